@@ -1,0 +1,1 @@
+"""afterwit: a reflection engine for AI agents."""

@@ -1,0 +1,1 @@
+"""What agents load, and the gate through which it is written."""

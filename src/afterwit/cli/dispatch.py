@@ -1,0 +1,123 @@
+"""Finds the command, runs it, and turns errors into a message and an exit status."""
+
+import argparse
+import io
+import os
+import sys
+from importlib import import_module
+
+from afterwit.errors import AfterwitError, UsageError
+
+# Each command is a module of this package with `configure(parser)` and `run(args) -> int`.
+COMMANDS = {
+    "Learn from sessions": {
+        "reflect": "find what keeps going wrong, and propose the smallest fix",
+        "sessions": "list sessions with their summaries",
+        "show": "show a session, finding, proposal, change or run",
+        "propose": "submit a drafted asset with its quotes",
+        "dismiss": "keep a finding away, or reject a proposal",
+        "demo": "see the whole story on sample sessions",
+    },
+    "Change things": {
+        "apply": "review proposals and write them",
+        "undo": "take a change back",
+        "log": "list runs and changes",
+        "skills": "list, write and look after skills",
+        "memory": "read and write an agent's notes",
+        "storage": "create, share and attach sets of skills",
+        "curate": "archive the agent's unused skills",
+    },
+    "Measure": {
+        "impact": "show whether each lesson worked",
+        "backtest": "replay history: what the lessons could have saved",
+    },
+    "With a model": {
+        "review": "have a model review one session",
+        "refine": "rate and improve a plan or QA verdict",
+        "evaluate": "score a model as a reviewer",
+    },
+    "Set up": {
+        "install": "add /reflect, hooks and MCP to a host",
+        "uninstall": "take them out again",
+        "mcp": "serve the MCP tools on standard input and output",
+        "serve": "open the portal",
+        "doctor": "check everything, and say how to mend it",
+    },
+    "Teams": {
+        "worker": "run queued reviews from PostgreSQL",
+        "push": "send redacted signals to a team's server",
+        "pull": "fetch a team's shared skills",
+        "tokens": "create, list and revoke access tokens",
+        "database": "copy the store to PostgreSQL, or prune it",
+    },
+}
+_SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+
+
+def dispatch(argv: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        status = _run(argv)
+        sys.stdout.flush()
+        return status
+    except SystemExit as stop:  # argparse has printed the help, or the mistake
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:
+        if os.environ.get("AFTERWIT_DEBUG"):
+            raise
+        _explain(error)
+        return 2 if isinstance(error, UsageError) else 1
+
+
+def parser_for(name: str) -> argparse.ArgumentParser:
+    module = import_module(f"afterwit.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"afterwit {name}", description=_SUMMARIES[name], allow_abbrev=False)
+    module.configure(parser)
+    parser.set_defaults(command=module.run)
+    return parser
+
+
+def _run(argv: list[str]) -> int:
+    name = argv[0] if argv else "--help"
+    if name in ("-h", "--help", "help"):
+        print(_overview())
+        return 0
+    if name == "--version":
+        from importlib.metadata import version
+
+        print(f"afterwit {version('afterwit')}")
+        return 0
+    if name not in _SUMMARIES:
+        from difflib import get_close_matches
+
+        hint = "".join(f" Did you mean `{near}`?" for near in get_close_matches(name, _SUMMARIES, 1))
+        raise UsageError(f"There is no command `{name}`.{hint} `afterwit --help` lists them.")
+    parser = parser_for(name)
+    args, rest = parser.parse_known_args(argv[1:])
+    if rest:  # words on both sides of an option, as in `reflect release --last 9 workflow`
+        has_actions = any(action.nargs == argparse.PARSER for action in parser._actions)
+        args = (parser.parse_args if has_actions else parser.parse_intermixed_args)(argv[1:])
+    return int(args.command(args))
+
+
+def _overview() -> str:
+    lines = ["usage: afterwit COMMAND [--help]", "", "Start with `afterwit reflect`, or `afterwit demo`."]
+    for title, group in COMMANDS.items():
+        lines += ["", title, *(f"  {name:10} {summary}" for name, summary in group.items())]
+    return "\n".join(lines)
+
+
+def _explain(error: Exception) -> None:
+    from afterwit.redact import redact
+
+    if isinstance(error, AfterwitError | OSError):
+        print(redact(str(error)), file=sys.stderr)
+    else:
+        print(redact(f"afterwit failed unexpectedly: {error!r}. Set AFTERWIT_DEBUG=1 to see where."), file=sys.stderr)

@@ -1,0 +1,39 @@
+"""What every command prints through. Text from a transcript or a model can never steer the terminal."""
+
+import argparse
+import json
+import os
+import sys
+from typing import Literal, TextIO
+
+import msgspec
+
+from afterwit.redact import strip_escapes
+
+Style = Literal["plain", "bold", "dim", "red", "green", "yellow", "cyan"]
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+
+
+def add_json_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def say(text: str = "", style: Style = "plain", *, file: TextIO | None = None) -> None:
+    file = file or sys.stdout
+    text = strip_escapes(text)
+    if style != "plain" and file.isatty() and not os.environ.get("NO_COLOR"):
+        text = f"\x1b[{_CODES[style]}m{text}\x1b[0m"
+    print(text, file=file)
+
+
+def warn(text: str) -> None:
+    say(text, "yellow", file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    """ASCII only, so that it reads the same in every locale."""
+    print(json.dumps(msgspec.to_builtins(value, enc_hook=str)))
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

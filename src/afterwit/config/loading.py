@@ -1,0 +1,118 @@
+"""Lays defaults, the user's file, the project's file and the environment over each other."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from afterwit.config.settings import AgentSettings, Settings
+from afterwit.config.team import TeamSettings
+from afterwit.errors import SettingsError
+from afterwit.files import read_text
+
+Table = dict[str, Any]
+T = TypeVar("T")
+
+PROJECT_FILE = ".afterwit.toml"
+_FROM_ENVIRONMENT = {"AFTERWIT_MODEL": "model", "AFTERWIT_BASE_URL": "base_url"}
+# A project's file comes with a clone, so it may tune how things run, never where data goes or what is approved.
+_PROJECT_SECTIONS = {"persistence", "review", "refine", "curation", "assets"}
+_USER_ONLY_KEY = re.compile(r"model|judge|url|key$|command|database|approval|budget$|consolidat")
+
+
+def state_folder() -> Path:
+    if home := os.environ.get("AFTERWIT_HOME"):
+        return Path(home).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_data_path("afterwit", appauthor=False)
+
+
+def settings_path() -> Path:
+    if os.environ.get("AFTERWIT_HOME"):
+        return state_folder() / "config.toml"
+    import platformdirs
+
+    return platformdirs.user_config_path("afterwit", appauthor=False) / "config.toml"
+
+
+def load(project: Path | None = None, *, home: Path | None = None) -> Settings:
+    """The settings in force. `home` stands in for `AFTERWIT_HOME`."""
+    path = home / "config.toml" if home else settings_path()
+    home = home or state_folder()
+    table = _read(path)
+    settings = from_table(table, home, path, path)
+    if project and (own := _read(project / PROJECT_FILE)):
+        _refuse_user_only(own, project / PROJECT_FILE)
+        settings = from_table(_overlay(table, own), home, path, project / PROJECT_FILE)
+    return _with_environment(settings)
+
+
+def from_table(table: Table, home: Path, path: Path, source: Path) -> Settings:
+    """Check a parsed settings file. An error names `source` and the key."""
+    defaults = {key: value for key, value in table.items() if key not in ("agents", "database_url", "team")}
+    agents = _convert(table.get("agents", {}), dict[str, Table], source, "agents")
+    return Settings(
+        home=home,
+        path=path,
+        defaults=_convert(defaults, AgentSettings, source, ""),
+        agents={
+            name: _convert(_overlay(defaults, own), AgentSettings, source, f"agents.{name}")
+            for name, own in agents.items()
+        },
+        database_url=_convert(table.get("database_url", ""), str, source, "database_url") or None,
+        team=_convert(table.get("team", {}), TeamSettings, source, "team"),
+    )
+
+
+def _read(path: Path) -> Table:
+    if not path.is_file():
+        return {}
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}.") from error
+    except RecursionError as error:
+        raise SettingsError(f"{path} is nested too deeply to read.") from error
+
+
+def _convert(value: object, shape: type[T], source: Path, prefix: str) -> T:
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$")
+        key = f"{prefix}{place.rstrip('`')}".strip(".")
+        problem = problem.replace("Object contains unknown field", "there is no setting")
+        raise SettingsError(f"{source}: {key + ': ' if key else ''}{problem.rstrip('.')}.") from error
+
+
+def _overlay(weak: Table, strong: Table) -> Table:
+    merged = dict(weak)
+    for key, value in strong.items():
+        below = merged.get(key)
+        merged[key] = _overlay(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
+    return merged
+
+
+def _refuse_user_only(table: Table, source: Path, above: tuple[str, ...] = ()) -> None:
+    for key, value in table.items():
+        keys = (*above, key)
+        within_agent = keys[2:] if keys[0] == "agents" else keys
+        if within_agent and (within_agent[0] not in _PROJECT_SECTIONS or _USER_ONLY_KEY.search(key)):
+            raise SettingsError(f"{source}: a project's file cannot set {'.'.join(keys)}. Set it in {settings_path()}.")
+        if isinstance(value, dict):
+            _refuse_user_only(value, source, keys)
+
+
+def _with_environment(settings: Settings) -> Settings:
+    values = {key: os.environ[name] for name, key in _FROM_ENVIRONMENT.items() if os.environ.get(name)}
+    replace = msgspec.structs.replace
+    return replace(
+        settings,
+        defaults=replace(settings.defaults, **values),
+        agents={name: replace(agent, **values) for name, agent in settings.agents.items()},
+        database_url=os.environ.get("AFTERWIT_DATABASE_URL") or settings.database_url,
+    )

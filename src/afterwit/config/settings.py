@@ -1,0 +1,39 @@
+"""The settings as a whole."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from afterwit.config.assets import AssetSettings
+from afterwit.config.curation import CurationSettings
+from afterwit.config.hooks import HookSettings
+from afterwit.config.refine import RefineSettings
+from afterwit.config.review import PersistenceSettings, ReviewSettings
+from afterwit.config.team import TeamSettings
+
+
+class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """What stands at the top of the file as the defaults, and under `[agents.NAME]` for one agent."""
+
+    model: str | None = None
+    base_url: str | None = None
+    write_approval: bool = False
+    storages: tuple[str, ...] = ()
+    persistence: PersistenceSettings = PersistenceSettings()
+    review: ReviewSettings = ReviewSettings()
+    refine: RefineSettings = RefineSettings()
+    curation: CurationSettings = CurationSettings()
+    assets: AssetSettings = AssetSettings()
+    hooks: HookSettings = HookSettings()
+
+
+class Settings(Struct, frozen=True):
+    home: Path  # where state lives
+    path: Path  # the user's settings file, which need not exist
+    defaults: AgentSettings = AgentSettings()
+    agents: dict[str, AgentSettings] = {}  # each already laid over the defaults
+    database_url: str | None = None
+    team: TeamSettings = TeamSettings()
+
+    def for_agent(self, name: str | None) -> AgentSettings:
+        return self.agents.get(name or "", self.defaults)

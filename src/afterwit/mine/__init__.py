@@ -1,0 +1,1 @@
+"""Sessions in, findings out. No clock, disk, network or model."""

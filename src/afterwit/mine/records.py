@@ -1,0 +1,150 @@
+"""What the miner keeps of a session, and what it finds in many. All text here is redacted."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from afterwit.assets.asset import Form
+from afterwit.session import Project, Tokens
+
+Kind = Literal[
+    "failing_command",
+    "lint_rule",
+    "tool_error",
+    "user_correction",
+    "repeated_request",
+    "workflow",
+    "orientation",
+    "delegation",
+    "permission",
+    "stale_instruction",
+    "weak_criterion",
+]
+Verdict = Literal["recommend", "skip", "needs_evidence"]
+Scope = Literal["global", "cross-repo", "project"]
+
+
+class Cost(Struct, frozen=True, gc=False, array_like=True):
+    calls: int = 0
+    tokens: int = 0
+    seconds: float = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.calls + other.calls, self.tokens + other.tokens, self.seconds + other.seconds)
+
+
+class Signal(Struct, frozen=True, gc=False, omit_defaults=True):
+    """One observation in one session."""
+
+    detector: str
+    key: str  # the same for the same friction; empty for words, which are grouped by likeness
+    quote: str
+    role: Literal["user", "tool", "assistant"]
+    time: float
+    event: str  # the same in every copy of the session
+    facts: dict[str, str] = {}  # what the detector needs to word a lesson
+    cost: Cost = Cost()
+    agent: str = ""
+
+
+class Summary(Struct, frozen=True):
+    goal: str
+    success: bool | None
+    confidence: float
+    frictions: list[str]
+    recommendations: list[str]
+    models_used: list[str]
+    agents_used: list[str]
+    tools_used: list[str]
+    skills_used: list[str]
+    tool_calls: int
+    tokens: Tokens
+
+
+class Digest(Struct, frozen=True):
+    """All that is stored of a session and its subagents. It outlives the transcript."""
+
+    session: str
+    host: str
+    project: Project
+    started: float
+    ended: float
+    summary: Summary
+    signals: list[Signal] = []
+    # What it tried, and how often that [worked, failed]: `run:npm`, `run:npm test`, `path:src/a.py`, `skill:release`.
+    attempts: dict[str, tuple[int, int]] = {}
+    origin: str = ""  # shared by a session and its forks and copies
+    headless: bool = False
+
+
+class Matcher(Struct, frozen=True):
+    """How a lesson knows its friction in any session: see `had_chance` and `hits`."""
+
+    keys: list[str] = []  # of the signals that are this friction
+    terms: list[list[str]] = []  # or what the person says: all the terms of any one list
+    chances: list[str] = []  # the attempts that could meet it; with none, every session can
+
+
+class Evidence(Struct, frozen=True):
+    session: str
+    role: str
+    quote: str
+    timestamp: str
+
+
+class Scores(Struct, frozen=True):
+    frequency: float
+    cost: float
+    risk: float
+    stability: float
+    coverage: float
+
+
+class Correction(Struct, frozen=True):
+    """One line of an existing asset, and what it should say."""
+
+    path: str
+    old: str
+    new: str
+
+
+class Draft(Struct, frozen=True):
+    """The wording of a lesson, before it has a place."""
+
+    form: Form
+    # A rule: its sentences, with no bullet. A permission: a command's first words, or an MCP tool's name.
+    # A skill, command, agent or playbook: its Markdown body, with no front matter.
+    text: str
+    name: str = ""
+    description: str = ""
+    personal: bool = False  # it belongs in the user's own files, not the repository's
+    agent: str = ""  # the one agent that needs it
+    corrections: list[Correction] = []  # if any, these edits are the whole lesson
+    extends: str = ""  # the path of an existing asset to add the text to
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    id: str
+    kind: Kind
+    title: str
+    signature: str
+    key: str  # the signature's identity, versioned
+    verdict: Verdict
+    reason: str
+    sessions: int
+    chances: int  # of the sessions read, those that could have met it
+    occurrences: int
+    scope: Scope
+    projects: list[str]  # their keys
+    hosts: list[str]
+    confidence: float
+    impact: Literal["high", "medium", "low"]
+    scores: Scores
+    cost: Cost
+    evidence: list[Evidence]
+    matcher: Matcher
+    draft: Draft | None = None  # only with the verdict `recommend`
+    aliases: list[str] = []  # the ids it has, or would have, in a narrower scope
+    goes_with: str = ""  # the one model, agent or repository that it is seen with
+    needs: str = ""  # with `needs_evidence`: what would make it actionable
+    covered_by: str = ""  # the path of an asset that already speaks of it

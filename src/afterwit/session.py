@@ -1,0 +1,111 @@
+"""The one shape that every host's transcripts are read into.
+
+A session holds raw, untrusted text and lives in memory only. Whatever is stored, shown or sent goes through `redact`.
+Times are seconds since the epoch, and 0 where the host recorded none.
+"""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct, field
+
+Role = Literal[
+    "user",  # typed by the person
+    "assistant",
+    "machine",  # stored as a user's message, but written by the host, a hook, a script or a parent agent
+    "interruption",  # the person stopped the turn; no text
+    "command",  # the person ran a slash command or skill: `/name arguments`
+    "summary",  # what a compaction left of the turns before it
+]
+CallKind = Literal["shell", "read", "edit", "search", "fetch", "skill", "agent", "mcp", "other"]
+CallStatus = Literal[
+    "ok",  # a pipe can hide a failure behind this
+    "failed",  # a non-zero exit, or an error from the tool
+    "rejected",  # the person said no
+    "denied",  # a permission rule, policy or hook said no, or nobody was there to ask
+    "cancelled",  # interrupted, or dropped because a sibling failed
+    "unknown",  # no result, or one that does not say
+]
+
+
+class Tokens(Struct, frozen=True, gc=False):
+    """`input` leaves out what was read from or written to the cache."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+        )
+
+
+class Message(Struct, tag=True, gc=False):
+    role: Role
+    text: str
+    time: float = 0
+
+
+class Call(Struct, tag=True, gc=False):
+    """A tool call, joined to its result."""
+
+    id: str
+    tool: str  # the host's name for it
+    kind: CallKind
+    subject: str = ""  # the command line, path, search pattern, URL, skill name or subagent type
+    detail: str = ""  # where a search looked, what a subagent was asked, or the arguments of any other tool
+    output: str = ""  # a long one keeps its start and its end; that of a successful read, search or edit may be empty
+    status: CallStatus = "unknown"
+    exit_code: int | None = None
+    feedback: str = ""  # what the person typed when rejecting it
+    escalated: bool = False  # it asked to leave the sandbox, or needed the person's approval
+    cwd: str = ""
+    time: float = 0
+    ended: float = 0
+    tokens: int = 0  # spent on the call and on reading its result, estimated from their length
+
+
+class Project(Struct, frozen=True, gc=False):
+    root: str = ""  # the repository's main folder, as the session's machine spelt it; it may be gone
+    remote: str = ""  # normalised: `host/owner/name`
+
+    @property
+    def key(self) -> str:
+        return self.remote or self.root
+
+
+class Session(Struct):
+    id: str
+    host: str
+    cwd: str = ""
+    project: Project = Project()
+    started: float = 0
+    ended: float = 0
+    events: list[Message | Call] = []  # in order, without what a fork replays of its parent
+    subagents: list["Session"] = []
+    parent: str = ""  # set on a subagent, whether or not the parent was found
+    forked_from: str = ""
+    agent: str = ""  # the custom agent, mode or subagent type that ran it
+    headless: bool = False  # started by a script, not at a prompt
+    models: list[str] = []
+    tokens: Tokens = field(default_factory=Tokens)  # its own, without its subagents'
+
+    def calls(self) -> Iterator[Call]:
+        return (event for event in self.events if isinstance(event, Call))
+
+    def family(self) -> Iterator["Session"]:
+        """This session, then its subagents at every depth."""
+        yield self
+        for subagent in self.subagents:
+            yield from subagent.family()
+
+
+def timestamp(seconds: float) -> str:
+    """The form that times take in JSON and reports."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,107 @@
+"""A thin connection to SQLite or PostgreSQL.
+
+Queries are plain SQL that both accept, with `?` for values: importing a query builder would take most of the time that
+a `reflect` with nothing new is allowed.
+"""
+
+import copy
+import os
+import platform
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, Literal, Protocol, Self
+
+from afterwit.config import Settings
+from afterwit.errors import AfterwitError
+
+Row = dict[str, Any]
+Values = Sequence[object]
+LOCAL_TEAM = "local"
+
+
+class Engine(Protocol):
+    """One database. Safe to share between threads."""
+
+    dialect: Literal["sqlite", "postgres"]
+
+    def query(self, sql: str, values: Values) -> list[Row]: ...
+    def execute(self, sql: str, values: Values) -> int: ...
+    def execute_many(self, sql: str, rows: Iterable[Values]) -> None: ...
+    def transaction(self) -> AbstractContextManager[None]: ...
+    def lock(self, name: str) -> None: ...
+    def close(self) -> None: ...
+
+
+class Store:
+    """The database, as one actor of one team sees it. Every query filters by `team`."""
+
+    def __init__(self, engine: Engine, home: Path, team: str = LOCAL_TEAM, actor: str = "") -> None:
+        self.engine = engine
+        self.home = home
+        self.team = team
+        self.actor = actor or os.environ.get("USER") or os.environ.get("USERNAME") or "user"
+        self.machine = platform.node()
+
+    def acting_as(self, team: str, actor: str) -> Self:
+        view = copy.copy(self)
+        view.team, view.actor = team, actor
+        return view
+
+    def all(self, sql: str, *values: object) -> list[Row]:
+        return self.engine.query(sql, values)
+
+    def one(self, sql: str, *values: object) -> Row | None:
+        return next(iter(self.engine.query(sql, values)), None)
+
+    def execute(self, sql: str, *values: object) -> int:
+        """Run a statement, and return how many rows it changed."""
+        return self.engine.execute(sql, values)
+
+    def execute_many(self, sql: str, rows: Iterable[Values]) -> None:
+        self.engine.execute_many(sql, rows)
+
+    def insert(self, table: str, **columns: object) -> None:
+        """Add a row for this team."""
+        columns = {"team": self.team, **columns}
+        marks = ", ".join("?" * len(columns))
+        self.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", *columns.values())
+
+    @contextmanager
+    def transaction(self, lock: str | None = None) -> Iterator[None]:
+        """All or nothing; it may be nested. Transactions that name the same `lock` run one at a time."""
+        with self.engine.transaction():
+            if lock:
+                self.engine.lock(f"{self.team}/{lock}")
+            yield
+
+    def close(self) -> None:
+        self.engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def open_store(settings: Settings) -> Store:
+    """Open the database that the settings name, and bring its schema up to date."""
+    from afterwit.store.migrate import migrate
+    from afterwit.store.sqlite import SQLite
+
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise AfterwitError(f"Cannot create {settings.home}: {error.strerror}. Set AFTERWIT_HOME.") from error
+    store = Store(SQLite(settings.home / "afterwit.db"), settings.home)
+    try:
+        migrate(store)
+    except BaseException:
+        store.close()
+        raise
+    return store
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{os.urandom(6).hex()}"

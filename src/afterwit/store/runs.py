@@ -1,0 +1,114 @@
+"""The record of each pass: written when it starts, completed once."""
+
+import time
+from typing import Any, Literal
+
+import msgspec
+
+from afterwit.errors import NotFoundError
+from afterwit.session import Tokens, timestamp
+from afterwit.store import events
+from afterwit.store.database import Store, new_id
+
+Kind = Literal["reflect", "review", "refine", "curate"]
+Status = Literal["running", "success", "no_op", "error", "cancelled"]
+Trigger = Literal["turn_work", "worker_success", "turn_count", "reflection", "schedule"]
+
+
+class Run(msgspec.Struct, frozen=True, kw_only=True):
+    """Its text is already redacted."""
+
+    id: str
+    kind: Kind
+    agent: str | None = None
+    project: str | None = None
+    conversation: str | None = None
+    trigger: Trigger = "reflection"
+    worker_ids: list[str] = []
+    started_at: str
+    ended_at: str | None = None
+    status: Status = "running"
+    declared_rationale: str | None = None  # what the model said; everything else is observed
+    observed_actions: list[dict[str, Any]] = []
+    summary: str = ""
+    affected_skills: list[str] = []
+    tokens: Tokens = Tokens()
+    details: dict[str, Any] = {}  # what only this kind of run has, such as a refine run's attempts
+
+
+def start(store: Store, kind: Kind, **fields: Any) -> Run:
+    now = time.time()
+    run = Run(**{"id": new_id("r"), **fields}, kind=kind, started_at=timestamp(now))
+    with store.transaction():
+        store.insert(
+            "runs",
+            actor=store.actor,
+            machine=store.machine,
+            id=run.id,
+            kind=kind,
+            agent=run.agent,
+            project=run.project,
+            conversation=run.conversation,
+            status=run.status,
+            started=now,
+            tokens=0,
+            record=msgspec.json.encode(run).decode(),
+        )
+        events.publish(store, "reflection_run_started", run, run.project)
+    return run
+
+
+def complete(store: Store, run: Run, status: Status, **fields: Any) -> Run | None:
+    """The finished run, or None if something else finished it first."""
+    run = msgspec.structs.replace(run, status=status, ended_at=timestamp(time.time()), **fields)
+    with store.transaction():
+        if not store.execute(
+            "UPDATE runs SET status = ?, tokens = ?, record = ? WHERE team = ? AND id = ? AND status = 'running'",
+            status,
+            sum(msgspec.structs.astuple(run.tokens)),
+            msgspec.json.encode(run).decode(),
+            store.team,
+            run.id,
+        ):
+            return None
+        events.publish(store, "reflection_run_completed", run, run.project)
+    return run
+
+
+def get(store: Store, run_id: str) -> Run:
+    if row := store.one("SELECT record FROM runs WHERE team = ? AND id = ?", store.team, run_id):
+        return msgspec.json.decode(row["record"], type=Run)
+    raise NotFoundError(f"There is no run {run_id}. `afterwit log` lists them.")
+
+
+def recent(
+    store: Store,
+    *,
+    limit: int = 50,
+    before: str | None = None,
+    agent: str | None = None,
+    project: str | None = None,
+    conversation: str | None = None,
+    kind: str | None = None,
+    status: str | None = None,
+) -> list[Run]:
+    """Newest first. `before` is the id of the last run of the page before."""
+    conditions = {
+        "team = ?": store.team,
+        "agent = ?": agent,
+        "project = ?": project,
+        "conversation = ?": conversation,
+        "kind = ?": kind,
+        "status = ?": status,
+        "seq < (SELECT seq FROM runs WHERE id = ?)": before,
+    }
+    given = {condition: value for condition, value in conditions.items() if value is not None}
+    rows = store.all(
+        f"SELECT record FROM runs WHERE {' AND '.join(given)} ORDER BY seq DESC LIMIT ?", *given.values(), limit
+    )
+    return [msgspec.json.decode(row["record"], type=Run) for row in rows]
+
+
+def tokens_since(store: Store, since: float) -> int:
+    query = "SELECT COALESCE(SUM(tokens), 0) AS tokens FROM runs WHERE team = ? AND started >= ?"
+    return int(store.all(query, store.team, since)[0]["tokens"])
