@@ -1,0 +1,1 @@
+"""OpenCode, in both generations."""
