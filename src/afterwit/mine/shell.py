@@ -1,0 +1,130 @@
+"""Splits a shell line into the commands that it runs."""
+
+import re
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node, Parser
+
+MAX_LINE = 4000  # past this a line is a script or a here-document, and its start says what it runs
+_PLAIN = re.compile(r"[\w ./:@%+,=*~^-]*")
+_NAME = re.compile(r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+)*")
+_SHELLS = {"sh", "bash", "zsh", "dash"}
+_WRAPPERS = {"time", "timeout", "gtimeout", "env", "nice", "nohup", "command", "exec", "xargs"}
+_WRAPPER_ARGUMENT = re.compile(r"-.*|\d+[smh]?|\{\}|\w+=.*", re.S)
+# Programs whose first word is an operand, never a subcommand.
+_NO_SUBCOMMANDS = frozenset(
+    "awk basename cat cd chmod chown cp curl cut date diff dirname du echo egrep fd file find grep head jq kill ln ls "  # noqa: SIM905
+    "lsof mkdir mv nl node open perl pgrep pkill printf ps pwd pytest rg rm rmdir sed sleep sort source stat tail tar "
+    "tee test touch tr tree type uniq wc wget which yq".split()
+)
+# After these words the real command is still to come: `npm run build`, `uv run pytest`, `python -m pytest`.
+_LEADS_ON = {"run", "exec", "x", "dlx", "tool", "compose", "mod", "workspace", "-m"}
+_TWO_LEVELS = {"gh", "glab", "aws", "az", "gcloud"}
+_OPTIONS_WITH_VALUE = {"-C", "-c", "--filter", "--prefix", "--cwd", "--project", "--git-dir", "--directory"}
+
+
+class Command(Struct, frozen=True, gc=False):
+    words: tuple[str, ...]  # without quotes, wrappers and redirections
+    text: str  # as it was typed
+    variables: tuple[str, ...] = ()  # `NAME=value`, set for this command
+    filter: bool = False  # it reads the output of the command before it
+
+    @property
+    def program(self) -> str:
+        return self.words[0].replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
+
+    @property
+    def head(self) -> str:
+        """The program and its subcommands: what it is, whatever it was run on."""
+        return _head(self.program, self.words[1:7])
+
+    @property
+    def flags(self) -> list[str]:
+        return [word.partition("=")[0] for word in self.words[1:] if word[:1] == "-" and word.strip("-")]
+
+
+@lru_cache(maxsize=4096)
+def _head(program: str, arguments: tuple[str, ...]) -> str:
+    head = [program]
+    wanted = 0 if program in _NO_SUBCOMMANDS else 2 if program in _TWO_LEVELS else 1
+    words = iter(arguments)
+    for word in words:
+        if not wanted:
+            break
+        if word in _LEADS_ON and program not in _TWO_LEVELS:
+            head.append(word)
+        elif word in _OPTIONS_WITH_VALUE:
+            next(words, None)
+        elif _NAME.fullmatch(word) and len(word) < 30:
+            head.append(word)
+            wanted -= 1
+        elif not word.startswith("--"):
+            break
+    return " ".join(head)
+
+
+@lru_cache(maxsize=2048)
+def commands(line: str) -> tuple[Command, ...]:
+    line = line[:MAX_LINE].strip()
+    if _PLAIN.fullmatch(line):
+        return _unwrapped(line.split(), line, False)
+    found: list[Command] = []
+    pending = [(_parser().parse(line.encode(errors="replace")).root_node, False)]
+    while pending:
+        node, is_filter = pending.pop()
+        kind = node.type
+        if kind == "command":
+            words = [_word(child) for child in node.named_children if not child.type.endswith("redirect")]
+            found += _unwrapped(words, _text(node), is_filter)
+        elif kind == "pipeline":
+            pending += reversed([(child, is_filter or i > 0) for i, child in enumerate(node.named_children)])
+        elif kind not in ("file_redirect", "heredoc_body", "function_definition"):
+            pending += [(child, is_filter) for child in reversed(node.named_children)]
+    return tuple(found)
+
+
+def _unwrapped(words: list[str], text: str, is_filter: bool) -> tuple[Command, ...]:
+    start, wrapped = 0, False
+    while start < len(words):
+        word = words[start]
+        if word in _WRAPPERS and words[start : start + 2] != ["command", "-v"]:
+            wrapped = True
+        elif not (word.partition("=")[0].isidentifier() and "=" in word) and not (
+            wrapped and _WRAPPER_ARGUMENT.fullmatch(word)
+        ):
+            break
+        start += 1
+    if start == len(words) or not words[start]:
+        return ()
+    variables = tuple(word for word in words[:start] if "=" in word and word[0] != "-")
+    command = Command(tuple(words[start:]), text, variables, is_filter)
+    if len(command.words) > 2 and command.program in _SHELLS and command.words[1] in ("-c", "-lc", "-ic"):
+        return commands(command.words[2])
+    return (command,)
+
+
+def _word(node: "Node") -> str:
+    text = _text(node)
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _parser() -> "Parser":
+    from tree_sitter import Parser
+
+    return Parser(_bash())  # one for each line, since threads cannot share one
+
+
+@cache
+def _bash() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
