@@ -1,0 +1,86 @@
+import codecs
+
+import pytest
+
+from afterwit import config
+from afterwit.config import saving
+from afterwit.errors import ConflictError, SettingsError
+
+FILE = """# Café notes
+model = 'openai:small'  # cheap
+
+[agents.support]
+# Only for support
+write_approval = false  # for now
+"""
+
+
+@pytest.fixture
+def settings():
+    settings = config.load()
+    settings.home.mkdir()
+    settings.path.write_text(FILE, encoding="utf-8")
+    return settings
+
+
+def test_a_change_touches_nothing_but_its_value(settings):
+    saving.save(settings, {("agents", "support", "write_approval"): True, ("model",): "openai:small"})
+    assert settings.path.read_text(encoding="utf-8") == FILE.replace("false", "true")
+
+
+def test_new_keys_land_in_their_own_tables(settings):
+    saving.save(settings, {("storages",): ["a"], ("agents", "ops.eu", "storages"): ("b",)})
+    saved = config.load()
+    assert (saved.defaults.storages, saved.agents["ops.eu"].storages) == (("a",), ("b",))
+    assert saved.agents["support"].storages == ("a",)
+
+
+def test_none_removes_a_key_and_makes_no_table(settings):
+    saving.save(settings, {("model",): None, ("agents", "absent", "model"): None})
+    assert saving.read(settings)[0] == {"agents": {"support": {"write_approval": False}}}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "agents = {a = {model = 'x:y'}}\n",
+        "agents.a.model = 'x:y'\n",
+        "[agents.a]\nmodel = 'x:y'\n[review]\n[agents.c]\n",
+        "[agents.a]\nmodel = 'x:y'",
+    ],
+)
+def test_every_way_of_writing_a_table_can_be_added_to(settings, text):
+    settings.path.write_text(text)
+    saving.save(settings, {("agents", "a", "write_approval"): True, ("agents", "b", "storages"): ["s"]})
+    agents = config.load().agents
+    assert (agents["a"].model, agents["a"].write_approval, agents["b"].storages) == ("x:y", True, ("s",))
+
+
+@pytest.mark.parametrize(("mark", "codec"), [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le")])
+def test_the_encoding_and_line_ends_are_kept(settings, mark, codec):
+    text = FILE.replace("\n", "\r\n")
+    settings.path.write_bytes(mark + text.encode(codec))
+    saving.save(settings, {("agents", "support", "write_approval"): True})
+    assert settings.path.read_bytes() == mark + text.replace("false", "true").encode(codec)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [(("write_approval",), "yes"), (("nothing",), 1), (("model", "x"), 1), (("model",), "\ud800")]
+)
+def test_a_bad_value_is_refused_before_anything_is_written(settings, key, value):
+    with pytest.raises(SettingsError, match=r"config\.toml"):
+        saving.save(settings, {key: value})
+    assert settings.path.read_text(encoding="utf-8") == FILE
+
+
+def test_a_change_made_against_an_older_file_is_a_conflict(settings):
+    _, opened = saving.read(settings)
+    current = saving.save(settings, {("model",): "openai:large"}, base_hash=opened)
+    with pytest.raises(ConflictError):
+        saving.save(settings, {("model",): "openai:other"}, base_hash=opened)
+    assert (config.load().defaults.model, saving.read(settings)[1]) == ("openai:large", current)
+
+
+def test_the_first_change_creates_the_file():
+    saving.save(config.load(), {("write_approval",): True})
+    assert config.load().defaults.write_approval
