@@ -1,7 +1,15 @@
 """The `[assets]` settings."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Positive = Annotated[int, Meta(gt=0)]
 
 
 class AssetSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    # Every prompt carries these, so together they stay near 3,500 tokens.
+    user_memory_chars: Positive = 1500
+    agent_memory_chars: Positive = 2200
+    project_memory_chars: Positive = 2200
+    index_tokens: Positive = 2000
