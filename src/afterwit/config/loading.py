@@ -10,7 +10,7 @@ import msgspec
 
 from afterwit.config.settings import AgentSettings, Settings
 from afterwit.config.team import TeamSettings
-from afterwit.errors import SettingsError
+from afterwit.errors import AfterwitError, SettingsError
 from afterwit.files import read_text
 
 Table = dict[str, Any]
@@ -49,6 +49,41 @@ def load(project: Path | None = None, *, home: Path | None = None) -> Settings:
         _refuse_user_only(own, project / PROJECT_FILE)
         settings = from_table(_overlay(table, own), home, path, project / PROJECT_FILE)
     return _with_environment(settings)
+
+
+class Live:
+    """Call it for the settings in force. A changed file is read again; a broken edit keeps the last good values."""
+
+    def __init__(self, project: Path | None = None, *, home: Path | None = None) -> None:
+        self._project, self._home = project, home
+        self._files = [
+            home / "config.toml" if home else settings_path(),
+            *([project / PROJECT_FILE] if project else []),
+        ]
+        self._seen = self._contents()
+        self._settings = load(project, home=home)
+
+    def __call__(self) -> Settings:
+        if (contents := self._contents()) != self._seen:
+            try:
+                self._settings = load(self._project, home=self._home)
+            except AfterwitError as error:
+                import logging
+
+                logging.getLogger("afterwit").warning("%s The last good settings stay in force.", error)
+            self._seen = contents
+        return self._settings
+
+    def _contents(self) -> list[bytes | None]:
+        # The bytes, not the time: two saves of equal length can fall within one tick of the file system's clock.
+        return [_bytes_of(path) for path in self._files]
+
+
+def _bytes_of(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return None
 
 
 def from_table(table: Table, home: Path, path: Path, source: Path) -> Settings:

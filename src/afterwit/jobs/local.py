@@ -1,0 +1,169 @@
+"""The in-process runner: jobs are rows in SQLite, run by a few threads of the process that queued them.
+
+Each runner holds a file lock for as long as it lives. The system frees it when the process dies, however it dies, so
+another runner can tell an orphaned job from a slow one with no heartbeat and no waiting.
+"""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from afterwit.jobs.job import MAX_ATTEMPTS, Handlers, Job
+from afterwit.store import Row, Store, new_id
+
+THREADS = 4  # a model that hangs in one conversation must not hold up the others
+RETRY_SECONDS = 0.5  # doubled at each attempt
+ORPHAN_SECONDS = 30  # how often a busy process looks for the jobs of one that died
+
+log = logging.getLogger("afterwit")
+
+
+class LocalRunner:
+    def __init__(self, store: Store, handlers: Handlers, queue: str) -> None:
+        self._store, self._handlers, self._queue = store, handlers, queue
+        self._name = new_id("w")
+        self._alive = FileLock(self._lock_path(self._name), thread_local=False)
+        self._changed = threading.Condition()
+        self._running: set[str] = set()
+        self._threads = 0
+        self._news = False  # a job may have been committed since a thread last looked
+        self._closed = False
+        self._next_adoption = 0.0
+
+    def enqueue(self, store: Store, job: Job) -> None:
+        self._come_alive()
+        encoded = msgspec.json.encode(job).decode()
+        store.insert(
+            "jobs",
+            id=job.id,
+            queue=self._queue,
+            owner=self._name,
+            serial_key=job.key,
+            attempts=0,
+            not_before=0,
+            job=encoded,
+        )
+
+    def wake(self) -> None:
+        with self._changed:
+            self._news = True
+            self._changed.notify_all()
+            if not self._closed and self._threads == len(self._running) < THREADS:
+                self._threads += 1
+                threading.Thread(target=self._work, name="afterwit-job", daemon=True).start()
+
+    def wait(self, timeout: float | None) -> bool:
+        self._next_adoption = 0
+        self.wake()
+        with self._changed:
+            return self._changed.wait_for(lambda: not self._threads, timeout)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            self._leave_if_idle()
+
+    def _work(self) -> None:
+        try:
+            while row := self._next():
+                try:
+                    self._attempt(row)
+                finally:
+                    with self._changed:
+                        self._running.discard(row["id"])
+                        self._news = True
+                        self._changed.notify_all()
+        except Exception as error:
+            log.warning("Background jobs are paused until the next one is queued: %s", error)
+            with self._changed:
+                self._retire()
+
+    def _next(self) -> Row | None:
+        """Claim a job, waiting for one that is held back. With none left, this thread retires."""
+        while True:
+            with self._changed:
+                self._news = False
+            if time.monotonic() >= self._next_adoption and not self._closed:
+                self._adopt_orphans()
+            rows = self._store.all(
+                "SELECT id, not_before, EXISTS (SELECT 1 FROM jobs AS earlier WHERE earlier.team = jobs.team"
+                " AND earlier.serial_key = jobs.serial_key AND earlier.seq < jobs.seq) AS blocked"
+                " FROM jobs WHERE owner = ? ORDER BY seq",
+                self._name,
+            )
+            with self._changed:
+                waiting = [row for row in rows if row["id"] not in self._running]
+                if self._closed or not (waiting or self._news):
+                    self._retire()
+                    return None
+                if ready := [row for row in waiting if not row["blocked"] and row["not_before"] <= time.time()]:
+                    self._running.add(ready[0]["id"])
+                    if len(ready) > 1:
+                        self.wake()
+                    return ready[0]
+                if not self._news and not self._changed.wait(RETRY_SECONDS):
+                    self._next_adoption = 0  # what holds our job back may belong to a dead process
+
+    def _attempt(self, claimed: Row) -> None:
+        # Counted before the handler runs, so that an attempt which kills the process counts too.
+        counted = (
+            "UPDATE jobs SET attempts = attempts + 1 WHERE id = ? AND not_before <= ? RETURNING team, attempts, job"
+        )
+        if not (row := self._store.one(counted, claimed["id"], time.time())):
+            return  # another thread dealt with it after this one had listed it
+        job = msgspec.json.decode(row["job"], type=Job)
+        store = self._store.acting_as(row["team"], self._store.actor)
+        try:
+            handler = self._handlers[job.kind]
+            if row["attempts"] <= MAX_ATTEMPTS:
+                handler.run(store, job)
+            elif handler.abandon:
+                handler.abandon(store, job)
+        except Exception as error:
+            log.warning("The %s job %s failed: %s", job.kind, job.id, error)
+            if row["attempts"] <= MAX_ATTEMPTS:
+                pause = RETRY_SECONDS * 2 ** (row["attempts"] - 1)
+                self._store.execute("UPDATE jobs SET not_before = ? WHERE id = ?", time.time() + pause, job.id)
+                return
+        self._store.execute("DELETE FROM jobs WHERE id = ?", job.id)
+
+    def _adopt_orphans(self) -> None:
+        self._next_adoption = time.monotonic() + ORPHAN_SECONDS
+        others = "SELECT DISTINCT owner FROM jobs WHERE queue = ? AND owner <> ?"
+        for row in self._store.all(others, self._queue, self._name):
+            path = self._lock_path(row["owner"])
+            with suppress(Timeout):
+                with FileLock(path, blocking=False):
+                    self._come_alive()
+                    self._store.execute("UPDATE jobs SET owner = ? WHERE owner = ?", self._name, row["owner"])
+                _remove(path)
+
+    def _come_alive(self) -> None:
+        with self._changed:
+            if not self._alive.is_locked:
+                self._alive.acquire()
+
+    def _retire(self) -> None:
+        self._threads -= 1
+        self._leave_if_idle()
+        self._changed.notify_all()
+
+    def _leave_if_idle(self) -> None:
+        """The lock outlives `close` while a job still runs, or another process would run that job too."""
+        if self._closed and not self._threads and self._alive.is_locked:
+            self._alive.release()
+            _remove(self._lock_path(self._name))
+
+    def _lock_path(self, name: str) -> Path:
+        return self._store.home / "runners" / f"{name}.lock"
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):  # Windows refuses while another process has it open
+        path.unlink()

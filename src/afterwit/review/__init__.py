@@ -1,0 +1,1 @@
+"""The review fork: when it is due, what it sees, its three tools, and its record."""

@@ -1,0 +1,133 @@
+"""Live conversations: their trigger state, their frozen context, and the redacted turns that the library was given."""
+
+import hashlib
+import time
+from typing import Literal
+
+import msgspec
+
+from afterwit.session import Call, Message, Project, Session
+from afterwit.store.database import Store
+
+Kind = Literal["chat", "cron"]
+Memory = Literal["full", "read_only", "off"]
+Events = list[Message | Call]
+
+
+class Identity(msgspec.Struct, frozen=True):
+    """Whose conversation it is. The caller sets this, never a model."""
+
+    agent: str
+    id: str
+    project: str | None = None
+    user: str | None = None
+    kind: Kind = "chat"
+    memory: Memory = "full"
+
+    @property
+    def key(self) -> str:
+        """The same id under another user or project is another conversation, so nothing passes between them."""
+        return hashlib.sha256(msgspec.json.encode([self.agent, self.id, self.project, self.user])).hexdigest()[:32]
+
+
+class Stored(msgspec.Struct, frozen=True):
+    """A conversation that has turns. It has changed when `turns` or `updated` has."""
+
+    identity: Identity
+    turns: int
+    updated: float
+
+
+def state(store: Store, conversation: Identity) -> str:
+    """The JSON that `save_state` last kept."""
+    row = store.one("SELECT state FROM conversations WHERE team = ? AND key = ?", store.team, conversation.key)
+    return row["state"] if row else "{}"
+
+
+def save_state(store: Store, conversation: Identity, encoded: str) -> None:
+    store.execute(
+        "INSERT INTO conversations (team, actor, machine, key, agent, id, project, person, kind, updated, turns, state)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)"
+        " ON CONFLICT (team, key) DO UPDATE SET state = excluded.state, updated = excluded.updated",
+        *(store.team, store.actor, store.machine, conversation.key, conversation.agent, conversation.id),
+        *(conversation.project, conversation.user, conversation.kind, time.time(), encoded),
+    )
+
+
+def locked(conversation: Identity) -> str:
+    """The name of the lock under which its rows change."""
+    return f"conversation/{conversation.key}"
+
+
+def context(store: Store, conversation: Identity) -> str | None:
+    row = store.one("SELECT context FROM conversations WHERE team = ? AND key = ?", store.team, conversation.key)
+    return row["context"] if row else None
+
+
+def freeze_context(store: Store, conversation: Identity, text: str) -> str:
+    """Keep `text` as the conversation's context, unless another process got there first. Returns what was kept."""
+    with store.transaction(lock=locked(conversation)):
+        if (kept := context(store, conversation)) is not None:
+            return kept
+        save_state(store, conversation, state(store, conversation))
+        store.execute(
+            "UPDATE conversations SET context = ? WHERE team = ? AND key = ?", text, store.team, conversation.key
+        )
+    return text
+
+
+def append(store: Store, conversation: Identity, events: Events) -> int:
+    """Add a turn's redacted events, under the conversation's lock and after `save_state`. Returns the turn's number."""
+    key = conversation.key
+    counted = "UPDATE conversations SET turns = turns + 1 WHERE team = ? AND key = ? RETURNING turns"
+    number = int(store.all(counted, store.team, key)[0]["turns"])
+    store.insert(
+        "turns", conversation=key, number=number, time=time.time(), events=msgspec.json.encode(events).decode()
+    )
+    return number
+
+
+def session(store: Store, conversation: Identity, last_turn: int | None = None) -> Session:
+    """The stored turns, up to `last_turn`, in the shape of any other session."""
+    rows = store.all(
+        "SELECT number, time, events FROM turns WHERE team = ? AND conversation = ? ORDER BY number",
+        store.team,
+        conversation.key,
+    )
+    rows = [row for row in rows if last_turn is None or row["number"] <= last_turn]
+    return Session(
+        id=conversation.id,
+        host="chat",
+        project=Project(root=conversation.project or ""),
+        started=rows[0]["time"] if rows else 0,
+        ended=rows[-1]["time"] if rows else 0,
+        events=[event for row in rows for event in msgspec.json.decode(row["events"], type=Events)],
+        agent=conversation.agent,
+        headless=conversation.kind == "cron",
+    )
+
+
+def stored(store: Store) -> list[Stored]:
+    """Every conversation that has turns, newest first."""
+    rows = store.all(
+        "SELECT agent, id, project, person, kind, turns, updated FROM conversations"
+        " WHERE team = ? AND turns > 0 ORDER BY updated DESC",
+        store.team,
+    )
+    return [
+        Stored(
+            Identity(row["agent"], row["id"], row["project"], row["person"], row["kind"]), row["turns"], row["updated"]
+        )
+        for row in rows
+    ]
+
+
+def forget_idle(store: Store, agent: str, since: float) -> int:
+    """Delete the agent's conversations that have been idle since then. Returns how many."""
+    idle = "FROM conversations WHERE team = ? AND agent = ? AND updated < ?"
+    with store.transaction():
+        keys = store.all(f"DELETE {idle} RETURNING key", store.team, agent, since)
+        store.execute_many(
+            "DELETE FROM turns WHERE team = ? AND conversation = ?", [(store.team, row["key"]) for row in keys]
+        )
+    return len(keys)
