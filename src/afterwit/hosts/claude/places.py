@@ -1,0 +1,72 @@
+"""Where Claude Code finds its assets, and how it spells them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from afterwit.hosts.documents import document_of, strings, table, text_of
+from afterwit.hosts.layout import Layout, Setting, Text, matching, moved, named_entries
+
+_HAS_PATHS = re.compile(r"---\n(?:(?!---)[^\n]*\n)*?paths:")
+
+
+class Places(Layout):
+    host = "claude"
+    folder = ".claude"
+    follows_imports = True
+
+    def user_root(self) -> Path:
+        return moved("CLAUDE_CONFIG_DIR", super().user_root())
+
+    def instruction_tiers(self) -> list[list[Path]]:
+        if not self.project:
+            return [[self.root / "CLAUDE.md"]]
+        return [
+            [self.project / "CLAUDE.md", self.root / "CLAUDE.md", self.project / "CLAUDE.local.md"],
+            [self.project / "AGENTS.md"],
+        ]
+
+    def extra_instructions(self) -> list[Path]:
+        return [path for path in matching(self.root, "rules/**/*.md") if not _HAS_PATHS.match(text_of(path))]
+
+    def conditional_instructions(self) -> list[Path]:
+        return [path for path in matching(self.root, "rules/**/*.md") if _HAS_PATHS.match(text_of(path))]
+
+    def side_instructions(self, rule: str) -> list[Text | Setting]:
+        return [Text(self.root / "rules" / "lessons.md", rule)]
+
+    def skill_folders(self) -> list[Path]:
+        return [self.root / "skills"]
+
+    def notes(self) -> list[Path]:
+        if not self.project:
+            return []
+        return matching(self.user_root() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(self.project)), "memory/*.md")
+
+    def permissions(self) -> Iterator[tuple[Path, Iterable[str]]]:
+        for path in self._settings_files():
+            rules = table(document_of(path), "permissions")
+            yield path, [f"{how} {_subject(rule)}" for how in ("allow", "ask", "deny") for rule in strings(rules, how)]
+
+    def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
+        servers = self.base / ".mcp.json" if self.project else moved("CLAUDE_CONFIG_DIR", self.base) / ".claude.json"
+        for path in (*self._settings_files(), servers):
+            yield path, named_entries(document_of(path), "model", "permissions.defaultMode", servers="mcpServers")
+
+    def allow_command(self, words: list[str], personal: bool) -> list[Text | Setting]:
+        return self._allow(f"Bash({' '.join(words)}:*)", personal)
+
+    def allow_tool(self, server: str, tool: str, personal: bool) -> list[Text | Setting]:
+        return self._allow(f"mcp__{server}__{tool}", personal)
+
+    def _allow(self, rule: str, personal: bool) -> list[Text | Setting]:
+        return [Setting(self._settings_files()[-1 if personal else 0], ("permissions", "allow"), rule, listed=True)]
+
+    def _settings_files(self) -> list[Path]:
+        return [self.settings_file(), self.root / "settings.local.json"] if self.project else [self.settings_file()]
+
+
+def _subject(rule: str) -> str:
+    if rule == "Bash":
+        return "*"
+    return re.sub(r":\*$", " *", rule[len("Bash(") : -1]) if rule.startswith("Bash(") else rule

@@ -1,0 +1,98 @@
+"""Where Codex finds its assets, and how it spells them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from afterwit.hosts.documents import at, document_of, strings, table, text_of
+from afterwit.hosts.layout import Layout, Setting, Text, matching, moved, named_entries, quoted, toml
+
+DEFAULT_LIMIT = 32 * 1024  # `project_doc_max_bytes`: Codex drops the rest with no warning
+_DECISIONS = {"prompt": "ask", "forbidden": "deny"}
+
+
+class Places(Layout):
+    host = "codex"
+    folder = ".codex"
+
+    def user_root(self) -> Path:
+        return moved("CODEX_HOME", super().user_root())
+
+    def instruction_tiers(self) -> list[list[Path]]:
+        fallbacks = strings(self._setting("project_doc_fallback_filenames")) if self.project else []
+        return [[(self.project or self.root) / name] for name in ("AGENTS.override.md", "AGENTS.md", *fallbacks)]
+
+    def new_instructions(self) -> Path:
+        return (self.project or self.root) / "AGENTS.md"
+
+    def side_instructions(self, rule: str) -> list[Text | Setting]:
+        # No other host reads the override, and with no AGENTS.md there is nothing for it to replace.
+        return [] if self.new_instructions().exists() else [Text(self.instruction_tiers()[0][0], rule)]
+
+    def instruction_limit(self) -> int | None:
+        if not self.project:
+            return None
+        limit = self._setting("project_doc_max_bytes")
+        return limit if isinstance(limit, int) else DEFAULT_LIMIT
+
+    def skill_folders(self) -> list[Path]:
+        return super().skill_folders()[::-1]
+
+    def commands(self) -> list[Path]:
+        return []
+
+    def agents(self) -> list[Path]:
+        return matching(self.root, "agents/*.toml")
+
+    def agent_prompt(self, agent: str) -> Path | None:
+        return None
+
+    def settings_file(self) -> Path:
+        return self.root / "config.toml"
+
+    def permissions(self) -> Iterator[tuple[Path, Iterable[str]]]:
+        for path in matching(self.root, "rules/*.rules"):
+            yield path, _prefix_rules(text_of(path))
+        servers = table(document_of(self.settings_file()), "mcp_servers")
+        approved = [
+            f"allow mcp__{server}__{tool}"
+            for server in servers
+            for tool in table(servers, server, "tools")
+            if at(servers, server, "tools", tool, "approval_mode") == "approve"
+        ]
+        yield self.settings_file(), approved
+
+    def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
+        keys = ("model", "profile", "approval_policy", "sandbox_mode", "sandbox_workspace_write.writable_roots")
+        yield self.settings_file(), named_entries(document_of(self.settings_file()), *keys, servers="mcp_servers")
+
+    def command(self, name: str, description: str, body: str) -> Text | None:
+        return None
+
+    def agent(self, name: str, description: str, body: str) -> Text | None:
+        text = toml(name=name, description=description, developer_instructions=body.strip() + "\n")
+        return Text(self.root / "agents" / f"{name}.toml", text)
+
+    def allow_command(self, words: list[str], personal: bool) -> list[Text | Setting]:
+        rule = f'prefix_rule(pattern={quoted(words)}, decision="allow")\n'
+        return [Text(self.user_root() / "rules" / "afterwit.rules", rule)]
+
+    def allow_tool(self, server: str, tool: str, personal: bool) -> list[Text | Setting]:
+        # A server's table with no command in it would stop Codex from starting.
+        homes = [path for path in self._settings_files() if table(document_of(path), "mcp_servers", server)]
+        return [Setting(path, ("mcp_servers", server, "tools", tool, "approval_mode"), "approve") for path in homes[:1]]
+
+    def _settings_files(self) -> list[Path]:
+        return [self.settings_file(), self.user_root() / "config.toml"]
+
+    def _setting(self, key: str) -> object:
+        values = (at(document_of(path), key) for path in self._settings_files())
+        return next((value for value in values if value is not None), None)
+
+
+def _prefix_rules(text: str) -> Iterator[str]:
+    for rule in re.split(r"(?m)^prefix_rule\(", text)[1:]:
+        if pattern := re.search(r"pattern\s*+=\s*+\[([^\]]*)", rule):
+            words = re.findall(r"[\"']([^\"']*)[\"']", pattern[1])
+            decision = re.search(r"decision\s*+=\s*+[\"'](\w+)", rule)
+            yield f"{_DECISIONS.get(decision[1], 'allow') if decision else 'allow'} {' '.join(words)} *"

@@ -1,0 +1,66 @@
+"""Reads a host's settings files, however sloppy: what cannot be read is empty."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from afterwit.files import decode
+
+Document = dict[str, Any]
+
+# No asset is this long, and a log saved under an asset's name must not fill the memory.
+MAX_BYTES = 2 * 1024 * 1024
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?")
+_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[}}\]])")
+
+
+def is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except (OSError, ValueError):
+        return False
+
+
+def text_of(path: Path) -> str:
+    try:
+        if not is_file(path):
+            return ""
+        with path.open("rb") as file:
+            return decode(file.read(MAX_BYTES))
+    except OSError:
+        return ""
+
+
+def document_of(path: Path) -> Document:
+    """A JSON, JSONC or TOML file."""
+    if not (text := text_of(path)):
+        return {}
+    try:
+        if path.suffix == ".toml":
+            import tomllib
+
+            return tomllib.loads(text)
+        for noise in (_COMMENT, _LAST_COMMA):
+            text = noise.sub(lambda match: match[1] or " ", text)
+        return table(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def at(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def table(value: object, *keys: str) -> Document:
+    found = at(value, *keys)
+    return found if isinstance(found, dict) else {}
+
+
+def strings(value: object, *keys: str) -> list[str]:
+    """The list at `keys`, where one string stands for a list of one."""
+    found = at(value, *keys)
+    return [item for item in (found if isinstance(found, list) else [found]) if isinstance(item, str)]

@@ -1,0 +1,168 @@
+"""What a host's `places.py` answers: where it finds each form of asset, and how each is written.
+
+Nothing here raises on a missing or sloppy file, and nothing writes.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from msgspec import Struct
+
+from afterwit.hosts import load
+from afterwit.hosts.documents import Document, is_file, strings, table
+
+Level = Literal["project", "user"]
+
+
+class Text(Struct, frozen=True):
+    """A new file, or lines for the end of one."""
+
+    path: Path
+    text: str
+
+
+class Setting(Struct, frozen=True):
+    """A value for a JSON or TOML file."""
+
+    path: Path
+    keys: tuple[str, ...]
+    value: object
+    listed: bool = False  # one more item of the list at `keys`
+
+
+class Layout:
+    """One host's assets in one project or, with no project, the user's own."""
+
+    host: ClassVar[str]
+    folder: ClassVar[str]  # its own, in a project
+    follows_imports: ClassVar[bool] = False  # `@path` in an instruction file
+
+    def __init__(self, project: Path | None) -> None:
+        self.project = project
+        self.level: Level = "project" if project else "user"
+        self.base = project or Path.home()
+        self.root = project / self.folder if project else self.user_root()
+
+    def user_root(self) -> Path:
+        return Path.home() / self.folder
+
+    def instruction_tiers(self) -> list[list[Path]]:
+        """The host loads the first tier in which a file exists, and that hides the later tiers."""
+        return [[(self.project or self.root) / "AGENTS.md"]]
+
+    def extra_instructions(self) -> list[Path]:
+        """Loaded beside the tiers. They hide nothing."""
+        return []
+
+    def conditional_instructions(self) -> list[Path]:
+        """Loaded only when the work touches certain files."""
+        return []
+
+    def new_instructions(self) -> Path:
+        """The file to start when the host loads none."""
+        return self.instruction_tiers()[0][0]
+
+    def side_instructions(self, rule: str) -> list[Text | Setting]:
+        """A way to have `rule` loaded that hides no file, if the host has one."""
+        return []
+
+    def instruction_limit(self) -> int | None:
+        """The bytes after which the host stops reading an instruction file."""
+        return None
+
+    def skill_folders(self) -> list[Path]:
+        """The one for a new skill comes first."""
+        return [self.root / "skills", self.base / ".agents" / "skills"]
+
+    def commands(self) -> list[Path]:
+        return matching(self.root, "commands/**/*.md")
+
+    def agents(self) -> list[Path]:
+        return matching(self.root, "agents/**/*.md")
+
+    def agent_prompts(self) -> Iterator[tuple[str, Path, bool]]:
+        """Prompt overrides and append files: the agent, the file, and whether the host loads it."""
+        return iter(())
+
+    def agent_prompt(self, agent: str) -> Path | None:
+        """The Markdown file that takes a rule for one agent."""
+        return next((path for path in self.agents() if path.stem.lower() == agent.lower()), None)
+
+    def notes(self) -> list[Path]:
+        return []
+
+    def settings_file(self) -> Path:
+        return self.root / "settings.json"
+
+    def permissions(self) -> Iterator[tuple[Path, Iterable[str]]]:
+        """For each file, lines such as `allow pnpm test *`, `deny rm *` and `ask mcp__db__query`."""
+        return iter(())
+
+    def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
+        """For each file, lines such as `model = x` and `mcp = db`. Only named entries: these files hold keys."""
+        return iter(())
+
+    def command(self, name: str, description: str, body: str) -> Text | None:
+        return Text(self.root / "commands" / f"{name}.md", markdown(body, description=description))
+
+    def agent(self, name: str, description: str, body: str) -> Text | None:
+        return Text(self.root / "agents" / f"{name}.md", markdown(body, name=name, description=description))
+
+    def allow_command(self, words: list[str], personal: bool) -> list[Text | Setting]:
+        return []
+
+    def allow_tool(self, server: str, tool: str, personal: bool) -> list[Text | Setting]:
+        return []
+
+
+def layout(host: str, project: Path | None) -> Layout:
+    places: Layout = load(host, "places").Places(project)
+    return places
+
+
+def loaded_tier(tiers: list[list[Path]]) -> list[Path]:
+    return next((found for tier in tiers if (found := list(filter(is_file, tier)))), [])
+
+
+def moved(variable: str, default: Path) -> Path:
+    """A folder that an environment variable can move."""
+    value = os.environ.get(variable)
+    return Path(value).expanduser().absolute() if value else default
+
+
+def matching(folder: Path, *patterns: str) -> list[Path]:
+    try:
+        if not folder.is_dir():
+            return []
+        return [path for pattern in patterns for path in sorted(folder.glob(pattern)) if is_file(path)]
+    except (OSError, ValueError, NotImplementedError, RecursionError):
+        return []
+
+
+def markdown(body: str, **fields: str) -> str:
+    """A file with front matter. A JSON string is also a YAML one."""
+    head = "".join(
+        f"{key}: {quoted(value) if key == 'description' else value}\n".replace("---", "—")
+        for key, value in fields.items()
+    )
+    return f"---\n{head}---\n\n{body.strip()}\n"
+
+
+def toml(**fields: str) -> str:
+    import tomlkit
+
+    return tomlkit.dumps({key: tomlkit.string(value, multiline="\n" in value) for key, value in fields.items()})
+
+
+def quoted(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def named_entries(document: Document, *keys: str, servers: str = "") -> Iterator[str]:
+    """The values at dotted `keys`, and the names alone of the MCP servers."""
+    for key in keys:
+        yield from (f"{key} = {value}" for value in strings(document, *key.split(".")))
+    yield from (f"mcp = {name}" for name in table(document, servers))

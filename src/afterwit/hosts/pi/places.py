@@ -1,0 +1,37 @@
+"""Where pi finds its assets, and how it spells them. It has no custom agents, and asks no permission."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from afterwit.hosts.documents import document_of
+from afterwit.hosts.layout import Layout, Text, markdown, matching, moved, named_entries
+
+
+class Places(Layout):
+    host = "pi"
+    folder = ".pi"
+
+    def user_root(self) -> Path:
+        return moved("PI_CODING_AGENT_DIR", super().user_root() / "agent")
+
+    def instruction_tiers(self) -> list[list[Path]]:
+        return [[(self.project or self.root) / name] for name in ("AGENTS.md", "CLAUDE.md")]
+
+    def extra_instructions(self) -> list[Path]:
+        return matching(self.root, "SYSTEM.md", "APPEND_SYSTEM.md")
+
+    def commands(self) -> list[Path]:
+        return matching(self.root, "prompts/*.md")
+
+    def agents(self) -> list[Path]:
+        return []
+
+    def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
+        for path in (self.settings_file(), self.root / "mcp.json"):
+            yield path, named_entries(document_of(path), "defaultProvider", "defaultModel", servers="mcpServers")
+
+    def command(self, name: str, description: str, body: str) -> Text | None:
+        return Text(self.root / "prompts" / f"{name}.md", markdown(body, description=description))
+
+    def agent(self, name: str, description: str, body: str) -> Text | None:
+        return None
