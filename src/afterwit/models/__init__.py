@@ -1,0 +1,21 @@
+"""Language models behind one small protocol. Nothing heavy is imported until a request is made."""
+
+from afterwit.models.budget import BudgetError, Metered
+from afterwit.models.model import Message, Model, ModelError, Reply, Request, Tool, ToolCall
+from afterwit.models.resolving import connect, resolve
+from afterwit.models.scripted import ScriptedModel
+
+__all__ = [
+    "BudgetError",
+    "Message",
+    "Metered",
+    "Model",
+    "ModelError",
+    "Reply",
+    "Request",
+    "ScriptedModel",
+    "Tool",
+    "ToolCall",
+    "connect",
+    "resolve",
+]

@@ -1,0 +1,83 @@
+"""Finds the JSON in what a model wrote, inside fences or prose."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import msgspec
+
+from afterwit.models.model import ModelError, Schema
+
+T = TypeVar("T")
+
+_OPENING = re.compile(r'\{\s*+["}]')
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}"]', re.DOTALL)
+_THINKING_END = "</think>"  # local reasoning models draft their answer before this
+_MOST_FAULTS = 50  # each costs a pass over the text
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # models put raw line feeds in strings
+
+
+def find_objects(text: str) -> list[dict[str, Any]]:
+    """The outermost JSON objects, longest first. With none, a `ValueError` gives the place of the fault."""
+    found: list[tuple[int, dict[str, Any]]] = []
+    faults: list[tuple[int, str]] = []
+    position = max(text.find(_THINKING_END), 0) if text.lstrip().startswith("<think>") else 0
+    while len(faults) < _MOST_FAULTS and (opening := _OPENING.search(text, position)):
+        start = opening.start()
+        try:
+            value, position = _DECODER.raw_decode(text, start)
+            json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+            found.append((position - start, value))
+        except json.JSONDecodeError as error:
+            position = _end_of_braces(text, start)
+            faults.append((position - start, f"{error.msg} at line {error.lineno}, column {error.colno}"))
+        except (ValueError, RecursionError):
+            position = _end_of_braces(text, start)
+            faults.append((position - start, "it is nested too deeply, or holds a value that JSON cannot carry"))
+    # A part of a broken object must not pass for the whole.
+    if faults and max(faults)[0] >= max((size for size, _ in found), default=0):
+        raise ValueError(f"the JSON is broken: {max(faults)[1]}")
+    if not found:
+        raise ValueError("there is no JSON object in it")
+    return [value for _, value in sorted(found, key=lambda pair: -pair[0])]
+
+
+def parse(text: str, shape: type[T]) -> T:
+    """The answer as a `shape`. Raises `ModelError`."""
+    try:
+        return msgspec.convert(find_objects(text)[0], shape, strict=False)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise ModelError(f"The model's answer cannot be used: {error}.") from error
+
+
+def schema_of(shape: type) -> Schema:
+    """The JSON schema of a struct, in the plain form that every provider takes: no references and no defaults."""
+    whole = msgspec.json.schema(shape)
+
+    def plain(node: Schema) -> Iterator[tuple[str, Any]]:
+        for key, value in node.items():
+            if key == "$ref":
+                yield from plain(whole["$defs"][value.rpartition("/")[2]])
+            elif key == "properties":
+                yield key, {name: dict(plain(part)) for name, part in value.items()}
+                yield from {"required": list(value), "additionalProperties": False}.items()
+            elif key == "items":
+                yield key, dict(plain(value))
+            elif key == "anyOf":
+                yield key, [dict(plain(part)) for part in value]
+            elif key not in ("$defs", "default", "required", "title"):
+                yield key, value
+
+    return dict(plain(whole))
+
+
+def _end_of_braces(text: str, start: int) -> int:
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        if token[0] == '"':  # a string that never ends
+            return len(text)
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if depth == 0:
+            return token.end()
+    return len(text)

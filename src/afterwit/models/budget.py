@@ -1,0 +1,59 @@
+"""Counts what one run spends, and stops every model call once the day's budget is gone."""
+
+import time
+
+import msgspec
+
+from afterwit.models.model import Model, ModelError, Reply, Request
+from afterwit.session import Tokens
+from afterwit.store import Store, runs
+
+DAY_SECONDS = 86_400
+CHARACTERS_PER_TOKEN = 4  # the usual rule of thumb for English and code
+
+
+class BudgetError(ModelError):
+    """The day's tokens are spent."""
+
+
+class Metered:
+    """A model for the length of one run. Complete the run with its `tokens`: that is how they count for the day."""
+
+    def __init__(self, model: Model, store: Store, daily_budget: int) -> None:
+        self.name = model.name
+        self.calls_tools = model.calls_tools
+        self.tokens = Tokens()
+        self._model = model
+        self._store = store
+        self._daily_budget = daily_budget
+
+    def ask(self, request: Request) -> Reply:
+        self.check_budget()
+        try:
+            reply = self._model.ask(request)
+        except ModelError:
+            raise
+        except Exception as error:  # a caller's own model object can raise anything
+            raise ModelError(f"{self.name} failed: {type(error).__name__}: {error}") from error
+        self.tokens += reply.tokens if reply.tokens != Tokens() else _guess(request, reply)
+        return reply
+
+    def check_budget(self) -> None:
+        midnight = time.time() // DAY_SECONDS * DAY_SECONDS
+        spent = runs.tokens_since(self._store, midnight) + sum(msgspec.structs.astuple(self.tokens))
+        if spent >= self._daily_budget:
+            raise BudgetError(
+                f"The daily token budget is spent ({spent:,} of {self._daily_budget:,}). "
+                "It starts again at midnight UTC, or raise models.daily_token_budget."
+            )
+
+
+def estimate_input(request: Request) -> int:
+    texts = [request.system, *(message.text for message in request.messages), *map(repr, request.tools)]
+    return sum(map(len, texts)) // CHARACTERS_PER_TOKEN + 1
+
+
+def _guess(request: Request, reply: Reply) -> Tokens:
+    """A server that reports no usage must still run into the budget."""
+    written = len(reply.text) + sum(len(repr(call.arguments)) for call in reply.calls)
+    return Tokens(estimate_input(request), written // CHARACTERS_PER_TOKEN + 1)

@@ -1,0 +1,22 @@
+"""What tokens cost, from the prices that genai-prices ships with. Nothing is fetched."""
+
+from afterwit.session import Tokens
+
+
+def price(model: str, tokens: Tokens) -> float | None:
+    """In US dollars, at list prices. None where it is not known, which is not the same as free."""
+    provider, _, name = model.partition(":")
+    if provider == "cli" or not name:
+        return None
+    try:
+        from genai_prices import Usage, calc_price
+
+        usage = Usage(
+            input_tokens=tokens.input + tokens.cache_read + tokens.cache_write,
+            output_tokens=tokens.output,
+            cache_read_tokens=tokens.cache_read,
+            cache_write_tokens=tokens.cache_write,
+        )
+        return float(calc_price(usage, name, provider_id=provider).total_price)
+    except (ImportError, LookupError):
+        return None

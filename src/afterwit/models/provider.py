@@ -1,0 +1,132 @@
+"""Anthropic, OpenAI and compatible servers, through pydantic-ai, which is imported at the first request."""
+
+import os
+import threading
+from contextlib import AsyncExitStack
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from afterwit.config.models import ModelSettings
+from afterwit.models.model import ModelError, Reply, Request
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from pydantic_ai.models import Model as LibraryModel
+
+KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
+URL_KEY_VARIABLE = "AFTERWIT_API_KEY"  # the only key that is ever sent to a base URL
+_REFUSED_REQUEST = (400, 422)
+
+
+class ProviderModel:
+    def __init__(
+        self, name: str, settings: ModelSettings, base_url: str | None = None, ready: "LibraryModel | None" = None
+    ) -> None:
+        self.name = name
+        self.calls_tools = settings.tool_calls
+        self._provider, _, self._model_name = name.partition(":")
+        self._settings = settings
+        self._base_url = base_url
+        self._ready = ready
+
+    def ask(self, request: Request) -> Reply:
+        import asyncio
+
+        answer = asyncio.run_coroutine_threadsafe(self._ask(request), _event_loop(os.getpid()))
+        try:
+            return answer.result()
+        except ModelError:
+            raise
+        except Exception as error:
+            raise ModelError(self._explain(error)) from None  # the cause holds the request, with its key
+        finally:
+            answer.cancel()
+
+    async def _ask(self, request: Request) -> Reply:
+        import asyncio
+
+        from pydantic_ai.exceptions import ModelHTTPError
+
+        from afterwit.models.exchange import exchange
+
+        async with AsyncExitStack() as stack:
+            model = self._ready or await self._open(stack)
+            async with asyncio.timeout(self._settings.timeout_secs):
+                if request.schema and model.profile.get("supports_json_schema_output"):
+                    try:
+                        return await exchange(model, request, self._settings)
+                    except ModelHTTPError as error:  # not every server takes a schema, nor every keyword in one
+                        if error.status_code not in _REFUSED_REQUEST:
+                            raise
+                plain = msgspec.structs.replace(request, system=request.system_with_schema(), schema=None)
+                return await exchange(model, plain, self._settings)
+
+    async def _open(self, stack: AsyncExitStack) -> "LibraryModel":
+        options: dict[str, Any] = {"api_key": self._key(), "base_url": self._base_url, "timeout": None}
+        options["max_retries"] = self._settings.retries
+        if self._provider == "anthropic":
+            from anthropic import AsyncAnthropic, Omit
+            from pydantic_ai.models.anthropic import AnthropicModel
+            from pydantic_ai.providers.anthropic import AnthropicProvider
+
+            headers: dict[str, Any] = {name: Omit() for name in self._withheld_headers()}
+            claude = await stack.enter_async_context(AsyncAnthropic(**options, default_headers=headers))
+            return AnthropicModel(self._model_name, provider=AnthropicProvider(anthropic_client=claude))
+
+        from openai import AsyncOpenAI, omit
+        from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+        from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+        headers = dict.fromkeys(self._withheld_headers(), omit)
+        if self._base_url:
+            headers["Authorization"] = f"Bearer {options['api_key']}"
+        client = await stack.enter_async_context(AsyncOpenAI(**options, default_headers=headers))
+        if self._base_url or os.environ.get("OPENAI_BASE_URL"):
+            return OpenAIChatModel(self._model_name, provider=OpenAICompatibleProvider("url", openai_client=client))
+        return OpenAIResponsesModel(self._model_name, provider=OpenAIProvider(openai_client=client))
+
+    def _key_variable(self) -> str:
+        return URL_KEY_VARIABLE if self._base_url else KEY_VARIABLES.get(self._provider, "")
+
+    def _key(self) -> str:
+        if key := os.environ.get(self._key_variable(), "").strip():
+            return key
+        if self._base_url:
+            return "unused"  # given no key at all, the client would fetch the real one from the environment
+        raise ModelError(f"{self.name} needs a key. Set {self._key_variable()}, or give a base URL.")
+
+    def _withheld_headers(self) -> list[str]:
+        """The clients add these from the environment. They are meant for the provider, not for a base URL."""
+        if not self._base_url:
+            return []
+        custom = os.environ.get(f"{self._provider.upper()}_CUSTOM_HEADERS", "").splitlines()
+        return ["OpenAI-Organization", "OpenAI-Project", *(line.partition(":")[0].strip() for line in custom if line)]
+
+    def _explain(self, error: Exception) -> str:
+        from pydantic_ai.exceptions import ModelHTTPError
+
+        who = self.name + (f" at {urlsplit(self._base_url).netloc.rpartition('@')[2]}" if self._base_url else "")
+        if isinstance(error, TimeoutError):
+            return f"{who} gave no answer in {self._settings.timeout_secs:g} s (models.timeout_secs)."
+        if isinstance(error, ModelHTTPError):
+            hint = f" Check {self._key_variable() or 'the key'}." if error.status_code in (401, 403) else ""
+            message = f"{who} answered HTTP {error.status_code}.{hint} It said: {error.body}"
+        else:
+            message = f"{who} gave no usable answer: {error}"
+        key = os.environ.get(self._key_variable(), "").strip()
+        return message.replace(key, "[redacted]") if key else message
+
+
+@cache
+def _event_loop(process: int) -> "asyncio.AbstractEventLoop":
+    """Requests run on a loop of our own, whatever loop the caller is in. A forked process needs a new one."""
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name=f"afterwit-models-{process}", daemon=True).start()
+    return loop
