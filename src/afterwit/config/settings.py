@@ -7,6 +7,7 @@ from msgspec import Struct
 from afterwit.config.assets import AssetSettings
 from afterwit.config.curation import CurationSettings
 from afterwit.config.hooks import HookSettings
+from afterwit.config.models import ModelSettings
 from afterwit.config.refine import RefineSettings
 from afterwit.config.review import PersistenceSettings, ReviewSettings
 from afterwit.config.team import TeamSettings
@@ -19,6 +20,7 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     base_url: str | None = None
     write_approval: bool = False
     storages: tuple[str, ...] = ()
+    models: ModelSettings = ModelSettings()
     persistence: PersistenceSettings = PersistenceSettings()
     review: ReviewSettings = ReviewSettings()
     refine: RefineSettings = RefineSettings()

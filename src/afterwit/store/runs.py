@@ -1,6 +1,7 @@
 """The record of each pass: written when it starts, completed once."""
 
 import time
+from collections.abc import Collection
 from typing import Any, Literal
 
 import msgspec
@@ -91,21 +92,17 @@ def recent(
     conversation: str | None = None,
     kind: str | None = None,
     status: str | None = None,
+    projects: Collection[str] | None = None,
 ) -> list[Run]:
-    """Newest first. `before` is the id of the last run of the page before."""
-    conditions = {
-        "team = ?": store.team,
-        "agent = ?": agent,
-        "project = ?": project,
-        "conversation = ?": conversation,
-        "kind = ?": kind,
-        "status = ?": status,
-        "seq < (SELECT seq FROM runs WHERE id = ?)": before,
-    }
-    given = {condition: value for condition, value in conditions.items() if value is not None}
-    rows = store.all(
-        f"SELECT record FROM runs WHERE {' AND '.join(given)} ORDER BY seq DESC LIMIT ?", *given.values(), limit
-    )
+    """Newest first. `before` is the id of the last run of the page before; `projects` are those that may be seen."""
+    columns = {"agent": agent, "project": project, "conversation": conversation, "kind": kind, "status": status}
+    given = {f"{column} = ?": [value] for column, value in columns.items() if value is not None}
+    if before:
+        given["seq < (SELECT seq FROM runs WHERE team = ? AND id = ?)"] = [store.team, before]
+    if projects is not None:
+        given[f"project IN ({', '.join('?' * len(projects)) or 'NULL'})"] = list(projects)
+    query = f"SELECT record FROM runs WHERE {' AND '.join(['team = ?', *given])} ORDER BY seq DESC LIMIT ?"
+    rows = store.all(query, store.team, *(value for values in given.values() for value in values), limit)
     return [msgspec.json.decode(row["record"], type=Run) for row in rows]
 
 
