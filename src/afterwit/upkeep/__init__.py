@@ -1,0 +1,1 @@
+"""Looking after what was learned: impact, trials, the audit, the backtest, curation and snapshots."""

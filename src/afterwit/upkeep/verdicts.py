@@ -1,0 +1,152 @@
+"""From counts to a verdict that holds however often one looks, and however the finding was picked.
+
+docs/impact.md has the reasoning, and benchmarks/verdicts.py the error rates.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+Verdict = Literal["too_early", "working", "no_effect", "worse", "unmeasured"]
+
+FALSE_ALARMS = 0.05
+# Two independent p-values have a product below c with chance c(1 - ln c). This c makes that chance FALSE_ALARMS.
+_PRODUCT_LIMIT = 0.0087
+_TRIAL_LIMIT = FALSE_ALARMS / 2  # a useless rule can be called working, or worse
+# A finding is reported because its rate was high. It is treated as the worst of this many equal candidates.
+RIVALS = 10
+# The changes in the odds that the test bets on, in equal parts: from a halving to an end of the friction.
+_ODDS_RATIOS = (1 / 2, 1 / 4, 1 / 16, 1 / 128)
+# Past this many further sessions, an estimate of how many a verdict needs is of no use to anyone.
+HORIZON = 1000
+_FINEST_STEP = 1e-4  # between two rates that the search tells apart
+_Z = 1.96  # of a 95% interval
+
+
+class Count(NamedTuple):
+    """Of the sessions that had the chance to meet a friction, how many did."""
+
+    sessions: int
+    hit: int
+
+    @property
+    def rate(self) -> float:
+        return self.hit / self.sessions if self.sessions else 0.0
+
+    @property
+    def missed(self) -> int:
+        return self.sessions - self.hit
+
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval. It describes one count; verdicts never come from comparing two of them."""
+        spread = _Z * math.sqrt(self.rate * self.missed + _Z**2 / 4)
+        middle, whole = self.hit + _Z**2 / 2, self.sessions + _Z**2
+        return max(0.0, (middle - spread) / whole), min(1.0, (middle + spread) / whole)
+
+
+Judge = Callable[[Count, Count], Verdict]
+
+
+def observed(before: Count, after: Count) -> Verdict:
+    """The verdict on the sessions before and after a change."""
+    if not before.sessions or not after.sessions:
+        return "too_early"
+    if after.rate <= before.rate / 2:
+        return "working" if _fell(before, after) else "too_early"
+    if after.rate > before.rate and _stayed_above(before, after, share=1):
+        return "worse"
+    return "no_effect" if _stayed_above(before, after, share=1 / 2) else "too_early"
+
+
+def randomised(withheld: Count, given: Count) -> Verdict:
+    """The verdict on the two halves of a trial.
+
+    If the rule does nothing, each session that met the friction is as likely to be in one half as in the other,
+    whatever the rate does over time. So the test looks only at how those sessions divide.
+    """
+    hits = Count(withheld.hit + given.hit, given.hit)
+    others = Count(hits.sessions, withheld.hit)
+    if given.rate <= withheld.rate / 2:
+        return "working" if _below(hits, 1 / 2) <= _TRIAL_LIMIT else "too_early"
+    if given.rate > withheld.rate and _below(others, 1 / 2) <= _TRIAL_LIMIT:
+        return "worse"
+    # A rule that halves the friction leaves two thirds of the hits in the half that went without it.
+    return "no_effect" if _below(others, 2 / 3) <= _TRIAL_LIMIT else "too_early"
+
+
+def sessions_needed(before: Count, after: Count, *, trial: bool = False) -> int | None:
+    """About how many more chances a verdict needs if the rates hold. None if it is beyond HORIZON."""
+
+    def grown(count: Count, more: int, rate: float) -> Count:
+        return Count(count.sessions + more, count.hit + round(more * rate))
+
+    def decided(more: int) -> bool:
+        if not trial:
+            return observed(before, grown(after, more, after.rate)) != "too_early"
+        rate = before.rate if before.hit else 1 / 2
+        return randomised(grown(before, more // 2, rate), grown(after, more // 2, after.rate)) != "too_early"
+
+    more = 1
+    while not decided(more):
+        more += 1 + more // 10
+        if more > HORIZON:
+            return None
+    return more
+
+
+def at_least(count: Count, rate: float) -> float:
+    """The chance of this many hits or more, at this true rate."""
+    if count.hit <= 0 or rate >= 1:
+        return 1.0
+    if count.hit > count.sessions or rate <= 0:
+        return 0.0
+    sessions, hit = count
+    if hit <= sessions * rate - 1:  # sum the short tail, whose terms only shrink
+        return 1 - at_least(Count(sessions, count.missed + 1), 1 - rate)
+    ways = math.lgamma(sessions + 1) - math.lgamma(hit + 1) - math.lgamma(count.missed + 1)
+    total = term = math.exp(ways + hit * math.log(rate) + count.missed * math.log1p(-rate))
+    while hit < sessions and term > total * 1e-12:
+        term *= (sessions - hit) / (hit + 1) * rate / (1 - rate)
+        total += term
+        hit += 1
+    return min(total, 1.0)
+
+
+def _fell(before: Count, after: Count) -> bool:
+    """No one true rate explains both an earlier count so high, even in the worst of RIVALS, and a later one so low."""
+    return _no_rate_explains(
+        rising=lambda rate: 1 - (1 - at_least(before, rate)) ** RIVALS,
+        falling=lambda rate: _below(after, rate),
+    )
+
+
+def _stayed_above(before: Count, after: Count, share: float) -> bool:
+    """The later rate is more than `share` of the earlier one. Picking the worst finding only makes this harder."""
+    return _no_rate_explains(
+        rising=lambda rate: _below(Count(after.sessions, after.missed), 1 - rate * share),
+        falling=lambda rate: at_least(Count(before.sessions, before.missed), 1 - rate),
+    )
+
+
+def _below(count: Count, rate: float) -> float:
+    """A p-value against "the true rate is `rate` or more", which may be looked at after every session.
+
+    Its inverse is an average of likelihood ratios. By Ville's inequality that ever passes 1/p with chance at most p.
+    """
+    logs = [count.hit * math.log(odds) - count.sessions * math.log1p(rate * (odds - 1)) for odds in _ODDS_RATIOS]
+    top = max(logs)
+    log_evidence = top + math.log(sum(math.exp(log - top) for log in logs) / len(logs))
+    return math.exp(-max(log_evidence, 0.0))
+
+
+def _no_rate_explains(rising: Callable[[float], float], falling: Callable[[float], float]) -> bool:
+    """Whether the product of two p-values is small at every true rate. One rises with the rate and one falls."""
+    spans = [(0.0, 1.0)]
+    for low, high in spans:
+        if rising(high) * falling(low) <= _PRODUCT_LIMIT:
+            continue
+        middle = (low + high) / 2
+        if high - low < _FINEST_STEP or rising(middle) * falling(middle) > _PRODUCT_LIMIT:
+            return False
+        spans += [(low, middle), (middle, high)]
+    return True
