@@ -1,0 +1,99 @@
+"""The templates and their filters. Everything is escaped, and only the base install is needed."""
+
+import functools
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+import jinja2
+
+from afterwit.redact import strip_escapes
+
+FOLDER = Path(__file__).parent
+# They reorder or hide text, so that a diff could look unlike what it writes.
+_INVISIBLE = re.compile("[\u200b\u202a-\u202e\u2060\u2066-\u2069\U000e0000-\U000e007f]")
+
+
+def render(template: str, /, **values: object) -> str:
+    return environment().get_template(template).render(values).encode(errors="replace").decode()
+
+
+@functools.cache
+def environment() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER / "templates"),
+        autoescape=True,
+        auto_reload=False,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for function in (moment, day, number, counted, percent, words, folder_name, tilde, diff_lines, spans, visible):
+        templates.filters[function.__name__] = function
+    templates.globals.update(url=url, zip=zip)
+    return templates
+
+
+def url(*segments: str, **query: object) -> str:
+    """An address of the portal. Parameters with no value are left out."""
+    given = urlencode({name: value for name, value in query.items() if value})
+    return "/" + "/".join(quote(segment, safe="") for segment in segments) + (f"?{given}" if given else "")
+
+
+def moment(time: str | float) -> datetime:
+    """In this machine's time zone."""
+    return (datetime.fromisoformat(time) if isinstance(time, str) else datetime.fromtimestamp(time, UTC)).astimezone()
+
+
+def day(time: str | float) -> str:
+    date, today = moment(time).date(), datetime.now().astimezone().date()
+    return {today: "Today", today - timedelta(days=1): "Yesterday"}.get(date, f"{date.day} {date:%b %Y}")
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{number(count)} {noun}{'' if round(count) == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def folder_name(project: str) -> str:
+    return re.split(r"[/\\]", project.rstrip("/\\"))[-1] or project
+
+
+def tilde(path: object) -> str:
+    home, path = str(Path.home()), str(path)
+    return f"~{path[len(home) :]}" if path.startswith((f"{home}/", f"{home}\\")) else path
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", strip_escapes(text))
+
+
+def spans(text: str) -> list[tuple[bool, str]]:
+    """The text in pieces, each with whether it stood between backticks."""
+    pieces = re.split(r"`([^`\n]+)`", visible(text))
+    return [(index % 2 == 1, piece) for index, piece in enumerate(pieces) if piece]
+
+
+def diff_lines(diff: str) -> list[tuple[str, str]]:
+    """Each line of a unified diff with its kind. A file's two header lines become one."""
+    lines, shown = visible(diff).removesuffix("\n").split("\n"), []
+    while lines:
+        if len(lines) > 2 and [line[:3] for line in lines[:3]] == ["---", "+++", "@@ "]:
+            old, new = lines.pop(0)[4:], lines.pop(0)[4:]
+            shown.append(("file", tilde(old if new == "/dev/null" else new)))
+        else:
+            line = lines.pop(0)
+            shown.append(({"+": "added", "-": "removed", "@": "hunk"}.get(line[:1], "kept"), line))
+    return shown

@@ -1,0 +1,1 @@
+"""One file a subject, with its `pages` and its `api`."""

@@ -1,0 +1,69 @@
+"""Runs, newest first, and what each one did."""
+
+from typing import Annotated
+
+from fastapi import Depends
+from fastapi.responses import HTMLResponse
+from msgspec import Struct
+
+from afterwit.errors import NotFoundError
+from afterwit.store import runs, timeline
+from afterwit.web.access import Reader
+from afterwit.web.api import PAGE_SIZE, Limit, json_router, page_router
+from afterwit.web.page import page
+
+pages, api = page_router(), json_router("runs")
+
+
+class RunPage(Struct):
+    runs: list[runs.Run]
+    next: str | None  # the `before` of the next page
+
+
+def _filters(
+    agent: str = "", project: str = "", conversation: str = "", kind: str = "", status: str = ""
+) -> dict[str, str]:
+    given = {"agent": agent, "project": project, "conversation": conversation, "kind": kind, "status": status}
+    return {name: value for name, value in given.items() if value}
+
+
+Filters = Annotated[dict[str, str], Depends(_filters)]
+
+
+@api.get("/runs")
+def list_runs(access: Reader, filters: Filters, before: str = "", limit: Limit = PAGE_SIZE) -> RunPage:
+    """Newest first. Pass `next` as `before` for the following page."""
+    found = runs.recent(access.store, limit=limit + 1, before=before, projects=access.principal.projects, **filters)
+    return RunPage(found[:limit], found[limit - 1].id if found[limit:] else None)
+
+
+@api.get("/runs/{id}")
+def get_run(access: Reader, id: str) -> runs.Run:
+    run = runs.get(access.store, id)
+    if not access.principal.sees_project(run.project):
+        raise NotFoundError(f"There is no run {id}. `afterwit log` lists them.")
+    return run
+
+
+@pages.get("/")
+def timeline_page(access: Reader, filters: Filters, before: str = "") -> HTMLResponse:
+    listed = list_runs(access, filters, before)
+    if access.principal.projects is None:
+        agents, projects = timeline.names(access.store, "agent"), timeline.names(access.store, "project")
+    else:
+        agents, projects = sorted({run.agent for run in listed.runs if run.agent}), sorted(access.principal.projects)
+    return page(
+        access,
+        "timeline.html",
+        "Timeline",
+        listed=listed,
+        filters=filters,
+        before=before,
+        agents=agents,
+        projects=projects,
+    )
+
+
+@pages.get("/runs/{id}")
+def run_page(access: Reader, id: str) -> HTMLResponse:
+    return page(access, "run.html", "Timeline", run=get_run(access, id), changes=[])

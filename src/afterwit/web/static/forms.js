@@ -1,0 +1,102 @@
+// Sends forms to the JSON API.
+//   form[data-api="POST /api/…"]   where it goes; a field named a.b becomes {"a": {"b": …}}
+//   form[data-confirm]             a question to ask first
+//   form[data-done]                what to say afterwards, unless the answer has a `message`
+//   form[data-then]                where to go afterwards; {name} is taken from the answer
+//   form[data-check]               a route that lists the form's problems as it is typed
+//   form[data-filter]              a GET form that applies itself
+//   [data-if-changed]              fields inside it are sent only when they were changed
+//   [data-json]                    a field whose value is JSON
+import { isChanged, refresh } from "./page.js";
+
+function valueOf(field) {
+  if (field.type === "checkbox") return field.checked;
+  if (field.type === "number") return field.value === "" ? null : field.valueAsNumber;
+  return "json" in field.dataset ? JSON.parse(field.value) : field.value;
+}
+
+function bodyOf(form) {
+  const body = Object.create(null);
+  for (const field of form.elements) {
+    if (!field.name || (field.closest("[data-if-changed]") && !isChanged(field))) continue;
+    const keys = field.name.split(".");
+    const last = keys.pop();
+    keys.reduce((table, key) => (table[key] ??= Object.create(null)), body)[last] = valueOf(field);
+  }
+  return JSON.stringify(body);
+}
+
+async function send(method, address, form) {
+  const request = { method, headers: { "Content-Type": "application/json" }, body: bodyOf(form) };
+  const response = await fetch(address, request).catch(() => {
+    throw new Error("The server does not answer. Is `afterwit serve` still running?");
+  });
+  const answer = await response.json().catch(() => ({ detail: `${response.status} ${response.statusText}` }));
+  if (!response.ok) throw new Error(answer.detail);
+  return answer;
+}
+
+function showFault(form, text) {
+  const old = form.querySelector(".fault");
+  if (old?.textContent === text) return;
+  old?.remove();
+  if (!text) return;
+  const fault = Object.assign(document.createElement("p"), { className: "fault", role: "alert", textContent: text });
+  (form.querySelector("[data-faults]") ?? form).append(fault);
+}
+
+let fading;
+function say(text) {
+  const toast = document.getElementById("toast");
+  toast.textContent = text ?? "";
+  clearTimeout(fading);
+  fading = setTimeout(() => (toast.textContent = ""), 7000);
+}
+
+async function submit(form) {
+  const { api, confirm: question, done, then } = form.dataset;
+  if (form.ariaBusy === "true" || (question && !confirm(question))) return;
+  form.ariaBusy = "true";
+  clearTimeout(typing);
+  try {
+    const answer = await send(...api.split(" "), form);
+    if (then) {
+      sessionStorage.setItem("toast", answer.message || done || "");
+      return location.assign(then.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(answer[name])));
+    }
+    await refresh({ whole: true });
+    say(answer.message || done);
+  } catch (error) {
+    showFault(form, error.message);
+  } finally {
+    form.ariaBusy = "false";
+  }
+}
+
+async function check(form) {
+  const asked = bodyOf(form);
+  const answer = await send("POST", form.dataset.check, form).catch((error) => ({ problems: [error.message] }));
+  if (asked === bodyOf(form)) showFault(form, answer.problems.join("\n"));
+}
+
+function filter(form) {
+  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  history.replaceState(null, "", location.pathname + (query.size ? `?${query}` : ""));
+  refresh();
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.api) return;
+  event.preventDefault();
+  submit(event.target);
+});
+
+let typing;
+document.addEventListener("input", ({ target: { form } }) => {
+  const act = form?.dataset.check ? check : form && "filter" in form.dataset ? filter : null;
+  clearTimeout(typing);
+  if (act) typing = setTimeout(() => act(form), 200);
+});
+
+say(sessionStorage.getItem("toast"));
+sessionStorage.removeItem("toast");

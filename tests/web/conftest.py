@@ -1,0 +1,1 @@
+from tests.support.portal import chromium, page, portal, portal_app, principals  # noqa: F401
