@@ -15,3 +15,4 @@ class Asset(Struct, frozen=True):
     text: str  # the whole file; for a permission or config, only the entries that matter, one a line, and no key
     name: str = ""  # of a skill, command, agent or playbook; on a rule, the one agent whose prompt it is
     description: str = ""
+    project: str = ""  # the key of the project that it belongs to; empty for the user's own

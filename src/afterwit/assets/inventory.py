@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,7 +14,8 @@ from afterwit.hosts.layout import Layout, Level, layout, loaded_tier, matching
 from afterwit.redact import redact
 
 PLAYBOOKS = Path("docs", "playbooks")  # where a new one goes
-_PLAYBOOK_FOLDERS = (PLAYBOOKS, "docs/runbooks", "playbooks", "runbooks", ".agents/playbooks")
+USER_PLAYBOOKS = Path(".agents", "playbooks")
+_PLAYBOOK_FOLDERS = (PLAYBOOKS, USER_PLAYBOOKS, Path("docs", "runbooks"), Path("playbooks"), Path("runbooks"))
 _NOTES = ("NOTES.md", "MEMORY.md", ".agents/notes/*.md")
 _IMPORT_DEPTH = 5  # where Claude Code and Gemini CLI stop following imports
 _IMPORT = re.compile(r"(?:^|(?<=\s))@((?:\\ |[^\s`])+)")
@@ -23,18 +24,22 @@ _FRONT_MATTER = re.compile(r"\s*+---[ \t]*\n(.*?)^---", re.S | re.M)
 
 
 def inventory(project: Path | None) -> list[Asset]:
-    """The project's assets, then the user's. With no project, the user's alone.
+    """The project's assets, then the user's. With no project, the user's alone."""
+    return inventory_of({"": project} if project else {})
+
+
+def inventory_of(checkouts: Mapping[str, Path]) -> list[Asset]:
+    """The assets of each checkout, marked with its project's key, then the user's.
 
     A file that several hosts load, by any name, is listed once.
     """
-    assets: dict[tuple[str, str], Asset] = {}
-    for folder in [project.absolute(), None] if project else [None]:
+    assets: dict[tuple[str, str, str], Asset] = {}
+    for project, folder in [*((key, path.absolute()) for key, path in checkouts.items()), ("", None)]:
         found = [asset for host in PROGRAMS for asset in _of_host(layout(host, folder))]
         for asset in [*found, *_of_no_host(folder)]:
-            key = (asset.form, os.path.realpath(asset.path))
-            if first := assets.get(key):
-                asset = replace(first, hosts=tuple(dict.fromkeys(first.hosts + asset.hosts)))
-            assets[key] = asset
+            key = (project, asset.form, os.path.realpath(asset.path))
+            first = assets.get(key, asset)
+            assets[key] = replace(first, hosts=tuple(dict.fromkeys(first.hosts + asset.hosts)), project=project)
     return list(assets.values())
 
 
@@ -90,7 +95,7 @@ def _instructions(path: Path, places: Layout, hosts: tuple[str, ...]) -> Asset:
 def _of_no_host(project: Path | None) -> Iterator[Asset]:
     """What an agent reads only when something points it there."""
     level: Level = "project" if project else "user"
-    for folder in _PLAYBOOK_FOLDERS if project else _PLAYBOOK_FOLDERS[-1:]:
+    for folder in _PLAYBOOK_FOLDERS if project else (USER_PLAYBOOKS,):
         yield from (
             _described("playbook", path, level, ()) for path in matching((project or Path.home()) / folder, "*.md")
         )

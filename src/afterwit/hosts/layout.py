@@ -11,7 +11,7 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from afterwit.hosts import load
+from afterwit.hosts import PROGRAMS, load
 from afterwit.hosts.documents import Document, is_file, strings, table
 
 Level = Literal["project", "user"]
@@ -34,10 +34,13 @@ class Setting(Struct, frozen=True):
 
 
 class Layout:
-    """One host's assets in one project or, with no project, the user's own."""
+    """One host's assets in one project or, with no project, the user's own.
 
-    host: ClassVar[str]
-    folder: ClassVar[str]  # its own, in a project
+    Its defaults are the conventions that hosts share, and serve for the agents that people build.
+    """
+
+    host: ClassVar[str] = ""
+    folder: ClassVar[str] = ".agents"  # its own, in a project
     follows_imports: ClassVar[bool] = False  # `@path` in an instruction file
 
     def __init__(self, project: Path | None) -> None:
@@ -51,7 +54,7 @@ class Layout:
 
     def instruction_tiers(self) -> list[list[Path]]:
         """The host loads the first tier in which a file exists, and that hides the later tiers."""
-        return [[(self.project or self.root) / "AGENTS.md"]]
+        return [[(self.project or self.root) / name] for name in ("AGENTS.md", "CLAUDE.md")]
 
     def extra_instructions(self) -> list[Path]:
         """Loaded beside the tiers. They hide nothing."""
@@ -67,6 +70,10 @@ class Layout:
 
     def side_instructions(self, rule: str) -> list[Text | Setting]:
         """A way to have `rule` loaded that hides no file, if the host has one."""
+        return []
+
+    def settings_to_load(self, path: Path) -> list[Setting]:
+        """What every version of the host needs in order to load this instruction file."""
         return []
 
     def instruction_limit(self) -> int | None:
@@ -119,7 +126,7 @@ class Layout:
 
 
 def layout(host: str, project: Path | None) -> Layout:
-    places: Layout = load(host, "places").Places(project)
+    places: Layout = load(host, "places").Places(project) if host in PROGRAMS else Layout(project)
     return places
 
 

@@ -23,7 +23,7 @@ class Places(Layout):
             return [[self.root / "CLAUDE.md"]]
         return [
             [self.project / "CLAUDE.md", self.root / "CLAUDE.md", self.project / "CLAUDE.local.md"],
-            [self.project / "AGENTS.md"],
+            [folder / "AGENTS.md" for folder in (self.project, *self.project.parents)],
         ]
 
     def extra_instructions(self) -> list[Path]:

@@ -39,8 +39,13 @@ class Places(Layout):
 
     def side_instructions(self, rule: str) -> list[Text | Setting]:
         path = self.root / "lessons.md"
+        return [Text(path, rule), *self.settings_to_load(path)]
+
+    def settings_to_load(self, path: Path) -> list[Setting]:
+        if any(known.resolve() == path.resolve() for known in (self.new_instructions(), *self.extra_instructions())):
+            return []
         listed = path.relative_to(self.project) if self.project else path
-        return [Text(path, rule), Setting(self.settings_file(), ("instructions",), listed.as_posix(), listed=True)]
+        return [Setting(self.settings_file(), ("instructions",), listed.as_posix(), listed=True)]
 
     def skill_folders(self) -> list[Path]:
         return [*super().skill_folders(), self.base / ".claude" / "skills", self.root / "skill"]

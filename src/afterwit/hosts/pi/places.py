@@ -14,9 +14,6 @@ class Places(Layout):
     def user_root(self) -> Path:
         return moved("PI_CODING_AGENT_DIR", super().user_root() / "agent")
 
-    def instruction_tiers(self) -> list[list[Path]]:
-        return [[(self.project or self.root) / name] for name in ("AGENTS.md", "CLAUDE.md")]
-
     def extra_instructions(self) -> list[Path]:
         return matching(self.root, "SYSTEM.md", "APPEND_SYSTEM.md")
 

@@ -1,0 +1,1 @@
+"""Gathers sessions, findings, inventory and impact into proposals and a report."""

@@ -1,0 +1,37 @@
+"""Narrows findings to the area of work that the user's FOCUS words name."""
+
+import re
+from collections.abc import Sequence
+
+from afterwit.mine.records import Digest, Finding
+
+# They say what kind of answer is wanted, not which work: "release workflow" is about releases.
+_FILLER = frozenset(
+    "a an and about around for in my of on or our the to with flow process work workflow workflows".split()
+)
+_ENDING = re.compile(r"(?<=\w{4})(?:ments?|ings?|ed|es|e)$|(?<=\w{3})s$")
+_SHORTEST_STEM = 4  # a shorter word, such as `ci` or `git`, starts too many others
+
+
+def narrow(findings: list[Finding], digests: Sequence[Digest], focus: Sequence[str]) -> list[Finding]:
+    """Those that speak of a FOCUS word, or are cited mostly from sessions whose goal does."""
+    words = re.findall(r"\w(?:[\w+#.-]*[\w+#])?", " ".join(focus).casefold())
+    if not words:
+        return findings
+    pattern = re.compile("|".join(map(_forms, [word for word in words if word not in _FILLER] or words)), re.I)
+    in_area = {digest.session for digest in digests if pattern.search(digest.summary.goal)}
+
+    def is_related(finding: Finding) -> bool:
+        cited = {evidence.session for evidence in finding.evidence}
+        texts = [finding.title, finding.signature, finding.kind, *(evidence.quote for evidence in finding.evidence)]
+        texts += [finding.draft.text] if finding.draft else []
+        return any(map(pattern.search, texts)) or 2 * len(cited & in_area) > len(cited)
+
+    return list(filter(is_related, findings))
+
+
+def _forms(word: str) -> str:
+    stem = _ENDING.sub("", word)
+    if not word.isascii():  # many scripts put no space between words
+        return re.escape(stem)
+    return rf"(?<![a-z0-9]){re.escape(stem)}" + ("" if len(stem) >= _SHORTEST_STEM else "s?(?![a-z0-9])")

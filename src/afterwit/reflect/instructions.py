@@ -1,0 +1,116 @@
+"""Chooses the instruction files that carry a rule to some hosts, in one project or for the user."""
+
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+
+from afterwit.assets.inventory import instruction_files
+from afterwit.assets.records import Bounds
+from afterwit.hosts import PROGRAMS
+from afterwit.hosts.documents import is_file
+from afterwit.hosts.layout import Layout, Setting, Text, layout
+
+SHARED_FILE = "AGENTS.md"  # the one that most hosts read
+# Room for the heading and blank lines that may go in with a rule, and for CRLF line ends.
+_HEADROOM = 64
+
+
+class Choice(Struct, frozen=True):
+    hosts: list[str]  # all that will load it
+    parts: list[Text | Setting]
+    bounds: Bounds = Bounds()  # of the first part's file
+
+
+class Site:
+    """The hosts' places in one project or, with none, the user's. `in_use` are the hosts seen in the sessions."""
+
+    def __init__(self, project: Path | None, in_use: Collection[str]) -> None:
+        self.project = project
+        self._in_use = in_use
+        self.layouts = {host: layout(host, project) for host in (*PROGRAMS, *in_use)}
+
+    def choose(self, rule: str, hosts: list[str]) -> tuple[list[Choice], list[str]]:
+        """The fewest files that bring the rule to the hosts, and the hosts that no file here can reach."""
+        choices: list[Choice] = []
+        unreached: list[str] = []
+        while waiting := [h for h in hosts if h not in unreached and not any(h in made.hosts for made in choices)]:
+            if choice := self._existing(rule, waiting) or self._new(rule, waiting[0]) or self._side(rule, waiting[0]):
+                choices.append(choice)
+            else:
+                unreached.append(waiting[0])
+        return choices, unreached
+
+    @cached_property
+    def _loaders(self) -> dict[Path, list[str]]:
+        """The main instruction files that exist and are everyone's to edit, with the hosts that load each."""
+        loaded = {host: {path.resolve() for path in instruction_files(own)} for host, own in self.layouts.items()}
+        named = (path for own in self.layouts.values() for tier in own.instruction_tiers() for path in tier)
+        return {
+            path: [host for host in loaded if path.resolve() in loaded[host]]
+            for path in sorted(filter(is_file, dict.fromkeys(named)), key=Path.is_symlink)
+            if ".local." not in path.name and (not self.project or path.is_relative_to(self.project))
+        }
+
+    def _existing(self, rule: str, waiting: list[str]) -> Choice | None:
+        def readers(path: Path) -> list[str]:
+            size = path.stat().st_size + len(rule.encode()) + _HEADROOM
+            return [host for host in self._loaders[path] if size <= self._limits.get(host, size)]
+
+        reach = {path: readers(path) for path in self._loaders}
+        path = max(reach, key=lambda path: (len(set(reach[path]) & set(waiting)), len(reach[path])), default=None)
+        if not path or not (served := [host for host in waiting if host in reach[path]]):
+            return None
+        settings = [setting for host in served for setting in self.layouts[host].settings_to_load(path)]
+        return Choice(reach[path], [Text(path, rule), *settings], Bounds(max_bytes=self._limit(served)))
+
+    def _new(self, rule: str, host: str) -> Choice | None:
+        own = self.layouts[host].new_instructions()
+        shared = [self.project / SHARED_FILE] if self.project else []
+        # With several hosts at work, the shared file serves them all and hides nothing later on.
+        for path in [*shared, own] if len(self._in_use) > 1 else [own, *shared]:
+            readers = [name for name, places in self.layouts.items() if _would_load(places, path)]
+            hides = [hidden for name in self._guarded for hidden in _would_hide(self.layouts[name], path)]
+            if host in readers and not is_file(path) and not any(map(is_file, hides)):
+                bounds = Bounds(max_bytes=self._limit([host]), hides=tuple(map(str, dict.fromkeys(hides))))
+                return Choice(readers, [Text(path, rule)], bounds)
+        return None
+
+    def _side(self, rule: str, host: str) -> Choice | None:
+        parts = self.layouts[host].side_instructions(rule)
+        if not parts:
+            return None
+        limit, path = self._limit([host]), parts[0].path
+        is_full = limit and is_file(path) and path.stat().st_size + len(rule.encode()) + _HEADROOM > limit
+        return None if is_full else Choice([host], parts, Bounds(max_bytes=limit))
+
+    @cached_property
+    def _guarded(self) -> list[str]:
+        """The hosts from which no file may be hidden: those in use, and those set up on this machine."""
+        return [host for host, own in self.layouts.items() if host in self._in_use or own.user_root().is_dir()]
+
+    @cached_property
+    def _limits(self) -> dict[str, int]:
+        return {host: limit for host, own in self.layouts.items() if (limit := own.instruction_limit()) is not None}
+
+    def _limit(self, hosts: list[str]) -> int | None:
+        return min((self._limits[host] for host in hosts if host in self._limits), default=None)
+
+
+def _would_load(places: Layout, path: Path) -> bool:
+    for tier in places.instruction_tiers():
+        if path in tier or any(map(is_file, tier)):
+            return path in tier
+    return False
+
+
+def _would_hide(places: Layout, path: Path) -> list[Path]:
+    """The files, there yet or not, that the host would stop loading if `path` were created."""
+    tiers = places.instruction_tiers()
+    for index, tier in enumerate(tiers):
+        if any(map(is_file, tier)):
+            break
+        if path in tier:
+            return [hidden for later in tiers[index + 1 :] for hidden in later]
+    return []

@@ -1,0 +1,88 @@
+"""Writes a draft's skill, command, agent, permission or configuration in each host's own format and place."""
+
+import json
+import re
+from pathlib import Path
+
+from afterwit.errors import RefusedError
+from afterwit.hosts import display_name
+from afterwit.hosts.layout import Setting, Text
+from afterwit.mine.records import Draft
+from afterwit.reflect.instructions import Choice, Site
+
+_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_MAX_NAME = 64  # the Agent Skills format's limit
+_MCP_TOOL = re.compile(r"mcp__([\w.-]+?)__([\w.-]+)")
+_PLAIN_COMMAND = re.compile(r"[\w./:=@+ -]+")
+_SETTING = re.compile(r"([\w-]+(?:\.[\w-]+)*) *= *(.+)")
+
+
+def name_of(draft: Draft) -> str:
+    """It becomes part of a path."""
+    if len(draft.name) > _MAX_NAME or not _NAME.fullmatch(draft.name):
+        raise RefusedError(
+            f"A {draft.form} needs a name of at most {_MAX_NAME} lowercase letters, digits and hyphens, "
+            f"not {draft.name!r}."
+        )
+    return draft.name
+
+
+def skill(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
+    """One copy, in the fewest folders that the hosts read between them."""
+    from afterwit.assets import skillfile
+
+    text = skillfile.render(name_of(draft), draft.description, draft.text)
+    readers: dict[Path, list[str]] = {}
+    for host in dict.fromkeys([*hosts, *site.layouts]):
+        for folder in site.layouts[host].skill_folders():
+            readers.setdefault(folder, []).append(host)
+    choices, waiting = [], set(hosts)
+    while waiting:
+        folder = max(readers, key=lambda folder: len(waiting.intersection(readers[folder])))
+        choices.append(Choice(readers[folder], [Text(folder / draft.name / "SKILL.md", text)]))
+        waiting.difference_update(readers[folder])
+    return choices
+
+
+def command_or_agent(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
+    """A host that has no such thing gets a skill."""
+    choices, lacking = [], []
+    for host in hosts:
+        write = site.layouts[host].command if draft.form == "command" else site.layouts[host].agent
+        if file := write(name_of(draft), draft.description, draft.text):
+            choices.append(Choice([host], [file]))
+        else:
+            lacking.append(host)
+    return choices + (skill(draft, lacking, site) if lacking else [])
+
+
+def permission(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
+    choices = []
+    for host in hosts:
+        parts: list[Text | Setting] = []
+        for subject in filter(None, map(str.strip, draft.text.splitlines())):
+            if tool := _MCP_TOOL.fullmatch(subject):
+                parts += site.layouts[host].allow_tool(tool[1], tool[2], draft.personal)
+            elif _PLAIN_COMMAND.fullmatch(subject):
+                parts += site.layouts[host].allow_command(subject.split(), draft.personal)
+            else:
+                raise RefusedError(f"A permission names a command's first words or an MCP tool, not {subject!r}.")
+        choices += [Choice([host], parts)] if parts else []
+    if not choices:
+        raise RefusedError(f"{' and '.join(map(display_name, hosts))} has no setting that would allow this.")
+    return choices
+
+
+def config(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
+    values = [_setting(line) for line in map(str.strip, draft.text.splitlines()) if line]
+    paths = {host: Path(draft.extends) if draft.extends else site.layouts[host].settings_file() for host in hosts}
+    return [Choice([host], [Setting(path, keys, value) for keys, value in values]) for host, path in paths.items()]
+
+
+def _setting(line: str) -> tuple[tuple[str, ...], object]:
+    try:
+        if match := _SETTING.fullmatch(line):
+            return tuple(match[1].split(".")), json.loads(match[2])
+    except (ValueError, RecursionError):
+        pass
+    raise RefusedError(f'A configuration change is written as `some.key = "JSON value"`, not {line!r}.')

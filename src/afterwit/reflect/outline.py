@@ -1,0 +1,162 @@
+"""What a report and a finding say, and in what order, before it is set as text or Markdown."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from afterwit.reflect import wording
+from afterwit.reflect.report import Report, Reported, ReportedProposal
+
+# These keep a report within two screens. `--full` lifts them, and `show ID` has the rest.
+DETAILED = 6
+LISTED = 6
+SKIPPED = 3
+WAITING = 2
+_WORDING_LINES = 2
+
+Kind = Literal["title", "heading", "text", "item", "fact", "quote", "added", "removed", "diff", "aside", "gap"]
+
+
+class Line(Struct, frozen=True):
+    kind: Kind
+    text: str = ""
+    mark: str = ""  # an item's number or bullet
+    id: str = ""
+
+
+GAP = Line("gap")
+
+
+def of_report(report: Report, *, full: bool = False) -> list[Line]:
+    recommended = report.with_verdict("recommend")
+    detailed = recommended if full else recommended[:DETAILED]
+    lines = [Line("title", wording.TITLE), Line("text", wording.head(report))]
+    lines += [Line("aside", remark) for remark in wording.remarks(report)]
+    if report.repos:
+        lines.append(Line("text", f"Repos analyzed: {', '.join(wording.repo_counts(report))}"))
+    if recommended:
+        lines += _section("Findings", _findings(recommended, len(detailed), report.analyzed))
+        lines += _section("Recommended changes", _changes(detailed))
+    else:
+        lines += [GAP, Line("text", wording.NOTHING_FOUND)]
+    lines += _section("Skipped", _skipped(report, full))
+    lines += _section("Needs more evidence", _waiting(report, full))
+    ending = [Line("text", text) for text in (report.backtest, wording.load_errors(report), _next(report)) if text]
+    return [*lines, GAP, *ending] if ending else lines
+
+
+def of_finding(finding: Reported) -> list[Line]:
+    verdict = {"recommend": "Recommended", "skip": "Skipped", "needs_evidence": "Needs more evidence"}[finding.verdict]
+    state = "" if finding.state == "open" else f" ({finding.state.replace('_', ' ')})"
+    lost, scores = finding.lost, finding.scores
+    facts = [
+        f"{wording.count(finding.occurrences, 'time')} in {finding.sessions}/{max(finding.chances, finding.sessions)} "
+        f"sessions that had the chance, in {', '.join(finding.projects) or 'no project'}",
+        f"{finding.scope} scope · confidence {finding.confidence:.2f} · {finding.impact} impact",
+        f"Lost: {wording.count(lost.calls, 'call')}, {wording.count(lost.tokens, 'token')}, "
+        + wording.minutes(lost.minutes),
+        "Scores: " + ", ".join(f"{name} {getattr(scores, name):.2f}" for name in scores.__struct_fields__),
+        f"Signature: {finding.signature}",
+        *([f"Goes with: {finding.goes_with}"] if finding.goes_with else []),
+        *([f"Covered by: {wording.short_path(finding.covered_by)}"] if finding.covered_by else []),
+        *([_scopes(finding)] if finding.verdict == "needs_evidence" else []),
+    ]
+    lines = [Line("title", finding.title, id=finding.id), Line("text", f"{verdict}{state}. {finding.reason}"), GAP]
+    lines += [Line("fact", fact) for fact in facts]
+    evidence = [
+        line
+        for seen in finding.evidence
+        for line in (Line("item", f"{seen.role}, {seen.timestamp}", "-", seen.session), Line("quote", seen.quote))
+    ]
+    lines += _section("Evidence", evidence)
+    if proposal := finding.proposal:
+        lines += [GAP, Line("heading", wording.change(proposal), id=proposal.id), Line("diff", proposal.diff)]
+        if finding.state == "open":
+            lines += [GAP, Line("text", f"Next: `afterwit apply {finding.id}`, or `afterwit dismiss {finding.id}`.")]
+    return lines
+
+
+def _section(heading: str, lines: list[Line]) -> list[Line]:
+    return [GAP, Line("heading", heading), *lines] if lines else []
+
+
+def _findings(recommended: list[Reported], detailed: int, analyzed: int) -> list[Line]:
+    lines = []
+    for number, finding in enumerate(recommended[: detailed + LISTED], 1):
+        if number > detailed:
+            share = wording.share(finding, analyzed)
+            lines.append(Line("item", f"{finding.title} ({share})", f"{number}.", finding.id))
+            continue
+        lines.append(Line("item", finding.title, f"{number}.", finding.id))
+        lines.append(Line("fact", " · ".join(wording.facts(finding, analyzed))))
+        # Most titles quote their evidence already.
+        lines += [Line("quote", seen.quote) for seen in finding.evidence[:1] if seen.quote[:40] not in finding.title]
+    return lines + _more(len(recommended) - detailed - LISTED)
+
+
+def _changes(findings: list[Reported]) -> list[Line]:
+    lines = []
+    for number, finding in enumerate(findings, 1):
+        if proposal := finding.proposal:
+            known = f", though {wording.short_path(finding.covered_by)} speaks of it" if finding.covered_by else ""
+            lines += [Line("item", wording.change(proposal) + known, f"{number}."), *_wording(proposal)]
+    return lines
+
+
+def _wording(proposal: ReportedProposal) -> list[Line]:
+    """The lines that change in the main file; of a longer asset, its description."""
+    changed = [line for line in proposal.edits[0].diff.splitlines()[2:] if line[:1] in "+-" and line[1:].strip()]
+    added = [line[1:].strip() for line in changed if line[0] == "+" and not line.startswith(("+#", "+---"))]
+    removed = [line[1:].strip() for line in changed if line[0] == "-"]
+    if proposal.form in ("permission", "config"):
+        added, removed = proposal.text.splitlines(), []
+    elif described := [line for line in added if line.startswith("description")]:
+        added = [described[0].removeprefix("description").strip(':= "')]
+    removed = [line for line in removed if line not in added]
+    added = [line for line in added if f"-{line}" not in changed]
+    return [
+        *(Line("removed", line.removeprefix("- ")) for line in removed[:_WORDING_LINES]),
+        *(Line("added", line.removeprefix("- ")) for line in added[:_WORDING_LINES]),
+    ]
+
+
+def _skipped(report: Report, full: bool) -> list[Line]:
+    findings = report.with_verdict("skip")
+    undecided = [finding for finding in findings if finding.state == "open"]
+    shown = findings if full else undecided[:SKIPPED]
+    lines = [line for found in shown for line in (_item(found, report), Line("fact", found.reason))]
+    settled = {
+        "already applied": sum(finding.state == "applied" for finding in findings),
+        "on trial": sum(finding.state == "on_trial" for finding in findings),
+        "retired": sum(finding.state == "retired" for finding in findings),
+    }
+    counts = {**({} if full else settled), "dismissed": report.dismissed}
+    if said := ", ".join(f"{number} {what}" for what, number in counts.items() if number):
+        lines.append(Line("item", f"{said}: not proposed again", "-"))
+    return lines + _more(len(undecided) - len(shown))
+
+
+def _waiting(report: Report, full: bool) -> list[Line]:
+    findings = report.with_verdict("needs_evidence")
+    shown = findings if full else findings[:WAITING]
+    lines = [line for found in shown for line in (_item(found, report), Line("fact", _scopes(found)))]
+    return lines + _more(len(findings) - len(shown))
+
+
+def _item(finding: Reported, report: Report) -> Line:
+    return Line("item", f"{finding.title} ({wording.share(finding, report.analyzed)})", "-", finding.id)
+
+
+def _scopes(finding: Reported) -> str:
+    return f"{wording.current_scope(finding)}. {wording.required_scope(finding)}."
+
+
+def _more(number: int) -> list[Line]:
+    return [Line("aside", f"And {number} more: `--full` lists them.")] if number > 0 else []
+
+
+def _next(report: Report) -> str:
+    if recommended := len(report.with_verdict("recommend")):
+        changes = wording.count(recommended, "change")
+        return f"Next: `afterwit apply` to review {changes}, `afterwit show ID` for evidence, `afterwit dismiss ID`."
+    return "`afterwit show ID` has the evidence." if report.findings else ""

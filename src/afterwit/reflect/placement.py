@@ -1,0 +1,200 @@
+"""Turns a draft into a proposal: whose files it belongs in, and the edits that put it there."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from afterwit.assets import edits, proposals
+from afterwit.assets.inventory import PLAYBOOKS, USER_PLAYBOOKS
+from afterwit.assets.records import Bounds, Edit, Lesson, Proposal
+from afterwit.assets.steps import AddItem, Append, Replace, SetKey, Step, Write
+from afterwit.errors import RefusedError
+from afterwit.hosts import PROGRAMS, display_name
+from afterwit.hosts.documents import is_file, text_of
+from afterwit.hosts.layout import Setting, Text
+from afterwit.mine.records import Draft, Finding
+from afterwit.reflect import native
+from afterwit.reflect.instructions import Choice, Site
+from afterwit.reflect.wording import repo_name, short_path
+
+HEADING = "## Lessons"
+
+
+class _Plan:
+    """The steps for each file, as they are chosen."""
+
+    def __init__(self) -> None:
+        self.steps: dict[Path, list[Step]] = {}
+        self.bounds: dict[Path, Bounds] = {}
+        self.hosts: dict[str, None] = {}
+        self.is_everywhere = False  # it will be loaded, and hold, in every project
+
+    def add(self, path: Path, step: Step) -> None:
+        steps = self.steps.setdefault(path, [])
+        steps += [] if step in steps else [step]
+
+    def take(self, choices: list[Choice], *, whole: bool = False) -> None:
+        for choice in choices:
+            self.hosts |= dict.fromkeys(choice.hosts)
+            self.bounds.setdefault(choice.parts[0].path, choice.bounds)
+            for part in choice.parts:
+                self.add(part.path, _step(part, whole))
+
+    def edits(self) -> tuple[Edit, ...]:
+        for path in self.steps:
+            _refuse_stray_link(path)
+        planned = (
+            edits.plan(path, *steps, bounds=self.bounds.get(path, Bounds())) for path, steps in self.steps.items()
+        )
+        return tuple(edit for edit in planned if edit.diff)
+
+
+class Placer:
+    """Places the drafts of one report.
+
+    `checkouts` has the folder of each project that is on this machine, by key; `in_use` the hosts of the sessions.
+    """
+
+    def __init__(self, checkouts: Mapping[str, Path], in_use: Collection[str]) -> None:
+        self._sites = {key: Site(folder, in_use) for key, folder in checkouts.items()}
+        self._user = Site(None, in_use)
+        self._in_use = sorted(in_use)
+        self._claimed: set[Path] = set()
+
+    def propose(self, finding: Finding, run: str = "") -> Proposal:
+        """Raises `RefusedError`, with the reason, if the draft has no place or is there already."""
+        if not (draft := finding.draft):
+            raise RefusedError("The sessions show no fix to write down.")
+        plan = self._plan(draft, finding)
+        if not (planned := plan.edits()):
+            raise RefusedError(f"It is already in {', '.join(short_path(str(path)) for path in plan.steps)}.")
+        hosts = tuple(plan.hosts or finding.hosts)
+        lesson = Lesson(
+            finding=finding.id,
+            key=finding.key,
+            wording=draft.text,
+            scope="global" if plan.is_everywhere else "project",
+            projects=tuple(finding.projects),
+            hosts=tuple(dict.fromkeys([*hosts, *(host for host in finding.hosts if host not in PROGRAMS)])),
+            matcher=msgspec.to_builtins(finding.matcher),
+        )
+        is_skill = draft.form in ("command", "agent") and Path(planned[0].target).name == "SKILL.md"
+        proposal = Proposal(
+            form="skill" if is_skill else draft.form,
+            title=finding.title,
+            text=draft.text,
+            reason=finding.reason,
+            edits=planned,
+            hosts=tuple(host for host in hosts if host in self._in_use) or hosts,
+            lesson=lesson,
+            findings=(finding.id, *finding.aliases),
+            project=finding.projects[0] if len(finding.projects) == 1 else "",
+            run=run,
+        )
+        return proposals.identified(proposal)
+
+    def _plan(self, draft: Draft, finding: Finding) -> _Plan:
+        plan = _Plan()
+        hosts = [host for host in finding.hosts if host in PROGRAMS] or finding.hosts[:1] or self._in_use
+        if draft.corrections:
+            for correction in draft.corrections:
+                plan.add(Path(correction.path), Replace(correction.old, correction.new))
+        elif _is_extensible(draft):
+            plan.add(Path(draft.extends), Append(_bullet(draft.text) if draft.form == "rule" else draft.text, HEADING))
+        elif draft.form == "rule":
+            self._rule(plan, draft, hosts, finding)
+        elif draft.form == "playbook":
+            self._playbook(plan, draft, hosts, finding)
+        else:
+            self._native(plan, draft, hosts, finding)
+        return plan
+
+    def _homes(self, draft: Draft, finding: Finding) -> list[Site]:
+        """The checkouts that the lesson belongs in. None at all: it belongs in the user's own files."""
+        is_users = finding.scope == "global" or (draft.personal and draft.form != "permission")
+        if is_users or not all(key in self._sites for key in finding.projects):
+            return []
+        return [self._sites[key] for key in finding.projects]
+
+    def _rule(self, plan: _Plan, draft: Draft, hosts: list[str], finding: Finding) -> None:
+        homes = self._homes(draft, finding)
+        unreached = [_put_rule(plan, site, draft.text, draft.agent, hosts) for site in homes] or [hosts]
+        if left := [host for host in hosts if any(host in missed for missed in unreached)]:
+            # The user's files are loaded everywhere, so there the rule has to say where it holds.
+            where = "" if finding.scope == "global" or draft.personal else _only_in(finding.projects)
+            plan.is_everywhere = not where
+            if left := _put_rule(plan, self._user, where + draft.text, draft.agent, left):
+                raise RefusedError(f"No file that {display_name(left[0])} loads can take it without hiding another.")
+
+    def _playbook(self, plan: _Plan, draft: Draft, hosts: list[str], finding: Finding) -> None:
+        """No host loads a playbook by itself, so a rule points to it."""
+        homes = self._homes(draft, finding)
+        named = (PLAYBOOKS if homes else USER_PLAYBOOKS) / f"{native.name_of(draft)}.md"
+        for site in homes or [self._user]:
+            file = Text((site.project or Path.home()) / named, draft.text.strip() + "\n")
+            self._create(plan, draft, [Choice([], [file])])
+        subject = (draft.description or draft.name).rstrip(".")
+        pointer = f"{subject}: follow `{'' if homes else '~/'}{named.as_posix()}`."
+        self._rule(plan, replace(draft, form="rule", text=pointer), hosts, finding)
+
+    def _native(self, plan: _Plan, draft: Draft, hosts: list[str], finding: Finding) -> None:
+        homes = self._homes(draft, finding)
+        if draft.form in ("permission", "config"):
+            write = native.permission if draft.form == "permission" else native.config
+            for site in homes or [self._user]:
+                plan.take(write(draft, hosts, site))
+        else:
+            # These load only when called for, so one copy of the user's serves several repositories.
+            homes = homes if len(homes) == 1 else []
+            write = native.skill if draft.form == "skill" else native.command_or_agent
+            self._create(plan, draft, write(draft, hosts, homes[0] if homes else self._user))
+        plan.is_everywhere = not homes and (finding.scope == "global" or draft.personal)
+
+    def _create(self, plan: _Plan, draft: Draft, choices: list[Choice]) -> None:
+        for file in (part for choice in choices for part in choice.parts if isinstance(part, Text)):
+            if file.path in self._claimed or (is_file(file.path) and text_of(file.path) != file.text):
+                raise RefusedError(f"{short_path(str(file.path))} already has the name {draft.name}: use or extend it.")
+            self._claimed.add(file.path)
+        plan.take(choices, whole=True)
+
+
+def _put_rule(plan: _Plan, site: Site, text: str, agent: str, hosts: list[str]) -> list[str]:
+    """Returns the hosts that no file of the site can bring it to."""
+    prompts = {host: path for host in hosts if agent and (path := site.layouts[host].agent_prompt(agent))}
+    plan.take([Choice([host], [Text(path, _bullet(text))]) for host, path in prompts.items()])
+    rule = _bullet(f"For the `{agent}` agent: {text}" if agent else text)
+    choices, unreached = site.choose(rule, [host for host in hosts if host not in prompts])
+    plan.take(choices)
+    return unreached
+
+
+def _is_extensible(draft: Draft) -> bool:
+    """A rule for an instruction file is placed like any other, since the one named may be hidden or full."""
+    path = Path(draft.extends)
+    is_instructions = path.name.partition(".")[0] in ("AGENTS", "CLAUDE", "GEMINI", "MEMORY")
+    return draft.form not in ("permission", "config") and path.suffix == ".md" and not is_instructions and is_file(path)
+
+
+def _only_in(projects: Sequence[str]) -> str:
+    names = [f"`{repo_name(key).replace('`', '')}`" for key in projects if key and Path(key) != Path.home()]
+    return f"In the {' and '.join(names)} repo{'s' if len(names) > 1 else ''}: " if names else ""
+
+
+def _bullet(text: str) -> str:
+    return "- " + "\n  ".join(text.strip().removeprefix("- ").splitlines()) + "\n"
+
+
+def _step(part: Text | Setting, whole: bool) -> Step:
+    if isinstance(part, Setting):
+        return AddItem(part.keys, part.value) if part.listed else SetKey(part.keys, part.value)
+    return Write(part.text) if whole else Append(part.text, HEADING if part.path.suffix == ".md" else "")
+
+
+def _refuse_stray_link(path: Path) -> None:
+    """A link comes with a clone, and must not turn a rule into a line of someone's shell profile."""
+    real = Path(os.path.realpath(path))
+    if real.suffix != path.suffix and real.parent != Path(os.path.realpath(path.parent)):
+        raise RefusedError(f"{path} is a link to {real}, which is another kind of file.")
