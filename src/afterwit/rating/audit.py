@@ -1,0 +1,62 @@
+"""The run that each loop leaves. It keeps the scores and the remarks, never the prompt or the answers."""
+
+import hashlib
+
+import msgspec
+from msgspec import Struct
+
+from afterwit.config.refine import Criterion, RefineSettings
+from afterwit.rating.records import Attempt, Decision, Refined
+from afterwit.redact import redact
+from afterwit.store import runs
+
+
+class Audit(Struct, frozen=True, kw_only=True):
+    """A refine run's `details`."""
+
+    purpose: str
+    request: str  # a hash, which tells the same request run again from a new one
+    model: str
+    judge: str | None
+    criteria: list[Criterion]
+    max_improvement_attempts: int
+    decision: Decision | None = None
+    attempt_count: int = 0
+    attempts: list[Attempt] = []
+    best: int = 0
+    self_rated: bool = False
+    error: str | None = None
+
+
+def opened(purpose: str, prompt: str, rules: RefineSettings, model: str, judge: str | None) -> Audit:
+    replace = msgspec.structs.replace
+    return Audit(
+        purpose=redact(purpose),
+        request=hashlib.sha256(redact(prompt).encode(errors="replace")).hexdigest()[:12],
+        model=model,
+        judge=judge,
+        criteria=[replace(one, label=redact(one.label), prompt=redact(one.prompt)) for one in rules.criteria],
+        max_improvement_attempts=rules.max_improvement_attempts,
+    )
+
+
+def completed(audit: Audit, result: Refined) -> Audit:
+    outcome = {name: getattr(result, name) for name in ("decision", "attempts", "best", "self_rated", "error")}
+    return msgspec.structs.replace(audit, attempt_count=len(result.attempts), **outcome)
+
+
+def status(result: Refined) -> runs.Status:
+    if result.error:
+        return "error"
+    return "success" if result.decision == "passed" or result.best else "no_op"
+
+
+def summary(purpose: str, result: Refined) -> str:
+    kept = f"improvement {result.best}" if result.best else "the original"
+    if result.decision == "passed":
+        return f"{purpose}: {kept} passed" + (", on the model's own rating alone." if result.self_rated else ".")
+    if result.error:
+        return f"{purpose}: {result.error} Kept {kept}."
+    best = result.attempts[result.best]
+    faults = [f"{score.id} {score.score}/10" for score in best.failed_scores] + ["a check"] * bool(best.failed_checks)
+    return f"{purpose}: no attempt passed. Kept {kept}, which fails on {', '.join(faults)}."
