@@ -73,7 +73,9 @@ class Digest(Struct, frozen=True):
     signals: list[Signal] = []
     # What it tried, and how often that [worked, failed]: `run:npm`, `run:npm test`, `path:src/a.py`, `skill:release`.
     attempts: dict[str, tuple[int, int]] = {}
-    origin: str = ""  # shared by a session and its forks and copies
+    origin: str = ""  # shared by a session and its copies
+    parent: str = ""  # the session that it was forked or spawned from
+    person: str = ""  # a hash of the home folder that it ran under, to tell one person's machine from a project
     headless: bool = False
 
 

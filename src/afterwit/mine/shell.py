@@ -77,7 +77,9 @@ def commands(line: str) -> tuple[Command, ...]:
     while pending:
         node, is_filter = pending.pop()
         kind = node.type
-        if kind == "command":
+        if kind == "declaration_command":
+            found.append(Command(tuple(map(_text, node.children)), _text(node)))
+        elif kind == "command":
             words = [_word(child) for child in node.named_children if not child.type.endswith("redirect")]
             found += _unwrapped(words, _text(node), is_filter)
         elif kind == "pipeline":

@@ -1,0 +1,56 @@
+"""Words the rule for a failed command, from the facts of one signal."""
+
+from collections.abc import Mapping
+
+from afterwit.mine import programs
+from afterwit.mine.wording import cited, code
+
+# The shell's message names its own cure, so these need no recovery to learn from.
+SHELL_RULES = {
+    "unquoted_glob": "The shell is zsh, which aborts on a glob that matches nothing: quote any argument with `*`, `?` "
+    "or `[` that is not meant as a file name (`--include='*.py'`, URLs).",
+    "equals_word": "The shell is zsh, where a bare word that starts with `=` is an error: quote it (`echo '==='`).",
+    "reserved_variable": "The shell is zsh, where `{thing}` is read-only: give shell variables another name.",
+    "escaped_bang": "The shell tool turns `!` into `\\!`, even in quotes, which breaks `{program}`: write the "
+    "expression without `!` and `!=`.",
+    "relative_cd": "The shell stays in the folder of the last `cd`, so a second relative `cd` fails: run commands "
+    "from the repository root and pass paths, or `cd` to an absolute path.",
+}
+
+
+def advice(facts: Mapping[str, str]) -> str:
+    """Empty where the session showed no fix, or none that is safe to repeat."""
+    cause, head, thing = facts.get("cause", ""), facts.get("head", ""), facts.get("thing", "")
+    if cause in SHELL_RULES:
+        return SHELL_RULES[cause].format(thing=thing, program=facts.get("program", ""))
+    remedy = _remedy(facts.get("fix", ""), facts.get("change", ""), facts)
+    if not remedy or programs.is_unsafe(remedy):
+        return ""
+    if cause == "unknown_flag":
+        return f"{code(head)} has no {code(thing)}: {remedy[0].lower()}{remedy[1:]}."
+    if cause == "missing_program":
+        return f"{remedy}: {code(thing)} is not on PATH."
+    message = cited(facts.get("error", ""))
+    subject = "that" if facts["fix"] == "command" else "otherwise it"
+    return f"{remedy}: {subject} fails with {message}." if message else f"{remedy}."
+
+
+def _remedy(fix: str, change: str, facts: Mapping[str, str]) -> str:
+    head = code(facts.get("head", ""))
+    if fix == "escalation":
+        return f"Ask to run {head} outside the sandbox on the first try"
+    if fix == "variable":
+        return f"Run {head} with {code(change)}"
+    if fix == "folder":
+        return f"Run {head} from {'the repository root' if change == '.' else code(change + '/')}"
+    if fix == "setup":
+        return f"Run {code(change)} before {head}"
+    if facts.get("cause") == "unknown_flag" and fix in ("flag", "command", "rewrite"):
+        return f"Use {code(change)}" if change and fix != "rewrite" else "Leave it out"
+    if fix == "command":
+        return f"Use {code(change)}, not {code(facts.get('typed', ''))}"
+    if fix == "flag":
+        return f"Pass {code(change)} to {head}" + (f" for {code(facts['on'])}" if "on" in facts else "")
+    if fix == "rewrite" and change and "before" in facts:
+        return f"Give {head} {code(change)}, not {code(facts['before'])}"
+    return ""

@@ -1,0 +1,177 @@
+"""Reads a command's output for the line that says why it failed."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from afterwit.mine import programs
+from afterwit.mine.shell import Command
+from afterwit.redact import strip_escapes
+from afterwit.session import Call
+
+Cause = Literal[
+    "unquoted_glob",
+    "equals_word",
+    "reserved_variable",
+    "escaped_bang",
+    "missing_program",
+    "unknown_flag",
+    "unknown_task",
+    "relative_cd",
+    "missing_path",
+    "sandbox",
+    "network",
+    "missing_module",
+    "other",
+    "ordinary",  # tests, compilers and merges failing, as they are meant to
+]
+
+_SHELL = r"^(?:\(eval\)|(?:/[\w/]+/)?(?:ba|z|da)?sh)(?::\w+)?(?:: line \d+|: ?\d+)?: "
+_QUOTE = "[`'\"‘’]?"
+# In order of precedence. The first group that matched, if any, is what the message is about.
+_PATTERNS: dict[Cause, str] = {
+    "unquoted_glob": _SHELL + r"no matches found: (.+)",
+    "equals_word": _SHELL + r"(=\S*) not found",
+    "reserved_variable": _SHELL + r"read-only variable: (\w+)",
+    "relative_cd": r"cd:(?:\d+:)? (?:no such file or directory: (\S+)|(\S+): no such file or directory|can't cd to (\S+))",
+    "missing_program": (
+        r"command not found: ([\w.+-]+)|(?:^|: )([\w.+-]+): (?:command )?not found$"
+        r"|'([\w.+-]+)' is not recognized as|\"([\w.+-]+)\": executable file not found"
+        r"|^env: ‘?([\w.+-]+)’?: no such file|failed to spawn: `([\w.+-]+)`"
+    ),
+    "unknown_flag": (
+        r"(?:(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad) "
+        r"(?:shorthand |command.line |compiler |json )?(?:flag|option|argument|switch|field|primary or operator)s?"
+        rf"|flag provided but not defined)(?::| --(?= ))? {_QUOTE}(-{{0,2}}\w[\w-]*)"
+    ),
+    "unknown_task": (
+        r"missing script|no rule to make target|(?:unknown|no such|unrecogni[sz]ed) (?:sub)?(?:command|task|target)"
+        r"|(?:script|task|command|recipe) \S+ (?:not found|does not exist)|script not found|no task \S+ found"
+        r"|is not a \w+ command|does not contain recipe|don't know how to build task"
+    ),
+    "sandbox": r"operation not permitted|read-only file system|\beperm\b|\berofs\b",
+    "network": (
+        r"could(?: not|n't) resolve (?:host|proxy)|no such host|error connecting to|\benotfound\b|\beai_again\b"
+        r"|name resolution|network is unreachable|failed to lookup address|nodename nor servname|\beconnreset\b"
+        r"|\betimedout\b|(?:i/o|handshake) timeout|connection (?:reset|timed out)|rate limit|\b(?:http|error|e) ?50[234]\b"
+        r"|socket hang up|bad gateway|service unavailable|read timed out|failed to connect to \S+ port 443"
+    ),
+    "missing_module": r"no module named '?([\w-]+)|cannot find (?:module|package) '([\w@][\w@/.-]*)'",
+    "missing_path": r"^(?:\w+): (?:cannot access |can't read )?'?([^\s:']+)'?: (?:open: )?no such file or directory",
+}
+_CAUSES = {cause: re.compile(pattern, re.I) for cause, pattern in _PATTERNS.items()}
+_SHELL_LINE = re.compile(_SHELL)
+_ERROR_WORDS = (
+    "error", "fatal", "fail", "not ", "n't ", "no ", "cannot", "unable", "unknown", "unrecogni", "invalid", "illegal",
+    "denied", "missing", "unexpected", "unsupported", "read-only", "refus", "err!", "requir", "must ", "time", "usage:",
+    "exclude", "at most", "needed",
+)  # fmt: skip
+_ERROR_WORD = re.compile("|".join(_ERROR_WORDS))
+_ORDINARY = re.compile(
+    r"--- FAIL|^FAILED |^ ?FAIL +\S+\.\w+|^E  +assert|AssertionError|\b[1-9]\d* (?:failed|failing|failures?)\b"
+    r"|panicked at|^panic:|^\S+\.\w+:\d+(?::\d+)?: |\berror(?:\[E\d+\]| TS\d+| CS\d+)|^ *--> \S+:\d+|^CONFLICT"
+    r"|^ +\d+:\d+ +error |could not apply|\[rejected\]|nothing to commit|SyntaxError|NameError|TypeError|KeyError"
+    r"|AttributeError|IndexError|JSONDecodeError|Tests? failed|\tfail\t|\tpending\t|^Diff in |^Found \d+ errors?",
+    re.M,
+)
+# What wrappers print around the real message.
+_BANNER = re.compile(
+    r"exit (?:code|status)|exited with|task failed|^warning|^hint|complete log|^make.*\*\*\*|ELIFECYCLE|^FAIL\b"
+    r"|^traceback|command failed|^at |^usage:|^raise |^throw |^\W*errors?\W*$|^[{\"#>$]|--help|^npm (?:error|ERR!)$",
+    re.I,
+)
+_LOUD = re.compile(r"(?:error|fatal)(?:\[\w+\])?: |npm (?:error|ERR!) |\w+Error: |failed to |unknown flag", re.I)
+_ENDS = 25  # lines read at each end of an output; an error stands first or last
+_LINE_LENGTH = 400
+
+
+class Failure(Struct, frozen=True, gc=False):
+    cause: Cause
+    line: str  # raw
+    command: Command
+    thing: str = ""  # the flag, program, path or module that the line names
+
+
+def diagnose(call: Call, commands: tuple[Command, ...]) -> Failure | None:
+    """Why a shell call failed, also where a pipe hid its status. None if it did not, or found nothing and said so."""
+    flagged = call.status == "failed"
+    may_hide = call.status == "unknown" or (call.status == "ok" and len(commands) > 1)
+    if not commands or not (flagged or may_hide):
+        return None
+    lines = _error_lines(call.output, _ENDS if flagged else _ENDS // 4)
+    if not flagged:
+        lines = [line for line in lines if _is_own_error(line, commands)]
+    for cause, pattern in _CAUSES.items() if lines else ():
+        for line in lines:
+            if (match := pattern.search(line)) and (failure := _confirmed(cause, match, call, commands)):
+                return failure
+    if not flagged and not lines:
+        return None
+    line = next((line for line in sorted(lines, key=lambda x: not _LOUD.match(x)) if not _BANNER.search(line)), "")
+    command = _culprit(line, commands)
+    if "\\!" in call.output[:1000] and "!" in call.subject and "\\!" not in call.subject:
+        return Failure("escaped_bang", line, next((c for c in commands if "!" in c.text), command))
+    if _ORDINARY.search(call.output):
+        return Failure("ordinary", line, command)
+    if not line and programs.does_work(command):
+        line = strip_escapes(call.output).strip().rpartition("\n")[2][:_LINE_LENGTH]
+    return Failure("other", line, command) if line and not _BANNER.search(line) else None
+
+
+def _error_lines(output: str, count: int) -> list[str]:
+    first = output[:3000].split("\n", count)[:count]
+    last = output[-3000:].rsplit("\n", count)[1:]
+    lines = dict.fromkeys(line[:_LINE_LENGTH] for line in first + last)
+    return [strip_escapes(line).strip() for line in lines if _ERROR_WORD.search(line.lower())]
+
+
+def _is_own_error(line: str, commands: tuple[Command, ...]) -> bool:
+    """With no failing status, a line counts only if the shell or one of these programs signed it."""
+    if _SHELL_LINE.match(line):
+        return True
+    signer, colon, _ = line.partition(": ")
+    if colon and any(command.program == signer for command in commands):
+        return True
+    doers = [command for command in commands if not command.filter and not programs.is_glue(command)]
+    if not any(programs.only_reads(command) and command.program != "git" for command in doers):
+        return bool(_LOUD.match(line)) or (len(doers) == 1 and signer.startswith(("package ", "open ")))
+    return False
+
+
+def _confirmed(cause: Cause, match: re.Match[str], call: Call, commands: tuple[Command, ...]) -> Failure | None:
+    line = match.string
+    thing = next((group for group in match.groups() if group), "")
+    named = [command for command in commands if thing and thing in command.text]
+    if cause == "unknown_flag":
+        for command in commands:
+            if flag := _flag_called(thing, command, "field" in match[0].lower()):
+                return Failure(cause, line, command, flag)
+        return None
+    if cause == "missing_program":
+        named = [command for command in commands if thing in (command.program, command.text.partition(" ")[0])]
+    elif cause in ("missing_path", "relative_cd") and not named:
+        return None
+    elif cause in ("network", "unknown_task") and _ORDINARY.search(call.output):
+        return None  # a test that prints such words
+    return Failure(cause, line, named[0] if named else _culprit(line, commands), thing)
+
+
+def _flag_called(name: str, command: Command, is_field: bool) -> str:
+    """The flag, as it was typed, that a message names with or without its dashes."""
+    if is_field:
+        return name if any(name in word.split(",") for word in command.words) else ""
+    bare = name.lstrip("-")
+    for flag in command.flags:
+        if flag.lstrip("-") == bare:
+            return flag
+    return f"-{bare}" if len(bare) == 1 and any(f[1] != "-" and bare in f for f in command.flags) else ""
+
+
+def _culprit(line: str, commands: tuple[Command, ...]) -> Command:
+    signer = line.partition(":")[0]
+    signed = [command for command in commands if command.program == signer]
+    working = [command for command in commands if programs.does_work(command)]
+    others = [command for command in commands if not programs.is_glue(command) and not command.filter]
+    mentioned = [command for command in working if command.words[-1] in line or command.head.split()[-1] in line]
+    return (signed or mentioned or working[-1:] or others[-1:] or commands)[0]

@@ -1,0 +1,99 @@
+"""The same path that does not exist, looked for in session after session."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from afterwit.mine import wording
+from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History, Sighting, grouped, keys_of, sessions_of, usual
+from afterwit.mine.records import Draft, Matcher, Signal
+from afterwit.mine.trail import Step, Trail, cost_of
+from afterwit.mine.wording import code
+
+NAME = "wrong_path"
+LOOKAHEAD = 6
+_MISSING = re.compile(r"does not exist|not found|no such file|ENOENT", re.I)
+
+
+def observe(trail: Trail) -> Iterator[Signal]:
+    created = {trail.relative(step.call.subject) for step in trail.steps if step.call.kind == "edit" and step.worked}
+    for index, step in enumerate(trail.steps):
+        if step.call.status != "failed" and not step.failure:
+            continue
+        path, line = _missing(step)
+        path = trail.relative(path) if path else ""
+        if path and path not in created and not path.startswith(("/", "~", "..", "$")):
+            instead = _found_instead(trail, index, path)
+            facts = {"path": wording.quote(path), "instead": wording.quote(instead)}
+            facts["friction"] = f"{facts['path']}: it does not exist"
+            yield trail.signal(NAME, f"missing {path}", step.call, line, "tool", cost_of([step]), **facts)
+
+
+def _missing(step: Step) -> tuple[str, str]:
+    call = step.call
+    if step.failure and step.failure.cause == "missing_path":
+        moved = any(command.program == "cd" for command in step.commands)
+        return "" if moved else step.failure.thing, step.failure.line
+    line = call.output[:400].replace("<tool_use_error>", "").replace("</tool_use_error>", "").strip().split("\n")[0]
+    return _looked_at(step)[0] if call.kind in ("read", "search") and _MISSING.search(line) else "", line
+
+
+def _looked_at(step: Step) -> list[str]:
+    if step.call.kind in ("read", "edit", "search"):
+        return [step.call.detail if step.call.kind == "search" else step.call.subject]
+    return [word for command in step.commands for word in command.words[1:] if "." in word or "/" in word]
+
+
+def _found_instead(trail: Trail, index: int, missing: str) -> str:
+    """The next path that worked and is plainly the one that was meant."""
+    folder, name = posixpath.split(missing)
+    stem, extension = posixpath.splitext(name)
+    for step in trail.after(index, LOOKAHEAD):
+        for path in map(trail.relative, filter(None, _looked_at(step))) if step.worked else ():
+            its_folder, its_name = posixpath.split(path)
+            renamed = its_folder == folder and extension and posixpath.splitext(its_name)[0] == stem
+            nested = not extension and folder and folder in (path, its_folder)
+            if path != missing and (its_name == name or renamed or nested):
+                return folder if nested and its_name != name else path
+    return ""
+
+
+def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
+    for project, own in grouped(sightings, lambda sighting: sighting.digest.project.key).items():
+        paths = {sighting.fact("path") for sighting in own}
+        for path, group in grouped(own, lambda s, paths=paths: _outermost(s.fact("path"), paths)).items():  # type: ignore[misc]
+            if sessions_of(group) >= MIN_SESSIONS:
+                yield _candidate(project, path, group, history)
+
+
+def _outermost(path: str, missing: set[str]) -> str:
+    """Files in a folder that does not exist have one cause."""
+    parts = path.split("/")
+    return next(outer for end in range(1, len(parts) + 1) if (outer := "/".join(parts[:end])) in missing)
+
+
+def _candidate(project: str, path: str, group: list[Sighting], history: History) -> Candidate:
+    instead = usual((sighting for sighting in group if sighting.fact("path") == path), "instead")
+    candidate = Candidate(
+        kind="tool_error",
+        key=f"missing {path}",
+        title=f"{code(path)} is looked for, and does not exist",
+        signature=f"missing path {path}",
+        sightings=group,
+        matcher=Matcher(keys=keys_of(group), chances=[f"path:{p}" for p in (path, instead)] if "." in instead else []),
+    )
+    first = min(sighting.digest.started for sighting in group)
+    inside = [name for name in history.by_attempt if name == f"path:{path}" or name.startswith(f"path:{path}/")]
+    if any(digest.started >= first for name in inside for digest in history.worked_in(name, project)):
+        candidate.reason = "Other sessions found it, so it exists on some branches or has been added since."
+        return candidate
+    candidate.wrong, candidate.right = path, instead
+    if instead:
+        candidate.emphasis = f"There is no {code(path)}: use {code(instead)}."
+        candidate.draft = Draft("rule", candidate.emphasis)
+        candidate.reason = "One line points to the right place."
+        candidate.stability = sessions_of(s for s in group if s.fact("instead") == instead) / sessions_of(group)
+    else:
+        candidate.reason = "No session shows which path was meant."
+        candidate.needs = "a session that finds the right path"
+    return candidate

@@ -1,0 +1,32 @@
+"""Tells whether a session could have met a lesson's friction, and whether it did."""
+
+from afterwit.mine.records import Digest, Matcher, Signal
+from afterwit.mine.scoring import finding_id, versioned
+
+
+def had_chance(digest: Digest, matcher: Matcher) -> bool:
+    tried = not matcher.chances or any(attempt in digest.attempts for attempt in matcher.chances)
+    return tried or bool(hits(digest, matcher))
+
+
+def hits(digest: Digest, matcher: Matcher) -> list[Signal]:
+    if not matcher.terms:
+        return [signal for signal in digest.signals if signal.key in matcher.keys]
+    wanted = [set(terms) for terms in matcher.terms]
+    worded = ((signal, signal.facts["terms"].split()) for signal in digest.signals if "terms" in signal.facts)
+    return [signal for signal, terms in worded if any(needed.issubset(terms) for needed in wanted)]
+
+
+def lesson_for(signal: Signal, project: str) -> tuple[str, str, Matcher] | None:
+    """The finding id, signature key and matcher of a lesson that was learned from this one signal."""
+    if signal.key:
+        key, matcher = signal.key, Matcher(keys=[signal.key], chances=_split(signal.facts.get("chances", "")))
+    elif len(terms := signal.facts.get("terms", "").split()[:3]) > 1:
+        key, matcher = " ".join(["words", *sorted(terms)]), Matcher(terms=[terms])
+    else:
+        return None
+    return finding_id(key, project), versioned(key), matcher
+
+
+def _split(lines: str) -> list[str]:
+    return lines.split("\n") if lines else []

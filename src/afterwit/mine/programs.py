@@ -1,0 +1,97 @@
+"""What well-known commands are for, and which ones a lesson must never recommend."""
+
+import re
+
+from afterwit.mine.shell import Command
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_GLUE = _words("cd pushd popd echo printf export set unset source . true false sleep pwd read wait exit : [ [[ test")
+_READERS = _words(
+    "cat head tail less more sed awk grep egrep rg ag find fd ls tree wc nl stat file diff cmp sort uniq cut tr jq yq "
+    "which type whereis command du df ps pgrep lsof date basename dirname realpath readlink xxd od strings column tee "
+    "uname whoami printenv bat Get-Content Get-ChildItem Select-String"
+)
+_GIT_READERS = _words(
+    "status diff log show branch blame grep ls-files ls-tree rev-parse rev-list cat-file remote merge-base reflog "
+    "describe shortlog for-each-ref show-ref check-ignore"
+)
+_FILE_CHORES = _words("mkdir cp mv rm touch chmod ln rmdir mktemp kill pkill open")
+_CHECK = re.compile(
+    r"test|spec\b|lint|check|fmt|format|\bvet\b|build|compile|clippy|\btsc\b|mypy|pyright|ruff|biome|prettier|black"
+    r"|rubocop|jest|mocha|phpunit|verify|\bci\b"
+)
+_INSTALL = _words("install add i get")
+_UNSAFE = re.compile(
+    r"--no-verify|--no-gpg-sign|gpg\.?sign\W{0,3}false|\bsudo\b|\bdoas\b|--force\b|\bpush\b.{0,80} -f\b|--insecure"
+    r"|\bcurl\b.{0,80} -\w{0,4}k\b|--no-check-certificate|(?:ssl|tls)\w{0,12}\W{0,3}(?:false|0)\b|ssl_no_verify"
+    r"|reject_unauthorized|strict-ssl|--trusted-host|hookspath|\b(?:husky|lefthook)=0|\bskip\w{0,20}=|--dangerous"
+    r"|--no-sandbox|--break-system-packages|\bchmod\b.{0,12}777|\brm +-\w{0,3}[rf]|reset +--hard|\bclean +-\w{0,3}f"
+    r"|\| *(?:ba|z)?sh\b|--admin\b|--yolo|--privileged|stricthostkeychecking|\bcommit\b.{0,80} -n\b|sumdb=off"
+    r"|skip-?tests|--no-hooks|--skip-(?:hooks|checks|verif)|--allow-unauthenticated",
+    re.I,
+)
+# An allowed prefix covers whatever follows it, so these are never allowed by a lesson.
+_OPEN_ENDED = _words(
+    "sh bash zsh fish pwsh powershell cmd python python3 node deno ruby perl php lua npx bunx uvx pipx eval xargs "
+    "sudo ssh scp rsync curl wget nc find sed awk tee dd docker podman kubectl psql mysql sqlite3 osascript"
+)
+_CHANGES_THE_WORLD = re.compile(
+    r"(?<![a-z])(?:rm|remove|delete|destroy|drop|prune|purge|clean|reset|restore|checkout|switch|rebase|merge|push"
+    r"|publish|deploy|release|apply|kill|stash|branch|tag|api|exec|execute|eval|install|uninstall|add|create|edit"
+    r"|close|write|update|set|config|send|post|move|migrate|upload|cancel|rerun|comment|review|token|login|query|pull"
+    r"|cherry|revert|worktree|remote|gc|clone|get|generate|shell|sql|run$|x$|dlx$|tool$)(?![a-z])"
+)
+
+
+def is_glue(command: Command) -> bool:
+    return command.program in _GLUE
+
+
+def only_reads(command: Command) -> bool:
+    """It prints files or state, so an error in its output may just be text that it found."""
+    program = command.program
+    return program in _READERS or (program == "git" and command.head[4:] in _GIT_READERS)
+
+
+def does_work(command: Command) -> bool:
+    return not (command.filter or is_glue(command) or only_reads(command) or command.program in _FILE_CHORES)
+
+
+def is_check(head: str) -> bool:
+    """It builds, tests, lints or formats."""
+    return bool(_CHECK.search(head)) and not head.startswith(("git ", "gh "))
+
+
+def installs_a_package(command: Command) -> bool:
+    """`brew install jq` mends a machine once; a bare `npm install` is a step that every checkout needs."""
+    operands = [word for word in command.words[1:] if not word.startswith("-")]
+    at = next((i for i, word in enumerate(operands[:3]) if word in _INSTALL), None)
+    return at is not None and any(not word.startswith(".") and not word.endswith(".txt") for word in operands[at + 1 :])
+
+
+def is_unsafe(text: str) -> bool:
+    """It turns a safeguard off, or destroys something."""
+    return bool(_UNSAFE.search(text))
+
+
+def is_safe_to_allow(head: str) -> bool:
+    """Whatever arguments follow it, the command stays narrow and can be undone."""
+    program, _, subcommands = head.partition(" ")
+    if program in _FILE_CHORES or is_unsafe(head) or _CHANGES_THE_WORLD.search(subcommands.lower()):
+        return False
+    if program in _OPEN_ENDED or program.startswith("python"):
+        return is_check(subcommands) and " " in subcommands and program.startswith("python")
+    return bool(subcommands) or is_check(program)
+
+
+def is_safe_tool(name: str) -> bool:
+    """An MCP tool whose name says that it only looks."""
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.rpartition("__")[2]).lower())
+    looks = {"get", "list", "search", "read", "view", "find", "describe", "show", "resolve", "lookup", "docs"}
+    return not looks.isdisjoint(words) and not _CHANGES_THE_WORLD.search(
+        " ".join(w for w in words[:1] if w not in looks)
+    )

@@ -1,0 +1,152 @@
+"""Finds what worked after a command failed, and names the difference."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from afterwit.mine import programs
+from afterwit.mine.causes import Failure
+from afterwit.mine.shell import Command
+from afterwit.mine.trail import Step, Trail
+
+LOOKAHEAD = 12  # calls; a fix that takes longer is new work, not a recovery
+MIN_LIKENESS = 0.34  # of the two commands' words; below it the later one does something else
+FixKind = Literal["escalation", "variable", "folder", "command", "flag", "setup", "rewrite", "retry"]
+_NUMBER = re.compile(r"(?<![\w.])(?:\d+|[0-9a-f]{7,40})(?![\w.])")
+_TOKEN = re.compile(r"[A-Za-z][\w.]*")
+
+
+class Fix(Struct, frozen=True):
+    kind: FixKind
+    change: str  # the variable, folder, command or flag that made the difference
+    command: Command
+    index: int  # of the step that worked
+    after_edits: bool  # files changed in between, so the difference may not be why it worked
+    before: str = ""  # what a rewrite replaced
+
+
+def find_fix(trail: Trail, index: int) -> Fix | None:
+    failed = trail.steps[index]
+    assert failed.failure
+    edited, between = False, list[Command]()
+    fallback = None
+    for at, step in enumerate(trail.after(index, LOOKAHEAD), index + 1):
+        edited |= step.call.kind == "edit" and step.call.status != "failed"
+        twin = _twin(failed.failure, step)
+        if twin and _got_past(failed.failure, step):
+            kind, change, before = _difference(trail, failed, step, twin, between)
+            fix = Fix(kind, change, twin, at, edited, before)
+            if step.worked or kind not in ("rewrite", "retry"):
+                return fix
+            fallback = fallback or fix
+        if step.worked:
+            between += [command for command in step.commands if programs.does_work(command)]
+    return fallback
+
+
+def _got_past(failure: Failure, step: Step) -> bool:
+    """It worked, or it ran far enough for tests to fail in the ordinary way."""
+    return step.worked or (bool(step.failure) and step.failure.cause == "ordinary" != failure.cause)  # type: ignore[union-attr]
+
+
+def _twin(failure: Failure, step: Step) -> Command | None:
+    """The command of this step that tries the same thing again."""
+    failed = failure.command
+    best, best_likeness = None, 0.0
+    for command in step.commands:
+        if programs.is_glue(command) or {"--help", "-h", "--version", "help"} & set(command.words):
+            continue
+        if programs.does_work(failed) and not programs.does_work(command) and command.head != failed.head:
+            continue
+        likeness = _likeness(failed, command)
+        if command.head == failed.head or _wraps(command, failed):
+            likeness += 1
+        elif command.program == failed.program and failure.cause not in ("unknown_task", "unknown_flag"):
+            continue  # `git status` does not mend `git commit`
+        elif _same_job(failed, command):
+            likeness += MIN_LIKENESS
+        elif failure.cause != "missing_program" and likeness < 2 * MIN_LIKENESS:
+            continue
+        if likeness >= MIN_LIKENESS and likeness > best_likeness:
+            best, best_likeness = command, likeness
+    return best
+
+
+def _tokens(command: Command) -> set[str]:
+    return set(_TOKEN.findall(" ".join(command.words)[:300]))
+
+
+def _likeness(one: Command, other: Command) -> float:
+    ours, theirs = _tokens(one), _tokens(other)
+    return len(ours & theirs) / (len(ours | theirs) or 1)
+
+
+def _wraps(outer: Command, inner: Command) -> bool:
+    return outer.program != inner.program and inner.program in outer.words[1:5]
+
+
+def _same_job(failed: Command, other: Command) -> bool:
+    """`npm test` and `pnpm run test:unit`, `python` and `python3`, `pytest` and `make test`."""
+    if failed.program != other.program and failed.program.rstrip("0123456789.") in other.program:
+        return failed.head.partition(" ")[2] in other.head or not other.head.partition(" ")[2]
+    ours, theirs = (re.split(r"[ :_-]", command.head) for command in (failed, other))
+    jobs = [[word for word in words[len(words) > 1 :] if word not in ("run", "exec", "")] for words in (ours, theirs)]
+    return any(a == b or (min(len(a), len(b)) > 3 and (a in b or b in a)) for a in jobs[0] for b in jobs[1])
+
+
+def _difference(
+    trail: Trail, failed: Step, step: Step, twin: Command, between: list[Command]
+) -> tuple[FixKind, str, str]:
+    assert failed.failure
+    old = failed.failure.command
+    if step.call.escalated and not failed.call.escalated:
+        return "escalation", "", ""
+    if variables := [value for value in _variables(step, twin) if value not in _variables(failed, old)]:
+        return "variable", " ".join(variables), ""
+    if (started := invocation(twin, old)) != invocation(old):
+        return "command", started, ""
+    added = [flag for flag in twin.flags if flag not in old.flags]
+    if failed.failure.cause == "unknown_flag":
+        return "flag", " ".join(added) if len(added) == 1 else "", ""
+    folder = _folder(trail, step)
+    if folder != _folder(trail, failed) and _likeness(old, twin) > 2 * MIN_LIKENESS:
+        return "folder", folder, ""
+    if added:
+        return "flag", "\n".join(_with_value(flag, twin) for flag in added), ""
+    ahead = [command for command in step.commands[: step.commands.index(twin)] if command not in failed.commands]
+    ahead = [command for command in ahead if programs.does_work(command) or command.program in ("source", ".")]
+    if twin.words == old.words:
+        setup = [c for c in (*between, *ahead) if c.head != old.head and not programs.is_check(c.head)]
+        setup = setup or [c for c in (*between, *ahead) if c.head != old.head and "build" in c.head]
+        return ("setup", setup[-1].text, "") if setup else ("retry", "", "")
+    was, now = ([_NUMBER.sub("N", word) for word in command.words] for command in (old, twin))
+    gone, new = [word for word in was if word not in now], [word for word in now if word not in was]
+    return "rewrite", new[0] if new else "", gone[0] if gone else ""
+
+
+def invocation(command: Command, failed: Command | None = None) -> str:
+    """The words that start the command: `uv run pytest`, `.venv/bin/python`, `pnpm test`."""
+    if failed and _wraps(command, failed):
+        return " ".join(command.words[: command.words.index(failed.program) + 1])
+    return " ".join([command.words[0], *command.head.split()[1:]])
+
+
+def _variables(step: Step, command: Command) -> list[str]:
+    exported = [word for other in step.commands if other.program == "export" for word in other.words[1:]]
+    return [*exported, *command.variables]
+
+
+def _folder(trail: Trail, step: Step) -> str:
+    moves = [command.words[1] for command in step.commands if command.program == "cd" and len(command.words) > 1]
+    return trail.relative(moves[0] if moves else step.call.cwd or ".")
+
+
+def _with_value(flag: str, command: Command) -> str:
+    """`-tags x` and `-tags=x` are one fix; a path or name after a flag is this run's operand."""
+    for word, following in zip(command.words, (*command.words[1:], ""), strict=True):
+        if word.startswith(flag + "="):
+            return word
+        if word == flag and len(flag) > 2 and re.fullmatch(r"[a-z0-9][a-z0-9_,-]*", following):
+            return f"{flag}={following}"
+    return flag

@@ -1,0 +1,106 @@
+"""One session as the detectors read it: each call parsed and diagnosed once."""
+
+import hashlib
+import posixpath
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from afterwit.mine import shell, wording
+from afterwit.mine.causes import Failure, diagnose
+from afterwit.mine.records import Cost, Signal
+from afterwit.redact import redact
+from afterwit.session import Call, Message, Session
+
+MAX_CALL_SECONDS = 300  # past this the person was away, and the wait is not the friction's cost
+
+
+class Step(Struct, gc=False):
+    call: Call
+    turn: int  # how many times the person had spoken
+    commands: tuple[shell.Command, ...] = ()
+    failure: Failure | None = None
+
+    @property
+    def worked(self) -> bool:
+        return self.call.status in ("ok", "unknown") and not self.failure
+
+
+class Trail:
+    def __init__(self, session: Session, top: Session) -> None:
+        self.session = session
+        self.is_subagent = session is not top or bool(session.parent)
+        self.steps: list[Step] = []
+        self.said: list[tuple[Message, int]] = []  # with the number of steps before it
+        folders = (top.cwd, session.cwd, top.project.root)
+        self._roots = sorted({_slashed(folder) for folder in folders if folder}, key=len, reverse=True)
+        if self._roots and top.project.root and self._is_subfolder(_slashed(top.project.root)):
+            self._roots = [_slashed(top.project.root)]
+        for event in session.events:
+            if isinstance(event, Call):
+                commands = shell.commands(event.subject) if event.kind == "shell" else ()
+                self.steps.append(Step(event, len(self.said), commands, diagnose(event, commands)))
+            elif event.role in ("user", "command", "interruption"):
+                self.said.append((event, len(self.steps)))
+
+    def _is_subfolder(self, root: str) -> bool:
+        """The session ran below the root, and not in a worktree kept there."""
+        return self._roots[0].startswith(root + "/") and "worktree" not in self._roots[0][len(root) :]
+
+    def relative(self, path: str) -> str:
+        """A path as the repository knows it; one outside keeps its start, without the person's name."""
+        path = _slashed(path)
+        for root in self._roots:
+            if path == root or path.startswith(root + "/"):
+                path = path[len(root) + 1 :]
+                break
+        return wording.impersonal(posixpath.normpath(path))
+
+    def portable(self, text: str) -> str:
+        """A command or message without the folders of this machine, redacted."""
+        text = text[:1000]
+        for root in self._roots:
+            text = text.replace(f"={root}/", "=$PWD/").replace(root + "/", "").replace(root, ".")
+        return wording.quote(wording.impersonal(text))
+
+    def signal(
+        self,
+        detector: str,
+        key: str,
+        event: Call | Message,
+        quote: str,
+        role: Literal["user", "tool", "assistant"],
+        cost: Cost,
+        **facts: str,
+    ) -> Signal:
+        """`facts` must be redacted already."""
+        time = event.time or self.session.started
+        facts = {name: value for name, value in facts.items() if value}
+        identity = self._identity(event)
+        return Signal(
+            detector, redact(key), wording.quote(quote), role, time, identity, facts, cost, self.session.agent
+        )
+
+    def _identity(self, event: Call | Message) -> str:
+        # A copy of a session keeps its times; without them, nothing shows that two events are one.
+        name = event.id + event.subject[:80] if isinstance(event, Call) else event.text[:80]
+        return fingerprint(f"{name}@{event.time or self.session.id}")
+
+    def after(self, index: int, count: int) -> Iterator[Step]:
+        return iter(self.steps[index + 1 : index + 1 + count])
+
+
+def cost_of(steps: list[Step]) -> Cost:
+    """What these calls took, from the start of the first to the end of the last."""
+    times = [time for step in steps for time in (step.call.time, step.call.ended) if time]
+    seconds = min(max(times) - min(times), MAX_CALL_SECONDS * len(steps)) if times else 0
+    return Cost(len(steps), sum(step.call.tokens for step in steps), round(seconds, 1))
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=5).hexdigest()
+
+
+def _slashed(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/")
