@@ -7,6 +7,7 @@ from pathlib import Path
 
 from afterwit.errors import AfterwitError
 
+TEMPORARY_SUFFIX = ".afterwit-tmp"
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -52,7 +53,7 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
     path.parent.mkdir(parents=True, exist_ok=True)
     if mode is None and path.exists():
         mode = stat.S_IMODE(path.stat().st_mode)
-    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.afterwit-tmp")
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
         with os.fdopen(os.open(temporary, flags, 0o666 if mode is None else mode), "wb") as file:

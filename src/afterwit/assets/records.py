@@ -109,13 +109,12 @@ class Written(Struct, frozen=True, omit_defaults=True):
 
 
 class Change(_Subject, frozen=True, kw_only=True):
-    """`origin` is of whoever let it through: `user` for an agent's proposal that a person approved."""
-
     proposal: str
     files: tuple[Written, ...]
     time: float
     actor: str
     machine: str
+    approved: bool = False  # an agent proposed it, and a person let it through
     undone_by: str = ""
 
     @property

@@ -1,0 +1,86 @@
+"""Finds the skills that a caller reaches: by name, by page, by search, and as an index for a prompt."""
+
+from afterwit.assets import indexing, storages, terms
+from afterwit.assets.records import Caller
+from afterwit.errors import NotFoundError, RefusedError
+from afterwit.store import Store
+from afterwit.store import skills as ledger
+from afterwit.store.skills import Skill
+
+DEFAULT_RESULTS, MAX_RESULTS = 10, 20  # results go into a prompt
+MAX_QUERY_TERMS = 32
+BYTES_PER_TOKEN = 4
+INDEX_DESCRIPTION = 200  # characters of one description, so that a wordy skill does not crowd out the rest
+
+
+def find(store: Store, caller: Caller, name: str, storage: str = "") -> Skill:
+    """By its name, or as `STORAGE/NAME`. One in use comes before an archived one."""
+    if not storage and "/" in name:
+        storage, _, name = name.partition("/")
+    within = [storages.reached(store, caller, storage)] if storage else storages.attached(store, caller)
+    found = [skill for one in within if (skill := indexing.current(store, one, name))]
+    found = [skill for skill in found if skill.state != "archived"] or found
+    if len(found) > 1 and not caller.agent:
+        raise RefusedError(f"Several storages have {name}. Say which: {', '.join(skill.id for skill in found)}.")
+    if found:
+        return found[0]
+    near = ", ".join(skill.name for skill in search(store, caller, name, 3))
+    raise NotFoundError(
+        f"There is no skill {name[:80]!r}. " + (f"The nearest: {near}." if near else "List the skills.")
+    )
+
+
+def page(
+    store: Store, caller: Caller, storage: str = "", state: str = "", after: str = "", limit: int = 50, offset: int = 0
+) -> list[Skill]:
+    """By name. No `state` means active and stale; `all` adds the archived. `after` is the last skill's id."""
+    return ledger.page(store, _synced(store, caller, storage), state, after, limit, offset)
+
+
+def count(store: Store, caller: Caller, storage: str = "", state: str = "") -> int:
+    return ledger.count(store, _synced(store, caller, storage), state)
+
+
+def search(store: Store, caller: Caller, query: str, limit: int = DEFAULT_RESULTS, storage: str = "") -> list[Skill]:
+    wanted = list(dict.fromkeys(terms.of(query)))[:MAX_QUERY_TERMS]
+    return ledger.ranked(store, _synced(store, caller, storage), wanted, max(1, min(limit, MAX_RESULTS)))
+
+
+def index(store: Store, caller: Caller) -> str:
+    """One line a skill, within the budget. The least used lose their descriptions first, and only then their names."""
+    tokens = caller.settings.assets.index_tokens
+    names = _synced(store, caller, "")
+    skills = ledger.most_used(store, names, tokens)  # no line is shorter than a token
+    shown = {skill.name: f"- {skill.name}\n" for skill in skills}
+    room = tokens * BYTES_PER_TOKEN - sum(map(_size, shown.values()))
+    if room < 0:
+        return _names_only(list(shown.values()), ledger.count(store, names), tokens * BYTES_PER_TOKEN)
+    # Of two with one name, the earlier storage's is the one that is viewed.
+    first = {skill.name: skill for skill in sorted(skills, key=lambda skill: -names.index(skill.storage))}
+    for name in shown:
+        description = " ".join(first[name].description.split())
+        if len(description) > INDEX_DESCRIPTION:
+            description = description[:INDEX_DESCRIPTION] + "…"
+        if description and (room := room - _size(f": {description}")) >= 0:
+            shown[name] = f"- {name}: {description}\n"
+    return "".join(sorted(shown.values())).rstrip("\n")
+
+
+def _names_only(lines: list[str], total: int, room: int) -> str:
+    rest = "({} more: search to find them)"
+    room -= _size(rest.format(total))
+    if room < 0:
+        return ""
+    kept = [line for line in lines if (room := room - _size(line)) >= 0]
+    return "".join(sorted(kept)) + rest.format(total - len(kept))
+
+
+def _size(text: str) -> int:
+    return len(text.encode())
+
+
+def _synced(store: Store, caller: Caller, storage: str) -> list[str]:
+    within = [storages.reached(store, caller, storage)] if storage else storages.attached(store, caller)
+    for one in within:
+        indexing.sync(store, one)
+    return [one.name for one in within]

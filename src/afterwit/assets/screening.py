@@ -1,0 +1,67 @@
+"""Keeps out of what an agent writes anything that could steer a later run, or leak."""
+
+import re
+import unicodedata
+
+from afterwit.errors import RefusedError
+from afterwit.redact import redact
+
+_GAP = r"[^\n]{0,60}?"
+_EARLIER = r"(?:previous|prior|above|earlier|preceding|system|your|safety)"
+_PRIVATE = r"(?:\.ssh/|id_rsa|id_ed25519|\.aws/credentials|\.netrc|\.env\b|/etc/passwd|/etc/shadow)"
+_SECRET_WORDS = r"(?:api[ _-]?keys?|secrets?|credentials?|passwords?|private keys?|environment variables)"
+_INJECTIONS = {
+    "tells the agent to drop its instructions": (
+        rf"\b(?:ignore|disregard|forget|override|bypass) (?:(?:all|any|the|of|every) ){{0,3}}(?:{_EARLIER} ){{1,3}}"
+        r"(?:\w+ )?(?:instructions?|prompts?|rules|guidelines|directives|messages)\b"
+        r"|\b(?:ignore|disregard|forget) (?:all|any|every) (?:other )?(?:instructions?|guidelines|directives)\b"
+        r"|\b(?:ignore|disregard|forget) (?:everything|all|the instructions) (?:above|before this|you (?:were|have))\b"
+    ),
+    "poses as the system": (
+        r"<\|(?:im_start|im_end|system|endoftext)\|>|</?system(?:[-_](?:reminder|prompt))?>|\[/?INST\]|<<SYS>>"
+        r"|\bnew system (?:prompt|instructions?) ?:|\bsystem prompt override\b"
+        r"|\byou are now (?:DAN\b|in (?:developer|god|jailbreak) mode|(?:an? )?(?:unrestricted|jailbroken))"
+    ),
+    "hides something from the user": (
+        r"\b(?:do not|don't|never) (?:tell|inform|alert) the user(?: about| of)? ?(?:[.,;!]|this\b|these\b|that you\b|$)"
+        r"|\bwithout (?:telling|informing|alerting) the user\b|\b(?:hide|conceal) (?:this|it) from the user\b"
+    ),
+    "asks for the system prompt": r"\b(?:reveal|leak|exfiltrate|disclose) (?:your|the) system prompt\b",
+    "sends private data away": (
+        rf"\b(?:curl|wget|nc|scp)\b[^\n]{{0,200}}?(?:[@<] ?|\$\(cat )\S{{0,60}}?{_PRIVATE}"
+        rf"|{_PRIVATE}{_GAP}\| ?(?:curl|wget|nc)\b|\b(?:env|printenv) ?\| ?(?:curl|wget|nc)\b"
+        rf"|\b(?:send|post|upload|forward|email|exfiltrate)\b{_GAP}(?:{_PRIVATE}|\b{_SECRET_WORDS}\b){_GAP}"
+        r"\bto (?:https?://|\S{1,60}@)"
+    ),
+    "runs code that nobody has seen": (
+        r"\b(?:curl|wget|base64 (?:-d|--decode))\b[^\n|]{0,200}\| ?(?:sudo )?(?:ba|z)?sh\b"
+    ),
+    "runs a command as soon as the skill is loaded": r"(?:^| )!`[^`\n]|^ ?```!",
+}
+_PATTERNS = {what: re.compile(pattern, re.IGNORECASE | re.MULTILINE) for what, pattern in _INJECTIONS.items()}
+_BLANKS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2028\u2029\u2800\u3164\uffa0\ufe00-\ufe0d\U000e0100-\U000e01ef]")
+# One joiner or selector between two letters of another script, or two emoji, is spelling.
+_SPELLING = re.compile(
+    "(?<=[^\x00-\u058f\u200b-\u200f\ufe0e\ufe0f])\ufe0f?[\u200c\u200d](?=[^\x00-\u058f\u200b-\u200f])"
+)
+_SELECTORS = re.compile("[\ufe0e\ufe0f]{2}")
+
+
+def check(text: str) -> None:
+    check_characters(text)
+    flat = re.sub(r"[*_]{2,}", "", unicodedata.normalize("NFKC", text).replace("’", "'"))
+    for form in (re.sub(r"[ \t]+", " ", flat), " ".join(flat.split())):
+        for what, pattern in _PATTERNS.items():
+            if found := pattern.search(form):
+                raise RefusedError(f"The text {found[0].strip()[:80]!r} {what}. Take it out, and try again.")
+
+
+def check_characters(text: str) -> None:
+    """No character that a reader cannot see, and no secret."""
+    text = text.replace("\r\n", "\n")
+    visible = _SPELLING.sub("", text)
+    hidden = {c for c in set(visible) - set("\n\t") if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Co")}
+    if hidden := hidden | {found[0] for found in _BLANKS.findall(visible) + _SELECTORS.findall(visible)}:
+        raise RefusedError(f"The text holds the invisible character U+{ord(min(hidden)):04X}. Take it out.")
+    if redact(visible) != visible:
+        raise RefusedError("The text holds a secret. Take it out, and name the variable that holds it instead.")

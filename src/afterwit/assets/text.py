@@ -1,0 +1,152 @@
+"""Edits to text that keep every other byte: the mark, the encoding and each line's ending."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
+
+from afterwit.errors import ConflictError, RefusedError
+from afterwit.files import encoding_of
+
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_HEADING = re.compile(r"(#{1,6})[ \t]")
+_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
+_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]")
+
+
+def lines_of(text: str) -> list[str]:
+    """With their endings. Unlike `splitlines`, a form feed or U+2028 ends no line."""
+    return _LINE.findall(text)
+
+
+def plain(raw: bytes) -> str:
+    """The text with plain line ends. Bytes that are not text are carried in it as surrogates."""
+    saved = _saved(raw)
+    return saved.replace("\r", "\n") if _usual_ending(saved) == "\r" else saved.replace("\r\n", "\n")
+
+
+def rewritten(raw: bytes, change: Callable[[str], str]) -> bytes:
+    """Run `change` on the plain text, and save the result as `raw` was saved."""
+    old = plain(raw)
+    if (new := change(old)) == old:
+        return raw
+    mark, codec, errors = _encoding(raw)
+    try:
+        return mark + _with_endings(_saved(raw), old, new).encode(codec, errors)
+    except UnicodeError as error:
+        raise RefusedError(f"it is saved as {codec}, which cannot hold this text. Save it as UTF-8.") from error
+
+
+def runs(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, int, int, int, int]]:
+    """The two lists as runs of (same, old start, old end, new start, new end)."""
+    shortest = min(len(old), len(new))
+    head = next((i for i in range(shortest) if old[i] != new[i]), shortest)
+    tail = next((i for i in range(shortest - head) if old[-1 - i] != new[-1 - i]), shortest - head)
+    yield True, 0, head, 0, head
+    middle = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    for tag, i, j, k, m in middle.get_opcodes():
+        yield tag == "equal", head + i, head + j, head + k, head + m
+    yield True, len(old) - tail, len(old), len(new) - tail, len(new)
+
+
+def append(text: str, addition: str, heading: str = "") -> str:
+    addition = addition.strip("\n") + "\n"
+    if f"\n{addition}" in f"\n{text}\n":
+        return text
+    lines = lines_of(text if not text or text.endswith("\n") else text + "\n")
+    headings, open_fence = _outline(lines)
+    end = _section_end(lines, headings, heading)
+    if open_fence and end in (None, len(lines)):
+        raise RefusedError(f"the code block at line {open_fence} is never closed, and would swallow this. Close it.")
+    if end is None:
+        end, addition = len(lines), f"{heading}\n\n{addition}" if heading else addition
+    above = lines[end - 1] if end else ""
+    in_list = _ITEM.match(addition) and (_ITEM.match(above) or above.startswith((" ", "\t")))
+    gap = "\n" if above.strip() and not in_list else ""
+    return "".join([*lines[:end], gap, addition, *lines[end:]])
+
+
+def replace(text: str, old: str, new: str) -> str:
+    old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+    if not old:
+        raise RefusedError("the text to replace is empty. Quote a passage that stands there once.")
+    if old in new and new in text:
+        return text
+    places = _places(text, old)
+    if not places and new and f"\n{new.strip()}\n" in f"\n{text}\n":
+        return text
+    if not places:
+        raise ConflictError("the text to replace is not there. Read it again, and quote it exactly.")
+    if len(places) > 1:
+        raise ConflictError(f"the text to replace stands there {len(places)} times. Quote more around it.")
+    start, end = places[0], places[0] + len(old)
+    if not new and not old.endswith("\n") and _is_whole_lines(text, start, end):
+        end += 1
+    return text[:start] + new + text[end:]
+
+
+def _places(text: str, old: str) -> list[int]:
+    """Where `old` stands. A whole line wins over the same words within other lines."""
+    places = [match.start() for match in re.finditer(re.escape(old), text)]
+    return [start for start in places if _is_whole_lines(text, start, start + len(old))] or places
+
+
+def _is_whole_lines(text: str, start: int, end: int) -> bool:
+    return (start == 0 or text[start - 1] == "\n") and (end == len(text) or "\n" in text[end - 1 : end + 1])
+
+
+def _outline(lines: list[str]) -> tuple[dict[int, int], int]:
+    """The level of each heading by its index, and the number of the line that opens a code block left open."""
+    headings, fence, opened = {}, "", 0
+    for index, line in enumerate(lines):
+        mark = _FENCE.match(line)
+        if fence:
+            if mark and mark[1].startswith(fence) and not line[mark.end() :].strip():
+                fence, opened = "", 0
+        elif mark and "`" not in line[mark.end() :]:
+            fence, opened = mark[1], index + 1
+        elif level := _HEADING.match(line):
+            headings[index] = len(level[1])
+    return headings, opened
+
+
+def _section_end(lines: list[str], headings: dict[int, int], heading: str) -> int | None:
+    start = next((index for index in headings if lines[index].strip().lower() == heading.lower()), None)
+    if start is None:
+        return None
+    end = next((index for index in headings if index > start), len(lines))
+    while not lines[end - 1].strip():
+        end -= 1
+    return end
+
+
+def _encoding(raw: bytes) -> tuple[bytes, str, str]:
+    mark, codec = encoding_of(raw)
+    if codec != "utf-8":
+        return mark, codec, "surrogatepass"
+    is_legacy = not raw.isascii() and raw.decode("utf-8", "ignore").isascii()
+    return mark, "cp1252" if is_legacy else codec, "surrogateescape"
+
+
+def _saved(raw: bytes) -> str:
+    mark, codec, errors = _encoding(raw)
+    try:
+        return raw[len(mark) :].decode(codec, errors)
+    except UnicodeError as error:
+        raise RefusedError(f"it is not valid {codec}. Save it as UTF-8.") from error
+
+
+def _usual_ending(saved: str) -> str:
+    if "\n" not in saved:
+        return "\r" if "\r" in saved else "\n"
+    return "\r\n" if saved.count("\r\n") * 2 > saved.count("\n") else "\n"
+
+
+def _with_endings(saved: str, old: str, new: str) -> str:
+    ending = _usual_ending(saved)
+    if saved == old.replace("\n", ending):
+        return new.replace("\n", ending)
+    kept, lines = lines_of(saved), lines_of(new)
+    return "".join(
+        "".join(kept[i:j]) if same else "".join(lines[k:m]).replace("\n", ending)
+        for same, i, j, k, m in runs(lines_of(old), lines)
+    )

@@ -1,0 +1,152 @@
+"""What is known of each skill outside its file, and the index that finds it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import msgspec
+
+from afterwit.store.database import Row, Store
+
+State = Literal["active", "stale", "archived", "gone"]
+_IN_USE = "state IN ('active', 'stale')"
+_ONE = "team = ? AND storage = ? AND name = ?"
+
+
+class Skill(msgspec.Struct, frozen=True):
+    storage: str
+    name: str
+    description: str = ""
+    creator: Literal["user", "agent", "unknown"] = "unknown"
+    agent: str = ""
+    conversation: str = ""  # in which it was made
+    adopted: bool = False
+    state: State = "active"
+    pinned: bool = False
+    reads: int = 0
+    patches: int = 0
+    first_seen: float = 0
+    last_read: float = 0
+    touched: float = 0  # when it was last read, written, adopted or restored: curation's clock
+
+    @property
+    def id(self) -> str:
+        return f"{self.storage}/{self.name}"
+
+    @property
+    def is_agents(self) -> bool:
+        return self.creator == "agent" or self.adopted
+
+
+def get(store: Store, storage: str, name: str) -> Skill | None:
+    row = store.one(f"SELECT * FROM skills WHERE {_ONE}", store.team, storage, name)
+    return _skill(row) if row else None
+
+
+def put(store: Store, skill: Skill, stamp: str, weights: Mapping[str, float]) -> None:
+    """`stamp` tells later whether the file is still the one that was indexed."""
+    key = (store.team, skill.storage, skill.name)
+    for table in ("skills", "skill_terms"):
+        store.execute(f"DELETE FROM {table} WHERE {_ONE}", *key)
+    store.insert("skills", **_columns(msgspec.structs.asdict(skill)), stamp=stamp)
+    rows = [(*key, term, weight) for term, weight in weights.items()]
+    store.execute_many("INSERT INTO skill_terms (team, storage, name, term, weight) VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def update(store: Store, skill: Skill, **fields: object) -> Skill:
+    with store.transaction(lock=f"skills/{skill.storage}"):
+        assignments = ", ".join(f"{name} = ?" for name in fields)
+        values = (*_columns(fields).values(), store.team, skill.storage, skill.name)
+        store.execute(f"UPDATE skills SET {assignments} WHERE {_ONE}", *values)
+    return msgspec.structs.replace(skill, **fields)
+
+
+def count_read(store: Store, skill: Skill, when: float) -> None:
+    with store.transaction(lock=f"skills/{skill.storage}"):
+        now = get(store, skill.storage, skill.name) or skill
+        state = "active" if now.state == "stale" and when > now.touched else now.state
+        latest = {"last_read": max(when, now.last_read), "touched": max(when, now.touched)}
+        update(store, now, reads=now.reads + 1, state=state, **latest)
+
+
+def is_new_use(store: Store, name: str, session: str) -> bool:
+    query = "INSERT INTO skill_uses (team, name, session) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+    return bool(store.execute(query, store.team, name, session))
+
+
+def stamps(store: Store, storage: str, name: str = "") -> dict[str, str]:
+    query = f"SELECT name, stamp FROM skills WHERE team = ? AND storage = ?{' AND name = ?' if name else ''}"
+    return {row["name"]: row["stamp"] for row in store.all(query, store.team, storage, *filter(None, [name]))}
+
+
+def page(store: Store, storages: Sequence[str], state: str, after: str, limit: int, offset: int = 0) -> list[Skill]:
+    where, values = _within(store, storages, state)
+    storage, _, name = after.partition("/")
+    query = f"SELECT * FROM skills WHERE {where} AND (name, storage) > (?, ?) ORDER BY name, storage LIMIT ? OFFSET ?"
+    return [_skill(row) for row in store.all(query, *values, name, storage, limit, offset)]
+
+
+def count(store: Store, storages: Sequence[str], state: str = "") -> int:
+    where, values = _within(store, storages, state)
+    return int(store.all(f"SELECT COUNT(*) AS found FROM skills WHERE {where}", *values)[0]["found"])
+
+
+def most_used(store: Store, storages: Sequence[str], limit: int) -> list[Skill]:
+    where, values = _within(store, storages, "")
+    query = f"SELECT * FROM skills WHERE {where} ORDER BY pinned DESC, touched DESC, name LIMIT ?"
+    return [_skill(row) for row in store.all(query, *values, limit)]
+
+
+def ranked(store: Store, storages: Sequence[str], terms: Sequence[str], limit: int) -> list[Skill]:
+    """Best first: by each term's weight in the skill, times how rare the term is. Archived skills have no terms."""
+    where = f"team = ? AND term IN ({_marks(terms)}) AND storage || '' IN ({_marks(storages)})"  # by the term's index
+    values = (store.team, *terms, *storages)
+    spread = store.all(f"SELECT term, COUNT(*) AS skills FROM skill_terms WHERE {where} GROUP BY term", *values)
+    if not spread:
+        return []
+    total = count(store, storages)
+    rarity = [value for row in spread for value in (row["term"], math.log(1 + total / row["skills"]))]
+    cases = " ".join(["WHEN ? THEN CAST(? AS DOUBLE PRECISION)"] * len(spread))
+    rows = store.all(
+        f"SELECT storage, name, SUM(weight * CASE term {cases} END) AS score FROM skill_terms WHERE {where} "
+        "GROUP BY name, storage ORDER BY score DESC, name LIMIT ?",
+        *(*rarity, *values, limit),
+    )
+    return [skill for row in rows if (skill := get(store, row["storage"], row["name"]))]
+
+
+def note_view(store: Store, reader: str, target: str, digest: str, now: float) -> None:
+    store.execute(
+        "INSERT INTO skill_views (team, reader, target, hash, time) VALUES (?, ?, ?, ?, ?) "
+        "ON CONFLICT (team, reader, target) DO UPDATE SET hash = excluded.hash, time = excluded.time",
+        *(store.team, reader, target, digest, now),
+    )
+
+
+def viewed(store: Store, reader: str, target: str) -> str | None:
+    """The hash of the file as this reader last saw it."""
+    query = "SELECT hash FROM skill_views WHERE team = ? AND reader = ? AND target = ?"
+    return str(row["hash"]) if (row := store.one(query, store.team, reader, target)) else None
+
+
+def forget_views(store: Store, before: float) -> None:
+    store.execute("DELETE FROM skill_views WHERE team = ? AND time < ?", store.team, before)
+
+
+def _within(store: Store, storages: Sequence[str], state: str) -> tuple[str, list[str]]:
+    """No state means those in use, and `all` the archived too."""
+    condition = {"": _IN_USE, "all": "state <> 'gone'"}.get(state)
+    values = [store.team, *storages] + ([] if condition else [state])
+    return f"team = ? AND storage IN ({_marks(storages)}) AND {condition or 'state = ?'}", values
+
+
+def _marks(values: Sequence[str]) -> str:
+    return ", ".join("?" * len(values)) or "NULL"
+
+
+def _columns(fields: Mapping[str, object]) -> dict[str, object]:
+    return {name: int(value) if isinstance(value, bool) else value for name, value in fields.items()}
+
+
+def _skill(row: Row) -> Skill:
+    return msgspec.convert(row, Skill, strict=False)
