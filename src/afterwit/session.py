@@ -10,6 +10,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+# Starts the prompt of every model call that afterwit makes through a host, so that it never learns from itself.
+OWN_CALL_MARK = "[afterwit: automated call]"
+
 Role = Literal[
     "user",  # typed by the person
     "assistant",
@@ -55,7 +58,7 @@ class Message(Struct, tag=True, gc=False):
 class Call(Struct, tag=True, gc=False):
     """A tool call, joined to its result."""
 
-    id: str
+    id: str  # shared by the commands of one script, which count as one call
     tool: str  # the host's name for it
     kind: CallKind
     subject: str = ""  # the command line, path, search pattern, URL, skill name or subagent type
@@ -84,6 +87,7 @@ class Session(Struct):
     id: str
     host: str
     cwd: str = ""
+    checkout: str = ""  # the top of the working tree that holds `cwd`: a clone or a worktree of the project
     project: Project = Project()
     started: float = 0
     ended: float = 0
@@ -95,6 +99,8 @@ class Session(Struct):
     headless: bool = False  # started by a script, not at a prompt
     models: list[str] = []
     tokens: Tokens = field(default_factory=Tokens)  # its own, without its subagents'
+    damaged: int = 0  # records that could not be read
+    overflow: int = 0  # calls that are counted but not in `events`, because the session is too long to hold
 
     def calls(self) -> Iterator[Call]:
         return (event for event in self.events if isinstance(event, Call))

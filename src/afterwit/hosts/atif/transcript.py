@@ -1,0 +1,141 @@
+"""ATIF trajectories, versions 1.0 to 1.7: one JSON document a run."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from afterwit.hosts.chat.results import finish
+from afterwit.hosts.checkpoints import Checkpoints
+from afterwit.hosts.decoding import NULL, parse, parse_document, seconds, text_of, value
+from afterwit.hosts.recorder import Count, Recorder
+from afterwit.hosts.source import Source, file_source
+from afterwit.hosts.tools import describe
+from afterwit.session import Session, Tokens
+
+MAX_DEPTH = 20  # of subagents written inside subagents
+
+
+class ToolCall(Struct):
+    tool_call_id: str = ""
+    function_name: str = ""
+    arguments: Raw = NULL
+
+
+class Reference(Struct):
+    trajectory_path: str | None = None
+
+
+class Result(Struct):
+    source_call_id: str | None = None
+    content: Any = None
+    extra: Any = None
+    subagent_trajectory_ref: list[Reference] | None = None
+
+
+class Observation(Struct):
+    results: list[Result] = []
+
+
+class Metrics(Struct):
+    prompt_tokens: Count = 0
+    completion_tokens: Count = 0
+    cached_tokens: Count = 0
+
+
+class Totals(Struct):
+    total_prompt_tokens: Count = 0
+    total_completion_tokens: Count = 0
+    total_cached_tokens: Count = 0
+
+
+class Step(Struct):
+    source: str = ""
+    timestamp: str | None = None
+    message: Any = None
+    model_name: str | None = None
+    tool_calls: list[ToolCall] | None = None
+    observation: Observation | None = None
+    metrics: Metrics | None = None
+    is_copied_context: bool | None = None
+    extra: dict[str, Any] | None = None
+
+
+class Agent(Struct):
+    name: str = ""
+    model_name: str | None = None
+    extra: dict[str, Any] | None = None
+
+
+class Trajectory(Struct):
+    session_id: str | None = None
+    trajectory_id: str | None = None
+    agent: Agent | None = None
+    steps: list[Raw] = []
+    final_metrics: Totals | None = None
+    subagent_trajectories: list[Raw] | None = None
+    extra: dict[str, Any] | None = None
+
+
+def recognises(fields: Mapping[str, Any]) -> bool:
+    return "steps" in fields and (str(fields.get("schema_version")).startswith("ATIF") or "session_id" in fields)
+
+
+def survey(path: Path) -> Iterator[Source]:
+    source, trajectory = file_source("atif", path), parse_document(path, Trajectory)
+    steps = [step for raw in trajectory.steps if (step := parse(raw, Step))]
+    source.id = trajectory.trajectory_id or trajectory.session_id or source.id
+    source.started = next(filter(None, (seconds(step.timestamp) for step in steps)), path.stat().st_mtime)
+    for extra in (trajectory.extra, trajectory.agent and trajectory.agent.extra, *(step.extra for step in steps[:5])):
+        if extra and not source.cwd:
+            source.cwd = text_of(extra.get("cwd") or extra.get("cwds")).partition("\n")[0]
+    results = (result for step in steps if step.observation for result in step.observation.results)
+    references = (reference for result in results for reference in result.subagent_trajectory_ref or ())
+    # These only join files that were chosen anyway: a transcript never decides what is opened.
+    source.delegates = [str(path.parent / ref.trajectory_path) for ref in references if ref.trajectory_path]
+    yield source
+
+
+def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
+    return _record(Recorder.of(source), parse_document(source.path, Trajectory), MAX_DEPTH)
+
+
+def _record(recorder: Recorder, trajectory: Trajectory, depth: int) -> Recorder:
+    session, agent = recorder.session, trajectory.agent or Agent()
+    session.agent = agent.name
+    recorder.use(agent.model_name)
+    for raw in trajectory.steps:
+        if (step := parse(raw, Step)) is None:
+            session.damaged += 1
+        elif not step.is_copied_context:
+            _step(recorder, step)
+    for index, raw in enumerate(trajectory.subagent_trajectories or () if depth else ()):
+        if inner := parse(raw, Trajectory):
+            own = Session(inner.trajectory_id or f"{session.id}/{index}", "atif", session.cwd, parent=session.id)
+            session.subagents.append(_record(Recorder(own), inner, depth - 1).close())
+    if (totals := trajectory.final_metrics) and all(member.tokens == Tokens() for member in session.family()):
+        _spend(
+            recorder, Metrics(totals.total_prompt_tokens, totals.total_completion_tokens, totals.total_cached_tokens)
+        )
+    return recorder
+
+
+def _step(recorder: Recorder, step: Step) -> None:
+    time = seconds(step.timestamp)
+    role: Any = {"user": "user", "agent": "assistant"}.get(step.source, "machine")
+    recorder.say(role, text_of(step.message), time)
+    recorder.use(step.model_name)
+    if step.metrics:
+        _spend(recorder, step.metrics)
+    for tool in step.tool_calls or ():
+        recorder.call_anew(describe(tool.tool_call_id, tool.function_name, value(tool.arguments)), time)
+    for result in step.observation.results if step.observation else ():
+        if call := recorder.find(result.source_call_id) if result.source_call_id else recorder.unanswered():
+            is_error = bool((step.extra or {}).get("tool_result_is_error"))
+            finish(recorder, call, result.content, is_error, time, result.extra)
+
+
+def _spend(recorder: Recorder, used: Metrics) -> None:
+    cached = used.cached_tokens or 0
+    recorder.spend("", Tokens(max(0, (used.prompt_tokens or 0) - cached), used.completion_tokens or 0, cached))

@@ -1,0 +1,1 @@
+"""Plain lists of OpenAI or Anthropic messages."""

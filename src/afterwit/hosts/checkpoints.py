@@ -1,0 +1,111 @@
+"""Lets a reader go on where it stopped, so that only the new bytes of a growing session are read."""
+
+import os
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+
+from afterwit.files import write_atomically
+from afterwit.hosts.decoding import MALFORMED, PEEK_BYTES, Lines
+from afterwit.hosts.recorder import Recorder
+from afterwit.hosts.source import Source
+from afterwit.redact import redact
+
+WORTH_BYTES = 1 << 20  # fewer new bytes than this are read sooner than a checkpoint is written
+LARGE_BYTES = 8 << 20  # a file this large gets a checkpoint before it is seen to grow
+KEEP_SECONDS = 7 * 24 * 3600  # few sessions are resumed after a week
+
+
+class Checkpoints(Struct, frozen=True):
+    folder: str
+    version: str  # of the readers
+    growing: bool  # the session has been read before
+
+
+class Checkpoint(Struct):
+    version: str
+    offset: int
+    fingerprint: int
+    state: Raw
+
+
+class Reader(Protocol):
+    """A struct that holds all that it knows of the records it was fed."""
+
+    @property
+    def recorder(self) -> Recorder: ...
+    @property
+    def feed(self) -> Callable[[Any], None]: ...
+
+
+R = TypeVar("R", bound=Reader)
+
+
+def follow(source: Source, reader: R, shape: type[Any], checkpoints: Checkpoints | None) -> R:
+    """Feed a reader the records of a file, or take up its checkpoint and feed it the rest."""
+    start = 0
+    if checkpoints and source.size >= WORTH_BYTES:
+        reader, start = _restore(source, reader, checkpoints)
+    lines = Lines(source.path, shape, offset=start)
+    feed = reader.feed
+    for record in lines:
+        feed(record)
+    reader.recorder.session.damaged += lines.damaged
+    if checkpoints and lines.offset - start >= (WORTH_BYTES if checkpoints.growing else LARGE_BYTES):
+        with suppress(OSError):  # it only saves time
+            _save(source, reader, lines.offset, checkpoints)
+    return reader
+
+
+def prune(folder: Path) -> None:
+    with suppress(OSError):
+        for path in folder.iterdir():
+            if path.stat().st_mtime < time.time() - KEEP_SECONDS:
+                path.unlink()
+
+
+def _restore(source: Source, reader: R, checkpoints: Checkpoints) -> tuple[R, int]:
+    with suppress(OSError, *MALFORMED):
+        saved = msgspec.msgpack.decode(_place(source, checkpoints).read_bytes(), type=Checkpoint)
+        has_grown = source.size > saved.offset  # a file that changed without growing was rewritten
+        if has_grown and (saved.version, saved.fingerprint) == (checkpoints.version, _ends(source, saved.offset)):
+            return msgspec.msgpack.decode(saved.state, type=type(reader)), saved.offset
+    return reader, 0
+
+
+def _save(source: Source, reader: Reader, offset: int, checkpoints: Checkpoints) -> None:
+    state = Raw(msgspec.msgpack.encode(_redacted(reader)))
+    saved = Checkpoint(checkpoints.version, offset, _ends(source, offset), state)
+    write_atomically(_place(source, checkpoints), msgspec.msgpack.encode(saved), mode=0o600)
+
+
+def _redacted(state: Any) -> Any:
+    """Redact in place, since a copy of a long session would double the memory it takes."""
+    if isinstance(state, str):
+        return redact(state)
+    if isinstance(state, list):
+        state[:] = map(_redacted, state)
+    elif isinstance(state, dict):
+        return {_redacted(key): _redacted(item) for key, item in state.items()}
+    elif isinstance(state, Struct) and not state.__struct_config__.frozen:
+        for name in state.__struct_fields__:
+            setattr(state, name, _redacted(getattr(state, name)))
+    return state
+
+
+def _place(source: Source, checkpoints: Checkpoints) -> Path:
+    return Path(checkpoints.folder, f"{source.host}-{zlib.crc32(os.fsencode(source.path)):08x}")
+
+
+def _ends(source: Source, offset: int) -> int:
+    """A checksum of the first and the last bytes that were read, which tells a file that grew from another one."""
+    with Path(source.path).open("rb") as file:
+        first = file.read(PEEK_BYTES)
+        file.seek(max(0, offset - PEEK_BYTES))
+        return zlib.crc32(first + file.read(PEEK_BYTES))

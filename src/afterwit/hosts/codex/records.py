@@ -1,0 +1,62 @@
+"""The fields of a Codex rollout that are read. The rest is skipped undecoded."""
+
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from afterwit.hosts.decoding import NULL
+from afterwit.hosts.recorder import Count
+
+
+class Usage(Struct, frozen=True, gc=False):
+    input_tokens: Count = 0
+    cached_input_tokens: Count = 0
+    cache_write_input_tokens: Count = 0
+    output_tokens: Count = 0
+
+
+class Counters(Struct, gc=False):
+    total_token_usage: Usage | None = None
+    last_token_usage: Usage | None = None
+
+
+class Git(Struct, gc=False):
+    repository_url: str | None = None
+
+
+class Payload(Struct, gc=False):
+    type: str | None = None
+    id: str | None = None
+    timestamp: str | None = None
+    cwd: str | None = None
+    source: Any = None
+    git: Git | None = None
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+    subagent_history_start_ordinal: int | None = None
+    model: str | None = None
+    turn_id: str | None = None
+    reason: Any = None
+    info: Counters | None = None
+    role: str | None = None
+    message: Raw = NULL
+    content: Raw = NULL
+    name: str | None = None
+    namespace: str | None = None
+    call_id: str | None = None
+    arguments: Raw = NULL
+    input: Raw = NULL
+    action: Raw = NULL
+    output: Raw = NULL
+    item: "Payload | None" = None
+    command: Any = None
+    aggregated_output: Raw = NULL
+    exit_code: int | None = None
+    status: Any = None
+
+
+class Record(Struct, gc=False):
+    type: str = ""
+    timestamp: str | float | None = None
+    ordinal: int | None = None
+    payload: Payload | None = None

@@ -1,0 +1,264 @@
+"""Codex's rollouts: one JSON Lines file for each session, fork and subagent."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from afterwit.hosts.checkpoints import Checkpoints, follow
+from afterwit.hosts.codex.records import Counters, Payload, Record, Usage
+from afterwit.hosts.codex.results import Result, read_result, read_script
+from afterwit.hosts.decoding import PEEK_BYTES, Lines, seconds, text_of, value
+from afterwit.hosts.recorder import Recorder, split_host_text
+from afterwit.hosts.source import Source, file_source, without_messages
+from afterwit.hosts.tools import command_line, describe
+from afterwit.session import Call, Message, Role, Tokens
+
+_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
+_INJECTED = ("# AGENTS.md instructions", "Warning: ")
+_REQUEST = "## My request for Codex:"  # what the editor extensions put before the person's words
+_SKILL = re.compile(r"<skill>\s{0,9}<name>([^<]{1,200})</name>")
+
+
+def roots() -> list[Path]:
+    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser()
+    return [home / "sessions", home / "archived_sessions"]
+
+
+def is_transcript(path: Path) -> bool:
+    return path.name.endswith((".jsonl", ".jsonl.zst"))
+
+
+def recognises(fields: Mapping[str, Any]) -> bool:
+    return fields.get("type") in _TYPES and "payload" in fields
+
+
+def survey(path: Path) -> Iterator[Source]:
+    source = file_source("codex", path)
+    if source.id.startswith("rollout-"):
+        source.id = source.id.removeprefix("rollout-")[-36:]
+    lines = Lines(path, Record, block=PEEK_BYTES)
+    for record in lines:
+        if (meta := record.payload) and record.type in _TYPES:
+            source.started = seconds(meta.timestamp or record.timestamp)
+            if record.type == "session_meta":
+                source.id, source.cwd = meta.id or source.id, meta.cwd or ""
+                source.remote = (meta.git and meta.git.repository_url) or ""
+                source.parent = _subagent(meta)[0]
+                source.forked_from = meta.forked_from_id or ""
+            break
+    else:
+        source.problem = without_messages(lines.damaged or source.size)
+    yield source
+
+
+def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
+    reader = follow(source, Reader(Recorder.of(source)), Record, checkpoints)
+    if not reader.has_prompt_events:
+        reader.take_items_as_prompts()
+    if source.original and not reader.knows_replay:
+        reader.recorder.drop_replay(read(source.original, None))
+    return reader.recorder
+
+
+class Reader(Struct):
+    recorder: Recorder
+    has_header: bool = False
+    has_prompt_events: bool = False
+    first_own_ordinal: int = 0
+    replaying: bool = False
+    knows_replay: bool = False  # the file itself says where the history copied from its parent ends
+    cwd: str = ""
+    total: Usage | None = None
+    script: str = ""  # the last `exec` call, to which commands that name no call belong
+    itemised: dict[str, bool] = {}  # calls whose outcome came in a record of its own, which their output only repeats
+    running: dict[str, str] = {}  # a session or cell, and the call that started it
+    polls: dict[str, str] = {}  # a call that waits, and the call that it waits for
+
+    def feed(self, record: Record) -> None:
+        if (payload := record.payload) is None:
+            return
+        if record.type == "session_meta":
+            self._header(payload)
+        elif payload.type == "task_started":
+            self._turn(payload.turn_id or "")
+        is_replay = self.replaying or (record.ordinal is not None and record.ordinal < self.first_own_ordinal)
+        if payload.type == "token_count":
+            self._count(payload.info, is_replay)
+        elif is_replay:
+            return
+        elif record.type == "response_item":
+            self._item(payload, seconds(record.timestamp))
+        elif record.type == "event_msg":
+            self._event(payload.item if payload.type == "item_completed" else payload, seconds(record.timestamp))
+        elif record.type == "turn_context":
+            self.recorder.use(payload.model)
+            self.cwd = payload.cwd or self.cwd
+        elif record.type == "compacted":
+            self.recorder.say("summary", text_of(value(payload.message)) or "Compacted.", seconds(record.timestamp))
+
+    def take_items_as_prompts(self) -> None:
+        """Without events for them, the person's words are the user items that do not look injected."""
+        session = self.recorder.session
+        for event in () if session.parent else session.events:
+            is_item = isinstance(event, Message) and event.role == "machine"
+            if is_item and isinstance(event, Message) and not event.text.startswith(("<", *_INJECTED)):
+                event.role = "user"
+
+    def _header(self, meta: Payload) -> None:
+        if not self.has_header:
+            self.has_header = True
+            self.recorder.session.agent = _subagent(meta)[1]
+            self.recorder.session.headless = meta.source in ("exec", "mcp")
+            self.first_own_ordinal = meta.subagent_history_start_ordinal or 0
+            self.knows_replay = bool(self.first_own_ordinal)
+
+    def _turn(self, turn: str) -> None:
+        session = self.recorder.session
+        # Version 7 ids start with their time, which a replay keeps although it gets new timestamps.
+        if (session.parent or session.forked_from) and turn[14:15] == session.id[14:15] == "7":
+            self.replaying = turn[:13] < session.id[:13]
+            self.knows_replay |= self.replaying
+
+    def _count(self, counters: Counters | None, is_replay: bool) -> None:
+        if not counters or not (total := counters.total_token_usage or counters.last_token_usage):
+            return
+        before, self.total = self.total, counters.total_token_usage
+        if is_replay or total == before:
+            return
+        session, now = self.recorder.session, _tokens(total)
+        if before is None and (session.parent or session.forked_from):  # it may start from its parent's total
+            spent = _tokens(counters.last_token_usage or total)
+        elif before is None or now.output < (then := _tokens(before)).output:  # the counter started again
+            spent = now
+        else:
+            cache = max(0, now.cache_read - then.cache_read), max(0, now.cache_write - then.cache_write)
+            spent = Tokens(max(0, now.input - then.input), now.output - then.output, *cache)
+        self.recorder.spend(f"{total.input_tokens}/{total.output_tokens}" if self.total else "", spent)
+
+    def _event(self, event: Payload | None, time: float) -> None:
+        if event is None:
+            return
+        if event.type in ("user_message", "UserMessage"):
+            self.has_prompt_events = True
+            text = text_of(value(event.message) or value(event.content))
+            if echo := self._echo("machine", text):
+                echo.text = ""
+            self.recorder.prompt(text.rpartition(_REQUEST)[2], time)
+        elif event.type in ("agent_message", "AgentMessage"):
+            self._answer(text_of(value(event.message) or value(event.content)), time)
+        elif event.type in ("exec_command_end", "CommandExecution"):
+            self._command(event, time)
+        elif event.type == "turn_aborted" and event.reason in ("interrupted", None):
+            self.recorder.say("interruption", "", time)
+
+    def _item(self, item: Payload, time: float) -> None:
+        if item.type in ("function_call", "custom_tool_call", "local_shell_call"):
+            self._call(item, time)
+        elif item.type in ("function_call_output", "custom_tool_call_output"):
+            self._output(item, time)
+        elif item.type == "message" and item.role == "assistant":
+            self._answer(text_of(value(item.content)), time)
+        elif item.type == "agent_message":
+            self.recorder.say("machine", f"<agent_message>{text_of(value(item.content))}</agent_message>", time)
+        elif item.type == "message" and item.role == "user":
+            text = text_of(value(item.content))
+            if skill := _SKILL.match(text):
+                self.recorder.say("command", f"/{skill[1]}", time)
+            elif not self._echo("user", split_host_text(text)[1]):
+                self.recorder.say("machine", text, time)
+
+    def _answer(self, text: str, time: float) -> None:
+        if not self._echo("assistant", text):
+            self.recorder.say("assistant", text, time)
+
+    def _echo(self, role: Role, text: str) -> Message | None:
+        """The last message, if this is the same one again: most are written as an item and as an event."""
+        last, start = self.recorder.session.events[-1:], text.strip()[:100]
+        if last and isinstance(last[0], Message) and last[0].role == role and last[0].text[:100] == start:
+            return last[0]
+        return None
+
+    def _call(self, item: Payload, time: float) -> None:
+        call_id, name = item.call_id or item.id or "", item.name or "local_shell"
+        given = value(item.arguments) or value(item.input) or value(item.action)
+        if item.type == "custom_tool_call" and name == "exec":
+            call, awaited = read_script(call_id, text_of(given))
+            self.script = call_id
+        else:
+            arguments = (value(given) or given) if item.type == "function_call" and isinstance(given, str) else given
+            if item.namespace and item.namespace.startswith("mcp__"):
+                name = f"{item.namespace.rstrip('_')}__{name.lstrip('_')}"
+            call, awaited = describe(call_id, name, arguments), ""
+            if name in ("write_stdin", "wait") and isinstance(arguments, dict):
+                awaited = (
+                    f"cell {arguments.get('cell_id')}" if name == "wait" else f"session {arguments.get('session_id')}"
+                )
+        call.cwd = call.cwd or self.cwd
+        if self.recorder.call(call, time, len(item.arguments) + len(item.input)) and awaited in self.running:
+            self.polls[call.id] = self.running[awaited]
+
+    def _output(self, item: Payload, time: float) -> None:
+        if not (call := self.recorder.find(item.call_id or "")):
+            return
+        result = read_result(value(item.output))
+        if call.id in self.polls and result.status in ("unknown", "cancelled"):
+            self.recorder.finish(call, "", "ok", time)
+            while call.id in self.polls and (awaited := self.recorder.find(self.polls[call.id])):
+                call = awaited
+            result.output = call.output + result.output
+        if result.running:
+            self.running[result.running] = call.id
+        if call.id not in self.itemised:
+            self._finish(call, result, time)
+
+    def _finish(self, call: Call, result: Result, time: float) -> None:
+        if result.status == "unknown" and call.kind != "shell" and not result.running:
+            result.status = "ok"
+        self.recorder.finish(call, result.output, result.status, time, result.exit_code)
+
+    def _command(self, event: Payload, time: float) -> None:
+        call = self.recorder.find(event.call_id or event.id or "")
+        if call is None:
+            script = self.recorder.find(self.script)
+            if script is None or event.source == "user_shell":
+                return
+            line = command_line(event.command) if isinstance(event.command, list) else text_of(event.command)
+            call = self._scripted(script, line, time)
+        if call.kind == "shell":
+            self.itemised[call.id] = True
+            output = text_of(value(event.aggregated_output))
+            if event.status == "declined":
+                self.recorder.finish(call, output, "rejected", time)
+            else:
+                self.recorder.finish(call, output, "unknown", time, event.exit_code)
+
+    def _scripted(self, script: Call, line: str, time: float) -> Call:
+        """The call for one command that a script ran."""
+        for started in map(self.recorder.find, list(self.running.values())[-20:]):
+            if started and started.status == "unknown" and started.subject == line:
+                return started
+        if script.kind == "shell" and script.id not in self.itemised:
+            script.subject = line
+            return script
+        call = Call(script.id, "exec_command", "shell", line, cwd=script.cwd, escalated=script.escalated)
+        return self.recorder.add(call, script.time or time)
+
+
+def _subagent(meta: Payload) -> tuple[str, str]:
+    """The parent and the type of a subagent, or nothing for a session that a person or a script started."""
+    if not isinstance(meta.source, dict) or "subagent" not in meta.source:
+        return "", ""
+    kind = meta.source["subagent"]
+    spawn = kind.get("thread_spawn") if isinstance(kind, dict) else None
+    spawn = spawn if isinstance(spawn, dict) else {}
+    parent = meta.parent_thread_id or text_of(spawn.get("parent_thread_id")) or meta.forked_from_id
+    return parent or f"parent-of-{meta.id}", text_of(kind) or text_of(spawn.get("agent_role"))
+
+
+def _tokens(usage: Usage) -> Tokens:
+    cache = usage.cached_input_tokens or 0, usage.cache_write_input_tokens or 0
+    return Tokens(max(0, (usage.input_tokens or 0) - sum(cache)), usage.output_tokens or 0, *cache)

@@ -1,0 +1,209 @@
+"""Gemini CLI's chats: a JSON document in early versions, then a log of changes in JSON Lines."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from afterwit.errors import AfterwitError
+from afterwit.files import read_text
+from afterwit.hosts.checkpoints import Checkpoints, follow
+from afterwit.hosts.decoding import NULL, PEEK_BYTES, Lines, parse, parse_document, seconds, text_of, value
+from afterwit.hosts.recorder import RECENT_IDS, Count, Recorder
+from afterwit.hosts.source import Source, TranscriptError, file_source, without_messages
+from afterwit.hosts.tools import describe
+from afterwit.session import Call, CallStatus, Tokens
+
+_STATUSES: dict[str, CallStatus] = {"success": "ok", "error": "failed", "cancelled": "cancelled"}
+_EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
+_TRAILER = re.compile(r"(?:Error: \(none\)$|(?:Exit Code|Signal|Background PIDs|Process Group PGID): )")
+_REJECTED = re.compile(r"User (?:denied|did not allow)", re.IGNORECASE)
+_DENIED = re.compile(r"denied by policy|requires user confirmation|blocked by (?:a )?(?:hook|policy)", re.IGNORECASE)
+_MACHINE = ("This is the Gemini CLI. We are setting up", "System: Please continue.")
+_ATTACHED = "--- Content from referenced files ---"
+
+
+class ToolCall(Struct, gc=False):
+    id: str = ""
+    name: str = ""
+    args: Raw = NULL
+    status: str = ""
+    timestamp: str | None = None
+    result: Raw = NULL
+
+
+class Usage(Struct, gc=False):
+    input: Count = 0
+    output: Count = 0
+    cached: Count = 0
+
+
+class Changes(Struct, gc=False):
+    messages: list[Raw] = []
+
+
+class Record(Struct, gc=False, rename=lambda name: "$set" if name == "changes" else None):
+    """The header, a message or a change. A whole document is a header with its messages in it."""
+
+    sessionId: str | None = None
+    projectHash: str | None = None
+    startTime: str | None = None
+    kind: str | None = None
+    directories: list[str] | None = None
+    messages: list[Raw] = []
+    changes: Changes | None = None
+    id: str | None = None
+    type: str | None = None
+    timestamp: str | None = None
+    content: Raw = NULL
+    displayContent: Raw = NULL
+    toolCalls: list[ToolCall] | None = None
+    tokens: Usage | None = None
+    model: str | None = None
+
+
+def roots() -> list[Path]:
+    return [Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).expanduser() / ".gemini" / "tmp"]
+
+
+def is_transcript(path: Path) -> bool:
+    """Anything in `chats`, so that a format we do not know is reported and not passed over."""
+    return "chats" in path.parts[-4:-1] and not path.name.startswith(".")
+
+
+def recognises(fields: Mapping[str, Any]) -> bool:
+    is_header = "sessionId" in fields and ("projectHash" in fields or "startTime" in fields)
+    return is_header or fields.get("type") == "gemini"
+
+
+def survey(path: Path) -> Iterator[Source]:
+    source = file_source("gemini", path)
+    header, source.part = _header(path)
+    if header is None:
+        source.problem = without_messages(0)
+    else:
+        source.id, source.started = header.sessionId or source.id, seconds(header.startTime or header.timestamp)
+        source.cwd = _folder(path, header)
+        if header.kind == "subagent" or path.parent.parent.name == "chats":
+            source.parent = path.parent.name
+    yield source
+
+
+def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
+    reader = Reader(Recorder.of(source))
+    if source.part:
+        reader.feed(parse_document(source.path, Record))
+        return reader.recorder
+    return follow(source, reader, Record, checkpoints).recorder
+
+
+class Reader(Struct):
+    recorder: Recorder
+    said: dict[str, bool] = {}  # one message is written again whenever it changes
+
+    def feed(self, record: Record) -> None:
+        self._message(record)
+        for raw in record.changes.messages if record.changes else record.messages:
+            if message := parse(raw, Record):
+                self._message(message)
+            else:
+                self.recorder.session.damaged += 1
+
+    def _message(self, record: Record) -> None:
+        if not record.type:
+            return
+        recorder, time = self.recorder, seconds(record.timestamp)
+        text = text_of(value(record.displayContent) or value(record.content))
+        if text and record.id not in self.said:
+            if record.id and len(self.said) < 10 * RECENT_IDS:
+                self.said[record.id] = True
+            self._say(record.type, text, time)
+        recorder.use(record.model)
+        if used := record.tokens:
+            cached = used.cached or 0
+            recorder.spend(record.id or "", Tokens(max(0, (used.input or 0) - cached), used.output or 0, cached))
+        for tool in record.toolCalls or ():
+            call = recorder.find(tool.id)
+            call = call or recorder.call(describe(tool.id, tool.name, value(tool.args)), time, len(tool.args))
+            if call and tool.status in _STATUSES and call.status == "unknown":
+                self._finish(call, tool, seconds(tool.timestamp) or time)
+
+    def _say(self, kind: str, text: str, time: float) -> None:
+        if kind == "gemini":
+            self.recorder.say("assistant", text, time)
+        elif kind == "user" and text.startswith(_MACHINE):
+            self.recorder.say("machine", text, time)
+        elif kind == "user":
+            self.recorder.prompt(text.partition(_ATTACHED)[0], time)
+        elif text.startswith("Request cancelled"):
+            self.recorder.say("interruption", "", time)
+
+    def _finish(self, call: Call, tool: ToolCall, time: float) -> None:
+        output, is_error = _response(value(tool.result))
+        status, exit_code = _STATUSES[tool.status], None
+        if status != "ok" and _REJECTED.search(output, 0, 300):
+            status = "rejected"
+        elif status != "ok" and _DENIED.search(output, 0, 300):
+            status = "denied"
+        elif is_error and status == "ok":
+            status = "failed"
+        if call.kind == "shell":
+            output, exit_code = _shell_output(output)
+        self.recorder.finish(call, output, status, time, exit_code)
+
+
+def _header(path: Path) -> tuple[Record | None, int]:
+    """The first record, and 1 if that is the whole document."""
+    lines = Lines(path, Record, block=PEEK_BYTES)
+    if ".jsonl" not in path.suffixes:
+        with suppress(TranscriptError):
+            if (whole := parse_document(path, Record)).sessionId:
+                return whole, 1
+    records = 0
+    for record in lines:
+        if record.sessionId or (record.type in ("user", "gemini") and ".jsonl" in path.suffixes):
+            return record, 0
+        records += 1
+    if records or lines.damaged:
+        whole = parse_document(path, Record)
+        if not whole.sessionId:
+            raise TranscriptError("its format is not known")
+        return whole, 1
+    return None, 0
+
+
+def _folder(path: Path, header: Record) -> str:
+    for folder in path.parents[:3]:
+        with suppress(AfterwitError):
+            if folder.name == "chats":
+                return read_text(folder.parent / ".project_root").strip()
+    if header.directories:
+        return header.directories[0]
+    return f"sha256:{header.projectHash}" if header.projectHash else ""
+
+
+def _response(result: Any) -> tuple[str, bool]:
+    for part in result if isinstance(result, list) else [result]:
+        match part:
+            case {"functionResponse": {"response": {"error": str(error)}}}:
+                return error, True
+            case {"functionResponse": {"response": {"output": str(output)}}}:
+                return output, False
+    return text_of(result), False
+
+
+def _shell_output(text: str) -> tuple[str, int | None]:
+    text = text.strip().removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+    lines, exit_code = text.rsplit("\n", 6), None
+    while lines and _TRAILER.match(lines[-1]):
+        if code := _EXIT_CODE.match(lines.pop()):
+            exit_code = int(code[1])
+    output = "\n".join(lines)
+    if output.startswith("Command: "):
+        output = output.partition("\nOutput: ")[2] or output
+    output = output.removeprefix("Output: ")
+    return "" if output == "(empty)" else output, exit_code

@@ -1,0 +1,125 @@
+"""OpenCode's SQLite store. Logins are kept in the same file, so only the tables named here are ever read."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from afterwit.hosts.decoding import MAX_RECORD_BYTES, seconds
+from afterwit.hosts.opencode.messages import record
+from afterwit.hosts.recorder import Recorder
+from afterwit.hosts.source import Source, TranscriptError
+
+MAGIC = b"SQLite format 3\x00"
+BUSY_SECONDS = 5  # a reader waits only while OpenCode recovers or changes the journal
+# By generation, which a source keeps as its `part`: the tables of sessions, messages and parts.
+_TABLES = {1: ("session", "message", "part"), 2: ("session_v2", "session_message", "session_part")}
+_SESSION = ("id", "parent_id", "fork_session_id", "directory", "project_id", "time_created", "time_updated")
+_DATA = f"CASE WHEN length(CAST(data AS BLOB)) <= {2 * MAX_RECORD_BYTES} THEN CAST(data AS BLOB) ELSE x'' END"
+
+
+def has_sessions(path: Path) -> bool:
+    with _connected(path) as database:
+        return any(_columns(database, sessions) and _columns(database, rows) for sessions, rows, _ in _TABLES.values())
+
+
+def survey(path: Path) -> list[Source]:
+    """The sessions of both generations. One that is in both is read from where it was last written to."""
+    newest: dict[str, tuple[float, Source]] = {}
+    with _connected(path) as database:
+        worktrees = dict(_select(database, "project", ("id", "worktree")))
+        for generation, (sessions, messages, _) in _TABLES.items():
+            counts = _counts(database, messages)
+            for name, parent, fork, folder, project, created, updated in _select(database, sessions, _SESSION):
+                count, root = counts.get(name, 0), str(worktrees.get(project) or "")
+                source = Source(
+                    "opencode",
+                    str(name),
+                    str(path),
+                    stamp=f"{generation}:{updated}:{count}:{_last_write(database, generation, name)}",
+                    size=count * 10_000,  # a guess, for sharing out the work
+                    part=generation,
+                    started=seconds(created),
+                    cwd=str(folder or root),
+                    root="" if root == "/" else root,  # which stands for every folder outside a repository
+                    parent=str(parent or ""),
+                    forked_from=str(fork or ""),
+                )
+                written = seconds(updated) if count else -1
+                if source.id not in newest or written >= newest[source.id][0]:
+                    newest[source.id] = written, source
+    return [source for _, source in newest.values()]
+
+
+def read(source: Source) -> Recorder:
+    recorder = Recorder.of(source)
+    _, messages, parts = _TABLES[source.part]
+    with _connected(Path(source.path)) as database:
+        columns, part_columns = _columns(database, messages), _columns(database, parts)
+        kind = next((name for name in ("type", "role") if name in columns), "''")
+        created = "time_created" if "time_created" in columns else "0"
+        order = "seq" if "seq" in columns else "time_created, id" if "time_created" in columns else "id"
+        query = f"SELECT id, {kind}, {created}, {_DATA} FROM {messages} WHERE session_id = ? ORDER BY {order}"
+        for name, row_type, time, data in database.execute(query, (source.id,)):
+            if source.forked_from and 0 < seconds(time) < source.started:
+                continue
+            own = _parts(database, parts, part_columns, source.id, name) if part_columns else ()
+            record(recorder, str(row_type or ""), data, own, time)
+    return recorder
+
+
+def _parts(database: sqlite3.Connection, table: str, columns: set[str], session: str, message: str) -> Iterator[bytes]:
+    if "ordinal" not in columns:
+        query = f"SELECT {_DATA} FROM {table} WHERE message_id = ? ORDER BY id"
+        yield from (data for (data,) in database.execute(query, (message,)))
+        return
+    query = f"SELECT type, {_DATA} FROM {table} WHERE session_id = ? AND message_id = ? ORDER BY ordinal"
+    for kind, data in database.execute(query, (session, message)):
+        yield b'{"type":"%s",%s' % (str(kind).encode(), data.lstrip()[1:])
+
+
+def _counts(database: sqlite3.Connection, messages: str) -> dict[str, int]:
+    if "session_id" not in _columns(database, messages):
+        return {}
+    return dict(database.execute(f"SELECT session_id, count(*) FROM {messages} GROUP BY session_id"))
+
+
+def _last_write(database: sqlite3.Connection, generation: int, session: str) -> str:
+    """A running turn changes its last rows, and not always the session's own time."""
+    marks = []
+    for table in _TABLES[generation][1:]:
+        last = f"SELECT max(rowid) FROM {table} WHERE session_id = ?"
+        try:
+            marks += database.execute(f"SELECT rowid, time_updated FROM {table} WHERE rowid = ({last})", (session,))
+        except sqlite3.OperationalError:  # an early build, without that table or column
+            continue
+    return str(marks)
+
+
+def _select(database: sqlite3.Connection, table: str, names: tuple[str, ...]) -> list[Any]:
+    """The named columns of every row, with NULL for a column that this build does not have."""
+    if not (columns := _columns(database, table)):
+        return []
+    selected = ", ".join(name if name in columns else "NULL" for name in names)
+    return database.execute(f"SELECT {selected} FROM {table}").fetchall()
+
+
+def _columns(database: sqlite3.Connection, table: str) -> set[str]:
+    return {row[1] for row in database.execute(f"PRAGMA table_info({table})")}
+
+
+@contextmanager
+def _connected(path: Path) -> Iterator[sqlite3.Connection]:
+    """One snapshot of the database, which is never written to."""
+    path = path.resolve()
+    # With no journal beside it nobody is writing, and opening it as immutable leaves no new files there.
+    is_live = any(Path(f"{path}{suffix}").exists() for suffix in ("-wal", "-journal"))
+    address = f"{path.as_uri()}?mode=ro{'' if is_live else '&immutable=1'}"
+    try:
+        with closing(sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS, isolation_level=None)) as database:
+            database.text_factory = lambda raw: raw.decode(errors="replace")
+            database.execute("BEGIN")
+            yield database
+    except sqlite3.Error as error:
+        raise TranscriptError(str(error)) from error

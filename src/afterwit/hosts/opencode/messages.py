@@ -1,0 +1,181 @@
+"""OpenCode's messages, of either generation, in the database or in an export."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import Raw, Struct, field
+
+from afterwit.hosts.decoding import NULL, parse, seconds, text_of, value
+from afterwit.hosts.recorder import TEXT_CHARS, Count, Recorder, clip
+from afterwit.hosts.tools import describe
+from afterwit.session import CallStatus, Tokens
+
+_EXIT_CODE = re.compile(r"(?:^|\n)(?:Command e|E)xited with code (-?\d{1,10})\.?\s{0,9}$")
+_FEEDBACK = "with the following feedback:"
+_ERRORS: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
+    ("rejected", re.compile(r"(?i)user (?:rejected|declined|dismissed)|permission\.rejected")),
+    ("denied", re.compile(r"(?i)specified a rule which prevents|permission\.denied|^Permission denied: [\w-]+$")),
+    ("cancelled", re.compile(r"(?i)execution (?:was )?(?:aborted|interrupted)|^aborted|operation was aborted")),
+)
+_USER_ABORTED = "User aborted the command"
+
+
+class Times(Struct, gc=False):
+    created: float | None = None
+    completed: float | None = None
+    start: float | None = None
+    end: float | None = None
+
+
+class Cache(Struct, gc=False):
+    read: Count = 0
+    write: Count = 0
+
+
+class Usage(Struct, gc=False):
+    input: Count = 0
+    output: Count = 0
+    cache: Cache | None = None
+
+
+class Outcome(Struct, gc=False):
+    exit: int | None = None
+
+
+class State(Struct, gc=False):
+    status: str = ""
+    input: Raw = NULL
+    output: Raw = NULL
+    content: Raw = NULL
+    error: Any = None
+    metadata: Raw = NULL
+    structured: Raw = NULL
+    time: Times | None = None
+
+
+class Entry(Struct, gc=False):
+    """A message or one of its parts: the generations and their early builds draw that line in different places."""
+
+    type: str = ""
+    role: str = ""
+    id: str = ""
+    time: Times | float | None = None
+    text: str | None = None
+    synthetic: bool | None = None
+    ignored: bool | None = None
+    content: Raw = NULL
+    parts: list[Raw] | None = None
+    agent: Any = None
+    model: Any = None
+    model_id: str | None = field(default=None, name="modelID")
+    tokens: Usage | None = None
+    summary: Raw = NULL
+    error: Any = None
+    tool: str = ""
+    name: str = ""
+    call_id: str = field(default="", name="callID")
+    state: State | str | None = None
+    status: str = ""
+    input: Raw = NULL
+    output: Raw = NULL
+    metadata: Raw = NULL
+    prompt: Any = None
+    command: Any = None
+
+
+def record(recorder: Recorder, kind: str, data: bytes | Raw, parts: Iterable[bytes | Raw], created: Any) -> None:
+    """Add one message. `kind` is the type of its row, where rows have one."""
+    if (message := parse(data, Entry)) is None:
+        recorder.session.damaged += 1
+        return
+    kind = kind or message.role or message.type
+    time = _times(message.time)[0] or seconds(created)
+    summary = value(message.summary) if kind != "user" else None  # a user's holds whole diffs
+    if kind in ("tool", "tool-call", "tool_call", "tool-result", "tool_result"):
+        _tool(recorder, message, time)
+    elif kind in ("compaction", "summary"):
+        recorder.say("summary", text_of(summary) or message.text or text_of(value(message.content)), time)
+    elif kind == "skill":
+        recorder.say("command", f"/{message.name}", time)
+    elif kind in ("synthetic", "shell"):
+        recorder.say("machine", message.text or text_of(message.command), time)
+    elif kind in ("user", "assistant"):
+        for part in _parts(recorder, message, parts):
+            _part(recorder, "summary" if summary is True else kind, part, time)
+    if kind == "assistant":
+        model = message.model if isinstance(message.model, dict) else {"id": message.model}
+        recorder.use(message.model_id or text_of(model.get("id") or model.get("modelID")))
+        if summary is not True:
+            recorder.session.agent = recorder.session.agent or text_of(message.agent)
+        if "abort" in str(message.error)[:200].lower():
+            recorder.say("interruption", "", _times(message.time)[1] or time)
+    if used := message.tokens:
+        cache = used.cache or Cache()
+        recorder.spend("", Tokens(used.input or 0, used.output or 0, cache.read or 0, cache.write or 0))
+    recorder.tick(_times(message.time)[1])
+
+
+def _parts(recorder: Recorder, message: Entry, apart: Iterable[bytes | Raw]) -> Iterable[Entry]:
+    content = parse(message.content, list[Raw])
+    if text := message.text or (content is None and text_of(value(message.content))):
+        yield Entry("text", text=text, synthetic=message.synthetic)
+    for raw in content or message.parts or apart:
+        if part := parse(raw, Entry):
+            yield part
+        else:
+            recorder.session.damaged += 1
+
+
+def _part(recorder: Recorder, kind: str, part: Entry, time: float) -> None:
+    if part.type == "tool":
+        _tool(recorder, part, time)
+    elif part.type == "subtask" and part.command:
+        recorder.say("command", f"/{text_of(part.command)}", time)
+    elif part.type != "text" or not part.text:
+        return
+    elif kind != "user":
+        recorder.say("summary" if kind == "summary" else "assistant", part.text, time)
+    elif part.synthetic or part.ignored:
+        recorder.say("machine", part.text, time)
+    else:
+        text = part.text.strip()
+        is_quoted = text.startswith('"') and text.endswith('"') and '"' not in text[1:-1].replace('\\"', "")
+        recorder.prompt(text[1:-1].replace('\\"', '"') if is_quoted else text, time)  # as `opencode run` stores it
+
+
+def _tool(recorder: Recorder, part: Entry, time: float) -> None:
+    state = part.state
+    if not isinstance(state, State):
+        status = state or part.status or ("error" if part.error else "completed" if part.output != NULL else "")
+        state = State(status, part.input, part.output, part.content, part.error, part.metadata)
+    started, ended = _times(state.time or part.time)
+    call_id = part.call_id or part.id
+    call = recorder.find(call_id)
+    if call is None or call.status != "unknown":
+        described = describe(call_id if call is None else "", part.tool or part.name, value(state.input))
+        call = recorder.call(described, started or time, len(state.input))
+    if call is None or state.status not in ("completed", "error"):
+        return
+    output = text_of(value(state.output)) or text_of(value(state.content))
+    if state.status == "error":
+        error = state.error if isinstance(state.error, dict) else {"message": state.error}
+        output = text_of(error.get("message")).removeprefix("Error: ") or output
+        said = (output[:300], text_of(error.get("type")))
+        status = next((status for status, signs in _ERRORS if any(map(signs.search, said))), "failed")
+        call.feedback = clip(output.partition(_FEEDBACK)[2].strip(), TEXT_CHARS) if status == "rejected" else ""
+        recorder.finish(call, output, status, ended or time)
+    elif call.kind == "shell":
+        outcome = parse(state.metadata, Outcome) or parse(state.structured, Outcome) or Outcome()
+        if code := _EXIT_CODE.search(output, max(0, len(output) - 60)):
+            output = output[: code.start()]
+        exit_code = int(code[1]) if code and outcome.exit is None else outcome.exit
+        recorder.finish(call, output, "cancelled" if _USER_ABORTED in output[-200:] else "ok", ended or time, exit_code)
+    else:
+        recorder.finish(call, output, "ok", ended or time)
+
+
+def _times(times: Times | float | None) -> tuple[float, float]:
+    if isinstance(times, Times):
+        return seconds(times.created or times.start), seconds(times.completed or times.end)
+    return seconds(times), 0

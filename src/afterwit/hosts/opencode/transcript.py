@@ -1,0 +1,77 @@
+"""OpenCode's sessions: its database, and the JSON that `opencode export` writes."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Raw, Struct, field
+
+from afterwit.hosts.checkpoints import Checkpoints
+from afterwit.hosts.decoding import parse, parse_document, seconds
+from afterwit.hosts.opencode import database
+from afterwit.hosts.opencode.messages import Times, record
+from afterwit.hosts.recorder import Recorder
+from afterwit.hosts.source import Source, file_source
+
+
+class Location(Struct):
+    directory: str = ""
+
+
+class Info(Struct):
+    id: str
+    parent: str | None = field(default=None, name="parentID")
+    directory: str | None = None
+    location: Location | None = None
+    time: Times | None = None
+
+
+class Export(Struct):
+    info: Info
+    messages: list[Raw] = []
+
+
+class Exported(Struct):
+    """A first-generation message. One of the second generation is not wrapped."""
+
+    info: Raw
+    parts: list[Raw] = []
+
+
+def roots() -> list[Path]:
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share").expanduser() / "opencode"
+    if (named := os.environ.get("OPENCODE_DB")) and named != ":memory:":
+        return [data / Path(named).expanduser()]
+    return [data / "opencode.db", *sorted(data.glob("opencode-*.db"))]
+
+
+def is_transcript(path: Path) -> bool:
+    return path.suffix == ".db"
+
+
+def recognises(fields: Mapping[str, Any]) -> bool:
+    return "info" in fields and "messages" in fields and isinstance(fields["info"], dict) and "id" in fields["info"]
+
+
+def survey(path: Path) -> Iterator[Source]:
+    with path.open("rb") as file:
+        start = file.read(len(database.MAGIC))
+    if start in (database.MAGIC, b"") or path.suffix == ".db":
+        yield from database.survey(path)
+        return
+    source, info = file_source("opencode", path), parse_document(path, Export).info
+    source.id, source.parent = info.id, info.parent or ""
+    source.cwd = info.directory or (info.location.directory if info.location else "")
+    source.started = seconds(info.time and info.time.created)
+    yield source
+
+
+def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
+    if source.part:
+        return database.read(source)
+    recorder = Recorder.of(source)
+    for raw in parse_document(source.path, Export).messages:
+        message = parse(raw, Exported) or Exported(raw)
+        record(recorder, "", message.info, message.parts, 0)
+    return recorder

@@ -1,0 +1,146 @@
+"""pi's sessions: one JSON Lines file each. Every branch of its tree happened, so all are read, in order."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from afterwit.hosts.checkpoints import Checkpoints, follow
+from afterwit.hosts.decoding import NULL, PEEK_BYTES, Lines, seconds, value
+from afterwit.hosts.recorder import Count, Recorder
+from afterwit.hosts.source import Source, file_source, without_messages
+from afterwit.hosts.tools import describe
+from afterwit.session import CallStatus, Tokens
+
+_EXIT_CODE = re.compile(r"Command exited with code (-?\d{1,10})\s{0,9}$")
+_CANCELLED = ("Command aborted", "Operation aborted", "Skipped due to queued user message.")
+_SKILL = re.compile(r'<skill name="([^"]{1,200})"')
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: str | None = None
+    id: str = ""
+    name: str = ""
+    arguments: Raw = NULL
+
+
+class Usage(Struct, gc=False, rename="camel"):
+    input: Count = 0
+    output: Count = 0
+    cache_read: Count = 0
+    cache_write: Count = 0
+
+
+class Body(Struct, gc=False, rename="camel"):
+    role: str = ""
+    content: str | list[Block] | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    stop_reason: str | None = None
+    tool_call_id: str = ""
+    is_error: bool | None = None
+    command: str | None = None
+
+
+class Record(Struct, gc=False, rename="camel"):
+    type: str = ""
+    id: str | None = None
+    timestamp: str | float | None = None
+    cwd: str | None = None
+    parent_session: str | None = None
+    branched_from: str | None = None
+    message: Body | None = None
+    summary: str | None = None
+    usage: Usage | None = None
+
+
+def roots() -> list[Path]:
+    agent = Path(os.environ.get("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent")
+    folders = [os.environ.get("PI_CODING_AGENT_SESSION_DIR"), agent / "sessions"]
+    return [Path(folder).expanduser() for folder in folders if folder]
+
+
+def is_transcript(path: Path) -> bool:
+    return path.suffix == ".jsonl"
+
+
+def recognises(fields: Mapping[str, Any]) -> bool:
+    kind = fields.get("type")
+    return (kind == "session" and "cwd" in fields) or (kind == "message" and "message" in fields)
+
+
+def survey(path: Path) -> Iterator[Source]:
+    source = file_source("pi", path)
+    source.id = source.id.rpartition("_")[2]
+    lines = Lines(path, Record, block=PEEK_BYTES)
+    for record in lines:
+        source.started = source.started or seconds(record.timestamp)
+        if record.type == "session":
+            source.id, source.cwd = record.id or source.id, record.cwd or ""
+            original = record.parent_session or record.branched_from or ""
+            source.forked_from = original.removesuffix(".jsonl").rpartition("_")[2]
+        elif record.message:
+            break
+    else:
+        source.problem = without_messages(lines.damaged)
+    yield source
+
+
+def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
+    recorder = follow(source, Reader(Recorder.of(source)), Record, checkpoints).recorder
+    if source.original:
+        recorder.drop_replay(read(source.original, None))
+    return recorder
+
+
+class Reader(Struct):
+    recorder: Recorder
+
+    def feed(self, record: Record) -> None:
+        recorder, body, time = self.recorder, record.message, seconds(record.timestamp)
+        if used := body.usage if body else record.usage:
+            tokens = Tokens(used.input or 0, used.output or 0, used.cache_read or 0, used.cache_write or 0)
+            recorder.spend(record.id or "", tokens)
+        if record.type in ("compaction", "branch_summary"):
+            recorder.say("summary", record.summary or "", time)
+        if record.type != "message" or body is None:
+            return
+        blocks = [Block("text", body.content)] if isinstance(body.content, str) else body.content or []
+        text = "\n".join(block.text for block in blocks if block.type == "text" and block.text)
+        if body.role == "user":
+            self._prompt(text, time)
+        elif body.role == "assistant":
+            recorder.use(body.model)
+            recorder.say("assistant", text, time)
+            for block in blocks:
+                if block.type == "toolCall":
+                    recorder.call(describe(block.id, block.name, value(block.arguments)), time, len(block.arguments))
+            if body.stop_reason == "aborted":
+                recorder.say("interruption", "", time)
+        elif body.role == "toolResult":
+            self._result(body, text, time)
+        elif body.role != "system":
+            recorder.say("machine", body.command or text, time)
+
+    def _prompt(self, text: str, time: float) -> None:
+        if skill := _SKILL.match(text):
+            instructions, _, arguments = text.rpartition("</skill>")
+            self.recorder.say("command", f"/{skill[1]} {arguments.strip()}", time)
+            self.recorder.say("machine", instructions, time)
+        else:
+            self.recorder.prompt(text, time)
+
+    def _result(self, body: Body, text: str, time: float) -> None:
+        if not (call := self.recorder.find(body.tool_call_id)):
+            return
+        status: CallStatus = "failed" if body.is_error else "ok"
+        if body.is_error and text.rstrip().endswith(_CANCELLED):
+            status = "cancelled"
+        if code := call.kind == "shell" and _EXIT_CODE.search(text, max(0, len(text) - 60)):
+            self.recorder.finish(call, text[: code.start()].rstrip(), status, time, int(code[1]))
+        else:
+            self.recorder.finish(call, text, status, time)

@@ -1,0 +1,189 @@
+"""Tells which repository a folder belongs to, from git's own files and, when it is gone, from its name."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from afterwit.errors import AfterwitError
+from afterwit.files import read_text
+from afterwit.redact import redact
+from afterwit.session import Project
+
+MAX_PATH_CHARS = 4096
+_REMOTE = re.compile(r'^\s*\[remote "([^"\n]+)"\][^\[]*?^\s*url\s*=[ \t]*(.+)$', re.MULTILINE | re.IGNORECASE)
+_ADDRESS = re.compile(r"(?:[a-z+]{2,20}://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^@/]+@)?([^/:\\]{2,}):(?!//))(.+)")
+# Worktrees that an agent program keeps in its own folder: only the repository's name is in the path.
+_MANAGED = re.compile(r"/(?:\.codex/worktrees/[^/]+/([^/]+)|(?:\.cursor/worktrees|conductor/workspaces)/([^/]+)/[^/]+)")
+_WORKTREES = re.compile(r"(?:/\.claude/worktrees|/\.?worktrees?|/\.trees|[._-]worktrees)/[^/]+")
+_HOME = re.compile(r"(?:[A-Za-z]:)?(?:/(?:mnt/\w/)?(?:Users|home)(?:/[^/]+)?|/root|)/?")
+_SHELVES = frozenset(
+    "code desktop dev developer development documents downloads git github opt projects repos repositories source "
+    "src srv tmp var work workspace workspaces".split()
+)
+
+
+class Place(Struct, frozen=True):
+    """Where one session ran."""
+
+    project: Project
+    checkout: str
+    is_here: bool = False  # in a repository on this disk, or in a folder that exists outside any
+
+
+def normalise_remote(url: str) -> str:
+    """`host/owner/name`, with no login. Empty for a remote that is only a local path."""
+    found = _ADDRESS.fullmatch(url.strip().strip('"')[:MAX_PATH_CHARS])
+    if not found:
+        return ""
+    path = found[3].partition("?")[0].strip("/").removesuffix(".git")
+    return redact(f"{found[1] or found[2]}/{path}").lower()
+
+
+def checkout_of(folder: str | Path) -> Path | None:
+    """The top of the working tree that holds a folder, which need not exist any more."""
+    start = Path(os.path.realpath(folder))
+    for above in (start, *start.parents):
+        # A home folder that is kept in git does not make one project of everything under it.
+        if os.path.lexists(above / ".git") and (above == start or not _is_home(str(above))):
+            return above
+    return None
+
+
+def project_at(folder: str | Path) -> Project:
+    """The project of a folder on this machine."""
+    return place_of(os.path.realpath(folder)).project
+
+
+def place_of(cwd: str, root: str = "", remote: str = "") -> Place:
+    """The place of a session, from the folder, repository and remote that its host recorded."""
+    cwd, root, remote = _tidy(cwd), _tidy(root), normalise_remote(remote)
+    checkout, repository = _by_name(cwd)
+    for folder in dict.fromkeys((cwd, root, repository)):
+        if Path(folder).is_absolute() and (top := checkout_of(folder)):
+            project = _on_disk(top)
+            is_inside = folder == cwd and (checkout == repository or os.path.isdir(cwd))
+            return Place(Project(project.root, project.remote or remote), str(top) if is_inside else checkout, True)
+    if root and cwd.startswith((f"{root}/", f"{root}\\")) and checkout == repository:
+        checkout = root
+    return Place(Project(root or repository, remote), checkout, Path(cwd).is_absolute() and os.path.isdir(cwd))
+
+
+def fold(places: Iterable[Place]) -> dict[Place, Place]:
+    """Join the folders that are gone to the repositories that other sessions show. Later places know better."""
+    ordered = list(places)
+    remotes = {_slashed(place.project.root): place.project.remote for place in ordered if place.project.remote}
+    renamed = {
+        place.project.remote: newer
+        for place in ordered
+        if (newer := remotes.get(_slashed(place.project.root), "")) != place.project.remote
+        and name_of(newer) == name_of(place.project.remote)
+    }
+    known: dict[str, Place] = {}
+    for place in sorted(ordered, key=lambda place: place.is_here):
+        if place.project.root and (not place.is_here or os.path.lexists(Path(place.project.root, ".git"))):
+            known[_slashed(place.project.root)] = place
+    for place in [place for place in known.values() if place.is_here]:
+        known |= {path: Place(place.project, path, True) for path in _worktrees_of(Path(place.project.root))}
+    named = {name_of(root): place for root, place in known.items() if not _MANAGED.search(root)}
+    hashed = _by_hash(ordered)
+
+    folded = {}
+    for place in set(ordered):
+        owner = place if place.is_here else hashed.get(place.project.root) or _owner(place, known, named)
+        remote = place.project.remote or owner.project.remote or remotes.get(_slashed(owner.project.root), "")
+        is_subfolder = place.checkout == place.project.root and not _MANAGED.search(_slashed(place.checkout))
+        top = owner.checkout if owner.is_here else owner.project.root
+        checkout = top if is_subfolder and owner is not place else place.checkout
+        folded[place] = Place(Project(owner.project.root, renamed.get(remote, remote)), checkout, owner.is_here)
+    return folded
+
+
+def name_of(path: str) -> str:
+    return _slashed(path).rpartition("/")[2].lower()
+
+
+def home_of(path: str) -> str:
+    """The home folder that a path lies in, on any platform, or nothing."""
+    found = _HOME.match(_slashed(path))
+    return found[0].strip("/") if found else ""
+
+
+def _owner(place: Place, known: dict[str, Place], named: dict[str, Place]) -> Place:
+    root = _slashed(place.project.root)
+    if (managed := _MANAGED.search(root)) and (owner := named.get((managed[1] or managed[2]).lower())):
+        return owner if place.project.remote in ("", owner.project.remote) else place
+    above = [root[: slash.start()] for slash in re.finditer("/", root)]
+    for folder in (*above, root):
+        if (owner := known.get(folder)) and (owner.is_here or owner.project.remote or not _is_shelf(folder)):
+            is_same = place.project.remote in ("", owner.project.remote) or not owner.project.remote
+            if is_same and not _is_home(folder):
+                return owner
+    return place
+
+
+def _by_hash(places: list[Place]) -> dict[str, Place]:
+    """Early versions of Gemini CLI recorded only a hash of the folder."""
+    if not any(place.project.root.startswith("sha256:") for place in places):
+        return {}
+    from hashlib import sha256
+
+    return {f"sha256:{sha256(place.checkout.encode()).hexdigest()}": place for place in places}
+
+
+def _by_name(cwd: str) -> tuple[str, str]:
+    """The checkout and the repository that a path suggests."""
+    path = _slashed(cwd)
+    if managed := _MANAGED.search(path):
+        return cwd[: managed.end()], cwd[: managed.end()]
+    if (worktree := _WORKTREES.search(path)) and not _is_shelf(path[: worktree.start()]):
+        return cwd[: worktree.end()], cwd[: worktree.start()]
+    return cwd, cwd
+
+
+def _on_disk(checkout: Path) -> Project:
+    folder, root = checkout / ".git", checkout
+    if pointer := _read(folder).removeprefix("gitdir:").strip():
+        folder = Path(os.path.normpath(checkout / pointer))
+        if common := _read(folder / "commondir") or ("../.." if folder.parent.name == "worktrees" else ""):
+            folder = Path(os.path.realpath(folder / common))
+            root = folder.parent if folder.name.startswith(".") else folder
+    urls = dict(_REMOTE.findall(_read(folder / "config")))
+    return Project(_tidy(str(root)), normalise_remote(urls.get("origin") or next(iter(urls.values()), "")))
+
+
+def _worktrees_of(root: Path) -> Iterator[str]:
+    """Git remembers a worktree whose folder was deleted, until it is pruned."""
+    with suppress(OSError):
+        for pointer in (root / ".git" / "worktrees").glob("*/gitdir"):
+            yield _slashed(_read(pointer)).removesuffix("/.git")
+
+
+def _read(path: Path) -> str:
+    with suppress(AfterwitError):
+        if os.path.isfile(path):
+            return read_text(path).strip()
+    return ""
+
+
+def _tidy(path: str) -> str:
+    path = redact(path[:MAX_PATH_CHARS]).removeprefix("\\\\?\\")
+    if path[1:2] == ":":
+        path = path[0].upper() + path[1:]
+    return path.rstrip("/\\") or path
+
+
+def _slashed(path: str) -> str:
+    return path.replace("\\", "/")
+
+
+def _is_home(path: str) -> bool:
+    return bool(_HOME.fullmatch(_slashed(path))) or path == os.path.realpath(Path.home())
+
+
+def _is_shelf(path: str) -> bool:
+    """Whether this is a folder where people keep repositories, and not one of them."""
+    return _is_home(path) or name_of(path) in _SHELVES

@@ -1,0 +1,133 @@
+"""Reads sessions: from a source, from every file under a path, or by id."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from afterwit import hosts
+from afterwit.errors import NotFoundError, UsageError
+from afterwit.hosts import sources
+from afterwit.hosts.checkpoints import Checkpoints
+from afterwit.hosts.projects import Place, fold, place_of
+from afterwit.hosts.source import NO_MESSAGES, Source, TranscriptError, without_messages
+from afterwit.session import OWN_CALL_MARK, Message, Session
+
+VERSION = 1  # raise it when a reader would make something else of the same transcript
+OWN_CALL = "is one of afterwit's own model calls"
+MIN_PREFIX_CHARS = 4  # of an id; fewer would match by accident
+
+
+def read(source: Source, place: Place, checkpoints: Checkpoints | None = None) -> Session:
+    """A session with its subagents. It raises nothing but `TranscriptError`."""
+    session = _read(source, checkpoints)
+    if not any(member.events for member in session.family()):
+        raise TranscriptError(without_messages(session.damaged))
+    if _is_own_call(session):
+        raise TranscriptError(OWN_CALL)
+    for member in session.family():
+        member.project, member.checkout = place.project, place.checkout
+        member.started = member.started or session.started
+        member.ended = max(member.ended, member.started)
+    return session
+
+
+def sessions_under(*paths: Path) -> Iterator[Session]:
+    """Every session that can be read in these files and folders."""
+    found = sources.under(paths).sources
+    own = [place_of(source.cwd, source.root, source.remote) for source in found]
+    folded = fold(own)
+    for source, place in zip(found, own, strict=True):
+        with suppress(TranscriptError):
+            yield read(source, folded[place])
+
+
+def find_session(name: str | Path, host: str | None = None) -> Session:
+    """The session with this id, start of an id or transcript. A subagent's gives its parent."""
+    source = find_source(name, host)
+    try:
+        return read(source, place_of(source.cwd, source.root, source.remote))
+    except TranscriptError as error:
+        raise TranscriptError(explain(source.id, source.path, str(error))) from error
+
+
+def find_source(name: str | Path, host: str | None = None) -> Source:
+    if isinstance(name, Path) or os.path.isfile(name):
+        return _source_at(Path(name).absolute())
+    found = [
+        source
+        for each in ([host] if host else hosts.PROGRAMS)
+        if each in hosts.PROGRAMS
+        for source in sources.of_host(each)
+    ]
+    matches = [source for source in found if any(_is_named(member, name) for member in source.family())]
+    if not matches and len(name) >= MIN_PREFIX_CHARS:
+        matches = [source for source in found if source.id.startswith(name)]
+        if len({source.id for source in matches}) > 1:
+            raise UsageError(f"{len(matches)} sessions start with {name}. Give more of the id.")
+    if not matches:
+        raise NotFoundError(f"There is no session {name}. `afterwit sessions` lists them.")
+    return min(matches, key=lambda source: bool(source.problem))
+
+
+def explain(session: str, path: str, problem: str) -> str:
+    if problem in (NO_MESSAGES, OWN_CALL):
+        return f"Session {session} {problem}."
+    return f"Session {session} could not be loaded from {path}: {problem}."
+
+
+def _source_at(path: Path) -> Source:
+    alone = sources.under([path]).sources
+    if not alone:
+        raise NotFoundError(f"There is no session in {path}.")
+    source = max(alone, key=lambda source: source.started)
+    if source.host in hosts.PROGRAMS and not source.part and not source.problem:
+        roots = hosts.load(source.host, "transcript").roots()
+        is_at_home = any(path.is_relative_to(root) for root in roots)
+        beside = path.with_suffix("")  # where a copy of a session keeps its subagents
+        relatives = (
+            sources.of_host(source.host) if is_at_home else sources.under(filter(Path.exists, (path, beside))).sources
+        )
+        for relative in relatives:
+            if any(member.path == source.path for member in relative.family()):
+                return relative
+    return source
+
+
+def _is_named(source: Source, name: str) -> bool:
+    return source.id in (name, f"agent-{name}")
+
+
+def _read(source: Source, checkpoints: Checkpoints | None) -> Session:
+    if source.problem:
+        raise TranscriptError(source.problem)
+    try:
+        session: Session = hosts.load(source.host, "transcript").read(source, checkpoints).close()
+    except Exception as error:  # one bad transcript never stops a run
+        raise TranscriptError(sources.cause(error)) from error
+    session.started = source.started or session.started
+    for subagent in sorted(source.subagents, key=lambda subagent: (subagent.started, subagent.id)):
+        try:
+            session.subagents.append(_read(subagent, checkpoints))
+        except TranscriptError:
+            session.damaged += 1
+    _name_subagents(session)
+    return session
+
+
+def _name_subagents(session: Session) -> None:
+    """Where a subagent's records do not give its type, the call that sent its prompt does."""
+    if unnamed := [subagent for subagent in session.subagents if not subagent.agent]:
+        asked = {call.detail.strip()[-100:]: call.subject for call in session.calls() if call.kind == "agent"}
+        for subagent in unnamed:
+            prompts = (event.text[-100:] for event in subagent.events[:3] if isinstance(event, Message))
+            subagent.agent = next(filter(None, map(asked.get, prompts)), "")
+
+
+def _is_own_call(session: Session) -> bool:
+    for event in session.events:
+        if not isinstance(event, Message) or event.role == "assistant":
+            break
+        if event.text.lstrip("\"'").startswith(OWN_CALL_MARK):
+            return True
+    return False

@@ -1,0 +1,188 @@
+"""Builds one session from what a reader finds, in bounded memory."""
+
+import re
+from itertools import islice
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from afterwit.hosts.source import Source
+from afterwit.session import Call, CallStatus, Message, Role, Session, Tokens
+
+TEXT_CHARS = 10_000  # an error is near the start or the end of an output
+MACHINE_CHARS = 2_000  # enough to tell what a host, a file read or a fetch brought in
+ROOMY_CHARS = 24 << 20  # a session that has kept this much text, ten times the longest seen, keeps less of each
+TIGHT_CHARS = 300
+MAX_EVENTS = 200_000  # about 150 MB at worst; later calls and tokens are only counted
+RECENT_IDS = 20_000  # the copies of a reply, and a result that precedes its call, are never this far apart
+MAX_PARALLEL = 100  # calls in one reply
+CHARS_PER_TOKEN = 4
+
+Count = Annotated[int, Meta(ge=0, le=1 << 40)] | None  # sums of these fit in 64 bits
+_HOST_BLOCK = re.compile(r"\s*<([a-z]+(?:[-_][a-z]+){1,5})(?: [^<>\n]{0,200})?>")
+_REMINDER = "<system-reminder>"
+
+
+def clip(text: str, limit: int) -> str:
+    """The start and the end of a long text. It is cut between words, so that no secret is left in half."""
+    if len(text) <= limit:
+        return text
+    head, tail = text[: limit // 2], text[-(limit // 2) :]
+    end = head.rfind("\n", limit // 4)
+    start = tail.find("\n", 0, limit // 4)
+    end = end if end >= 0 else head.rfind(" ")
+    start = start if start >= 0 else tail.find(" ")
+    return f"{head[:end] if end > 0 else ''}\n…\n{tail[start + 1 :] if start >= 0 else ''}"
+
+
+def split_host_text(text: str) -> tuple[str, str]:
+    """The blocks such as `<ide_selection>` that a host put before a prompt, and the person's own words."""
+    start = 0
+    while opening := _HOST_BLOCK.match(text, start):
+        closing = f"</{opening[1]}>"
+        if (end := text.find(closing, opening.end())) < 0:
+            break
+        start = end + len(closing)
+    return text[:start], text[start:].partition(_REMINDER)[0]
+
+
+class Recorder(Struct):
+    session: Session
+    positions: dict[str, int] = {}  # of each call in the events
+    usage: dict[str, Tokens] = {}  # by reply, since hosts write one reply several times
+    kept: int = 0
+
+    @classmethod
+    def of(cls, source: Source) -> "Recorder":
+        return cls(Session(source.id, source.host, source.cwd, parent=source.parent, forked_from=source.forked_from))
+
+    def say(self, role: Role, text: str, time: float) -> None:
+        text = text.strip()
+        if role == "user" and self.session.parent:
+            role = "machine"
+        if (text or role == "interruption") and len(self.session.events) < MAX_EVENTS:
+            text = self._keep(text, MACHINE_CHARS if role == "machine" else TEXT_CHARS)
+            self.session.events.append(Message(role, text, time))
+        self.tick(time)
+
+    def prompt(self, text: str, time: float) -> None:
+        """Something stored as the user's, which the host may have added to."""
+        added, typed = split_host_text(text)
+        self.say("machine", added, time)
+        self.say("user", typed, time)
+
+    def call(self, call: Call, time: float, size: int = 0) -> Call | None:
+        """Add a call whose arguments took `size` characters. None if it is known already, or there is no room."""
+        self.tick(time)
+        events = self.session.events
+        call.id = call.id or f"{self.session.id}:{len(events)}"
+        if call.id in self.positions:
+            return None
+        if len(events) >= MAX_EVENTS:
+            self.session.overflow += 1
+            return None
+        self.positions[call.id] = len(events)
+        return self.add(call, time, size)
+
+    def call_anew(self, call: Call, time: float) -> Call | None:
+        """Add a call even if its id was used before: some model servers count from one in every reply."""
+        if earlier := self.find(call.id):
+            earlier.id = f"{call.id}:{self.positions.pop(call.id)}"
+        return self.call(call, time)
+
+    def add(self, call: Call, time: float, size: int = 0) -> Call:
+        call.time = time
+        call.tokens = (size or len(call.subject) + len(call.detail)) // CHARS_PER_TOKEN
+        call.subject = self._keep(call.subject, TEXT_CHARS)
+        call.detail = self._keep(call.detail, MACHINE_CHARS)
+        call.cwd = call.cwd or self.session.cwd
+        if len(self.session.events) < MAX_EVENTS:
+            self.session.events.append(call)
+        return call
+
+    def find(self, call_id: str) -> Call | None:
+        position = self.positions.get(call_id)
+        event = None if position is None else self.session.events[position]
+        return event if isinstance(event, Call) else None
+
+    def unanswered(self) -> Call | None:
+        """The first of the latest calls that has no result, for a result that does not name its call."""
+        waiting = None
+        for event in self.session.events[: -MAX_PARALLEL - 1 : -1]:
+            if not isinstance(event, Call) or event.status != "unknown" or event.output:
+                break
+            waiting = event
+        return waiting
+
+    def finish(self, call: Call, output: str, status: CallStatus, time: float, exit_code: int | None = None) -> None:
+        """Give a call its result. An exit code, where there is one, knows better than the host's own status."""
+        if exit_code is not None and status in ("ok", "failed", "unknown"):
+            status = "failed" if exit_code else "ok"
+        call.status, call.exit_code, call.ended = status, exit_code, time
+        call.tokens += max(0, len(output) - len(call.output)) // CHARS_PER_TOKEN
+        if status != "ok" or call.kind == "shell":
+            call.output = self._keep(output, TEXT_CHARS)
+        elif call.kind not in ("read", "edit"):
+            call.output = self._keep(output, MACHINE_CHARS)
+        self.tick(time)
+
+    def spend(self, reply: str, tokens: Tokens) -> None:
+        """Count a reply's tokens once, taking the fullest of its copies."""
+        if not reply:
+            self.session.tokens += tokens
+        elif (known := self.usage.get(reply)) is None or tokens.output >= known.output:
+            self.usage[reply] = tokens
+            if len(self.usage) > 2 * RECENT_IDS:
+                self._settle(RECENT_IDS)
+
+    def use(self, model: str | None) -> None:
+        if model and model not in self.session.models and len(self.session.events) < MAX_EVENTS:
+            self.session.models = [*self.session.models[:50], model[:200]]
+
+    def tick(self, time: float) -> None:
+        session = self.session
+        if time > session.ended:
+            session.ended = time
+        if time and (time < session.started or not session.started):
+            session.started = time
+
+    def drop_replay(self, original: "Recorder") -> None:
+        """Leave out the start of a fork, as far as it repeats the session that it was forked from."""
+        earlier = map(_identity, original.session.events)
+        events, replayed = self.session.events, 0
+        for index, event in enumerate(events):
+            if isinstance(event, Message) and event.role in ("machine", "summary") and not self.session.parent:
+                continue
+            if _identity(event) not in earlier:  # consumes `earlier`, so the order has to agree too
+                break
+            replayed = index + 1
+        known = original.positions
+        self.session.events = [e for e in events[replayed:] if not (isinstance(e, Call) and e.id in known)]
+        if len(self.session.events) < len(events):
+            self.usage = {reply: tokens for reply, tokens in self.usage.items() if reply not in original.usage}
+
+    def close(self) -> Session:
+        self._settle(len(self.usage))
+        self.session.events = [
+            e for e in self.session.events if isinstance(e, Call) or e.text or e.role == "interruption"
+        ]
+        return self.session
+
+    def _settle(self, count: int) -> None:
+        settled = [self.usage.pop(reply) for reply in list(islice(self.usage, count))]
+        self.session.tokens += Tokens(
+            sum(tokens.input for tokens in settled),
+            sum(tokens.output for tokens in settled),
+            sum(tokens.cache_read for tokens in settled),
+            sum(tokens.cache_write for tokens in settled),
+        )
+
+    def _keep(self, text: str, limit: int) -> str:
+        if len(text) > TIGHT_CHARS:
+            text = clip(text, limit if self.kept < ROOMY_CHARS else TIGHT_CHARS)
+        self.kept += len(text)
+        return text
+
+
+def _identity(event: Message | Call) -> str:
+    return event.id if isinstance(event, Call) else event.text

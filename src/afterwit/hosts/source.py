@@ -1,0 +1,50 @@
+"""What is known of a session before it is read."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from afterwit.errors import AfterwitError
+
+NO_MESSAGES = "has no messages"
+
+
+class TranscriptError(AfterwitError):
+    """A transcript cannot be read. The message is the cause alone: whoever reports it names the session."""
+
+
+class Source(Struct):
+    host: str
+    id: str
+    path: str
+    stamp: str = ""  # changes whenever the session does
+    size: int = 0
+    part: int = 0  # which one, where a file holds several sessions
+    started: float = 0
+    cwd: str = ""
+    root: str = ""  # the repository's main folder, where the host records it
+    remote: str = ""
+    parent: str = ""
+    forked_from: str = ""
+    problem: str = ""  # why it cannot be read
+    delegates: list[str] = []  # the paths of its subagents, where these do not name their parent
+    subagents: list["Source"] = []
+    original: "Source | None" = None  # the session that it may replay
+
+    def family(self) -> list["Source"]:
+        members = [self]
+        for member in members:
+            members.extend(member.subagents)
+        return members
+
+
+def file_source(host: str, path: Path) -> Source:
+    """A source that is named after its file, until its content says better."""
+    status = path.stat()
+    name = path.name.removesuffix(".zst").removesuffix(".gz").rsplit(".", 1)[0]
+    return Source(host, name or path.name, str(path), f"{status.st_size}:{status.st_mtime_ns}", status.st_size)
+
+
+def without_messages(damaged: int) -> str:
+    """The problem with a transcript in which no message was found."""
+    return "none of its messages can be read" if damaged else NO_MESSAGES

@@ -1,0 +1,188 @@
+"""Finds transcripts, tells their format by content, and puts subagents under their parents."""
+
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from afterwit import hosts
+from afterwit.errors import AfterwitError
+from afterwit.hosts.decoding import PEEK_BYTES, Lines, opened, parse_document
+from afterwit.hosts.source import NO_MESSAGES, Source, TranscriptError
+from afterwit.redact import redact
+
+_SQLITE = b"SQLite format 3\x00"
+_NEVER_TRANSCRIPTS = {".git", "node_modules", ".venv", "__pycache__"}
+_SIGNS = (b'"messages"', b'"role"', b'"steps"', b'"sessionId"', b'"info"')
+_BY_CONTENT = ("codex", "gemini", "claude", "pi", "opencode", "atif", "chat")  # the loosest formats last
+UNKNOWN_FORMAT = "its format is not known"
+TELLING_RECORDS = 50  # a transcript may start with records that say nothing of its host
+MAX_ID_CHARS = 200
+MAX_DEPTH = 50  # of subagents; a deeper one stands alone
+
+
+class Survey(Struct):
+    sources: list[Source] = []  # top-level sessions, and subagents whose parent is missing
+    unknown: list[str] = []  # JSON Lines files in no format we know, that nobody said were transcripts
+
+
+def of_host(host: str) -> list[Source]:
+    """The sessions in a host's own places."""
+    module = hosts.load(host, "transcript")
+    found: list[Source] = []
+    for root in module.roots():
+        for path in [root] if root.is_file() else filter(module.is_transcript, _files(root)):
+            found += _survey(host, path)
+    return _families(found)
+
+
+def under(paths: Iterable[Path]) -> Survey:
+    """The sessions in files and folders, of any host."""
+    survey, found, seen = Survey(), [], set()
+    for given in paths:
+        if not given.exists():
+            raise AfterwitError(f"There is no file or folder {given}.")
+        given = given.absolute()
+        for path in _files(given) if given.is_dir() else [given]:
+            if path not in seen:
+                seen.add(path)
+                found += _identify(path, path == given, survey.unknown)
+    survey.sources = _families(found)
+    return survey
+
+
+def cause(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return (error.strerror or str(error)).lower()
+    return str(error) if isinstance(error, TranscriptError) else f"{type(error).__name__}: {error}"[:200]
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(set(folders) - _NEVER_TRANSCRIPTS)
+        base = Path(parent)
+        yield from (base / name for name in sorted(names) if not name.startswith("._"))
+
+
+def _survey(host: str, path: Path) -> list[Source]:
+    try:
+        if not path.is_file():  # a pipe would block for ever
+            raise TranscriptError("it is not a regular file")
+        return list(hosts.load(host, "transcript").survey(path))
+    except Exception as error:  # one bad transcript never stops a run
+        return [Source(host, path.stem, str(path), problem=cause(error))]
+
+
+def _identify(path: Path, is_named: bool, unknown: list[str]) -> list[Source]:
+    is_lines = ".jsonl" in path.suffixes
+    try:
+        if not path.is_file():
+            raise TranscriptError("it is not a regular file")
+        if host := _host_of(path, is_named or is_lines):
+            return _survey(host, path)
+        if is_lines and not is_named:
+            unknown.append(str(path))
+        problem = UNKNOWN_FORMAT if is_named else ""
+    except Exception as error:
+        problem = cause(error) if is_named or is_lines or path.suffix in (".json", ".db") else ""
+    return [Source("", path.stem, str(path), problem=problem)] if problem else []
+
+
+def _host_of(path: Path, is_expected: bool) -> str | None:
+    """The host that wrote a file. It raises if the file looks like a transcript but cannot be read."""
+    with opened(path) as (file, _):
+        start = file.read(PEEK_BYTES)
+    if start.startswith(_SQLITE):
+        from afterwit.hosts.opencode.database import has_sessions
+
+        return "opencode" if has_sessions(path) else None
+    if not start.strip() and is_expected and len(start) < PEEK_BYTES:
+        raise TranscriptError(NO_MESSAGES)
+    if not is_expected and not start.lstrip().startswith((b"{", b"[")):
+        return None
+    is_indented = start.lstrip().partition(b"\n")[0].strip() in (b"{", b"[", b"[{")
+    if not is_indented:
+        lines = Lines(path, object, block=PEEK_BYTES)
+        if host := _recognise(records := list(islice(_until_damaged(lines), TELLING_RECORDS))):
+            return host
+        if records and not lines.damaged:
+            return None
+    try:
+        return _recognise([parse_document(path, object)])
+    except TranscriptError:
+        if is_expected or any(sign in start for sign in _SIGNS):
+            raise
+        return None
+
+
+def _until_damaged(lines: Lines[object]) -> Iterator[object]:
+    for record in lines:
+        yield record
+        if lines.damaged > TELLING_RECORDS or _recognise([record]):
+            return
+
+
+def _recognise(records: list[Any], depth: int = 2) -> str | None:
+    for record in records[:TELLING_RECORDS]:
+        if isinstance(record, list) and depth and _recognise(record, depth - 1) == "chat":
+            return "chat"
+        for host in _BY_CONTENT if isinstance(record, dict) else ():
+            if hosts.load(host, "transcript").recognises(record):
+                return host
+    return None
+
+
+def _families(found: list[Source]) -> list[Source]:
+    _adopt_delegates(found)
+    sessions: dict[tuple[str, str, str], Source] = {}
+    for source in found:
+        source.id, source.parent = _clean(source.id), _clean(source.parent)
+        if not source.problem:
+            # Agents that people build often give every run the same name.
+            if source.host in hosts.FORMATS and (source.host, source.id, source.parent) in sessions:
+                source.id += f"-{zlib.crc32(os.fsencode(f'{source.path}:{source.part}')):08x}"
+            twin = sessions.setdefault(key := (source.host, source.id, source.parent), source)
+            if source.size > twin.size:  # of two copies, the one that went on longer
+                sessions[key] = source
+    by_id = {(source.host, source.id): source for source in sessions.values()}
+    top = [source for source in found if source.problem]
+    for source in sessions.values():
+        original = by_id.get((source.host, source.forked_from or source.parent))
+        if original and original is not source:
+            source.original = replace(original, subagents=[], original=None)
+        if _has_ancestry(source, by_id):
+            by_id[source.host, source.parent].subagents.append(source)
+        else:
+            top.append(source)
+    return top
+
+
+def _adopt_delegates(found: list[Source]) -> None:
+    parents = {os.path.normpath(path): source for source in found for path in source.delegates}
+    for source in found if parents else ():
+        if (parent := parents.get(os.path.normpath(source.path))) and parent is not source:
+            source.parent = parent.id
+            source.id += f"/{Path(source.path).stem}" if source.id == parent.id else ""
+
+
+def _has_ancestry(source: Source, by_id: dict[tuple[str, str], Source]) -> bool:
+    """Whether its parent is there, in a line that ends."""
+    for depth in range(MAX_DEPTH):
+        if not (parent := by_id.get((source.host, source.parent))):
+            return depth > 0
+        source = parent
+    return False
+
+
+def _clean(name: str) -> str:
+    return " ".join(redact(name).split())[:MAX_ID_CHARS]
