@@ -19,8 +19,9 @@ def every(store: Store) -> list[Row]:
     return store.all("SELECT * FROM trials WHERE team = ? ORDER BY started, id", store.team)
 
 
-def end(store: Store, trial: str, time: float) -> None:
-    store.execute("UPDATE trials SET ended = ? WHERE team = ? AND id = ? AND ended IS NULL", time, store.team, trial)
+def end(store: Store, trial: str, time: float, lost: bool = False) -> None:
+    query = "UPDATE trials SET ended = ?, lost = ? WHERE team = ? AND id = ? AND ended IS NULL"
+    store.execute(query, time, int(lost), store.team, trial)
 
 
 def assign(store: Store, trial: str, session: str, given: bool) -> None:

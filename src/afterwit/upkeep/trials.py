@@ -10,6 +10,7 @@ from afterwit.assets.steps import Append
 from afterwit.errors import NotFoundError, RefusedError
 from afterwit.store import Store, new_id
 from afterwit.store import trials as rows
+from afterwit.upkeep import chances
 from afterwit.upkeep.halves import is_given
 
 
@@ -19,6 +20,7 @@ class Trial(msgspec.Struct, frozen=True):
     lesson: Lesson
     started: float
     ended: float | None = None
+    lost: bool = False
 
     @property
     def text(self) -> str:
@@ -46,19 +48,20 @@ def check(proposal: Proposal) -> Lesson:
         raise RefusedError(
             f"Only a new rule can be given to half of the sessions. Apply {proposal.id} without --trial."
         )
-    if not proposal.lesson or not any(proposal.lesson.matcher.get(part) for part in ("keys", "terms")):
+    if not proposal.lesson or not chances.matcher_of(proposal.lesson):
         raise RefusedError(
             f"{proposal.id} has no signature, so a trial could not measure it. Apply it without --trial."
         )
     return proposal.lesson
 
 
-def stop(store: Store, trial_id: str) -> Trial:
+def stop(store: Store, trial_id: str, *, lost: bool = False) -> Trial:
     """End a trial, named by its id or its finding's. What it measured is kept."""
     for trial in every(store):
         if trial.ended is None and trial_id in (trial.id, trial.lesson.finding):
-            rows.end(store, trial.id, time.time())
-            return trial
+            now = time.time()
+            rows.end(store, trial.id, now, lost)
+            return msgspec.structs.replace(trial, ended=now, lost=lost)
     raise NotFoundError(f"There is no running trial {trial_id}. `afterwit impact` lists them.")
 
 
@@ -73,7 +76,7 @@ def every(store: Store) -> list[Trial]:
         if ended is None and (ended := written.get(row["finding"])):
             rows.end(store, row["id"], ended)
         proposal = msgspec.json.decode(row["proposal"], type=Proposal)
-        trials.append(Trial(row["id"], proposal, check(proposal), row["started"], ended))
+        trials.append(Trial(row["id"], proposal, check(proposal), row["started"], ended, bool(row["lost"])))
     return trials
 
 
@@ -83,12 +86,7 @@ def running(store: Store) -> list[Trial]:
 
 def running_for(store: Store, project: str, host: str) -> list[Trial]:
     """The running trials that a session of this project and host takes part in."""
-    return [
-        trial
-        for trial in running(store)
-        if (trial.lesson.scope != "project" or project in trial.lesson.projects)
-        and (not trial.lesson.hosts or host in trial.lesson.hosts)
-    ]
+    return [trial for trial in running(store) if chances.reaches(trial.lesson, project, host)]
 
 
 def record(store: Store, trial_id: str, session: str, given: bool) -> None:

@@ -7,6 +7,7 @@ CREATE TABLE trials (
     proposal TEXT NOT NULL,
     started DOUBLE PRECISION NOT NULL,
     ended DOUBLE PRECISION,
+    lost BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (team, id)
 );
 

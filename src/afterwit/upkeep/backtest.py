@@ -1,0 +1,76 @@
+"""Replays history: when each lesson would first have been recommended, and how much friction came later."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from afterwit.mine.candidate import MIN_SESSIONS
+from afterwit.mine.findings import distinct, find
+from afterwit.mine.records import Cost, Digest, Finding, Signal
+from afterwit.mine.wording import counted
+from afterwit.session import timestamp
+from afterwit.upkeep import chances
+from afterwit.upkeep.chances import Chance
+
+
+class Replayed(Struct, frozen=True):
+    finding: str
+    title: str
+    recommended_at: str
+    sessions_before: int  # that had met the friction by then
+    sessions: int  # that started later and met it
+    failures: int
+    tokens: int
+    minutes: float
+
+
+class Backtest(Struct, frozen=True):
+    """The totals count each failure once, however many lessons it falls under."""
+
+    lessons: list[Replayed]
+    failures: int
+    tokens: int
+    minutes: float
+    line: str  # the totals in a sentence; empty if nothing came later
+    upper_bound: bool = True  # it assumes that each lesson is applied at once and always obeyed
+
+
+def replay(digests: Iterable[Digest], findings: Sequence[Finding], applied: Collection[str] = ()) -> Backtest:
+    """For the findings that are recommended, and those whose id is in `applied`."""
+    lessons = [one for one in findings if one.kind != "lesson" and (one.verdict == "recommend" or one.id in applied)]
+    sessions = distinct(digests) if lessons else []
+    replayed: list[Replayed] = []
+    later_signals: dict[tuple[str, str], Signal] = {}
+    for finding in lessons:
+        met = chances.met((one for one in sessions if one.project.key in finding.projects), finding.matcher)
+        if not met:
+            continue
+        met.sort(key=lambda chance: chance.digest.ended)
+        known = _first_recommended(met)
+        since = met[known - 1].digest.ended
+        later = [chance for chance in met[known:] if chance.digest.started >= since]
+        signals = {(chance.digest.session, one.event): one for chance in later for one in chance.signals}
+        replayed.append(Replayed(finding.id, finding.title, timestamp(since), known, len(later), *_totals(signals)))
+        later_signals |= signals
+    failures, tokens, minutes = _totals(later_signals)
+    line = (
+        f"Backtest: applied when first found, these lessons would have saved at most {counted(failures, 'failure')}, "
+        f"{tokens:,} tokens and {minutes:.0f} min (an upper bound)."
+    )
+    replayed.sort(key=lambda one: (-one.failures, one.finding))
+    return Backtest(replayed, failures, tokens, minutes, line if failures else "")
+
+
+def _first_recommended(met: Sequence[Chance]) -> int:
+    """How many of these sessions the miner needs. It is shown this friction's signals alone, so it answers quickly."""
+    digests = [replace(chance.digest, signals=list(chance.signals)) for chance in met]
+    known = MIN_SESSIONS
+    while known < len(met) and not any(one.verdict == "recommend" for one in find(digests[:known])):
+        known += 1 + known // 8  # exact for the few sessions that it nearly always takes, and bounded otherwise
+    return min(known, len(met))
+
+
+def _totals(signals: dict[tuple[str, str], Signal]) -> tuple[int, int, float]:
+    cost = sum((signal.cost for signal in signals.values()), Cost())
+    return len(signals), cost.tokens, round(cost.seconds / 60, 1)

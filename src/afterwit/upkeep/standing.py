@@ -1,0 +1,75 @@
+"""Notices a lesson that a person has reworded or removed by hand."""
+
+import re
+from pathlib import Path
+
+from afterwit.assets import targets
+from afterwit.assets.records import Change, Written
+from afterwit.errors import AfterwitError
+from afterwit.files import decode
+from afterwit.redact import redact
+from afterwit.store import Store
+from afterwit.upkeep.effects import Standing
+
+# A new line that keeps this share of a lesson's longer words is the lesson, reworded. Short words are in every line.
+KEPT_WORDS = 0.3
+_SHORT_WORD = 3
+_WORD = re.compile(r"\w+")
+
+
+def of(store: Store, change: Change) -> Standing:
+    file = change.files[0]
+    if change.machine != store.machine and not targets.in_database(file.target) and not Path(file.target).exists():
+        return "intact"  # its files are on another machine
+    try:
+        content = targets.read(store, file.target)
+    except AfterwitError:
+        return "removed"  # no host can read it either
+    if targets.hash_of(content) == file.after:
+        return "intact"
+    if content is None:
+        return "removed"
+    text = redact(decode(content))
+    added, removed = ([_words(line) for line in diff_lines(file, mark) if _words(line)] for mark in "+-")
+    whole, lines = _words(text), {_words(line) for line in text.splitlines()}
+    if not added:
+        return "removed" if lines.issuperset(removed) else "intact"
+    if all(f" {line} " in f" {whole} " for line in added):
+        return "intact"
+    if change.form in ("permission", "config"):
+        return "removed"
+    if not file.before and change.form not in ("rule", "memory"):
+        return "reworded"  # the file is the lesson, and it is still there
+    wanted = _longer_words(_words(change.text) or " ".join(added))
+    new_lines = lines - _lines_before(store, file)
+    kept = max((len(wanted & _longer_words(line)) for line in new_lines), default=0)
+    return "reworded" if kept and kept >= KEPT_WORDS * len(wanted) else "removed"
+
+
+def removed_by(change: Change) -> float:
+    """A time by which a removed lesson was gone: when its file, or what is left of its folder, last changed."""
+    path = Path(change.path)
+    last = next(place for place in (path, *path.parents) if place.exists())
+    return float("inf") if targets.in_database(change.path) else last.stat().st_mtime
+
+
+def diff_lines(file: Written, mark: str) -> list[str]:
+    """The lines that a change added (`+`) or took out (`-`)."""
+    return [line[1:] for line in file.diff.splitlines()[2:] if line.startswith(mark)]
+
+
+def _lines_before(store: Store, file: Written) -> set[str]:
+    try:
+        before = targets.recall(store, file.target, file.before)
+    except AfterwitError:
+        before = None
+    return {_words(line) for line in redact(decode(before or b"")).splitlines()}
+
+
+def _words(text: str) -> str:
+    """Bullets, emphasis and line breaks may change without the lesson changing."""
+    return " ".join(_WORD.findall(text.casefold()))
+
+
+def _longer_words(words: str) -> set[str]:
+    return {word for word in words.split() if len(word) > _SHORT_WORD}
