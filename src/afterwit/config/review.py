@@ -15,11 +15,9 @@ class ReviewSettings(Struct, frozen=True, forbid_unknown_fields=True):
     cooldown_secs: Annotated[int, Meta(ge=0, description="Seconds between two skill passes of a conversation.")] = 3600
     model: Annotated[str | None, Meta(description="Review with this model, not the conversation's.")] = None
     base_url: Annotated[str | None, Meta(description="Where that model is served.")] = None
-    tool_calls: Annotated[bool, Meta(description="Off: ask for one structured answer, for small models.")] = True
     max_iterations: Annotated[int, Meta(ge=1, le=8, description="Model requests in one review.")] = 8
     # About 25,000 tokens: it fits every hosted model, and bounds what one review can cost.
     max_transcript_chars: Annotated[int, Meta(ge=1000, description="A longer transcript becomes a digest.")] = 100_000
-    timeout_secs: Annotated[float, Meta(gt=0, description="Seconds to wait for one answer of the model.")] = 120
 
 
 class PersistenceSettings(Struct, frozen=True, forbid_unknown_fields=True):

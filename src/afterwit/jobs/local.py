@@ -1,19 +1,13 @@
-"""The in-process runner: jobs are rows in SQLite, run by a few threads of the process that queued them.
-
-Each runner holds a file lock for as long as it lives. The system frees it when the process dies, however it dies, so
-another runner can tell an orphaned job from a slow one with no heartbeat and no waiting.
-"""
+"""The in-process runner: jobs are rows in SQLite, run by a few threads of the process that queued them."""
 
 import logging
 import threading
 import time
-from contextlib import suppress
-from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
 
 from afterwit.jobs.job import MAX_ATTEMPTS, Handlers, Job
+from afterwit.jobs.presence import Presence
 from afterwit.store import Row, Store, new_id
 
 THREADS = 4  # a model that hangs in one conversation must not hold up the others
@@ -27,7 +21,7 @@ class LocalRunner:
     def __init__(self, store: Store, handlers: Handlers, queue: str) -> None:
         self._store, self._handlers, self._queue = store, handlers, queue
         self._name = new_id("w")
-        self._alive = FileLock(self._lock_path(self._name), thread_local=False)
+        self._presence = Presence(store.home, self._name)
         self._changed = threading.Condition()
         self._running: set[str] = set()
         self._threads = 0
@@ -137,17 +131,16 @@ class LocalRunner:
         self._next_adoption = time.monotonic() + ORPHAN_SECONDS
         others = "SELECT DISTINCT owner FROM jobs WHERE queue = ? AND owner <> ?"
         for row in self._store.all(others, self._queue, self._name):
-            path = self._lock_path(row["owner"])
-            with suppress(Timeout):
-                with FileLock(path, blocking=False):
+            if (owner := Presence(self._store.home, row["owner"])).claim():
+                try:
                     self._come_alive()
                     self._store.execute("UPDATE jobs SET owner = ? WHERE owner = ?", self._name, row["owner"])
-                _remove(path)
+                finally:
+                    owner.leave()
 
     def _come_alive(self) -> None:
         with self._changed:
-            if not self._alive.is_locked:
-                self._alive.acquire()
+            self._presence.claim()
 
     def _retire(self) -> None:
         self._threads -= 1
@@ -155,15 +148,6 @@ class LocalRunner:
         self._changed.notify_all()
 
     def _leave_if_idle(self) -> None:
-        """The lock outlives `close` while a job still runs, or another process would run that job too."""
-        if self._closed and not self._threads and self._alive.is_locked:
-            self._alive.release()
-            _remove(self._lock_path(self._name))
-
-    def _lock_path(self, name: str) -> Path:
-        return self._store.home / "runners" / f"{name}.lock"
-
-
-def _remove(path: Path) -> None:
-    with suppress(OSError):  # Windows refuses while another process has it open
-        path.unlink()
+        """Its presence outlives `close` while a job still runs, or another process would run that job too."""
+        if self._closed and not self._threads:
+            self._presence.leave()

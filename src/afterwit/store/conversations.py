@@ -77,14 +77,15 @@ def freeze_context(store: Store, conversation: Identity, text: str) -> str:
 
 
 def append(store: Store, conversation: Identity, events: Events) -> int:
-    """Add a turn's redacted events, under the conversation's lock and after `save_state`. Returns the turn's number."""
+    """Add a turn's redacted events, under the conversation's lock. Returns the turn's number."""
     key = conversation.key
     counted = "UPDATE conversations SET turns = turns + 1 WHERE team = ? AND key = ? RETURNING turns"
-    number = int(store.all(counted, store.team, key)[0]["turns"])
-    store.insert(
-        "turns", conversation=key, number=number, time=time.time(), events=msgspec.json.encode(events).decode()
-    )
-    return number
+    if not (row := store.one(counted, store.team, key)):
+        save_state(store, conversation, "{}")
+        return append(store, conversation, events)
+    encoded = msgspec.json.encode(events).decode()
+    store.insert("turns", conversation=key, number=row["turns"], time=time.time(), events=encoded)
+    return int(row["turns"])
 
 
 def session(store: Store, conversation: Identity, last_turn: int | None = None) -> Session:

@@ -45,3 +45,10 @@ CREATE TABLE review_progress (
     progress TEXT NOT NULL,
     PRIMARY KEY (team, run)
 );
+
+CREATE TABLE schedule (
+    team TEXT NOT NULL,
+    name TEXT NOT NULL,
+    claimed DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (team, name)
+);

@@ -1,0 +1,1 @@
+"""Adapters for agent frameworks, one module each. None of the frameworks is a dependency."""

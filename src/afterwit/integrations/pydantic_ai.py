@@ -1,0 +1,66 @@
+"""For pydantic-ai: `agent.run(prompt, capabilities=[Reflection(chat)])`."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, Tool, UsageLimitExceeded
+from pydantic_ai import messages as parts
+from pydantic_ai.capabilities import AbstractCapability
+
+from afterwit.library.conversation import Conversation, outcome_of
+
+__all__ = ["Reflection"]
+
+
+@dataclass
+class Reflection(AbstractCapability[Any]):
+    """Gives a run the conversation's context and tools, and reports the run as a turn."""
+
+    conversation: Conversation
+    tools: bool = True
+
+    def get_instructions(self) -> Callable[[], Awaitable[str]]:
+        async def context() -> str:
+            return (await self.conversation.acontext()).lstrip()
+
+        return context
+
+    def get_toolset(self) -> FunctionToolset[Any]:
+        own = self.conversation.tools() if self.tools else []
+        return FunctionToolset([Tool.from_schema(one.acall, one.name, one.description, one.parameters) for one in own])
+
+    async def wrap_run(
+        self, ctx: RunContext[Any], *, handler: Callable[[], Awaitable[AgentRunResult[Any]]]
+    ) -> AgentRunResult[Any]:
+        try:
+            result = await handler()
+        except BaseException as error:
+            await self._report(ctx.messages, error)
+            raise
+        await self._report(result.all_messages(), None)
+        return result
+
+    async def _report(self, history: Sequence[parts.ModelMessage], error: BaseException | None) -> None:
+        requests = [message for message in history if isinstance(message, parts.ModelRequest)]
+        system = [part.content for one in requests for part in one.parts if isinstance(part, parts.SystemPromptPart)]
+        system += [one.instructions for one in requests if one.instructions][-1:]
+        messages = [message for one in history for message in _as_dicts(one)]
+        await self.conversation.aturn_finished(messages, outcome_of(error, UsageLimitExceeded), "\n\n".join(system))
+
+
+def _as_dicts(message: parts.ModelMessage) -> Iterator[dict[str, Any]]:
+    if isinstance(message, parts.ModelResponse):
+        calls = [
+            {"id": call.tool_call_id, "function": {"name": call.tool_name, "arguments": call.args_as_json_str()}}
+            for call in message.tool_calls
+        ]
+        yield {"role": "assistant", "content": message.text, "tool_calls": calls, "model": message.model_name}
+        return
+    for part in message.parts:
+        if isinstance(part, parts.UserPromptPart):
+            pieces = [part.content] if isinstance(part.content, str) else part.content
+            yield {"role": "user", "content": "\n".join(piece for piece in pieces if isinstance(piece, str))}
+        elif isinstance(part, parts.ToolReturnPart):
+            result = {"role": "tool", "tool_call_id": part.tool_call_id, "content": part.model_response_str()}
+            yield {**result, "is_error": part.outcome != "success"}

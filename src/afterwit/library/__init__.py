@@ -1,0 +1,1 @@
+"""What an agent written in Python uses: a Reflector and its conversations."""

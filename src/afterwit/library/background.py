@@ -1,0 +1,34 @@
+"""The jobs that every worker runs: reviews, and the upkeep of an agent's skills and stored conversations."""
+
+import time
+from collections.abc import Callable
+
+from afterwit.config import Settings
+from afterwit.jobs import Handler, Job, Runner
+from afterwit.review import job as review_job
+from afterwit.review.order import JOB_KIND
+from afterwit.store import Store, conversations, new_id, schedule
+
+UPKEEP_SECONDS = 3600  # how often to ask whether curation is due; its own interval is in days
+DAY_SECONDS = 86_400
+
+
+def handlers(load_settings: Callable[[], Settings], own_model: object = None) -> dict[str, Handler]:
+    def upkeep(store: Store, job: Job) -> None:
+        from afterwit.upkeep.curation import curate_if_due
+
+        agent, settings = job.payload["agent"], load_settings()
+        retention = settings.for_agent(agent).persistence.retention_days * DAY_SECONDS
+        conversations.forget_idle(store, agent, time.time() - retention)
+        curate_if_due(store, settings, agent)
+
+    return {JOB_KIND: review_job.handler(load_settings, own_model), "upkeep": Handler(upkeep)}
+
+
+def queue_upkeep(store: Store, runner: Runner, agent: str) -> bool:
+    """Of all the processes that ask within one interval, one queues it."""
+    key = f"upkeep/{agent}"
+    with store.transaction():
+        if claimed := schedule.claim(store, key, UPKEEP_SECONDS):
+            runner.enqueue(store, Job(new_id("j"), "upkeep", key, {"agent": agent}))
+    return claimed

@@ -1,0 +1,107 @@
+"""One conversation of an agent: what to tell the model at its start, and where to report its turns."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from afterwit.config import Settings
+from afterwit.errors import UsageError
+from afterwit.library import context
+from afterwit.library.engine import Engine
+from afterwit.review.intake import Intake, Outcome
+from afterwit.review.tools import Result, Tool, Toolbox
+from afterwit.store.conversations import Identity
+
+log = logging.getLogger("afterwit")
+
+
+class Conversation:
+    """Made by `Reflector.conversation`. It holds no state of its own: all of that is in the database."""
+
+    def __init__(self, identity: Identity, engine: Callable[[], Engine], settings: Callable[[], Settings]) -> None:
+        self._identity, self._engine, self._settings = identity, engine, settings
+
+    @property
+    def id(self) -> str:
+        return self._identity.id
+
+    @property
+    def key(self) -> str:
+        """Unlike `id`, it differs between agents, users and projects."""
+        return self._identity.key
+
+    def context(self) -> str:
+        """Memory and the skill index, to append to the system prompt. The same for the whole conversation."""
+        try:
+            text = context.frozen(self._engine().store, self._settings(), self._identity)
+        except Exception as error:
+            log.warning("Conversation %s goes without its memory: %s", self.id, error)
+            return ""
+        return f"\n\n{text}" if text else ""
+
+    async def acontext(self) -> str:
+        return await asyncio.to_thread(self.context)
+
+    def tools(self) -> list[Tool]:
+        """`memory`, `view_skill` and `manage_skill`, for the agent's own use."""
+        return [replace(tool, run=partial(self._run_tool, tool.name)) for tool in self._toolbox().tools()]
+
+    def turn_finished(
+        self,
+        messages: Sequence[Any],
+        outcome: Outcome = "ok",
+        system: str | None = None,
+        iterations: int | None = None,
+    ) -> None:
+        """Store the turn, and queue a review if one is due. Only a wrong argument raises."""
+        self._report(lambda intake: intake.turn_finished(messages, outcome, system, iterations))
+
+    async def aturn_finished(
+        self,
+        messages: Sequence[Any],
+        outcome: Outcome = "ok",
+        system: str | None = None,
+        iterations: int | None = None,
+    ) -> None:
+        await _to_the_end(partial(self.turn_finished, messages[:], outcome, system, iterations))
+
+    def worker_finished(self, id: str, ok: bool = True) -> None:
+        """A subagent or background task has ended. If it succeeded, a skill pass is due."""
+        self._report(lambda intake: intake.worker_finished(id, ok))
+
+    async def aworker_finished(self, id: str, ok: bool = True) -> None:
+        await _to_the_end(partial(self.worker_finished, id, ok))
+
+    def _report(self, report: Callable[[Intake], str | None]) -> None:
+        try:
+            engine, settings = self._engine(), self._settings().for_agent(self._identity.agent)
+            engine.reported(report(Intake(engine.store, engine.runner, settings, self._identity)))
+        except UsageError:
+            raise
+        except Exception as error:
+            log.warning("A report on conversation %s was not recorded: %s", self.id, error)
+
+    def _toolbox(self) -> Toolbox:
+        return Toolbox(self._engine().store, self._settings(), self._identity)
+
+    def _run_tool(self, name: str, arguments: dict[str, Any]) -> Result:
+        # Looked up at each call, so that a tool made long ago obeys the settings of today.
+        result = next(tool for tool in self._toolbox().tools() if tool.name == name).run(arguments)
+        if name == "manage_skill" and result.status in ("applied", "waiting"):
+            self._report(Intake.skill_written)
+        return result
+
+
+def outcome_of(error: BaseException | None, iteration_cap: type[Exception]) -> Outcome:
+    """How a framework's run ended, given the exception with which it stops at its cap."""
+    if error is None or isinstance(error, iteration_cap):
+        return "ok"
+    return "error" if isinstance(error, Exception) else "cancelled"
+
+
+async def _to_the_end(work: Callable[[], None]) -> None:
+    """Off the loop, and carried through even if the request that awaits it is cancelled."""
+    await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, work))

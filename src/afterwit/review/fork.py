@@ -1,0 +1,139 @@
+"""The fork: a fresh agent that reads a finished conversation and may write memory and skills, and nothing else."""
+
+import logging
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from afterwit.assets import catalog, memory, skills
+from afterwit.config import Settings
+from afterwit.errors import MissingExtraError, UsageError
+from afterwit.models import Message, Metered, ModelError, Request, Tool, ToolCall, connect
+from afterwit.review import answer, hints, prompt, record
+from afterwit.review.record import Progress
+from afterwit.review.tools import Result, Toolbox
+from afterwit.review.trigger import Decision
+from afterwit.session import Session
+from afterwit.store import Store, new_id
+from afterwit.store.conversations import Identity
+from afterwit.store.runs import Run
+
+EVERYTHING = Decision(memory=True, skills=True, trigger="reflection")
+MAX_CALLS_AT_ONCE = 8  # one conversation does not hold more lessons than this
+SKILLS_SHOWN = 2  # in full, to a model that cannot ask for them
+LONGEST_RESULT = 20_000  # characters; a support file may be fifty times that
+
+log = logging.getLogger("afterwit")
+
+
+@dataclass(frozen=True)
+class Fork:
+    store: Store
+    settings: Settings
+    session: Session
+    conversation: Identity
+    decision: Decision
+    system: str
+    run_id: str
+
+    def review(self, model: object, base_url: str | None = None) -> Run:
+        """Start the run, or go on with it if it was interrupted. Whatever the model does, the run is completed."""
+        run, progress = record.begin(self.store, self.run_id, self.conversation, self.decision)
+        if run.status != "running":
+            return run
+        try:
+            metered = connect(self.store, self.settings.for_agent(self.conversation.agent), model, base_url)
+            metered.tokens, progress.model = progress.tokens, metered.name
+            box = Toolbox(self.store, self.settings, self.conversation, run.id, self.session)
+            (self._with_tools if metered.calls_tools else self._without_tools)(metered, box, progress)
+        except (ModelError, UsageError, MissingExtraError) as error:
+            log.warning("The review %s failed: %s", run.id, error)
+            return record.finish(self.store, run, progress, error)
+        except Exception as error:  # the database or the disk, which another attempt may find in order
+            record.note_failure(self.store, run.id, error)
+            raise
+        return record.finish(self.store, run, progress)
+
+    def _with_tools(self, model: Metered, box: Toolbox, progress: Progress) -> None:
+        tools = [Tool(tool.name, tool.description, tool.parameters) for tool in box.tools()[: self._tool_count]]
+        opening = self._opening(box, [], ["tools"])
+        limit = self.settings.for_agent(self.conversation.agent).review.max_iterations
+        history = progress.messages
+        while True:
+            if history and history[-1].role == "assistant":
+                if not history[-1].calls:
+                    return
+                history += self._call(box, history[-1], progress)
+                record.save(self.store, self.run_id, progress)
+            asked = [[(call.name, call.arguments) for call in one.calls] for one in history if one.role == "assistant"]
+            if len(asked) >= limit or (len(asked) > 1 and asked[-1] == asked[-2]):  # the second: it is stuck
+                return
+            reply = model.ask(Request(opening.system, [*opening.messages, *history], tools))
+            self._keep(progress, model, reply.message())
+
+    def _without_tools(self, model: Metered, box: Toolbox, progress: Progress) -> None:
+        if not progress.messages:
+            shown = self._related_skills(box) if self.decision.skills else {}
+            closing = ["answer", "answer_skills"] if self.decision.skills else ["answer"]
+            opening = self._opening(box, list(shown.values()), closing)
+            reply = model.ask(replace(opening, schema=answer.schema(self.conversation, self.decision.skills)))
+            progress.tokens = model.tokens  # they are spent even if the answer cannot be read
+            reason, calls = answer.calls(reply.text, shown, memory.context(self.store, box.caller))
+            self._keep(progress, model, Message("assistant", reason, calls))
+        self._call(box, progress.messages[0], progress)
+
+    def _keep(self, progress: Progress, model: Metered, message: Message) -> None:
+        """An answer is stored before it is acted on, so that after a crash the very same writes are asked for."""
+        progress.tokens = model.tokens
+        progress.messages.append(message)
+        record.save(self.store, self.run_id, progress)
+
+    def _call(self, box: Toolbox, message: Message, progress: Progress) -> list[Message]:
+        tools = {tool.name: tool for tool in box.tools()[: self._tool_count]}
+
+        def result_of(number: int, call: ToolCall) -> Result:
+            if call.name not in tools:
+                return Result("refused", f"Refused: there is no such tool here. You have: {', '.join(tools)}.")
+            if number >= MAX_CALLS_AT_ONCE:
+                return Result("refused", f"Refused: make at most {MAX_CALLS_AT_ONCE} calls at once.")
+            return tools[call.name].run(call.arguments)
+
+        results = [(call, result_of(number, call)) for number, call in enumerate(message.calls)]
+        progress.refusals += [
+            record.refusal(call, result.text) for call, result in results if result.status == "refused"
+        ]
+        return [Message("tool", result.text[:LONGEST_RESULT], answers=call) for call, result in results]
+
+    def _opening(self, box: Toolbox, more: list[str], closing: list[str]) -> Request:
+        data = [
+            memory.context(self.store, box.caller),
+            catalog.index(self.store, box.caller) if self.decision.skills else "",
+            *more,
+            hints.text(self.session),
+        ]
+        limit = box.caller.settings.review.max_transcript_chars
+        return prompt.opening(self.session, self.system, self.decision, data, closing, limit)
+
+    def _related_skills(self, box: Toolbox) -> dict[str, str]:
+        found = catalog.search(self.store, box.caller, hints.subject(self.session), limit=SKILLS_SHOWN)
+        texts = {one.name: skills.view(self.store, box.caller, one.name, counts=False).text for one in found}
+        return {name: text for name, text in texts.items() if len(text) <= LONGEST_RESULT}
+
+    @property
+    def _tool_count(self) -> int:
+        return 3 if self.decision.skills else 1
+
+
+def review(
+    store: Store,
+    settings: Settings,
+    model: object,
+    session: Session,
+    conversation: Identity,
+    decision: Decision = EVERYTHING,
+    system: str = "",
+) -> Run:
+    """Review a session here and now. If this process dies first, the run ends as `cancelled`."""
+    run_id = new_id("r")
+    with record.attended(store, run_id):
+        return Fork(store, settings, session, conversation, decision, system, run_id).review(model)

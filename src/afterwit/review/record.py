@@ -1,0 +1,164 @@
+"""A review's run: begun once, resumable, and completed from what the journal saw, not from what the model said."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from afterwit.assets import journal
+from afterwit.assets.records import Change
+from afterwit.errors import NotFoundError
+from afterwit.jobs import presence
+from afterwit.mine.wording import counted, quote
+from afterwit.models import Message, ToolCall
+from afterwit.redact import redact
+from afterwit.review.trigger import Decision
+from afterwit.session import Tokens
+from afterwit.store import Store, progress, runs
+from afterwit.store.conversations import Identity
+from afterwit.store.runs import Run, Status
+
+LONGEST_RATIONALE = 1000
+LONGEST_SUMMARY = 300
+DIED = "Its process ended before it did."
+
+
+class Progress(msgspec.Struct):
+    model: str = ""
+    messages: list[Message] = []  # what followed the opening request
+    refusals: list[dict[str, str]] = []
+    tokens: Tokens = Tokens()
+    failure: str = ""  # of the last attempt
+
+
+def begin(store: Store, run_id: str, conversation: Identity, decision: Decision) -> tuple[Run, Progress]:
+    """The run as it stands, if an earlier attempt began it."""
+    with store.transaction(lock=f"run/{run_id}"):
+        with suppress(NotFoundError):
+            return runs.get(store, run_id), _load(store, run_id)
+        run = runs.start(
+            store,
+            "review",
+            id=run_id,
+            agent=conversation.agent,
+            project=conversation.project,
+            conversation=conversation.id,
+            trigger=decision.trigger,
+            worker_ids=list(decision.worker_ids),
+            details={"user": conversation.user, "memory_pass": decision.memory, "skill_pass": decision.skills},
+        )
+        return run, Progress()
+
+
+def save(store: Store, run_id: str, reached: Progress) -> None:
+    plain = replace(
+        reached, messages=[replace(message, text=_kept(message), native=None) for message in reached.messages]
+    )
+    progress.save(store, run_id, msgspec.json.encode(_redacted(msgspec.to_builtins(plain))).decode())
+
+
+def refusal(call: ToolCall, reason: str) -> dict[str, str]:
+    return {"tool": quote(call.name), "reason": quote(reason.removeprefix("Refused: "), LONGEST_SUMMARY)}
+
+
+def finish(store: Store, run: Run, reached: Progress, error: Exception | None = None) -> Run:
+    return _complete(store, run, reached, "error" if error else "no_op", str(error or ""))
+
+
+def cancel(store: Store, run: Run, why: str) -> Run:
+    """End a run that nobody will go on with. If an error stopped it, and not its process's death, it says so."""
+    reached = _load(store, run.id)
+    return _complete(store, run, reached, "error" if reached.failure else "cancelled", reached.failure or why)
+
+
+def note_failure(store: Store, run_id: str, error: Exception) -> None:
+    save(store, run_id, replace(_load(store, run_id), failure=str(error) or repr(error)))
+
+
+@contextmanager
+def attended(store: Store, run_id: str) -> Iterator[None]:
+    """For a run that has no job, and so nobody to resume it."""
+    cancel_orphans(store)
+    mine = presence.Presence(store.home, run_id)
+    mine.claim()
+    try:
+        yield
+    finally:
+        _cancel_if_running(store, run_id, "It was interrupted.")
+        mine.leave()
+
+
+def cancel_orphans(store: Store) -> None:
+    """End the attended runs whose process has died."""
+    for run_id in presence.names(store.home, "r_"):
+        if (owner := presence.Presence(store.home, run_id)).claim():
+            _cancel_if_running(store, run_id, DIED)
+            owner.leave()
+
+
+def _cancel_if_running(store: Store, run_id: str, why: str) -> None:
+    with suppress(NotFoundError):
+        if (run := runs.get(store, run_id)).status == "running":
+            cancel(store, run, why)
+
+
+def _complete(store: Store, run: Run, reached: Progress, otherwise: Status, problem: str) -> Run:
+    """A run that wrote something is a success, whatever stopped it afterwards: the user must hear of the write."""
+    actions, skills = journal.observed(store, run.id)
+    changes = journal.changes(store, run=run.id)[::-1]
+    problem = quote(problem, 2 * LONGEST_SUMMARY)
+    if changes:
+        summary = quote("; ".join(dict.fromkeys(map(_learned, changes))), LONGEST_SUMMARY)
+    else:
+        summary = problem or _nothing_written(len(actions), reached.refusals)
+    details = {
+        "model": reached.model,
+        "refusals": reached.refusals,
+        "error": problem,
+        "receipt": f"Learned: {summary}" if changes else None,
+    }
+    said = [text for message in reached.messages if message.role == "assistant" and (text := _kept(message))]
+    with store.transaction():
+        progress.forget(store, run.id)
+        completed = runs.complete(
+            store,
+            run,
+            "success" if changes else otherwise,
+            declared_rationale=quote(said[-1], LONGEST_RATIONALE) if said else None,
+            observed_actions=actions,
+            affected_skills=skills,
+            summary=summary,
+            tokens=reached.tokens,
+            details=run.details | {name: value for name, value in details.items() if value},
+        )
+    return completed or runs.get(store, run.id)
+
+
+def _learned(change: Change) -> str:
+    return change.text.rstrip(".") if change.form == "memory" and change.action != "remove" else change.title
+
+
+def _nothing_written(waiting: int, refusals: list[dict[str, str]]) -> str:
+    if waiting:
+        return f"{counted(waiting, 'proposal')} waiting for approval"
+    return f"{counted(len(refusals), 'call')} refused: {refusals[-1]['reason']}" if refusals else "Nothing to keep"
+
+
+def _kept(message: Message) -> str:
+    # Local reasoning models put their drafts in the answer itself, and hidden reasoning is never stored.
+    answer = message.text.rpartition("</think>")[2].partition("<think>")[0]
+    return answer.strip() if message.role == "assistant" else message.text
+
+
+def _load(store: Store, run_id: str) -> Progress:
+    return msgspec.json.decode(progress.load(store, run_id) or "{}", type=Progress)
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_redacted(key): _redacted(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redacted(part) for part in value]
+    return redact(value).encode(errors="replace").decode() if isinstance(value, str) else value

@@ -1,0 +1,101 @@
+"""Finds what is new in a caller's list of messages, however the caller has trimmed or compacted it."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from afterwit.errors import UsageError
+
+Raw = dict[str, Any]
+_SHAPES = "OpenAI (Chat or Responses) or Anthropic message dicts"
+
+
+class Mark(msgspec.Struct, frozen=True, array_like=True):
+    """Where the last reported turn stood in the caller's list, and how to know it again if it has moved."""
+
+    start: int
+    length: int
+    fingerprint: str
+
+
+class Turn(msgspec.Struct, frozen=True):
+    unseen: list[Raw]  # this turn, and any before it that was never reported
+    iterations: int
+    system: str  # if the list starts with one
+    mark: Mark
+
+
+def read(messages: Sequence[object], previous: Mark | None) -> Turn:
+    raw = _plain(messages)
+    humans = [index for index, message in enumerate(raw) if _is_human(message)]
+    start = humans[-1] if humans else 0
+    known = _known(raw, humans, previous) if previous else 0
+    # A report that adds nothing is taken as the same turn run again, not as a turn with no work in it.
+    work = raw[start:] if known == len(raw) else raw[max(start, known) :]
+    mark = Mark(start, len(raw) - start, _fingerprint(raw[start:]))
+    return Turn(raw[known:], _iterations(work), _system(raw), mark)
+
+
+def _plain(messages: Sequence[object]) -> list[Raw]:
+    if not isinstance(messages, list | tuple):
+        raise UsageError(f"`messages` must be a list of {_SHAPES}, not {type(messages).__name__}.")
+    plain = []
+    for index, message in enumerate(messages):
+        try:
+            raw = msgspec.to_builtins(message, enc_hook=_dump)
+        except (TypeError, RecursionError):
+            raw = None
+        if not isinstance(raw, dict) or not isinstance(raw.get("role") or raw.get("type"), str):
+            raise UsageError(f"messages[{index}] has no `role` or `type`. Pass {_SHAPES}.")
+        plain.append(raw)
+    return plain
+
+
+def _dump(value: Any) -> object:
+    """Callers put the objects that an SDK returned straight into their history."""
+    return value.model_dump(exclude_none=True) if hasattr(value, "model_dump") else str(value)
+
+
+def _known(raw: list[Raw], humans: list[int], previous: Mark) -> int:
+    """How many messages at the start of the list were reported before."""
+    for start in (previous.start, *reversed(humans)):
+        if _fingerprint(raw[start : start + previous.length]) == previous.fingerprint:
+            return start + previous.length
+    # The history was rewritten. What stands before this turn is stored already, or is the caller's summary of that.
+    return humans[-1] if humans else 0
+
+
+def _fingerprint(raw: list[Raw]) -> str:
+    return hashlib.sha256(repr(raw).encode()).hexdigest()[:16]
+
+
+def _blocks(message: Raw) -> list[Raw]:
+    content = message.get("content")
+    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+
+
+def _is_human(message: Raw) -> bool:
+    return message.get("role") == "user" and not any(block.get("type") == "tool_result" for block in _blocks(message))
+
+
+def _iterations(raw: list[Raw]) -> int:
+    """Answers of the model that called tools. Calls made side by side are one."""
+    count, side_by_side = 0, False
+    for message in raw:
+        is_call = str(message.get("type")).endswith("_call")
+        if is_call:
+            count += not side_by_side
+        elif message.get("role") == "assistant":
+            uses_tool = any(str(block.get("type")).endswith("tool_use") for block in _blocks(message))
+            count += bool(uses_tool or message.get("tool_calls") or message.get("function_call"))
+        side_by_side = is_call
+    return count
+
+
+def _system(raw: list[Raw]) -> str:
+    if not raw or raw[0].get("role") not in ("system", "developer"):
+        return ""
+    content = raw[0].get("content")
+    return content if isinstance(content, str) else "\n".join(str(block.get("text", "")) for block in _blocks(raw[0]))

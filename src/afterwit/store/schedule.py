@@ -1,0 +1,17 @@
+"""Recurring work that many processes may ask for and only one should start."""
+
+import time
+
+from afterwit.store.database import Store
+
+
+def claim(store: Store, name: str, every: float) -> bool:
+    """True for the first to ask in `every` seconds."""
+    now = time.time()
+    return bool(
+        store.execute(
+            "INSERT INTO schedule (team, name, claimed) VALUES (?, ?, ?)"
+            " ON CONFLICT (team, name) DO UPDATE SET claimed = excluded.claimed WHERE schedule.claimed <= ?",
+            *(store.team, name, now, now - every),
+        )
+    )
