@@ -74,7 +74,8 @@ def test_a_verdict_is_normalised_only_when_it_is_an_improvement():
         "verdict": "Changes Requested",
         "summary": " No tests. ",
         "findings": [" None run ", ""],
-        "fixInstructions": "",
+        "fixInstructions": ["Add a test.", "Run it."],
+        "targetTaskKey": "",
         "shouldHavePr": "true",
         "followUpTasks": [{"title": " Add tests", "priority": "HIGH"}],
     }
@@ -83,7 +84,8 @@ def test_a_verdict_is_normalised_only_when_it_is_an_improvement():
         "verdict": "changes_requested",
         "summary": "No tests.",
         "findings": ["None run"],
-        "fixInstructions": None,
+        "fixInstructions": "Add a test.\nRun it.",
+        "targetTaskKey": None,
         "shouldHavePr": True,
         "followUpTasks": [{"title": "Add tests", "priority": "high"}],
     }

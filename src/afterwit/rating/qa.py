@@ -9,7 +9,7 @@ from afterwit.rating.plan import Priority, Text
 
 RULES = (
     "A verdict has `verdict` (pass or changes_requested) and `summary`. It may have `findings` (a list), "
-    "`fixInstructions`, `targetTaskKey`, `shouldHavePr` (true or false) and `followUpTasks` (a list of objects with "
+    "`fixInstructions` (text), `targetTaskKey`, `shouldHavePr` (true or false) and `followUpTasks` (a list of objects with "
     "`title` and `promptMarkdown`)."
 )
 
@@ -50,6 +50,8 @@ def _normal(name: str, value: object) -> object:
             return text.strip()
         case "fixInstructions" | "targetTaskKey", str(text):
             return text.strip() or None
+        case "fixInstructions", list(steps) if all(isinstance(step, str) for step in steps):
+            return _normal(name, "\n".join(steps))
         case "shouldHavePr", str(word):
             return {"true": True, "false": False}.get(word.strip().lower(), word)
         case "findings", str(text):

@@ -1,0 +1,68 @@
+"""`afterwit refine`: the rating loop, for a pipeline."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from afterwit.cli.terminal import Style, add_json_flag, print_json, say
+from afterwit.errors import UsageError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--purpose", required=True, choices=("planning", "qa_review"), help="what the answer is")
+    parser.add_argument("--prompt", required=True, metavar="FILE", help="the request, or - for standard input")
+    parser.add_argument("--output", required=True, metavar="FILE", help="the answer to rate, or -; it is only read")
+    parser.add_argument("--model", metavar="M", help="provider:name, or cli:HOST")
+    parser.add_argument("--base-url", metavar="URL", help="a compatible server")
+    parser.add_argument("--judge", metavar="M", help="another model to do the rating")
+    parser.add_argument("--agent", metavar="NAME", help="whose settings apply, and whose run it is")
+    parser.add_argument("--attempts", type=int, choices=range(11), metavar="N", help="improvements to try, 0 to 10")
+    parser.add_argument("--strict", action="store_true", default=None, help="exit with 1 unless it passes")
+    add_json_flag(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    import logging
+
+    import msgspec
+
+    from afterwit import config
+    from afterwit.hosts.projects import checkout_of, project_at
+    from afterwit.models.answers import find_objects
+    from afterwit.rating import audit, workflow
+    from afterwit.rating.records import InvalidOutputError
+
+    if args.prompt == args.output == "-":
+        raise UsageError("Only one of --prompt and --output can come from standard input.")
+    prompt, answer = _read(args.prompt), _read(args.output)
+    settings = config.load(checkout_of(Path.cwd()) or Path.cwd())
+    options = workflow.Options(
+        enabled=True,
+        model=args.model,
+        base_url=args.base_url,
+        judge=args.judge,
+        agent=args.agent,
+        project=project_at(Path.cwd()).key,
+        max_improvement_attempts=args.attempts,
+        strict=args.strict,
+    )
+    logging.getLogger("afterwit.refine").addHandler(logging.NullHandler())  # the summary below says the same
+    try:
+        result = workflow.refine_with(settings, args.purpose, prompt, answer, options)
+    except InvalidOutputError as error:
+        raise InvalidOutputError(f"{args.output}: {error}") from error
+    output = find_objects(result.output)[0]
+    if args.json:
+        print_json(msgspec.structs.replace(result, output=output))
+    else:
+        print(json.dumps(output, indent=2))
+    style: Style = "green" if result.decision == "passed" else "yellow"
+    say(f"{audit.summary(args.purpose, result)}\nScores: afterwit show {result.run}", style, file=sys.stderr)
+    return 0
+
+
+def _read(name: str) -> str:
+    from afterwit.files import decode, read_text
+
+    return decode(sys.stdin.buffer.read()) if name == "-" else read_text(Path(name))

@@ -1,0 +1,48 @@
+"""OpenCode 1 and 2 as a model."""
+
+import json
+import os
+import re
+
+from afterwit.hosts.documents import at
+from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Output, Program, count
+from afterwit.session import Tokens
+
+_AGENT = {"mode": "primary", "prompt": SYSTEM_PROMPT, "permission": {"*": "deny"}}
+_ENVIRONMENT = {
+    "OPENCODE_CONFIG_CONTENT": json.dumps({"agent": {"afterwit": _AGENT}, "share": "disabled"}),
+    "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+}
+
+
+def ask(program: Program, prompt: str, model: str) -> Answer:
+    # Given a title, it spends no second request on making one up.
+    arguments = ["run", "--agent", "afterwit", "--title", "afterwit", "--format", "json"]
+    arguments += ["--model", model] if model else []
+    if re.search(r"(?<![\d.])[01]\.\d+\.\d", program.run("--version").out):
+        environment = _ENVIRONMENT | {"OPENCODE_DB": ":memory:"}
+        return _answer(program.run(*arguments, "--pure", stdin=prompt, environment=environment))
+    # Version 2 keeps its logins in the database, so the session has to be stored there and deleted afterwards.
+    session = f"ses_afterwit{os.urandom(9).hex()}"
+    try:
+        return _answer(program.run(*arguments, "--standalone", "-s", session, stdin=prompt, environment=_ENVIRONMENT))
+    finally:
+        program.briefly().run("session", "delete", "--standalone", session, environment=_ENVIRONMENT)
+
+
+def _answer(output: Output) -> Answer:
+    texts, tokens, problem = [], Tokens(), None
+    for event in output.events():
+        match event.get("type"):
+            case "text":
+                texts.append(str(at(event, "part", "text")))
+            case "step_finish":
+                used = at(event, "part", "tokens")
+                written = count(used, "output") + count(used, "reasoning")
+                cached = count(used, "cache", "read"), count(used, "cache", "write")
+                tokens += Tokens(count(used, "input"), written, *cached)
+            case "error":
+                problem = at(event, "error", "data", "message") or event.get("error")
+    if output.status or problem or not texts:
+        raise output.failure(problem)
+    return Answer(texts[-1], tokens)

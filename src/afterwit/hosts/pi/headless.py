@@ -1,0 +1,22 @@
+"""pi as a model."""
+
+from afterwit.hosts.documents import at
+from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Program, count
+from afterwit.session import Tokens
+
+_ARGUMENTS = (
+    "-p --mode json --no-session --no-tools --no-extensions --no-mcp --no-skills --no-prompt-templates"
+    " --no-context-files --no-approve"
+)
+
+
+def ask(program: Program, prompt: str, model: str) -> Answer:
+    chosen = ["--model", model] if model else []
+    output = program.run(*_ARGUMENTS.split(), "--system-prompt", SYSTEM_PROMPT, *chosen, stdin=prompt)
+    ended = (event.get("message") for event in output.events() if event.get("type") == "message_end")
+    messages = [message for message in ended if isinstance(message, dict) and message.get("role") == "assistant"]
+    if output.status or not messages or messages[-1].get("errorMessage"):
+        raise output.failure(messages and messages[-1].get("errorMessage"))
+    text = "".join(str(at(part, "text") or "") for part in messages[-1].get("content", []))
+    names = ("input", "output", "cacheRead", "cacheWrite")
+    return Answer(text, Tokens(*(sum(count(message, "usage", name) for message in messages) for name in names)))
