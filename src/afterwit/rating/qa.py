@@ -9,8 +9,8 @@ from afterwit.rating.plan import Priority, Text
 
 RULES = (
     "A verdict has `verdict` (pass or changes_requested) and `summary`. It may have `findings` (a list), "
-    "`fixInstructions` (text), `targetTaskKey`, `shouldHavePr` (true or false) and `followUpTasks` (a list of objects with "
-    "`title` and `promptMarkdown`)."
+    "`fixInstructions` (text), `targetTaskKey`, `shouldHavePr` (true or false) and `followUpTasks` "
+    "(a list of objects with `title` and `promptMarkdown`)."
 )
 
 

@@ -1,4 +1,4 @@
-"""Scores a model as a reviewer: short conversations go through the real fork and gate, in a store that is thrown away."""
+"""Scores a model as a reviewer: short conversations go through the real fork and gate, in a scratch store."""
 
 import tempfile
 import tomllib
