@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from afterwit.assets import skillfile
 from afterwit.assets.asset import Asset, Form
 from afterwit.hosts import PROGRAMS
 from afterwit.hosts.documents import document_of, is_file, strings, text_of
@@ -20,7 +21,6 @@ _NOTES = ("NOTES.md", "MEMORY.md", ".agents/notes/*.md")
 _IMPORT_DEPTH = 5  # where Claude Code and Gemini CLI stop following imports
 _IMPORT = re.compile(r"(?:^|(?<=\s))@((?:\\ |[^\s`])+)")
 _CODE = re.compile(r"(?ms)^```.*?(?:^```|\Z)|`[^`\n]*`")
-_FRONT_MATTER = re.compile(r"\s*+---[ \t]*\n(.*?)^---", re.S | re.M)
 
 
 def inventory(project: Path | None) -> list[Asset]:
@@ -111,15 +111,8 @@ def _described(form: Form, path: Path, level: Level, hosts: tuple[str, ...]) -> 
         document = document_of(path)
         name, description = ("".join(strings(document, key)) for key in ("name", "description"))
     else:
-        head = _FRONT_MATTER.match(text)
-        name, description = (_field(head[1] if head else "", key) for key in ("name", "description"))
+        parsed = skillfile.parse(text)
+        name, description = parsed.name, parsed.description
     if form == "command" or not name:
         name = path.parent.name if form == "skill" else path.stem
     return Asset(form, str(path), level, hosts, text, name, description)
-
-
-def _field(head: str, key: str) -> str:
-    """One value of front matter that need not be valid YAML."""
-    match = re.search(rf"(?m)^{key}:[ \t]*+(?:[|>][+-]?)?(.*(?:\n[ \t].*)*)", head)
-    value = " ".join(match[1].split()) if match else ""
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value

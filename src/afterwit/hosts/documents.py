@@ -23,6 +23,13 @@ def is_file(path: Path) -> bool:
         return False
 
 
+def is_folder(path: Path) -> bool:
+    try:
+        return path.is_dir()
+    except (OSError, ValueError):
+        return False
+
+
 def text_of(path: Path) -> str:
     try:
         if not is_file(path):

@@ -12,9 +12,10 @@ from typing import ClassVar, Literal
 from msgspec import Struct
 
 from afterwit.hosts import PROGRAMS, load
-from afterwit.hosts.documents import Document, is_file, strings, table
+from afterwit.hosts.documents import Document, is_file, is_folder, strings, table
 
 Level = Literal["project", "user"]
+OTHER_AGENTS = "chat"  # stands for every agent that is none of the programs
 
 
 class Text(Struct, frozen=True):
@@ -141,9 +142,9 @@ def moved(variable: str, default: Path) -> Path:
 
 
 def matching(folder: Path, *patterns: str) -> list[Path]:
+    if not is_folder(folder):
+        return []
     try:
-        if not folder.is_dir():
-            return []
         return [path for pattern in patterns for path in sorted(folder.glob(pattern)) if is_file(path)]
     except (OSError, ValueError, NotImplementedError, RecursionError):
         return []

@@ -10,7 +10,7 @@ from afterwit.mine.records import Finding
 from afterwit.reflect.report import Report, Reported, State
 from afterwit.store import Store
 from afterwit.store import findings as rows
-from afterwit.upkeep import trials
+from afterwit.upkeep import advice, trials
 
 # A dismissed finding returns when this many times its sessions show it.
 RETURNS_AT = 2
@@ -22,13 +22,18 @@ class Decisions:
     def __init__(self, store: Store) -> None:
         self._dismissed = rows.dismissals(store)
         self._applied = [(change.id, change.lesson) for change in journal.lessons(store) if change.lesson]
+        self._changes = {lesson.finding: change for change, lesson in self._applied}
         self._on_trial = {trial.lesson.finding for trial in trials.running(store)}
+        self._retired = advice.retired(store)
 
     def is_dismissed(self, finding: Finding | Reported) -> bool:
         return any(finding.sessions < RETURNS_AT * self._dismissed.get(known, 0) for known in _ids(finding))
 
     def is_on_trial(self, finding: Finding | Reported) -> bool:
         return not self._on_trial.isdisjoint(_ids(finding))
+
+    def is_retired(self, finding: Finding) -> bool:
+        return not self._retired.isdisjoint(_ids(finding))
 
     def change_for(self, finding: Finding) -> str:
         """The standing change that holds its lesson wherever it is seen, if there is one."""
@@ -38,15 +43,17 @@ class Decisions:
                 return change
         return ""
 
-    def state_of(self, finding: Reported) -> State:
-        """Now, of a finding that was reported earlier."""
-        if self.is_dismissed(finding):
-            return "dismissed"
-        if any(lesson.finding == finding.id for _, lesson in self._applied):
-            return "applied"
-        if self.is_on_trial(finding):
-            return "on_trial"
-        return "open" if finding.proposal else finding.state
+    def current(self, finding: Reported) -> Reported:
+        """A finding that was reported earlier, in the state that it has now."""
+        change = self._changes.get(finding.id) or (finding.change if finding.change in self._changes.values() else "")
+        state: State = "open" if finding.state != "retired" else "retired"
+        if change:
+            state = "applied"
+        elif self.is_dismissed(finding):
+            state = "dismissed"
+        elif self.is_on_trial(finding):
+            state = "on_trial"
+        return replace(finding, state=state, change=change)
 
 
 def keep(store: Store, findings: list[Reported]) -> None:
@@ -62,8 +69,7 @@ def keep_report(store: Store, report: Report) -> None:
 def get(store: Store, finding_id: str) -> Reported:
     """As it was last reported, by its id or an alias."""
     if record := rows.record(store, finding_id):
-        finding = msgspec.json.decode(record, type=Reported)
-        return replace(finding, state=Decisions(store).state_of(finding))
+        return Decisions(store).current(msgspec.json.decode(record, type=Reported))
     raise NotFoundError(f"There is no finding {finding_id}. `afterwit reflect` lists them.")
 
 
@@ -72,7 +78,7 @@ def latest_report(store: Store) -> Report | None:
     if not (record := rows.latest_report(store)):
         return None
     report, decisions = msgspec.json.decode(record, type=Report), Decisions(store)
-    return replace(report, findings=[replace(found, state=decisions.state_of(found)) for found in report.findings])
+    return replace(report, findings=[decisions.current(finding) for finding in report.findings])
 
 
 def dismiss(store: Store, wanted: str) -> Reported | Proposal:

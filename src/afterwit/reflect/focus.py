@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from afterwit.mine.records import Digest, Finding
 
 # They say what kind of answer is wanted, not which work: "release workflow" is about releases.
-_FILLER = frozenset(
-    "a an and about around for in my of on or our the to with flow process work workflow workflows".split()
-)
+_FILLER = re.compile(r"an?|and|about|around|for|in|my|of|on|or|our|the|to|with|flow|process|work|workflows?")
 _ENDING = re.compile(r"(?<=\w{4})(?:ments?|ings?|ed|es|e)$|(?<=\w{3})s$")
 _SHORTEST_STEM = 4  # a shorter word, such as `ci` or `git`, starts too many others
 
@@ -18,7 +16,7 @@ def narrow(findings: list[Finding], digests: Sequence[Digest], focus: Sequence[s
     words = re.findall(r"\w(?:[\w+#.-]*[\w+#])?", " ".join(focus).casefold())
     if not words:
         return findings
-    pattern = re.compile("|".join(map(_forms, [word for word in words if word not in _FILLER] or words)), re.I)
+    pattern = re.compile("|".join(map(_forms, [word for word in words if not _FILLER.fullmatch(word)] or words)), re.I)
     in_area = {digest.session for digest in digests if pattern.search(digest.summary.goal)}
 
     def is_related(finding: Finding) -> bool:

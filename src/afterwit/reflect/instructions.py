@@ -9,8 +9,8 @@ from msgspec import Struct
 from afterwit.assets.inventory import instruction_files
 from afterwit.assets.records import Bounds
 from afterwit.hosts import PROGRAMS
-from afterwit.hosts.documents import is_file
-from afterwit.hosts.layout import Layout, Setting, Text, layout
+from afterwit.hosts.documents import is_file, is_folder
+from afterwit.hosts.layout import OTHER_AGENTS, Layout, Setting, Text, layout
 
 SHARED_FILE = "AGENTS.md"  # the one that most hosts read
 # Room for the heading and blank lines that may go in with a rule, and for CRLF line ends.
@@ -29,7 +29,7 @@ class Site:
     def __init__(self, project: Path | None, in_use: Collection[str]) -> None:
         self.project = project
         self._in_use = in_use
-        self.layouts = {host: layout(host, project) for host in (*PROGRAMS, *in_use)}
+        self.layouts = {host: layout(host, project) for host in (*PROGRAMS, OTHER_AGENTS)}
 
     def choose(self, rule: str, hosts: list[str]) -> tuple[list[Choice], list[str]]:
         """The fewest files that bring the rule to the hosts, and the hosts that no file here can reach."""
@@ -88,7 +88,7 @@ class Site:
     @cached_property
     def _guarded(self) -> list[str]:
         """The hosts from which no file may be hidden: those in use, and those set up on this machine."""
-        return [host for host, own in self.layouts.items() if host in self._in_use or own.user_root().is_dir()]
+        return [host for host in PROGRAMS if host in self._in_use or is_folder(self.layouts[host].user_root())]
 
     @cached_property
     def _limits(self) -> dict[str, int]:

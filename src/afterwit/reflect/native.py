@@ -4,14 +4,13 @@ import json
 import re
 from pathlib import Path
 
+from afterwit.assets import skillfile
 from afterwit.errors import RefusedError
 from afterwit.hosts import display_name
 from afterwit.hosts.layout import Setting, Text
 from afterwit.mine.records import Draft
 from afterwit.reflect.instructions import Choice, Site
 
-_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
-_MAX_NAME = 64  # the Agent Skills format's limit
 _MCP_TOOL = re.compile(r"mcp__([\w.-]+?)__([\w.-]+)")
 _PLAIN_COMMAND = re.compile(r"[\w./:=@+ -]+")
 _SETTING = re.compile(r"([\w-]+(?:\.[\w-]+)*) *= *(.+)")
@@ -19,18 +18,12 @@ _SETTING = re.compile(r"([\w-]+(?:\.[\w-]+)*) *= *(.+)")
 
 def name_of(draft: Draft) -> str:
     """It becomes part of a path."""
-    if len(draft.name) > _MAX_NAME or not _NAME.fullmatch(draft.name):
-        raise RefusedError(
-            f"A {draft.form} needs a name of at most {_MAX_NAME} lowercase letters, digits and hyphens, "
-            f"not {draft.name!r}."
-        )
+    skillfile.check_name(draft.name)
     return draft.name
 
 
 def skill(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
     """One copy, in the fewest folders that the hosts read between them."""
-    from afterwit.assets import skillfile
-
     text = skillfile.render(name_of(draft), draft.description, draft.text)
     readers: dict[Path, list[str]] = {}
     for host in dict.fromkeys([*hosts, *site.layouts]):
@@ -39,7 +32,7 @@ def skill(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
     choices, waiting = [], set(hosts)
     while waiting:
         folder = max(readers, key=lambda folder: len(waiting.intersection(readers[folder])))
-        choices.append(Choice(readers[folder], [Text(folder / draft.name / "SKILL.md", text)]))
+        choices.append(Choice(readers[folder], [Text(folder / draft.name / skillfile.NAME, text)]))
         waiting.difference_update(readers[folder])
     return choices
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from afterwit.mine.wording import counted
 from afterwit.reflect import wording
 from afterwit.reflect.report import Report, Reported, ReportedProposal
 
@@ -50,11 +51,10 @@ def of_finding(finding: Reported) -> list[Line]:
     state = "" if finding.state == "open" else f" ({finding.state.replace('_', ' ')})"
     lost, scores = finding.lost, finding.scores
     facts = [
-        f"{wording.count(finding.occurrences, 'time')} in {finding.sessions}/{max(finding.chances, finding.sessions)} "
+        f"{counted(finding.occurrences, 'time')} in {finding.sessions}/{max(finding.chances, finding.sessions)} "
         f"sessions that had the chance, in {', '.join(finding.projects) or 'no project'}",
         f"{finding.scope} scope · confidence {finding.confidence:.2f} · {finding.impact} impact",
-        f"Lost: {wording.count(lost.calls, 'call')}, {wording.count(lost.tokens, 'token')}, "
-        + wording.minutes(lost.minutes),
+        f"Lost: {counted(lost.calls, 'call')}, {lost.tokens:,} tokens, " + wording.minutes(lost.minutes),
         "Scores: " + ", ".join(f"{name} {getattr(scores, name):.2f}" for name in scores.__struct_fields__),
         f"Signature: {finding.signature}",
         *([f"Goes with: {finding.goes_with}"] if finding.goes_with else []),
@@ -157,6 +157,6 @@ def _more(number: int) -> list[Line]:
 
 def _next(report: Report) -> str:
     if recommended := len(report.with_verdict("recommend")):
-        changes = wording.count(recommended, "change")
+        changes = counted(recommended, "change")
         return f"Next: `afterwit apply` to review {changes}, `afterwit show ID` for evidence, `afterwit dismiss ID`."
     return "`afterwit show ID` has the evidence." if report.findings else ""

@@ -7,14 +7,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from afterwit.assets import edits, proposals
+from afterwit.assets import edits, proposals, skillfile
 from afterwit.assets.inventory import PLAYBOOKS, USER_PLAYBOOKS
 from afterwit.assets.records import Bounds, Edit, Lesson, Proposal
 from afterwit.assets.steps import AddItem, Append, Replace, SetKey, Step, Write
 from afterwit.errors import RefusedError
 from afterwit.hosts import PROGRAMS, display_name
 from afterwit.hosts.documents import is_file, text_of
-from afterwit.hosts.layout import Setting, Text
+from afterwit.hosts.layout import OTHER_AGENTS, Setting, Text
 from afterwit.mine.records import Draft, Finding
 from afterwit.reflect import native
 from afterwit.reflect.instructions import Choice, Site
@@ -30,6 +30,7 @@ class _Plan:
         self.steps: dict[Path, list[Step]] = {}
         self.bounds: dict[Path, Bounds] = {}
         self.hosts: dict[str, None] = {}
+        self.rule = ""  # as the main file will have it
         self.is_everywhere = False  # it will be loaded, and hold, in every project
 
     def add(self, path: Path, step: Step) -> None:
@@ -61,44 +62,44 @@ class Placer:
     def __init__(self, checkouts: Mapping[str, Path], in_use: Collection[str]) -> None:
         self._sites = {key: Site(folder, in_use) for key, folder in checkouts.items()}
         self._user = Site(None, in_use)
-        self._in_use = sorted(in_use)
+        self._in_use = in_use
         self._claimed: set[Path] = set()
 
-    def propose(self, finding: Finding, run: str = "") -> Proposal:
+    def propose(self, finding: Finding) -> Proposal:
         """Raises `RefusedError`, with the reason, if the draft has no place or is there already."""
         if not (draft := finding.draft):
             raise RefusedError("The sessions show no fix to write down.")
         plan = self._plan(draft, finding)
         if not (planned := plan.edits()):
             raise RefusedError(f"It is already in {', '.join(short_path(str(path)) for path in plan.steps)}.")
-        hosts = tuple(plan.hosts or finding.hosts)
+        hosts = tuple(host for host in plan.hosts or finding.hosts if host in PROGRAMS)
+        text = plan.rule if draft.form == "rule" and plan.rule else draft.text
         lesson = Lesson(
             finding=finding.id,
             key=finding.key,
-            wording=draft.text,
+            wording=text,
             scope="global" if plan.is_everywhere else "project",
             projects=tuple(finding.projects),
-            hosts=tuple(dict.fromkeys([*hosts, *(host for host in finding.hosts if host not in PROGRAMS)])),
+            hosts=(*hosts, *(host for host in finding.hosts if host not in PROGRAMS)),
             matcher=msgspec.to_builtins(finding.matcher),
         )
-        is_skill = draft.form in ("command", "agent") and Path(planned[0].target).name == "SKILL.md"
+        is_skill = draft.form in ("command", "agent") and Path(planned[0].target).name == skillfile.NAME
         proposal = Proposal(
             form="skill" if is_skill else draft.form,
             title=finding.title,
-            text=draft.text,
+            text=text,
             reason=finding.reason,
             edits=planned,
-            hosts=tuple(host for host in hosts if host in self._in_use) or hosts,
+            hosts=tuple(host for host in hosts if host in self._in_use),
             lesson=lesson,
             findings=(finding.id, *finding.aliases),
             project=finding.projects[0] if len(finding.projects) == 1 else "",
-            run=run,
         )
         return proposals.identified(proposal)
 
     def _plan(self, draft: Draft, finding: Finding) -> _Plan:
         plan = _Plan()
-        hosts = [host for host in finding.hosts if host in PROGRAMS] or finding.hosts[:1] or self._in_use
+        hosts = [host for host in finding.hosts if host in PROGRAMS] or [OTHER_AGENTS]
         if draft.corrections:
             for correction in draft.corrections:
                 plan.add(Path(correction.path), Replace(correction.old, correction.new))
@@ -121,13 +122,22 @@ class Placer:
 
     def _rule(self, plan: _Plan, draft: Draft, hosts: list[str], finding: Finding) -> None:
         homes = self._homes(draft, finding)
-        unreached = [_put_rule(plan, site, draft.text, draft.agent, hosts) for site in homes] or [hosts]
-        if left := [host for host in hosts if any(host in missed for missed in unreached)]:
+        left = [host for host in hosts if not homes or self._is_users_agent(draft.agent, host, homes)]
+        served = [host for host in hosts if host not in left]
+        for site in homes:
+            left += [host for host in _put_rule(plan, site, draft.text, draft.agent, served) if host not in left]
+        if left:
             # The user's files are loaded everywhere, so there the rule has to say where it holds.
             where = "" if finding.scope == "global" or draft.personal else _only_in(finding.projects)
             plan.is_everywhere = not where
             if left := _put_rule(plan, self._user, where + draft.text, draft.agent, left):
                 raise RefusedError(f"No file that {display_name(left[0])} loads can take it without hiding another.")
+
+    def _is_users_agent(self, agent: str, host: str, homes: list[Site]) -> bool:
+        """Its prompt is among the user's files, and no checkout has one of its own."""
+        if not agent or any(site.layouts[host].agent_prompt(agent) for site in homes):
+            return False
+        return bool(self._user.layouts[host].agent_prompt(agent))
 
     def _playbook(self, plan: _Plan, draft: Draft, hosts: list[str], finding: Finding) -> None:
         """No host loads a playbook by itself, so a rule points to it."""
@@ -165,9 +175,10 @@ def _put_rule(plan: _Plan, site: Site, text: str, agent: str, hosts: list[str]) 
     """Returns the hosts that no file of the site can bring it to."""
     prompts = {host: path for host in hosts if agent and (path := site.layouts[host].agent_prompt(agent))}
     plan.take([Choice([host], [Text(path, _bullet(text))]) for host, path in prompts.items()])
-    rule = _bullet(f"For the `{agent}` agent: {text}" if agent else text)
-    choices, unreached = site.choose(rule, [host for host in hosts if host not in prompts])
+    rule = f"For the `{agent}` agent: {text}" if agent else text
+    choices, unreached = site.choose(_bullet(rule), [host for host in hosts if host not in prompts])
     plan.take(choices)
+    plan.rule = plan.rule or (text if prompts else rule if choices else "")
     return unreached
 
 

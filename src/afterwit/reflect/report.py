@@ -67,7 +67,9 @@ class Reported(Struct, frozen=True, kw_only=True):
     evidence: list[Evidence]
     proposal: ReportedProposal | None
     state: State = "open"
+    change: str = ""  # that applied it
     chances: int
+    project_keys: list[str] = []
     lost: Lost
     hosts: list[str]
     aliases: list[str] = []
@@ -87,17 +89,18 @@ class Report(Struct, frozen=True, kw_only=True):
     dismissed: int = 0  # findings left out because the user dismissed them
     backtest: str = ""  # one sentence
     notes: list[str] = []  # what the reader should know of how the report was made
+    notices: list[str] = []  # about hosts and transcripts that could not be read
 
     def with_verdict(self, verdict: Verdict) -> list[Reported]:
         return [finding for finding in self.findings if finding.verdict == verdict]
 
 
-def reported(finding: Finding, proposal: Proposal | None, roots: Mapping[str, str], state: State = "open") -> Reported:
+def reported(finding: Finding, proposal: Proposal | None, roots: Mapping[str, str]) -> Reported:
     """`roots` gives the folder of each project's key, which is how people know it."""
     shared = {name: getattr(finding, name) for name in Reported.__struct_fields__ if hasattr(finding, name)}
-    shared["projects"] = [roots.get(key, key) for key in finding.projects]
+    shared |= {"projects": [roots.get(key, key) for key in finding.projects], "project_keys": finding.projects}
     lost = Lost(finding.cost.calls, finding.cost.tokens, round(finding.cost.seconds / 60, 1))
-    return Reported(**shared, proposal=_proposal(proposal) if proposal else None, state=state, lost=lost)
+    return Reported(**shared, proposal=_proposal(proposal) if proposal else None, lost=lost)
 
 
 def _proposal(proposal: Proposal) -> ReportedProposal:

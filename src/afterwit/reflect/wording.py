@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from afterwit.hosts.source import NO_MESSAGES
+from afterwit.mine.wording import counted
 from afterwit.reflect.report import Report, Reported, ReportedProposal
 
 TITLE = "Session Reflection Report"
@@ -10,27 +12,24 @@ NOTHING_FOUND = "No strong repeated workflow found. I would not add or change an
 _FORMS = {"agent": "Custom agent", "config": "Configuration"}
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def head(report: Report) -> str:
-    sessions = count(report.analyzed, "most recent session")
-    return f"Analyzing {sessions} across {count(len(report.repos), 'repo')}."
+    sessions = counted(report.analyzed, "most recent session")
+    return f"Analyzing {sessions} across {counted(len(report.repos), 'repo')}."
 
 
 def remarks(report: Report) -> list[str]:
     """What follows the head: what was left out, and why."""
-    more = f"{count(report.found, 'session')} exist; `--last all` reads them all."
+    more = f"{counted(report.found, 'session')} exist; `--last all` reads them all."
     return [
-        *([more] if report.found > report.analyzed + len(report.skipped) else []),
+        *([more] if report.found > report.analyzed else []),
         *([f"Focus: {' '.join(report.focus)}"] if report.focus else []),
         *report.notes,
     ]
 
 
 def load_errors(report: Report) -> str:
-    return f"{count(len(report.skipped), 'session')} skipped due to load errors" if report.skipped else ""
+    failed = sum(skipped.reason != NO_MESSAGES for skipped in report.skipped)
+    return f"{counted(failed, 'session')} skipped due to load errors" if failed else ""
 
 
 def repo_name(project: str) -> str:
@@ -41,7 +40,7 @@ def repo_name(project: str) -> str:
 def repo_counts(report: Report) -> list[str]:
     names = [repo_name(repo.project) for repo in report.repos]
     return [
-        f"{name if names.count(name) == 1 else repo.project} ({count(repo.sessions, 'session')})"
+        f"{name if names.count(name) == 1 else repo.project} ({counted(repo.sessions, 'session')})"
         for name, repo in zip(names, report.repos, strict=True)
     ]
 
@@ -63,7 +62,7 @@ def share(finding: Reported, analyzed: int) -> str:
 
 def repos(finding: Reported) -> str:
     names = [repo_name(project) for project in finding.projects]
-    return " and ".join(names) if 0 < len(names) <= 2 else count(len(names), "repo")
+    return " and ".join(names) if 0 < len(names) <= 2 else counted(len(names), "repo")
 
 
 def minutes(amount: float) -> str:
@@ -71,7 +70,7 @@ def minutes(amount: float) -> str:
 
 
 def current_scope(finding: Reported) -> str:
-    return f"Current scope: {count(finding.sessions, 'session')} in {repos(finding)}"
+    return f"Current scope: {counted(finding.sessions, 'session')} in {repos(finding)}"
 
 
 def required_scope(finding: Reported) -> str:

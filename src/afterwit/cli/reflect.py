@@ -1,0 +1,90 @@
+"""`afterwit reflect`: find what keeps going wrong, and propose the smallest fix."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from afterwit.cli.selection import add_selection_flags, progress_bar, selection
+from afterwit.cli.terminal import add_json_flag, is_interactive, print_json, say, warn
+from afterwit.errors import UsageError
+
+if TYPE_CHECKING:
+    from afterwit.reflect.report import Report
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("focus", nargs="*", metavar="FOCUS", help="words that narrow the report to one area of work")
+    parser.add_argument("--sessions", action="store_true", help="read every project's sessions, not only this one's")
+    add_selection_flags(parser)
+    parser.add_argument("--project", type=Path, metavar="DIR", help="the checkout whose assets are read and edited")
+    parser.add_argument("--model", metavar="M", help="have a model improve the findings: provider:name or cli:HOST")
+    parser.add_argument("--base-url", metavar="URL", help="where an openai:NAME model is served")
+    parser.add_argument("--format", choices=("text", "markdown", "json", "html"), help="text unless given")
+    parser.add_argument("--full", action="store_true", help="list every finding, not only the first two screens")
+    add_json_flag(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from afterwit import config
+    from afterwit.assets import proposals
+    from afterwit.reflect.checkouts import working_folder
+    from afterwit.reflect.request import Request
+    from afterwit.reflect.workflow import reflect
+    from afterwit.store import open_store
+
+    if args.json and args.format not in (None, "json"):
+        raise UsageError(f"--json and --format {args.format} ask for different things. Give one of them.")
+    form = "json" if args.json else args.format or "text"
+    chosen = selection(args)
+    request = Request(
+        focus=tuple(args.focus),
+        all_projects=args.sessions,
+        last=chosen.last,
+        since=chosen.since,
+        hosts=chosen.hosts,
+        project=args.project,
+        sources=chosen.paths,
+        model=args.model,
+        base_url=args.base_url,
+    )
+    settings = config.load(working_folder(args.project))
+    with open_store(settings) as store:
+        with progress_bar() as progress:
+            report = reflect(store, settings, request, progress)
+        _print(report, form, args.full)
+        offers = [finding.proposal.id for finding in report.findings if finding.proposal]
+        if offers and form == "text" and is_interactive() and _wants_to_apply():
+            from afterwit.cli.apply import offer
+
+            offer(store, [proposals.get(store, proposal) for proposal in offers])
+    return 0
+
+
+def _print(report: "Report", form: str, full: bool) -> None:
+    from afterwit.reflect.wording import load_errors
+
+    for notice in report.notices:
+        if form != "text" or notice.rstrip(".") != load_errors(report):  # the text ends with that one
+            warn(notice)
+    if form == "json":
+        print_json(report)
+    elif form == "html":
+        from afterwit.web.report import render
+
+        print(render(report).encode("ascii", "xmlcharrefreplace").decode())
+    elif form == "markdown":
+        from afterwit.reflect.rendering import markdown
+
+        say(markdown(report, full=full))
+    else:
+        from afterwit.cli.outline import print_outline
+        from afterwit.reflect.outline import of_report
+
+        print_outline(of_report(report, full=full))
+
+
+def _wants_to_apply() -> bool:
+    try:
+        return input("\nReview the proposed edits now? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False

@@ -1,0 +1,33 @@
+"""Finds the folders on this machine whose assets are inventoried and edited."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from afterwit.errors import UsageError
+from afterwit.hosts.documents import is_folder
+from afterwit.hosts.projects import checkout_of, project_at
+from afterwit.session import Project
+
+
+def working_folder(named: Path | None) -> Path:
+    """The checkout that the user named, else the one that holds the current folder."""
+    if named is None:
+        return checkout_of(Path.cwd()) or Path.cwd()
+    if not named.is_dir():
+        raise UsageError(f"The project {named} is not a folder. Name the checkout whose files should be edited.")
+    return Path(os.path.normpath(named.absolute()))
+
+
+def checkouts(projects: Iterable[Project], folder: Path) -> dict[str, Path]:
+    """By key, for the projects that are here. `folder` stands for its own project, of which it may be a worktree."""
+    projects = set(projects)
+    found = {}
+    for project in sorted(projects, key=lambda project: project.root):
+        root = Path(project.root)
+        # The same path may hold another repository here than it did where the session ran.
+        if root.is_absolute() and is_folder(root) and project_at(root).remote in ("", project.key):
+            found[project.key] = root
+    own = project_at(folder)
+    found |= {project.key: folder for project in projects if project.key == own.key}
+    return {key: path for key, path in found.items() if not Path.home().is_relative_to(path)}
