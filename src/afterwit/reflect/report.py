@@ -100,10 +100,10 @@ def reported(finding: Finding, proposal: Proposal | None, roots: Mapping[str, st
     shared = {name: getattr(finding, name) for name in Reported.__struct_fields__ if hasattr(finding, name)}
     shared |= {"projects": [roots.get(key, key) for key in finding.projects], "project_keys": finding.projects}
     lost = Lost(finding.cost.calls, finding.cost.tokens, round(finding.cost.seconds / 60, 1))
-    return Reported(**shared, proposal=_proposal(proposal) if proposal else None, lost=lost)
+    return Reported(**shared, proposal=reported_proposal(proposal) if proposal else None, lost=lost)
 
 
-def _proposal(proposal: Proposal) -> ReportedProposal:
+def reported_proposal(proposal: Proposal) -> ReportedProposal:
     edits = [ReportedEdit(edit.target, edit.base_hash, edit.diff) for edit in proposal.edits]
     return ReportedProposal(
         proposal.id, proposal.form, proposal.target, proposal.text, proposal.diff, edits, list(proposal.hosts)

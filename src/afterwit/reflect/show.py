@@ -8,8 +8,10 @@ from afterwit.reflect.gather import digest_of
 from afterwit.reflect.report import Reported
 from afterwit.store import Store, runs
 
+Shown = Digest | Reported | Proposal | Change | runs.Run
 
-def look_up(store: Store, wanted: str) -> Digest | Reported | Proposal | Change | runs.Run:
+
+def look_up(store: Store, wanted: str) -> Shown:
     """A finding, proposal, change or run by its prefix; anything else is a session. Raises `NotFoundError`."""
     match wanted[:2]:
         case "f_":

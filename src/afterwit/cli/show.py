@@ -1,0 +1,85 @@
+"""`afterwit show`: a session, finding, proposal, change or run."""
+
+import argparse
+import json
+
+import msgspec
+
+from afterwit import config
+from afterwit.assets.records import Change, Proposal
+from afterwit.cli.diffs import brief, show_change, show_proposal
+from afterwit.cli.outline import print_outline
+from afterwit.cli.sessions import print_summary
+from afterwit.cli.terminal import add_json_flag, print_json, say
+from afterwit.mine.records import Digest
+from afterwit.reflect.gather import summary
+from afterwit.reflect.outline import of_finding
+from afterwit.reflect.report import Reported, reported_proposal
+from afterwit.reflect.show import Shown, look_up
+from afterwit.session import timestamp
+from afterwit.store import open_store
+from afterwit.store.runs import Run
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="of a session, finding (f_), proposal (p_), change (c_) or run (r_)")
+    add_json_flag(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    with open_store(config.load()) as store:
+        found = look_up(store, args.id)
+    if args.json:
+        print_json(_as_json(found))
+    elif isinstance(found, Digest):
+        print_summary(found)
+    elif isinstance(found, Reported):
+        print_outline(of_finding(found), whole=True)
+    elif isinstance(found, Proposal):
+        show_proposal(found)
+    elif isinstance(found, Change):
+        show_change(found)
+    else:
+        _print_run(found)
+    return 0
+
+
+def _as_json(found: Shown) -> object:
+    """An edit's steps are left out: they hold raw text from the user's files, where the diff is redacted."""
+    if isinstance(found, Digest):
+        return summary(found)
+    if isinstance(found, Proposal):
+        return msgspec.structs.asdict(reported_proposal(found)) | _fields(found, "title", "reason", "state", "findings")
+    if isinstance(found, Change):
+        fields = _fields(found, "title", "text", "reason", "diff", "proposal", "origin", "actor", "undoes", "undone_by")
+        return {**brief(found), **fields, "time": timestamp(found.time)}
+    return found
+
+
+def _fields(record: object, *names: str) -> dict[str, object]:
+    return {name: getattr(record, name) for name in names}
+
+
+def _print_run(run: Run) -> None:
+    say(f"{run.kind.capitalize()} run {run.id}: {run.status}", "bold")
+    if run.summary:
+        say(run.summary)
+    tokens = sum(msgspec.structs.astuple(run.tokens))
+    facts = {
+        "Time": f"{run.started_at} to {run.ended_at or 'now'}",
+        "Trigger": run.trigger,
+        "Agent": run.agent,
+        "Project": run.project,
+        "Conversation": run.conversation,
+        "Workers": ", ".join(run.worker_ids),
+        "Skills": ", ".join(run.affected_skills),
+        "Tokens": tokens and f"{tokens:,}",
+        "The model said": run.declared_rationale,
+    }
+    for name, value in facts.items():
+        if value:
+            say(f"  {name}: {value}")
+    for action in run.observed_actions:
+        say("  Observed: " + "  ".join(str(action[key]) for key in ("id", "status", "summary") if key in action))
+    if run.details:
+        say(json.dumps(run.details, indent=2, ensure_ascii=False), "dim")
