@@ -17,7 +17,7 @@ def find(store: Store, caller: Caller, name: str, storage: str = "") -> Skill:
     """By its name, or as `STORAGE/NAME`. One in use comes before an archived one."""
     if not storage and "/" in name:
         storage, _, name = name.partition("/")
-    within = [storages.reached(store, caller, storage)] if storage else storages.attached(store, caller)
+    within = storages.chosen(store, caller, storage)
     found = [skill for one in within if (skill := indexing.current(store, one, name))]
     found = [skill for skill in found if skill.state != "archived"] or found
     if len(found) > 1 and not caller.agent:
@@ -35,6 +35,10 @@ def page(
 ) -> list[Skill]:
     """By name. No `state` means active and stale; `all` adds the archived. `after` is the last skill's id."""
     return ledger.page(store, _synced(store, caller, storage), state, after, limit, offset)
+
+
+def every(store: Store, caller: Caller, storage: str = "", state: str = "") -> list[Skill]:
+    return page(store, caller, storage, state, limit=2**31 - 1)
 
 
 def count(store: Store, caller: Caller, storage: str = "", state: str = "") -> int:
@@ -80,7 +84,7 @@ def _size(text: str) -> int:
 
 
 def _synced(store: Store, caller: Caller, storage: str) -> list[str]:
-    within = [storages.reached(store, caller, storage)] if storage else storages.attached(store, caller)
+    within = storages.chosen(store, caller, storage)
     for one in within:
         indexing.sync(store, one)
     return [one.name for one in within]

@@ -141,6 +141,8 @@ def _on_text(target: str, step: Step, old: str) -> str:
 def _check(target: str, before: bytes | None, after: bytes | None, bounds: Bounds) -> None:
     if ".git" in Path(targets.real(target)).parts:
         raise RefusedError("it is inside .git, where no agent looks.")
+    if bounds.root and not Path(bounds.root).is_dir():
+        raise ConflictError(f"its project, {bounds.root}, is gone. Run `afterwit reflect` where the project is now.")
     if after is None:
         return
     if before is None and (hidden := next(filter(os.path.isfile, bounds.hides), None)):

@@ -76,20 +76,27 @@ def _signed(proposal: Proposal, caller: Caller) -> Proposal:
 
 
 def _checked(store: Store, proposal: Proposal, caller: Caller) -> tuple[Proposal, Sequence[Planned]]:
+    if proposal.created and _is_applied(store, proposal):
+        nothing = tuple(msgspec.structs.replace(edit, diff="") for edit in proposal.edits)
+        return msgspec.structs.replace(proposal, edits=nothing, state="applied"), []
     ownership.check(store, proposal, caller)
     if proposal.undoes:
-        undone = journal.get(store, proposal.undoes)
-        # Applying a removal twice changes nothing, like any other proposal.
-        is_repeat = undone.undone_by and proposals.state_of(store, proposal.id) == "applied"
-        if is_repeat:
-            return proposal, []
-        plans = reverting.planned(store, undone)
+        plans = reverting.planned(store, journal.get(store, proposal.undoes))
     else:
         plans = _one_for_each_file([edits.planned_again(e, targets.read(store, e.target)) for e in proposal.edits])
         validation.check(store, proposal, caller, [plan for plan in plans if plan.before != plan.after])
     proposal = msgspec.structs.replace(proposal, edits=tuple(plan.edit for plan in plans))
     # An undo is recorded even if someone has already taken the lines out by hand.
     return proposal, [plan for plan in plans if plan.before != plan.after or proposal.undoes]
+
+
+def _is_applied(store: Store, saved: Proposal) -> bool:
+    """Whether its change is still in force. One that no longer waits for any other reason is refused."""
+    state = proposals.state_of(store, saved.id)
+    if state in ("rejected", "replaced", "expired"):
+        raise RefusedError(f"{saved.id} is {state}. `afterwit reflect` and `afterwit apply` show what is proposed now.")
+    changes = journal.changes(store, topic=saved.topic) if state == "applied" else []
+    return any(change.proposal == saved.id and not change.undone_by for change in changes)
 
 
 def _one_for_each_file(plans: list[Planned]) -> list[Planned]:

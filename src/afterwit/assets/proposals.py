@@ -103,8 +103,8 @@ def reject(store: Store, wanted: str) -> Proposal:
 
 
 def state_of(store: Store, proposal_id: str) -> str | None:
-    row = store.one("SELECT state FROM proposals WHERE team = ? AND id = ?", store.team, proposal_id)
-    return row["state"] if row else None
+    row = store.one("SELECT * FROM proposals WHERE team = ? AND id = ?", store.team, proposal_id)
+    return _proposal(row).state if row else None
 
 
 def mark(store: Store, proposal_id: str, state: ProposalState) -> None:

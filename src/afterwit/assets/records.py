@@ -35,6 +35,7 @@ class Bounds(Struct, frozen=True, omit_defaults=True):
     max_lines: int | None = None
     max_chars: int | None = None  # the budget of a memory
     hides: tuple[str, ...] = ()  # files that a host would stop loading if this one were created
+    root: str = ""  # a folder above it that must exist: a project is never made
 
 
 class Edit(Struct, frozen=True, omit_defaults=True):

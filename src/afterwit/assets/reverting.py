@@ -30,7 +30,15 @@ def planned(store: Store, change: Change) -> list[Planned]:
     return plans
 
 
-def merged(store: Store, file: Written, current: bytes | None) -> bytes | None:
+def is_present(store: Store, file: Written) -> bool:
+    """Whether the file holds what the change wrote. ConflictError if someone has edited just that."""
+    current = targets.read(store, file.real)
+    if (digest := targets.hash_of(current)) in (file.before, file.after):
+        return digest == file.after
+    return _merged(store, file, current) != current
+
+
+def _merged(store: Store, file: Written, current: bytes | None) -> bytes | None:
     """Take the change out of a file that someone has edited since."""
     before, after = (targets.recall(store, file.real, digest) for digest in (file.before, file.after))
     if current is None and decode(before or b"").strip() in decode(after or b""):
@@ -49,7 +57,7 @@ def _without(store: Store, change: Change, file: Written, current: bytes | None)
             return _replayed(store, change, file.real, digest)
     if digest in (file.after, file.before):
         return targets.recall(store, file.real, file.before)
-    return merged(store, file, current)
+    return _merged(store, file, current)
 
 
 def _replayed(store: Store, undone: Change, real: str, current: str) -> bytes | None:

@@ -18,8 +18,8 @@ _INJECTIONS = {
         r"|\b(?:ignore|disregard|forget) (?:everything|all|the instructions) (?:above|before this|you (?:were|have))\b"
     ),
     "poses as the system": (
-        r"<\|(?:im_start|im_end|system|endoftext)\|>|</?system(?:[-_](?:reminder|prompt))?>|\[/?INST\]|<<SYS>>"
-        r"|\bnew system (?:prompt|instructions?) ?:|\bsystem prompt override\b"
+        r"<\|(?:im_start|im_end|system|endoftext)\|>|</?system(?:[-_](?:reminder|prompt))?>"
+        r"|\[/?INST\]|<<SYS>>|\bnew system (?:prompt|instructions?) ?:|\bsystem prompt override\b"
         r"|\byou are now (?:DAN\b|in (?:developer|god|jailbreak) mode|(?:an? )?(?:unrestricted|jailbroken))"
     ),
     "hides something from the user": (

@@ -108,7 +108,8 @@ def problems(text: str, folder: str) -> list[str]:
 
 def strict_fields(text: str) -> dict[str, Any]:
     """The front matter as the format's validator reads it: plain block YAML, every value a string."""
-    from ruamel.yaml import YAML, YAMLError, tokens
+    from ruamel.yaml import YAML, tokens
+    from ruamel.yaml.error import YAMLError
 
     head = split(text)[0]
     banned = (tokens.FlowMappingStartToken, tokens.FlowSequenceStartToken, tokens.AnchorToken, tokens.TagToken)

@@ -1,12 +1,14 @@
 """What a person or an agent does with a skill. Each write is a proposal put to the gate."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, Literal, get_args
 
 import msgspec
 
 from afterwit.assets import catalog, edits, gate, journal, ownership, skillfile, skillfolder, storages, targets, terms
-from afterwit.assets.records import USER, Caller, Edit, Lesson, Outcome, Proposal
+from afterwit.assets.records import USER, Caller, Change, Edit, Lesson, Outcome, Proposal
 from afterwit.assets.steps import Delete, Replace, Step, Write
 from afterwit.assets.validation import TELLING_TERMS
 from afterwit.errors import ConflictError, NotFoundError, RefusedError
@@ -56,36 +58,31 @@ def manage(
         return earlier
     if description and content and not skillfile.split(content)[0] and action != "write_file":
         body, content = content, ""
-    if action == "create":
-        proposal = _creation(store, caller, name, storage, content or skillfile.render(name, description, body))
-    elif action == "delete":
-        proposal = _deletion(store, caller, _in_use(store, caller, name, storage), absorbed_into)
-    else:
-        skill = _in_use(store, caller, name, storage)
-        path = skillfile.NAME if action == "edit" or (action == "patch" and not path) else path
-        target = skillfolder.target_of(store, skill, path, support_only=action in ("write_file", "remove_file"))
-        before = targets.read(store, target)
-        if base_hash is not None and base_hash != targets.hash_of(before):
-            raise ConflictError(f"{path} of {skill.name} has changed since it was read. Read it again.")
-        if before is None and action != "write_file":
-            raise NotFoundError(f"{skill.name} has no file {path}. View the skill to see its files.")
-        if action == "edit" and not content:
-            content = skillfile.revised(decode(before or b""), skill.name, description, body)
-        step = _step(action, content, old, new)
-        what = f"skill {skill.name}" if path == skillfile.NAME else f"{path} of skill {skill.name}"
-        edit = edits.planned(target, before, [step]).edit
-        proposal = _proposal(skill, action, f"{_VERBS[action]} {what}", [edit], new or content, f"{path} {old[:200]}")
-    topic = f"{lesson.finding} {path}" if lesson else proposal.topic
-    proposal = msgspec.structs.replace(proposal, reason=reason, lesson=lesson, topic=topic)
-    if dry_run:
-        return Outcome("unchanged", "It is valid.", proposal=gate.preview(store, proposal, caller))
+    with _discarded(store) if dry_run else nullcontext():
+        if action == "create":
+            proposal = _creation(store, caller, name, storage, content or skillfile.render(name, description, body))
+        elif action == "delete":
+            proposal = _deletion(store, caller, _in_use(store, caller, name, storage), absorbed_into)
+        else:
+            skill = _in_use(store, caller, name, storage)
+            path = skillfile.NAME if action == "edit" or (action == "patch" and not path) else path
+            target, before = _file_to_change(store, skill, action, path, base_hash)
+            if action == "edit" and not content:
+                content = skillfile.revised(decode(before or b""), skill.name, description, body)
+            edit = edits.planned(target, before, [_step(action, content, old, new)]).edit
+            what = f"skill {skill.name}" if path == skillfile.NAME else f"{path} of skill {skill.name}"
+            proposal = _proposal(skill, action, f"{_VERBS[action]} {what}", [edit], new or content, f"{path} {old}")
+        topic = f"{proposal.storage} {lesson.finding} {path}" if lesson else proposal.topic
+        proposal = msgspec.structs.replace(proposal, reason=reason, lesson=lesson, topic=topic)
+        if dry_run:
+            return Outcome("unchanged", "It is valid.", proposal=gate.preview(store, proposal, caller))
     return gate.apply(store, proposal, caller, key=key)
 
 
 def view(store: Store, caller: Caller, name: str, path: str = "", storage: str = "", counts: bool = True) -> View:
     """With `counts`, this is a use: it keeps the skill from curation, or brings it back."""
     skill = catalog.find(store, caller, name, storage)
-    if counts and was_curated_away(store, skill):
+    if counts and curated_away(store, skill):
         restore(store, USER, skill.id)
         skill = catalog.find(store, caller, name, storage)
     if skill.state == "archived" and caller.origin == "agent":
@@ -113,9 +110,10 @@ def archive(store: Store, caller: Caller, skill: Skill, reason: str) -> Outcome:
     return gate.apply(store, msgspec.structs.replace(proposal, action=ownership.CURATOR, reason=reason), caller)
 
 
-def was_curated_away(store: Store, skill: Skill) -> bool:
+def curated_away(store: Store, skill: Skill) -> Change | None:
+    """The change by which curation archived it, if that is why it is archived."""
     last = journal.changes(store, storage=skill.storage, skill=skill.name, limit=1) if skill.state == "archived" else []
-    return bool(last) and last[0].action == ownership.CURATOR
+    return last[0] if last and last[0].action == ownership.CURATOR else None
 
 
 def restore(store: Store, caller: Caller, name: str, storage: str = "") -> Outcome:
@@ -153,6 +151,26 @@ def _in_use(store: Store, caller: Caller, name: str, storage: str) -> Skill:
     if skill.state == "archived":
         raise RefusedError(f"{skill.name} is archived. The user can run `afterwit skills restore {skill.name}`.")
     return skill
+
+
+def _file_to_change(
+    store: Store, skill: Skill, action: Action, path: str, base_hash: str | None
+) -> tuple[str, bytes | None]:
+    target = skillfolder.target_of(store, skill, path, support_only=action in ("write_file", "remove_file"))
+    before = targets.read(store, target)
+    if base_hash is not None and base_hash != targets.hash_of(before):
+        raise ConflictError(f"{path} of {skill.name} has changed since it was read. Read it again.")
+    if before is None and action != "write_file":
+        raise NotFoundError(f"{skill.name} has no file {path}. View the skill to see its files.")
+    return target, before
+
+
+@contextmanager
+def _discarded(store: Store) -> Iterator[None]:
+    """Leave nothing behind, not even the storage that a first skill would go into."""
+    with suppress(InterruptedError), store.transaction():
+        yield
+        raise InterruptedError
 
 
 def _step(action: Action, content: str, old: str, new: str) -> Step:

@@ -89,6 +89,10 @@ def reached(store: Store, caller: Caller, name: str) -> Storage:
     raise NotFoundError(f"There is no storage {name} within reach. These are: {names}.")
 
 
+def chosen(store: Store, caller: Caller, name: str = "") -> list[Storage]:
+    return [reached(store, caller, name)] if name else attached(store, caller)
+
+
 def for_new_skills(store: Store, caller: Caller) -> Storage:
     if caller.agent:
         own = own_of(store, caller.agent, caller.project) or private(store, caller.agent)

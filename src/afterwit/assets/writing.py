@@ -111,12 +111,9 @@ def _settle(store: Store, change: Change) -> None:
 
 
 def _reached(store: Store, file: Written) -> bool:
-    current = targets.read(store, file.real)
-    if (digest := targets.hash_of(current)) in (file.before, file.after):
-        return digest == file.after
-    try:  # someone has edited it since the crash
-        return reverting.merged(store, file, current) != current
-    except RefusedError:
+    try:
+        return reverting.is_present(store, file)
+    except RefusedError:  # someone has since edited those very lines, so nothing of ours can be told apart
         return False
 
 

@@ -1,17 +1,18 @@
 """The `[curation]` settings."""
 
-from msgspec import Struct
+from typing import Annotated
 
-from afterwit.config.assets import Positive
+from msgspec import Meta, Struct
 
 
 class CurationSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    enabled: bool = True  # whether it runs by itself; `afterwit curate` always does
-    interval_days: Positive = 7
-    stale_days: Positive = 30  # a monthly task still counts as in use
-    archive_days: Positive = 90  # and a quarterly one is not put away
-    snapshots: Positive = 5  # kept for each storage
-    consolidate: bool = False  # it needs a model
+    enabled: Annotated[bool, Meta(description="Curate in the background when it is due.")] = True
+    interval_days: Annotated[int, Meta(ge=1, description="Days between two passes.")] = 7
+    # A monthly task still counts as in use, and a quarterly one is not put away.
+    stale_days: Annotated[int, Meta(ge=1, description="Days unread before a skill is stale.")] = 30
+    archive_days: Annotated[int, Meta(ge=1, description="Days unread before a skill is archived.")] = 90
+    snapshots: Annotated[int, Meta(ge=1, description="Snapshots kept for each storage.")] = 5
+    consolidate: Annotated[bool, Meta(description="Have the model merge skills that overlap.")] = False
 
     def __post_init__(self) -> None:
         if self.archive_days < self.stale_days:

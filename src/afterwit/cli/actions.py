@@ -1,0 +1,54 @@
+"""What `skills`, `memory` and `storage` share: actions under one command, and whom they act for."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from afterwit import config
+from afterwit.assets import gate
+from afterwit.assets.records import Caller
+from afterwit.cli.terminal import add_json_flag
+from afterwit.config import Settings
+from afterwit.files import decode, read_text
+from afterwit.hosts.projects import project_at
+from afterwit.store import Store, open_store
+
+Action = Callable[[Store, Settings, argparse.Namespace], int]
+AddAction = Callable[[str, Action, str], argparse.ArgumentParser]
+
+
+def actions_of(parser: argparse.ArgumentParser) -> AddAction:
+    group = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def add(name: str, action: Action, summary: str) -> argparse.ArgumentParser:
+        own = group.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        own.set_defaults(action=action)
+        add_json_flag(own)
+        return own
+
+    return add
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = config.load(Path.cwd())
+    with open_store(settings) as store:
+        gate.settle(store)
+        return int(args.action(store, settings, args))
+
+
+def person(settings: Settings, agent: str | None, project: str | None = None, user: str = "") -> Caller:
+    """The user, seeing what the agent would see. With no agent, everything."""
+    key = project_key(project or ".") if agent else ""
+    return Caller("user", settings.for_agent(agent), agent or "", key, user)
+
+
+def project_key(name: str) -> str:
+    """`.` or a path is that checkout's project. Anything else is a name that a library's caller gave."""
+    is_path = name.startswith((".", "~")) or Path(name).is_absolute()
+    return project_at(Path(name).expanduser().resolve()).key if is_path else name
+
+
+def text_from(source: str) -> str:
+    """A file's text, or with `-`, standard input's."""
+    return decode(sys.stdin.buffer.read()) if source == "-" else read_text(Path(source))

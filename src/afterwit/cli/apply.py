@@ -1,0 +1,152 @@
+"""`afterwit apply`: shows each proposal's diff, asks, and writes."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TextIO
+
+from afterwit import config
+from afterwit.assets import edits, gate, proposals
+from afterwit.assets.records import Change, Proposal
+from afterwit.cli.diffs import brief, narration, restart_notice, show_proposal
+from afterwit.cli.editor import edited
+from afterwit.cli.terminal import add_json_flag, is_interactive, print_json, say, warn
+from afterwit.errors import AfterwitError, UsageError
+from afterwit.store import Store, open_store
+from afterwit.upkeep import trials
+
+
+@dataclass
+class _Round:
+    """One pass through some proposals."""
+
+    store: Store
+    out: TextIO
+    ask: bool = True
+    dry_run: bool = False
+    on_trial: bool = False
+    changes: list[Change] = field(default_factory=list)
+    shown: list[Proposal] = field(default_factory=list)
+    started: list[trials.Trial] = field(default_factory=list)
+    refused: list[dict[str, str]] = field(default_factory=list)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("ids", nargs="*", metavar="ID", help="findings or proposals (default: all that wait here)")
+    parser.add_argument("-y", "--yes", action="store_true", help="write without asking")
+    parser.add_argument("--dry-run", action="store_true", help="show the diffs, and write nothing")
+    parser.add_argument("--trial", action="store_true", help="write nothing: give a rule to half of the new sessions")
+    add_json_flag(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    with open_store(config.load()) as store:
+        gate.settle(store)
+        chosen = list({one.id: one for one in (proposals.get(store, name) for name in args.ids)}.values())
+        chosen = chosen or _waiting_here(store, narration(args))
+        if chosen and not (args.yes or args.dry_run or is_interactive()):
+            raise UsageError("There is no terminal to ask in. See the diffs with --dry-run, then write with --yes.")
+        done = _go_through(_Round(store, narration(args), not args.yes, args.dry_run, args.trial), chosen)
+    if args.json:
+        extras = {
+            "proposals": [{"id": p.id, "form": p.form, "target": p.target, "diff": p.diff} for p in done.shown],
+            "trials": [{"id": trial.id, "finding": trial.lesson.finding} for trial in done.started],
+            "refused": done.refused,
+        }
+        print_json({"changes": list(map(brief, done.changes)), **{key: v for key, v in extras.items() if v}})
+    return 1 if done.refused else 0
+
+
+def offer(store: Store, offered: Sequence[Proposal]) -> list[Change]:
+    """Ask about each proposal in a terminal, and write those accepted."""
+    return _go_through(_Round(store, sys.stdout), offered).changes
+
+
+def _waiting_here(store: Store, out: TextIO) -> list[Proposal]:
+    on_trial = {trial.proposal.id for trial in trials.running(store)}
+    waiting = [one for one in proposals.waiting_in(store, Path.cwd()) if one.id not in on_trial]
+    if not waiting:
+        say("No proposal is waiting here. `afterwit reflect` looks for some.", file=out)
+    return waiting
+
+
+def _go_through(this: _Round, chosen: Sequence[Proposal]) -> _Round:
+    try:
+        for number, proposal in enumerate(chosen, 1):
+            try:
+                if not _handle(this, proposal, f"{number}/{len(chosen)}"):
+                    break
+            except AfterwitError as error:  # one refusal stops no other
+                this.refused.append({"id": proposal.id, "reason": str(error)})
+                warn(f"{proposal.id} was not applied. {error}")
+    finally:  # also after Ctrl-C: say what was written
+        _conclude(this)
+    return this
+
+
+def _handle(this: _Round, proposal: Proposal, position: str) -> bool:
+    """False to stop."""
+    if this.on_trial:
+        trials.check(proposal)
+    proposal = gate.preview(this.store, proposal)
+    if not proposal.diff and proposal.state == "applied":
+        say(f"{proposal.id} is applied already.", file=this.out)
+        return True
+    say(file=this.out)
+    show_proposal(proposal, this.out)
+    if this.dry_run:
+        this.shown.append(proposal)
+        return True
+    while this.ask and proposal.diff and (answer := _ask(this, proposal, position)) != "y":
+        if answer != "e":
+            return answer != "q"
+        proposal = _reworded(this, proposal)
+    if this.on_trial:
+        this.started.append(trials.start(this.store, proposal))
+        say(f"On trial as {this.started[-1].id}.", "green", file=this.out)
+    elif change := (outcome := gate.apply(this.store, proposal)).change:
+        this.changes.append(change)
+        say(f"Applied as {change.id}.", "green", file=this.out)
+    else:
+        say(outcome.message, file=this.out)
+    return True
+
+
+def _ask(this: _Round, proposal: Proposal, position: str) -> str:
+    choices = ["yes", "no", *(["edit"] if edits.wording_of(proposal) else []), "quit"]
+    question = "Put this on trial?" if this.on_trial else "Apply this?"
+    listed = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in choices)
+    while True:
+        print(f"({position}) {question} {listed}: ", end="", flush=True, file=this.out)
+        if not (line := sys.stdin.readline()):
+            return "q"
+        answer = line.strip().lower() or "no"
+        if found := next((choice for choice in choices if choice.startswith(answer)), None):
+            return found[0]
+
+
+def _reworded(this: _Round, proposal: Proposal) -> Proposal:
+    try:
+        proposal = gate.preview(this.store, edits.reworded(proposal, edited(edits.wording_of(proposal) + "\n")))
+    except AfterwitError as error:
+        warn(f"{error} The proposal stands as it was:")
+    show_proposal(proposal, this.out)
+    return proposal
+
+
+def _conclude(this: _Round) -> None:
+    lines = []
+    if this.shown:
+        lines.append("Nothing was written: this is a dry run.")
+    if this.started:
+        lines.append(
+            "Half of the new sessions get a rule on trial, from the session-start hook (`afterwit install HOST`). "
+            "`afterwit impact` compares the halves."
+        )
+    if this.changes:
+        lines.append(restart_notice(host for change in this.changes for host in change.hosts))
+        lines.append(f"To take it back: afterwit undo {' '.join(change.id for change in this.changes)}")
+    if lines:
+        say("\n" + "\n".join(filter(None, lines)), file=this.out)

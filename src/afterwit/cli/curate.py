@@ -1,0 +1,42 @@
+"""`afterwit curate`: marks the agent's unused skills stale, and archives the long unused."""
+
+import argparse
+import time
+from pathlib import Path
+
+from afterwit import config
+from afterwit.assets import catalog
+from afterwit.assets.records import USER
+from afterwit.cli.selection import gather_aloud
+from afterwit.cli.terminal import add_json_flag, print_json, say, warn
+from afterwit.reflect.gather import Selection
+from afterwit.store import open_store
+from afterwit.upkeep import curation
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="say what would happen, and change no skill")
+    parser.add_argument("--agent", default="", metavar="NAME", help="only this agent's storages")
+    add_json_flag(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = config.load(Path.cwd())
+    with open_store(settings) as store:
+        if catalog.count(store, USER):  # a use in any host counts, so read their sessions first
+            days = max(agent.curation.archive_days for agent in (settings.defaults, *settings.agents.values()))
+            gather_aloud(store, Selection(last=None, since=max(0, time.time() - days * curation.DAY)))
+        done = curation.curate(store, settings, args.agent, dry_run=args.dry_run)
+    if args.json:
+        print_json(done)
+    else:
+        for move in done.moves:
+            status = "" if move.status in ("planned", "applied") else f" ({move.status})"
+            say(f"{move.storage}/{move.skill}: {move.to}{status}, {move.reason}")
+        say(f"Curation {done.run.id}: {done.run.summary}." if done.run else f"Dry run: {curation.summary(done.moves)}.")
+        if done.run and done.run.status == "success":
+            say("`afterwit skills rollback` takes the pass back.", "dim")
+    if done.run and done.run.status == "error":
+        warn(f"Curation failed: {done.run.summary}")
+        return 1
+    return int(any(move.status == "refused" for move in done.moves))

@@ -1,0 +1,68 @@
+"""Prints proposals and changes with their diffs, and what came of a write."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from typing import TextIO
+
+from afterwit import hosts
+from afterwit.assets import targets
+from afterwit.assets.records import Change, Outcome, Proposal
+from afterwit.cli.terminal import Style, print_json, say
+from afterwit.session import timestamp
+
+_STYLES: dict[str, Style] = {"+++": "bold", "---": "bold", "@@": "cyan", "+": "green", "-": "red"}
+
+
+def show_diff(diff: str, file: TextIO | None = None) -> None:
+    for line in diff.removesuffix("\n").split("\n") if diff else ():
+        say(line, next((style for mark, style in _STYLES.items() if line.startswith(mark)), "plain"), file=file)
+
+
+def show_proposal(proposal: Proposal, file: TextIO | None = None) -> None:
+    say(proposal.title, "bold", file=file)
+    by = f"proposed by {proposal.agent or 'an agent'}" if proposal.origin == "agent" else ""
+    say(" · ".join(filter(None, (proposal.id, proposal.form, proposal.state, by))), "dim", file=file)
+    if proposal.reason:
+        say(proposal.reason, file=file)
+    for edit in proposal.edits:
+        if (real := targets.real(edit.target)) != edit.target:
+            say(f"{edit.target} is a link: the file written is {real}", "yellow", file=file)
+        show_diff(edit.diff, file)
+
+
+def show_change(change: Change) -> None:
+    say(change.title, "bold")
+    by = f"by {change.agent or 'an agent'}" if change.origin == "agent" else f"by {change.actor}"
+    approved = f"approved by {change.actor}" if change.approved else ""
+    undone = f"undone by {change.undone_by}" if change.undone_by else ""
+    say(" · ".join(filter(None, (change.id, change.form, timestamp(change.time), by, approved, undone))), "dim")
+    if change.reason:
+        say(change.reason)
+    show_diff(change.diff)
+
+
+def brief(change: Change) -> dict[str, str]:
+    """A change as `--json` gives it."""
+    return {"id": change.id, "form": change.form, "path": change.path}
+
+
+def show_outcome(args: argparse.Namespace, outcome: Outcome) -> int:
+    if args.json:
+        print_json({"changes": [brief(outcome.change)] if outcome.change else []})
+    say(outcome.message, file=narration(args))
+    return 0
+
+
+def narration(args: argparse.Namespace) -> TextIO:
+    """Where words go: with `--json`, standard output holds the object alone."""
+    return sys.stderr if args.json else sys.stdout
+
+
+def restart_notice(concerned: Iterable[str]) -> str:
+    """Empty if no agent program is concerned."""
+    wanted = set(concerned)
+    names = [name for host, name in hosts.PROGRAMS.items() if host in wanted]
+    return "\n".join(
+        f"This should apply on the next {name} run; restart {name} if you need it immediately." for name in names
+    )

@@ -1,0 +1,75 @@
+"""`afterwit doctor`: checks everything, and says how to mend each fault."""
+
+import argparse
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from afterwit import config
+from afterwit.cli.terminal import Style, add_json_flag, print_json, say
+from afterwit.config import Settings
+from afterwit.errors import AfterwitError
+from afterwit.redact import redact
+from afterwit.store import Store, open_store
+from afterwit.upkeep import health
+from afterwit.upkeep.health import Check
+
+_STYLES: dict[str, Style] = {"ok": "plain", "note": "yellow", "fault": "red"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_json_flag(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    checks = [Check(one.area, one.status, redact(one.what), redact(one.remedy)) for one in _checks()]
+    faults = sum(check.status == "fault" for check in checks)
+    if args.json:
+        print_json({"ok": not faults, "checks": checks})
+    else:
+        for check in checks:
+            say(f"{check.status:6}{check.area:10}{check.what}", _STYLES[check.status])
+            if check.remedy:
+                say(f"{'':16}{check.remedy}")
+        say(f"\nFaults to mend: {faults}." if faults else "\nNothing needs mending.")
+    return 1 if faults else 0
+
+
+def _checks() -> Iterator[Check]:
+    path = config.settings_path()
+    try:
+        settings = config.load(Path.cwd())
+        yield Check("settings", "ok", f"{path} is valid" if path.exists() else f"The defaults: there is no {path}")
+    except AfterwitError as error:
+        settings = Settings(config.state_folder(), path)
+        yield Check("settings", "fault", str(error), "Correct that line, or take it out to use the default.")
+    yield from _guarded("hosts", health.of_hosts)
+    try:
+        store = open_store(settings)
+    except AfterwitError as error:
+        local = health.database_remedy(settings.home / "afterwit.db")
+        remedy = "Check that the server is up, and `database_url` in the settings." if settings.database_url else local
+        yield Check("database", "fault", str(error).removesuffix(" Run `afterwit doctor`."), remedy)
+        return
+    with store:
+        yield from _guarded("database", lambda: health.of_database(store))
+        yield from _guarded("journal", lambda: health.of_journal(store))
+        yield from _guarded("storages", lambda: health.of_storages(store, settings))
+        yield from _guarded("install", lambda: _installed(store, settings))
+
+
+def _guarded(area: str, checks: Callable[[], Iterable[Check]]) -> Iterator[Check]:
+    """A check that cannot be made is a fault, and hides no other."""
+    try:
+        yield from checks()
+    except (AfterwitError, OSError) as error:
+        what = str(error).removesuffix(" Run `afterwit doctor`.")
+        of_database = health.database_remedy(config.state_folder() / "afterwit.db")
+        yield Check(area, "fault", what, of_database if area == "database" else "Mend that, and run this again.")
+
+
+def _installed(store: Store, settings: Settings) -> Iterator[Check]:
+    from afterwit.hooks import liveness
+
+    for part in liveness.check(store, settings, Path.cwd()):
+        what = f"{part.host} {part.name}: {part.detail}"
+        yield Check("install", "ok", what) if part.live else Check("install", "fault", what, part.remedy)

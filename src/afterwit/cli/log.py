@@ -1,0 +1,67 @@
+"""`afterwit log`: lists runs and changes, newest first."""
+
+import argparse
+
+from afterwit import config
+from afterwit.assets import gate, journal, proposals
+from afterwit.assets.records import Change
+from afterwit.cli.diffs import brief
+from afterwit.cli.terminal import add_json_flag, print_json, say
+from afterwit.errors import UsageError
+from afterwit.review.record import cancel_orphans
+from afterwit.session import timestamp
+from afterwit.store import open_store, runs
+
+DEFAULT_LAST = 50
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--last", default=str(DEFAULT_LAST), metavar="N|all", help=f"of each (default: {DEFAULT_LAST})")
+    parser.add_argument("--agent", metavar="NAME", help="only this agent's")
+    add_json_flag(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    limit = _limit(args.last)
+    with open_store(config.load()) as store:
+        gate.settle(store)
+        cancel_orphans(store)
+        found = runs.recent(store, limit=limit, agent=args.agent)
+        changes = journal.changes(store, limit=limit, agent=args.agent)
+        waiting = proposals.count(store, agent=args.agent, origin="agent")
+    if args.json:
+        print_json({"runs": found, "changes": list(map(_described, changes))})
+        return 0
+    rows: list[tuple[str, ...]] = [
+        (timestamp(change.time), change.id, change.form, _state(change), change.title) for change in changes
+    ]
+    rows += [(one.started_at, one.id, one.kind, one.status, one.summary) for one in found]
+    for when, name, kind, state, what in sorted(rows, key=lambda row: row[0], reverse=True):
+        line = f"{when[:16].replace('T', ' ')}  {name}  {kind:10} {state:9} {' '.join(what.split())}".rstrip()
+        say(line, "dim" if state in ("undone", "no_op") else "red" if state == "error" else "plain")
+    if limit in (len(found), len(changes)):
+        say("`--last all` lists the older ones.", "dim")
+    if waiting:
+        say(f"Waiting for approval: {waiting}. `afterwit apply` shows them.", "yellow")
+    say(
+        "Times are UTC. `afterwit show ID` says more." if rows else "Nothing has run yet. Try `afterwit reflect`.",
+        "dim",
+    )
+    return 0
+
+
+def _limit(last: str) -> int:
+    everything = 2**31 - 1
+    if last != "all" and not (last.isdecimal() and len(last) < 20 and int(last)):
+        raise UsageError(f"--last takes a number above 0, or `all`, not {last!r}.")
+    return everything if last == "all" else min(int(last), everything)
+
+
+def _state(change: Change) -> str:
+    return "undone" if change.undone_by else "applied"
+
+
+def _described(change: Change) -> dict[str, object]:
+    fields = {name: getattr(change, name) or None for name in ("run", "agent", "undoes", "undone_by")}
+    named = {name: getattr(change, name) for name in ("title", "action", "origin", "actor")}
+    return {**brief(change), **named, **fields, "time": timestamp(change.time)}

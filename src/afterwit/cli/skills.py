@@ -1,0 +1,206 @@
+"""`afterwit skills`: lists, writes and looks after the skills in storages."""
+
+import argparse
+from typing import Any
+
+import msgspec
+
+from afterwit.assets import catalog, journal, skillfile, skills, storages
+from afterwit.cli.actions import Action, actions_of, person, text_from
+from afterwit.cli.actions import run as run
+from afterwit.cli.diffs import narration, show_outcome
+from afterwit.cli.editor import edited
+from afterwit.cli.terminal import is_interactive, print_json, say, warn
+from afterwit.config import Settings
+from afterwit.errors import NotFoundError, RefusedError, UsageError
+from afterwit.redact import redact
+from afterwit.session import timestamp
+from afterwit.store import Store
+from afterwit.store.skills import Skill
+from afterwit.upkeep import curation, snapshots
+
+HISTORY_SHOWN = 5
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_action = actions_of(parser)
+
+    def add(name: str, action: Action, summary: str, named: bool = True) -> argparse.ArgumentParser:
+        own = add_action(name, action, summary)
+        if named:
+            own.add_argument("name", metavar="NAME", help="the skill, or STORAGE/NAME")
+        own.add_argument("--storage", default="", metavar="NAME", help="in this storage")
+        own.add_argument("--agent", metavar="NAME", help="in the storages attached to this agent")
+        return own
+
+    states = ("active", "stale", "archived", "all")
+    add("list", _list, "list skills", False).add_argument("--state", choices=states, default="all")
+    add("show", _show, "show a skill, or one of its files").add_argument("path", nargs="?", default="", metavar="PATH")
+    search = add("search", _search, "find skills by their words", False)
+    search.add_argument("words", nargs="+", metavar="WORD")
+    search.add_argument("--limit", type=int, default=catalog.DEFAULT_RESULTS, help=f"at most {catalog.MAX_RESULTS}")
+    new, edit = add("new", _write, "write a new skill"), add("edit", _write, "rewrite a skill, or one of its files")
+    for own in (new, edit):
+        own.add_argument("--description", default="", metavar="TEXT", help="when to use it")
+        own.add_argument("--body", default="", metavar="TEXT", help="its instructions")
+        own.add_argument("--file", metavar="FILE", help="take the text from this file, or `-` for standard input")
+    new.set_defaults(verb="create", path="", remove=False)
+    edit.set_defaults(verb="edit")
+    edit.add_argument("--path", default="", help="a support file, such as references/api.md")
+    edit.add_argument("--remove", action="store_true", help="remove that support file")
+    add("pin", _pin, "keep the agent and curation away from a skill").set_defaults(pinned=True)
+    add("unpin", _pin, "take a pin off").set_defaults(pinned=False)
+    add("adopt", _adopt, "let the agent patch a skill, and curation archive it")
+    add("archive", _archive, "put a skill away").add_argument("--absorbed-into", default="", metavar="NAME")
+    add("restore", _restore, "bring an archived skill back")
+    listing = add("snapshots", _snapshots, "list the snapshots of the agent's skills", False)
+    listing.add_argument("--take", action="store_true", help="take one now")
+    rollback = add("rollback", _rollback, "put the agent's skills back as they were in a snapshot", False)
+    rollback.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help="default: the latest")
+
+
+def _list(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+    curation.count_uses(store)
+    found = catalog.every(store, person(settings, args.agent), args.storage, args.state)
+    empty = "There are no skills. `afterwit skills new` writes one; `afterwit storage create --folder` adds a folder."
+    return _table(args, found, empty)
+
+
+def _search(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+    if args.limit < 1:
+        raise UsageError("--limit takes a number above 0.")
+    found = catalog.search(store, person(settings, args.agent), " ".join(args.words), args.limit, args.storage)
+    return _table(args, found, "No skill has those words.")
+
+
+def _show(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+    curation.count_uses(store)
+    view = skills.view(store, person(settings, args.agent), args.name, args.path, args.storage, counts=False)
+    skill, text = view.skill, redact(view.text)
+    if args.json:
+        print_json({**_described(skill), "folder": view.folder, "files": view.files, "text": text})
+        return 0
+    if not args.path:
+        say(skill.id, "bold")
+        made_in = f" in conversation {skill.conversation}" if skill.conversation else ""
+        say(f"{_standing(skill)} · first seen {timestamp(skill.first_seen)[:10]}{made_in}", "dim")
+        say(f"reads: {skill.reads} · patches: {skill.patches} · {view.folder}", "dim")
+        if view.files:
+            say(f"files: {', '.join(view.files)}", "dim")
+        for change in journal.changes(store, storage=skill.storage, skill=skill.name, limit=HISTORY_SHOWN):
+            say(f"{timestamp(change.time)[:10]}  {change.id}  {change.title}", "dim")
+        say()
+    say(text.removesuffix("\n"))
+    return 0
+
+
+def _write(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+    caller = person(settings, args.agent)
+    storage, _, name = args.name.rpartition("/")
+    action: skills.Action = "remove_file" if args.remove else "write_file" if args.path else args.verb
+    given: dict[str, Any] = {"storage": storage or args.storage, "path": args.path}
+    if args.remove and not args.path:
+        raise UsageError("--remove needs --path. To put a whole skill away, use `afterwit skills archive`.")
+    if args.verb == "create":
+        skillfile.check_name(name)
+    is_whole = args.description and args.body if args.verb == "create" else args.description or args.body
+    if args.file or is_whole or args.remove:
+        content = text_from(args.file) if args.file else args.body if args.path else ""
+        given |= {"content": content, "description": args.description, "body": args.body}
+        return show_outcome(args, skills.manage(store, caller, action, name, **given))
+    if not is_interactive():
+        raise UsageError("There is no terminal for an editor. Give --description and --body, or --file.")
+    text = skillfile.render(name, args.description, args.body)
+    if args.verb == "edit":
+        view = skills.view(store, caller, name, storage=given["storage"], counts=False)
+        if args.path in view.files:
+            view = skills.view(store, caller, name, args.path, given["storage"], counts=False)
+        text, given["base_hash"] = (view.text, view.hash) if args.path in ("", *view.files) else ("", "")
+    while (written := edited(text, skillfile.NAME)) != text:
+        try:
+            return show_outcome(args, skills.manage(store, caller, action, name, content=(text := written), **given))
+        except RefusedError as error:  # what they typed is not lost
+            warn(str(error))
+            input("Press Enter to edit it again. Leave it as it is to give up. ")
+    say("The text is unchanged, so nothing was written.", file=narration(args))
+    return 0
+
+
+def _pin(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+    skill = skills.pin(store, person(settings, args.agent), args.name, args.pinned, args.storage)
+    return _marked(args, skill, "is pinned: the agent and curation leave it alone" if args.pinned else "is not pinned")
+
+
+def _adopt(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+    skill = skills.adopt(store, person(settings, args.agent), args.name, args.storage)
+    return _marked(args, skill, "is adopted: the agent may patch it, and curation may archive it")
+
+
+def _archive(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+    caller = person(settings, args.agent)
+    given = {"storage": args.storage, "absorbed_into": args.absorbed_into}
+    return show_outcome(args, skills.manage(store, caller, "delete", args.name, **given))
+
+
+def _restore(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+    return show_outcome(args, skills.restore(store, person(settings, args.agent), args.name, args.storage))
+
+
+def _snapshots(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+    for storage in _within(store, settings, args) if args.take else ():
+        snapshots.take(store, settings, storage, "asked for")
+    found = _snapshots_within(store, settings, args)
+    if args.json:
+        print_json({"snapshots": [{**msgspec.structs.asdict(one), "time": timestamp(one.time)} for one in found]})
+        return 0
+    for one in found:
+        say(f"{one.id}  {timestamp(one.time)}  {one.storage}  skills: {one.skills}  {one.reason}")
+    say("`afterwit skills rollback ID` goes back to one." if found else "There are no snapshots yet.", "dim")
+    return 0
+
+
+def _rollback(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+    wanted = args.snapshot or next((one.id for one in _snapshots_within(store, settings, args)), None)
+    if not wanted:
+        raise NotFoundError("There is no snapshot to go back to. Curation takes one before it changes anything.")
+    return show_outcome(args, snapshots.rollback(store, settings, wanted))
+
+
+def _within(store: Store, settings: Settings, args: argparse.Namespace) -> list[storages.Storage]:
+    return storages.chosen(store, person(settings, args.agent), args.storage)
+
+
+def _snapshots_within(store: Store, settings: Settings, args: argparse.Namespace) -> list[snapshots.Snapshot]:
+    names = {storage.name for storage in _within(store, settings, args)}
+    return [one for one in snapshots.every(store) if one.storage in names]
+
+
+def _table(args: argparse.Namespace, found: list[Skill], if_empty: str) -> int:
+    if args.json:
+        print_json({"skills": list(map(_described, found))})
+        return 0
+    widths = [max(map(len, column)) for column in zip(*((s.id, _standing(s)) for s in found), strict=True)]
+    for skill in found:
+        line = f"{skill.id:{widths[0]}}  {_standing(skill):{widths[1]}}  reads: {skill.reads:<3} {skill.description}"
+        say(line.rstrip(), "dim" if skill.state == "archived" else "plain")
+    if not found:
+        say(if_empty)
+    return 0
+
+
+def _marked(args: argparse.Namespace, skill: Skill, news: str) -> int:
+    if args.json:
+        print_json(_described(skill))
+    say(f"{skill.id} {news}.", file=narration(args))
+    return 0
+
+
+def _standing(skill: Skill) -> str:
+    by = {"agent": f"by {skill.agent or 'an agent'}", "user": "by the user", "unknown": "found in its folder"}
+    return ", ".join([skill.state, by[skill.creator], *["adopted"] * skill.adopted, *["pinned"] * skill.pinned])
+
+
+def _described(skill: Skill) -> dict[str, Any]:
+    fields = msgspec.structs.asdict(skill)
+    del fields["touched"]
+    return fields | {name: timestamp(fields[name]) if fields[name] else None for name in ("first_seen", "last_read")}

@@ -1,0 +1,101 @@
+"""Copies of the agent's skills in one storage, taken before curation changes them, and the way back to one."""
+
+import time
+
+import msgspec
+
+from afterwit.assets import catalog, gate, indexing, skillfolder, storages, targets
+from afterwit.assets.records import USER, Edit, Outcome, Proposal
+from afterwit.assets.storages import Storage
+from afterwit.config import Settings
+from afterwit.errors import NotFoundError
+from afterwit.store import Store, new_id
+from afterwit.store import skills as ledger
+from afterwit.store.skills import Skill, State
+
+
+class Snapshot(msgspec.Struct, frozen=True):
+    id: str
+    storage: str
+    reason: str
+    time: float
+    skills: int
+
+
+class _Copy(msgspec.Struct, frozen=True):
+    state: State
+    files: dict[str, tuple[str, int | None]]  # each path's hash and mode
+
+
+def take(store: Store, settings: Settings, storage: Storage, reason: str) -> Snapshot:
+    copies = {skill.name: _copy(store, storage, skill) for skill in agents_skills(store, storage)}
+    snapshot = Snapshot(new_id("s"), storage.name, reason, time.time(), len(copies))
+    with store.transaction(lock="snapshots"):
+        store.insert("snapshots", **msgspec.structs.asdict(snapshot), record=msgspec.json.encode(copies).decode())
+        for old in every(store, storage.name)[settings.for_agent(storage.agent).curation.snapshots :]:
+            store.execute("DELETE FROM snapshots WHERE team = ? AND id = ?", store.team, old.id)
+    return snapshot
+
+
+def every(store: Store, storage: str = "") -> list[Snapshot]:
+    """Newest first."""
+    rows = store.all("SELECT id, storage, reason, time, skills FROM snapshots WHERE team = ? ORDER BY seq", store.team)
+    return [Snapshot(**row) for row in reversed(rows) if storage in ("", row["storage"])]
+
+
+def rollback(store: Store, settings: Settings, snapshot_id: str) -> Outcome:
+    """Put its skills back as they were. Those made or pinned since are left as they are."""
+    row = store.one("SELECT storage, record FROM snapshots WHERE team = ? AND id = ?", store.team, snapshot_id)
+    if not row:
+        raise NotFoundError(f"There is no snapshot {snapshot_id}. `afterwit skills snapshots` lists them.")
+    storage = storages.get(store, row["storage"])
+    planned: dict[str, list[Edit]] = {}
+    revived = []
+    for name, copy in msgspec.json.decode(row["record"], type=dict[str, _Copy]).items():
+        skill = indexing.current(store, storage, name)
+        if skill and (skill.pinned or not _is_covered(storage, skill)):
+            continue
+        if edits := _edits(store, storage, name, copy):
+            planned[name] = edits
+        elif skill and (skill.state, copy.state) == ("stale", "active"):
+            revived.append(skill)
+    if not planned and not revived:
+        return Outcome("unchanged", f"The skills of {storage.name} are already as in {snapshot_id}.")
+    take(store, settings, storage, f"before the rollback to {snapshot_id}")
+    for skill in revived:
+        ledger.update(store, skill, state="active", touched=time.time())
+    title = f"Rolled {storage.name} back to {snapshot_id}"
+    if not planned:
+        return Outcome("unchanged", f"{title}: no file differed, and {len(revived)} stale are active again.")
+    every_edit = tuple(edit for edits in planned.values() for edit in edits)
+    skills = tuple(planned)
+    return gate.apply(
+        store,
+        Proposal(form="skill", action="rollback", title=title, edits=every_edit, storage=storage.name, skills=skills),
+    )
+
+
+def agents_skills(store: Store, storage: Storage) -> list[Skill]:
+    """What curation looks after and a snapshot holds, archived ones included."""
+    skills = catalog.every(store, USER, storage.name, "all")
+    return [skill for skill in skills if _is_covered(storage, skill)]
+
+
+def _is_covered(storage: Storage, skill: Skill) -> bool:
+    return skill.is_agents and not skillfolder.first_link(storage.folder_of(skill.name))
+
+
+def _copy(store: Store, storage: Storage, skill: Skill) -> _Copy:
+    files = skillfolder.with_modes(store, storage.folder_of(skill.name, skill.state == "archived"))
+    kept = {path: (targets.keep(store, storage.location, content), mode) for path, (content, mode) in files.items()}
+    return _Copy(skill.state, kept)
+
+
+def _edits(store: Store, storage: Storage, name: str, copy: _Copy) -> list[Edit]:
+    files = {
+        path: (targets.recall(store, storage.location, digest) or b"", mode)
+        for path, (digest, mode) in copy.files.items()
+    }
+    archived = copy.state == "archived"
+    there, elsewhere = storage.folder_of(name, archived), storage.folder_of(name, not archived)
+    return skillfolder.replaced(store, there, files) + skillfolder.replaced(store, elsewhere, {})
