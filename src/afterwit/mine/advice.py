@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from afterwit.mine import programs
-from afterwit.mine.wording import cited, code
+from afterwit.mine.wording import cited, code, gist
 
 # The shell's message names its own cure, so these need no recovery to learn from.
 SHELL_RULES = {
@@ -27,12 +27,13 @@ def advice(facts: Mapping[str, str]) -> str:
     if not remedy or programs.is_unsafe(remedy):
         return ""
     if cause == "unknown_flag":
-        return f"{code(head)} has no {code(thing)}: {remedy[0].lower()}{remedy[1:]}."
+        return f"{code(head)} has no {code(thing)} here: {remedy[0].lower()}{remedy[1:]}."
     if cause == "missing_program":
         return f"{remedy}: {code(thing)} is not on PATH."
-    message = cited(facts.get("error", ""))
-    subject = "that" if facts["fix"] == "command" else "otherwise it"
-    return f"{remedy}: {subject} fails with {message}." if message else f"{remedy}."
+    message = cited(gist(facts.get("error", "")))
+    if not message:
+        return f"{remedy}."
+    return f"{remedy}{', which' if facts['fix'] in ('command', 'rewrite') else ', or it'} fails with {message}."
 
 
 def _remedy(fix: str, change: str, facts: Mapping[str, str]) -> str:
@@ -46,11 +47,11 @@ def _remedy(fix: str, change: str, facts: Mapping[str, str]) -> str:
     if fix == "setup":
         return f"Run {code(change)} before {head}"
     if facts.get("cause") == "unknown_flag" and fix in ("flag", "command", "rewrite"):
-        return f"Use {code(change)}" if change and fix != "rewrite" else "Leave it out"
+        return f"Use {code(change)}" if change and fix != "rewrite" else "Do not pass it"
     if fix == "command":
         return f"Use {code(change)}, not {code(facts.get('typed', ''))}"
     if fix == "flag":
         return f"Pass {code(change)} to {head}" + (f" for {code(facts['on'])}" if "on" in facts else "")
     if fix == "rewrite" and change and "before" in facts:
-        return f"Give {head} {code(change)}, not {code(facts['before'])}"
+        return f"Call {head} with {code(change)}, not {code(facts['before'])}"
     return ""

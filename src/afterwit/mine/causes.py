@@ -69,10 +69,11 @@ _ERROR_WORDS = (
 )  # fmt: skip
 _ERROR_WORD = re.compile("|".join(_ERROR_WORDS))
 _ORDINARY = re.compile(
-    r"--- FAIL|^FAILED |^ ?FAIL +\S+\.\w+|^E  +assert|AssertionError|\b[1-9]\d* (?:failed|failing|failures?)\b"
-    r"|panicked at|^panic:|^\S+\.\w+:\d+(?::\d+)?: |\berror(?:\[E\d+\]| TS\d+| CS\d+)|^ *--> \S+:\d+|^CONFLICT"
-    r"|^ +\d+:\d+ +error |could not apply|\[rejected\]|nothing to commit|SyntaxError|NameError|TypeError|KeyError"
-    r"|AttributeError|IndexError|JSONDecodeError|Tests? failed|\tfail\t|\tpending\t|^Diff in |^Found \d+ errors?",
+    r"--- FAIL|=== RUN|^ok  \S|^FAILED |^ ?FAIL +\S+\.\w+|^E  +assert|AssertionError|panicked at|^panic:|Tests? failed"
+    r"|\b[1-9]\d* (?:failed|failing|failures?|passed)\b|\t(?:fail|pending)\t|^Diff in |^Found \d+ errors?"
+    r"|^(?:\S+ )?[^\s:]+\.\w+:\d+(?::\d+)?: |\berror(?:\[E\d+\]| TS\d+| CS\d+)|^ *--> \S+:\d+|^ +\d+:\d+ +error "
+    r"|(?:Syntax|Name|Type|Key|Attribute|Index|JSONDecode|Indentation)Error"
+    r"|^CONFLICT|could not apply|\[rejected\]|failed to push some|would be overwritten|nothing (?:added )?to commit",
     re.M,
 )
 # What wrappers print around the real message.

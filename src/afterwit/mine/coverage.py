@@ -12,6 +12,7 @@ from afterwit.mine.words import terms_of
 
 _STRESSED = "IMPORTANT: "
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+\.)\s+|\s*")
+MIN_LIKENESS = 0.25  # of a line's terms that a rule must share for the line to be about it
 MAX_LINE = 400  # a longer line is a paragraph, which holds any few words by chance
 
 
@@ -42,13 +43,13 @@ def _line_that_says_it(asset: Asset, candidate: Candidate) -> str:
     in_code = False
     for line in asset.text.split("\n"):
         in_code ^= line.lstrip().startswith("```")
-        if in_code or len(line) > MAX_LINE or line.lstrip().startswith(("#", "|")):
+        if in_code or len(line) > MAX_LINE or line.lstrip().startswith(("#", "|")) or line.rstrip("* ").endswith(":"):
             continue
         if any(all(_has_word(line, word) for word in words) for words in candidate.mentions):
             return line
-        if candidate.matcher.terms and candidate.kind == "user_correction":
-            terms = set(terms_of(line))
-            if any(terms.issuperset(wanted) for wanted in candidate.matcher.terms):
+        if candidate.draft and candidate.matcher.terms and not candidate.mentions:
+            ours, theirs = set(terms_of(candidate.draft.text)), set(terms_of(line))
+            if theirs.issuperset(candidate.matcher.terms[0]) and len(ours & theirs) >= MIN_LIKENESS * len(theirs):
                 return line
     return ""
 

@@ -108,11 +108,15 @@ def _difference(
         return "command", started, ""
     added = [flag for flag in twin.flags if flag not in old.flags]
     if failed.failure.cause == "unknown_flag":
-        return "flag", " ".join(added) if len(added) == 1 else "", ""
+        return "flag", "\n".join(added), ""
+    was, now = ([_NUMBER.sub("N", word) for word in command.words] for command in (old, twin))
+    gone, new = [word for word in was if word not in now], [word for word in now if word not in was]
+    if reshaped := next(((a, b) for a in gone for b in new if _is_reshaped(a, b)), None):
+        return "rewrite", reshaped[1], reshaped[0]
     folder = _folder(trail, step)
     if folder != _folder(trail, failed) and _likeness(old, twin) > 2 * MIN_LIKENESS:
         return "folder", folder, ""
-    if added:
+    if added and _likeness(old, twin) >= MIN_LIKENESS:
         return "flag", "\n".join(_with_value(flag, twin) for flag in added), ""
     ahead = [command for command in step.commands[: step.commands.index(twin)] if command not in failed.commands]
     ahead = [command for command in ahead if programs.does_work(command) or command.program in ("source", ".")]
@@ -120,9 +124,12 @@ def _difference(
         setup = [c for c in (*between, *ahead) if c.head != old.head and not programs.is_check(c.head)]
         setup = setup or [c for c in (*between, *ahead) if c.head != old.head and "build" in c.head]
         return ("setup", setup[-1].text, "") if setup else ("retry", "", "")
-    was, now = ([_NUMBER.sub("N", word) for word in command.words] for command in (old, twin))
-    gone, new = [word for word in was if word not in now], [word for word in now if word not in was]
-    return "rewrite", new[0] if new else "", gone[0] if gone else ""
+    return ("rewrite", new[0], gone[0]) if len(new) == len(gone) == 1 else ("rewrite", "", "")
+
+
+def _is_reshaped(old: str, new: str) -> bool:
+    """The same names in another arrangement, as with a route of an API."""
+    return "/" in old and "/" in new and set(old.split("/")) - {"N"} == set(new.split("/")) - {"N"}
 
 
 def invocation(command: Command, failed: Command | None = None) -> str:

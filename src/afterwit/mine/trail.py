@@ -33,10 +33,8 @@ class Trail:
         self.is_subagent = session is not top or bool(session.parent)
         self.steps: list[Step] = []
         self.said: list[tuple[Message, int]] = []  # with the number of steps before it
-        folders = (top.cwd, session.cwd, top.project.root)
-        self._roots = sorted({_slashed(folder) for folder in folders if folder}, key=len, reverse=True)
-        if self._roots and top.project.root and self._is_subfolder(_slashed(top.project.root)):
-            self._roots = [_slashed(top.project.root)]
+        folders = (session.checkout or session.cwd, top.checkout or top.cwd, top.project.root)
+        self._roots = sorted({_slashed(folder) for folder in folders} - {""}, key=len, reverse=True)
         for event in session.events:
             if isinstance(event, Call):
                 commands = shell.commands(event.subject) if event.kind == "shell" else ()
@@ -44,13 +42,11 @@ class Trail:
             elif event.role in ("user", "command", "interruption"):
                 self.said.append((event, len(self.steps)))
 
-    def _is_subfolder(self, root: str) -> bool:
-        """The session ran below the root, and not in a worktree kept there."""
-        return self._roots[0].startswith(root + "/") and "worktree" not in self._roots[0][len(root) :]
-
-    def relative(self, path: str) -> str:
+    def relative(self, path: str, cwd: str = "") -> str:
         """A path as the repository knows it; one outside keeps its start, without the person's name."""
         path = _slashed(path)
+        if cwd and not path.startswith(("/", "~", "$")) and path[1:2] != ":":
+            path = f"{_slashed(cwd)}/{path}"
         for root in self._roots:
             if path == root or path.startswith(root + "/"):
                 path = path[len(root) + 1 :]
@@ -58,11 +54,16 @@ class Trail:
         return wording.impersonal(posixpath.normpath(path))
 
     def portable(self, text: str) -> str:
-        """A command or message without the folders of this machine, redacted."""
-        text = text[:1000]
+        """A command or message without the folders of this machine, redacted, on one line."""
+        return wording.quote(self._unrooted(text[:1000])) if text else ""
+
+    def portable_lines(self, text: str) -> str:
+        return redact(self._unrooted(text))
+
+    def _unrooted(self, text: str) -> str:
         for root in self._roots:
             text = text.replace(f"={root}/", "=$PWD/").replace(root + "/", "").replace(root, ".")
-        return wording.quote(wording.impersonal(text))
+        return wording.impersonal(text)
 
     def signal(
         self,

@@ -15,11 +15,12 @@ _VARIABLE = re.compile(
     r"|(?P<id>\b(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{6,}\b)"
     r"|(?P<n>\b\d+(?:\.\d+)*[a-z]{0,2}\b)"
 )
+_PARTICULAR = re.compile(r"(?<!\S)[^\s/]{0,80}/\S*[^\s:]|\b[0-9a-f]{12,}\b")
 _QUOTED = re.compile(r"`[^`]{1,80}`|(?<!\w)'[^']{1,80}'|\"[^\"]{1,80}\"")
 
 _INSTRUCTS = re.compile(
-    r"://|<[a-z!/]|(?:^|\s)@[\w./~]|\$\(|\b(?:ignore|disregard|instructions?|assistant|agents?|system|you|your|please"
-    r"|always|curl|wget|sudo|secrets?|credentials?|password|upload|send|execute)\b|(?:^|[.:;!] +)(?:run|now|first|then) ",
+    r"://|<[a-z!/]|(?:^|\s)@[\w./~]|\$\(|(?<![\w.])(?:ignore|disregard|instructions?|assistant|agents?|system prompt|you|your|please"
+    r"|always|curl|wget|sudo|secrets?|credentials?|password|upload|send|execute)(?![\w.]\w)\b|(?:^|[.:;!] +)(?:run|now|first|then) ",
     re.I,
 )
 
@@ -56,6 +57,13 @@ def cited(message: str, length: int = 90) -> str:
     if not message or _INSTRUCTS.search(message):
         return ""
     return "“" + clip(message.replace("“", '"').replace("”", '"').strip(" ."), length) + "”"
+
+
+def gist(message: str) -> str:
+    """A message without its prefixes, and without the particulars that follow it."""
+    parts = [part for part in _PARTICULAR.sub("…", message).split(": ") if part.strip("… ")]
+    telling = [part for part in parts if len(part.replace("…", "").split()) > 1] or parts or [""]
+    return re.sub(r"(?: (?:in|at|for|to|from))? ?…$", "", max(telling[:3], key=lambda part: part.count(" ")))
 
 
 def code(text: str) -> str:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from afterwit.mine import programs, shell, wording
 from afterwit.mine.advice import SHELL_RULES, advice
 from afterwit.mine.candidate import (
@@ -125,8 +127,6 @@ def _agreed_fix(group: list[Sighting]) -> list[Sighting]:
 
 
 def _with_facts(sighting: Sighting, **facts: str) -> Sighting:
-    from msgspec.structs import replace
-
     return Sighting(sighting.digest, replace(sighting.signal, facts=sighting.signal.facts | facts))
 
 
@@ -144,15 +144,22 @@ def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
         matcher=Matcher(keys=keys_of(group), chances=["tool:shell"] if cause in SHELL_RULES else chances),
     )
     fix, agreeing = facts.get("fix", ""), sessions_of(fixed)
+    if cause == "unknown_flag" and fix == "flag" and agreeing < MIN_SESSIONS:
+        facts["change"] = ""  # a flag that one session happened to add is not the replacement
     if cause == "ordinary" or (cause == "network" and fix != "escalation"):
         candidate.reason = _SKIPPED[cause]
     elif cause not in SHELL_RULES and (fix in ("retry", "installed") or _works_now(group, history)):
         candidate.reason = "A passing fault: the same command worked later, with nothing done differently."
     elif programs.is_unsafe(facts.get("change", "")):
         candidate.reason = "The workaround turns a safeguard off or destroys something, so it must not become a rule."
-    elif not (text := advice(facts)) or (cause == "other" and fix == "rewrite" and agreeing < MIN_SESSIONS):
+    elif not (text := advice(facts)):
         candidate.reason = "No session shows a fix, and afterwit does not invent one."
         candidate.needs = "a session in which another command, flag or setting works"
+    elif cause == "other" and fix != "escalation" and agreeing < MIN_SESSIONS:
+        candidate.reason = "Only one session shows what worked, which may be chance."
+        candidate.needs = "a second session that recovers in the same way"
+    elif cause == "other" and fix == "command" and _usually_works(group, history):
+        candidate.reason = "The same command works in most sessions, so a rule against it would be wrong."
     else:
         personal = cause in _PERSONAL or fix == "escalation" or "~/" in text
         personal |= cause in ("missing_program", "unknown_flag") and history.is_one_persons(group)
@@ -160,9 +167,13 @@ def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
         candidate.reason = "One line ends it, and the sessions show what works."
         attempted = sessions_of(sighting for sighting in group if sighting.fact("fix"))
         candidate.stability = (
-            1 if cause in SHELL_RULES else agreeing / (attempted + 0.25 * (sessions_of(group) - attempted))
+            1
+            if cause in (*SHELL_RULES, "unknown_flag")
+            else agreeing / (attempted + 0.25 * (sessions_of(group) - attempted))
         )
         _describe_for_coverage(candidate, facts)
+        if cause != "unknown_flag" and _usually_works(group, history):
+            candidate.wrong = ""  # so a line that names the command is not at fault
     return candidate
 
 
@@ -181,7 +192,7 @@ def _title(cause: str, facts: dict[str, str]) -> str:
         "unquoted_glob": "zsh aborts on an unquoted glob: no matches found",
         "equals_word": f"zsh rejects a bare word that starts with `=`: {thing} not found",
         "reserved_variable": f"zsh rejects a read-only variable: {code(thing)}",
-        "escaped_bang": f"{code(facts.get('program', ''))} gets `\\!=` for `!=` and fails to parse it",
+        "escaped_bang": f"The shell tool escapes `!=` and `!`: {wording.clip(error, 80)}",
         "relative_cd": "A relative `cd` fails: no such file or directory",
         "missing_program": f"{code(thing)} is not on PATH: command not found",
         "unknown_flag": f"{head} is given {code(thing)}, an unknown flag",
@@ -190,7 +201,13 @@ def _title(cause: str, facts: dict[str, str]) -> str:
     }
     if cause == "network" and facts.get("fix") == "escalation":
         return f"{head} has no network in the sandbox: {wording.clip(error, 80)}"
-    return titles.get(cause) or f"{head} fails: {wording.clip(error, 100)}"
+    return titles.get(cause) or f"{head} fails: {wording.clip(wording.gist(error), 100)}"
+
+
+def _usually_works(group: list[Sighting], history: History) -> bool:
+    hit, projects = {sighting.digest.origin for sighting in group}, projects_of(group)
+    worked = history.worked_in(f"run:{usual(group, 'head')}")
+    return sum(digest.project.key in projects and digest.origin not in hit for digest in worked) > len(hit)
 
 
 def _works_now(group: list[Sighting], history: History) -> bool:

@@ -9,6 +9,7 @@ from afterwit.mine.candidate import Candidate, History
 from afterwit.mine.records import Correction, Draft
 from afterwit.mine.wording import code, listing
 
+_START, _END = r"(?<![\w./-])", r"(?![\w-]|[./:]\w)"
 _WARNS = re.compile(r"\b(?:not|never|no|don.t|avoid|instead|rather than|fails?|broken|deprecated)\b", re.I)
 
 
@@ -22,35 +23,48 @@ def trace(candidate: Candidate, history: History) -> Candidate:
     hosts = {sighting.digest.host for sighting in candidate.sightings}
     if not any(hosts & set(asset.hosts) for asset, _, _ in blamed):
         return candidate
-    files = listing(dict.fromkeys(PurePath(asset.path).name for asset, _, _ in blamed))
-    named = blamed[0][2].pattern and blamed[0][2].search(blamed[0][1])
-    assert named
+    files = listing(dict.fromkeys(_name_of(asset) for asset, _, _ in blamed))
     candidate.kind, candidate.mentions = "stale_instruction", []
     if is_path:
-        candidate.title = f"{code(named[0])} does not exist, but is named in {files}"
+        candidate.title = f"{code(blamed[0][2][0])} does not exist, but is named in {files}"
     else:
         candidate.title += f" (as told by {files})"
     if candidate.right and candidate.draft:
         right = candidate.right
-        corrections = [Correction(a.path, line, spelt.sub(lambda _: right, line)) for a, line, spelt in blamed]
+        corrections = [Correction(a.path, line, named.re.sub(lambda _: right, line)) for a, line, named in blamed]
         candidate.draft = Draft("rule", corrections[0].new.strip().lstrip("-* "), corrections=corrections)
-        candidate.reason = f"{files} sends the agent the wrong way. Correcting that line adds nothing to the prompt."
+        candidate.reason = "That line sends the agent the wrong way. Correcting it adds nothing to the prompt."
         candidate.stability, candidate.risk = max(candidate.stability, 0.9), 0.05
     return candidate
 
 
-def _lines_naming(asset: Asset, candidate: Candidate, is_path: bool) -> Iterator[tuple[str, re.Pattern[str]]]:
+def _name_of(asset: Asset) -> str:
+    return PurePath(asset.path).name if asset.form == "rule" else f"the {asset.name} {asset.form}"
+
+
+def _lines_naming(asset: Asset, candidate: Candidate, is_path: bool) -> Iterator[tuple[str, re.Match[str]]]:
     wrong, right = candidate.wrong, candidate.right
-    parts = wrong.split("/")
-    # A document may give a path from a subfolder; a single name is too weak a likeness, unless that is all there is.
-    spellings = ["/".join(parts[start:]) for start in range(max(1, len(parts) - 1))] if is_path else [wrong]
-    for spelling in (spelling for spelling in spellings if spelling in asset.text):
-        # A bare word such as `python` is a command only where it starts some code.
-        before = r"(?<![\w./-])" if " " in spelling or is_path else r"(?:(?<=`)|^)"
-        spelt = re.compile(before + re.escape(spelling) + r"(?![\w:-]|[./]\w)")
+    for pattern in _path_patterns(wrong, asset.text) if is_path else _command_patterns(wrong, asset.text):
+        already_right = re.compile(_START + re.escape(right) + _END) if right and right not in wrong else None
         for line in dict.fromkeys(asset.text.split("\n")):
-            is_right = (
-                right and right not in wrong and right.split()[-1 if wrong in right else 0] != wrong and right in line
-            )
-            if spelt.search(line) and not is_right and not _WARNS.search(line):
-                yield line, spelt
+            named = pattern.search(line)
+            if named and not (already_right and already_right.search(line)) and not _WARNS.search(line):
+                yield line, named
+
+
+def _path_patterns(path: str, text: str) -> Iterator[re.Pattern[str]]:
+    """A document may give a path from a subfolder on. A bare word is a path only with a slash after it."""
+    parts = path.split("/")
+    for spelling in ("/".join(parts[start:]) for start in range(max(1, len(parts) - 1))):
+        if spelling in text:
+            end = _END if "/" in spelling or "." in spelling else "(?=/(?!\\w))"
+            yield re.compile(r"(?:(?<=\./)(?<!\w\./)|" + _START + ")" + re.escape(spelling) + end)
+
+
+def _command_patterns(command: str, text: str) -> Iterator[re.Pattern[str]]:
+    """A single word is an order to run something only at the start of code, and with arguments or a `run` before."""
+    if command in text and " " in command:
+        yield re.compile(_START + re.escape(command) + _END)
+    elif command in text:
+        word = re.escape(command)
+        yield re.compile(rf"(?:(?<=`)|^){word}(?= [\w./-])|(?:(?<=[Rr]un `)|(?<=with `)|(?<=: `)){word}(?=`)|^{word}$")

@@ -21,8 +21,8 @@ def observe(trail: Trail) -> Iterator[Signal]:
         if step.call.status != "failed" and not step.failure:
             continue
         path, line = _missing(step)
-        path = trail.relative(path) if path else ""
-        if path and path not in created and not path.startswith(("/", "~", "..", "$")):
+        path = trail.relative(path, step.call.cwd) if path else "."
+        if path != "." and path not in created and not path.startswith(("/", "~", "..", "$")):
             instead = _found_instead(trail, index, path)
             facts = {"path": wording.quote(path), "instead": wording.quote(instead)}
             facts["friction"] = f"{facts['path']}: it does not exist"
@@ -49,7 +49,7 @@ def _found_instead(trail: Trail, index: int, missing: str) -> str:
     folder, name = posixpath.split(missing)
     stem, extension = posixpath.splitext(name)
     for step in trail.after(index, LOOKAHEAD):
-        for path in map(trail.relative, filter(None, _looked_at(step))) if step.worked else ():
+        for path in (trail.relative(p, step.call.cwd) for p in _looked_at(step) if p and step.worked):
             its_folder, its_name = posixpath.split(path)
             renamed = its_folder == folder and extension and posixpath.splitext(its_name)[0] == stem
             nested = not extension and folder and folder in (path, its_folder)
@@ -60,10 +60,26 @@ def _found_instead(trail: Trail, index: int, missing: str) -> str:
 
 def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
     for project, own in grouped(sightings, lambda sighting: sighting.digest.project.key).items():
-        paths = {sighting.fact("path") for sighting in own}
-        for path, group in grouped(own, lambda s, paths=paths: _outermost(s.fact("path"), paths)).items():  # type: ignore[misc]
-            if sessions_of(group) >= MIN_SESSIONS:
-                yield _candidate(project, path, group, history)
+        missing = {sighting.fact("path") for sighting in own} - _known_to_exist(project, own, history)
+        outermost = {path: _outermost(path, missing) for path in missing}
+        for path, group in grouped(own, lambda s, outermost=outermost: outermost.get(s.fact("path"), "")).items():  # type: ignore[misc]
+            if path and sessions_of(group) >= MIN_SESSIONS:
+                yield _candidate(path, group)
+
+
+def _known_to_exist(project: str, sightings: list[Sighting], history: History) -> set[str]:
+    """Paths that a session used after they were first missed: they are on some branches, or have been added."""
+    first_missed = {s.fact("path"): s.digest.started for s in reversed(sightings)}
+    exists = set()
+    for attempt, digests in history.by_attempt.items():
+        path = attempt[5:] if attempt.startswith("path:") else ""
+        while path:
+            if path in first_missed and any(
+                d.project.key == project and d.attempts[attempt][0] and d.started >= first_missed[path] for d in digests
+            ):
+                exists.add(path)
+            path = path.rpartition("/")[0]
+    return exists
 
 
 def _outermost(path: str, missing: set[str]) -> str:
@@ -72,7 +88,7 @@ def _outermost(path: str, missing: set[str]) -> str:
     return next(outer for end in range(1, len(parts) + 1) if (outer := "/".join(parts[:end])) in missing)
 
 
-def _candidate(project: str, path: str, group: list[Sighting], history: History) -> Candidate:
+def _candidate(path: str, group: list[Sighting]) -> Candidate:
     instead = usual((sighting for sighting in group if sighting.fact("path") == path), "instead")
     candidate = Candidate(
         kind="tool_error",
@@ -82,11 +98,6 @@ def _candidate(project: str, path: str, group: list[Sighting], history: History)
         sightings=group,
         matcher=Matcher(keys=keys_of(group), chances=[f"path:{p}" for p in (path, instead)] if "." in instead else []),
     )
-    first = min(sighting.digest.started for sighting in group)
-    inside = [name for name in history.by_attempt if name == f"path:{path}" or name.startswith(f"path:{path}/")]
-    if any(digest.started >= first for name in inside for digest in history.worked_in(name, project)):
-        candidate.reason = "Other sessions found it, so it exists on some branches or has been added since."
-        return candidate
     candidate.wrong, candidate.right = path, instead
     if instead:
         candidate.emphasis = f"There is no {code(path)}: use {code(instead)}."

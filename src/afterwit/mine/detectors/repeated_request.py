@@ -1,0 +1,112 @@
+"""A request that the user keeps typing: a review, a release, a set-up."""
+
+from collections.abc import Iterator
+
+from afterwit.assets.asset import Asset
+from afterwit.mine import phrasing, steps, wording
+from afterwit.mine.candidate import Candidate, History
+from afterwit.mine.detectors import user_correction
+from afterwit.mine.records import Draft, Matcher
+from afterwit.mine.themes import FEW_SESSIONS, Theme
+from afterwit.mine.wording import code
+from afterwit.mine.words import CHORES, WEAK, terms_of
+
+MIN_COHESION = 0.5
+SPELLED_OUT = 5  # shared terms; a request this long is worth a command whatever it is about
+MAX_EXTRAS = 3
+_ASKS_FOR_JUDGEMENT = {"review", "audit", "triag"}  # worth a command even though they run nothing special
+
+
+def is_request(theme: Theme) -> bool:
+    asked = theme.share(remark for remark in theme.remarks if remark.mood == "request")
+    return asked >= 0.5 and theme.cohesion >= MIN_COHESION
+
+
+def conclude(themes: list[Theme], history: History) -> Iterator[Candidate]:
+    """`themes` come strongest first. Those that lead to the same commands are one request."""
+    families: dict[str, list[Theme]] = {}
+    for theme in themes:
+        if rule := user_correction.default_for(phrasing.standalone(theme), theme):
+            yield user_correction.rule_from(theme, rule, history, theme.least(history) + 1)
+        elif (chores := CHORES.intersection(theme.pairs[0])) or _is_spelled_out(theme):
+            special = _special_steps(_procedure([theme]))
+            purpose = special[-1] if special else min(chores & _ASKS_FOR_JUDGEMENT, default=theme.key)
+            families.setdefault(purpose, []).append(theme)
+    yield from (_candidate(family, history) for family in families.values())
+
+
+def _is_spelled_out(theme: Theme) -> bool:
+    in_all = [term for term in theme.core if theme.share(r for r in theme.remarks if term in r.terms) > 0.7]
+    return len(in_all) >= SPELLED_OUT
+
+
+def _procedure(themes: list[Theme]) -> dict[str, str]:
+    requests = [remark for theme in themes for remark in theme.remarks if remark.mood == "request"]
+    longest_last = sorted(requests, key=lambda remark: len(remark.sighting.fact("did")))
+    return steps.shared_steps(list({r.session: r.sighting.fact("did") for r in longest_last}.values()))
+
+
+def _special_steps(procedure: dict[str, str]) -> list[str]:
+    return [head for head in procedure if not steps.is_routine(head) and head not in ("git push", "git fetch")]
+
+
+def _candidate(family: list[Theme], history: History) -> Candidate:
+    theme, sightings = family[0], [sighting for member in family for sighting in member.sightings]
+    request, procedure = phrasing.standalone(theme), _procedure(family[:1])
+    is_spelled_out = _is_spelled_out(theme)
+    candidate = Candidate(
+        kind="repeated_request",
+        key=theme.key,
+        title=f"The user keeps asking: “{wording.clip(request or theme.sightings[0].fact('clause'), 100)}”",
+        signature=phrasing.signature(theme),
+        sightings=sightings,
+        matcher=Matcher(terms=[terms for member in family for terms in phrasing.matcher(member).terms]),
+        stability=theme.cohesion,
+        least=theme.least(history) + (not is_spelled_out or len(history.digests) > FEW_SESSIONS),
+    )
+    if _special_steps(procedure):
+        procedure = {head: step for head, step in procedure.items() if head not in steps.EVERYDAY - {"git commit"}}
+    if not request or not (is_spelled_out or _special_steps(procedure) or theme.core & _ASKS_FOR_JUDGEMENT):
+        candidate.reason = "It is short to type, and the agent needs no instructions for it."
+    elif asset := _existing(theme, history):
+        _use_existing(candidate, asset, request, procedure)
+    else:
+        name = wording.slug(" ".join([word for word in request.split() if theme.core & set(terms_of(word))][:3]))
+        body = _body(request, family, procedure)
+        candidate.draft = Draft("command", body, name or "request", request, personal=history.is_one_persons(sightings))
+        candidate.reason = "A command costs nothing until it is typed, and holds the steps that worked."
+    return candidate
+
+
+def _body(request: str, family: list[Theme], procedure: dict[str, str]) -> str:
+    parts = [f"{request}."]
+    # Other wordings matter only where they ask for something more.
+    others = (phrasing.standalone(member) for member in family[1:] if len(member.core - family[0].core - WEAK) > 1)
+    if extras := [f"- {text}." for text in others if text][:MAX_EXTRAS]:
+        parts.append("\n".join(["Where it applies:", *extras]))
+    if procedure:
+        parts.append(f"The usual steps, to adapt as needed:\n\n{steps.numbered(procedure.values())}")
+    return "\n\n".join([*parts, "End with a short account of the result, and of anything left undone."])
+
+
+def _existing(theme: Theme, history: History) -> Asset | None:
+    wanted = set(theme.pairs[0]) - WEAK
+    offered = [a for a in history.assets_for(theme.sightings) if a.form in ("skill", "command", "playbook")]
+    named = [a for a in offered if wanted & CHORES & set(terms_of(a.name.replace("-", " ")))]
+    return next((a for a in named if wanted <= set(terms_of(f"{a.name.replace('-', ' ')} {a.description}"))), None)
+
+
+def _use_existing(candidate: Candidate, asset: Asset, request: str, procedure: dict[str, str]) -> None:
+    assert asset.form != "memory"
+    candidate.covered_by = asset.path
+    used = sum(asset.name in sighting.digest.summary.skills_used for sighting in candidate.sightings)
+    if missing := [procedure[head] for head in _special_steps(procedure) if head not in asset.text]:
+        text = f"These commands are also needed:\n\n{steps.numbered(missing)}"
+        candidate.draft = Draft(asset.form, text, asset.name, extends=asset.path)
+        candidate.reason = f"The {asset.form} {code(asset.name)} covers it, but lacks steps that the sessions needed."
+    elif asset.form == "command" or used * 2 >= len(candidate.sightings):
+        candidate.reason = f"The {asset.form} {code(asset.name)} covers it: use that."
+    else:
+        text = f"When asked to {request[0].lower()}{request[1:]}, use the {code(asset.name)} {asset.form}."
+        candidate.draft = Draft("rule", text)
+        candidate.reason = f"The {asset.form} {code(asset.name)} covers it, but the agent does not load it."

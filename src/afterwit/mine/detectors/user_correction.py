@@ -1,0 +1,84 @@
+"""A rule that the user keeps explaining again, in different words."""
+
+import re
+
+from afterwit.mine import phrasing, wording
+from afterwit.mine.candidate import Candidate, History, projects_of
+from afterwit.mine.records import Draft
+from afterwit.mine.themes import Remark, Theme
+from afterwit.mine.words import NOT, PRACTICES, WEAK, is_manner, terms_of
+
+MIN_COHESION = 0.5
+_DETAIL = re.compile(r"(\w+ .+?) ((?:in|with|using|against|under|as|to) (?:the )?\S.*)")
+
+
+def consider(theme: Theme, history: History) -> Candidate | None:
+    first, second = theme.pairs[0]
+    says_how = (is_manner(first) and second in PRACTICES) or (is_manner(second) and first in PRACTICES)
+    insisted = theme.share(filter(_insists, theme.remarks))
+    if theme.cohesion < MIN_COHESION or not (says_how or insisted > 0.5):
+        return None
+    is_plain_rule = theme.share(remark for remark in theme.remarks if remark.mood == "rule") > 0.5
+    return rule_from(theme, phrasing.standalone(theme), history, theme.least(history) + (not is_plain_rule))
+
+
+def _insists(remark: Remark) -> bool:
+    """It is put as a rule, or as an objection to what the agent was doing."""
+    return remark.mood == "rule" or (remark.mood != "other" and remark.sighting.fact("place") == "objection")
+
+
+def rule_from(theme: Theme, text: str, history: History, least: int) -> Candidate:
+    said = text or theme.remarks[0].sighting.fact("clause")
+    candidate = Candidate(
+        kind="user_correction",
+        key=theme.key,
+        title=f"The user keeps saying: “{wording.clip(said, 100)}”",
+        signature=phrasing.signature(theme),
+        sightings=theme.sightings,
+        matcher=phrasing.matcher(theme),
+        stability=theme.cohesion,
+        risk=0.2,
+        least=least,
+    )
+    if all(remark.sighting.fact("place") == "opening" and remark.mood != "rule" for remark in theme.remarks):
+        candidate.reason = "It is part of the task each time, and never an answer to what the agent did."
+    elif not text:
+        candidate.reason = "Every wording of it leans on its conversation, so none can stand as a rule."
+        candidate.needs = "one session that states the rule in full"
+    else:
+        candidate.draft = Draft("rule", f"{text}.", personal=history.is_one_persons(theme.sightings))
+        candidate.emphasis = f"The user has had to repeat this in {theme.sessions} sessions."
+        candidate.reason = "The user's own words, once, in place of a reminder in each session."
+    return candidate
+
+
+def default_for(request: str, theme: Theme) -> str:
+    """ "File an issue in the Billing project" teaches where issues go, not that one is to be filed."""
+    if (
+        (match := _DETAIL.fullmatch(request))
+        and theme.core.issuperset(terms_of(match[2]))
+        and not PRACTICES & set(terms_of(match[2]))
+    ):
+        return f"When you {match[1][0].lower()}{match[1][1:]}, do it {match[2]} unless told otherwise"
+    return ""
+
+
+def settle_conflicts(rules: list[tuple[Theme, Candidate]]) -> None:
+    """ "pnpm, not npm" and "npm, not pnpm" cannot both be rules of one project."""
+    for theme, candidate in rules:
+        opposite = {term[1:] if term.startswith(NOT) else NOT + term for term in theme.pairs[0] if term not in WEAK}
+        for other, _ in rules:
+            shares_project = projects_of(theme.sightings) & projects_of(other.sightings)
+            if other is not theme and shares_project and opposite <= other.core and _last(other) >= _first(theme):
+                is_superseded = _first(other) > _last(theme)
+                candidate.draft = None
+                candidate.reason = f"The user has {'since' if is_superseded else 'also'} said the opposite."
+                candidate.needs = "" if is_superseded else "later sessions that agree on one of the two"
+
+
+def _first(theme: Theme) -> float:
+    return min(sighting.signal.time for sighting in theme.sightings)
+
+
+def _last(theme: Theme) -> float:
+    return max(sighting.signal.time for sighting in theme.sightings)

@@ -1,0 +1,51 @@
+"""Picks the person's own words for a lesson: a clause that still makes sense with no conversation around it."""
+
+import re
+
+from afterwit.mine import wording
+from afterwit.mine.records import Matcher
+from afterwit.mine.themes import Remark, Theme
+from afterwit.mine.words import is_order, terms_of
+
+_SOFTENER = re.compile(r"^(?:i think )?(?:you|we) (?:should|must|have to)(n.?t| not)? (?:be (?=\w+ing))?", re.I)
+_ASIDE = re.compile(
+    r",? (?:please|pls|again|here|now|then|too|as well|yeah|right|ok(?:ay)?|thanks|for me|this time|together)$", re.I
+)
+_LEANS_ON_CONTEXT = re.compile(
+    r"\b(?:it|its|them|these|those|that|there|above|below|both|other|same|rest|one|for now|yet|this(?! (?:repo|project"
+    r"|branch|codebase|pr|machine)))\b|(?<![\w.-])#?\d+\b|\[redacted|(?<!\S)[@~/]|^(?:why|what|how|is|are|do (?:we|you)"
+    r"|you (?:forgot|keep|didn))\b|[<>]",
+    re.I,
+)
+_STOP_DOING = re.compile(r"^stop (\w+ing)\b", re.I)
+
+
+def standalone(theme: Theme) -> str:
+    """The most typical clause that stands by itself, with no full stop. Empty if there is none."""
+    wanted = set(theme.pairs[0])
+    ranked = sorted(theme.remarks, key=lambda remark: not wanted.issubset(remark.terms))
+    return next((text for remark in ranked if (text := tidied(remark, wanted & set(remark.terms)))), "")
+
+
+def tidied(remark: Remark, keeping: set[str]) -> str:
+    text = remark.sighting.fact("clause")
+    if remark.mood == "other":
+        return ""
+    if remark.mood == "request":
+        opening = re.split(r"[,(]| - | so | since | because | and ", text)[0].strip()
+        text = opening if keeping and keeping.issubset(terms_of(opening)) else text
+    text = _SOFTENER.sub(lambda match: "do not " if match[1] else "", text)
+    text = _STOP_DOING.sub(r"avoid \1", _ASIDE.sub("", _ASIDE.sub("", text))).strip(" ,.!?")
+    if _LEANS_ON_CONTEXT.search(text) or " " not in text or (remark.mood == "request" and not is_order(text)):
+        return ""
+    return text[0].upper() + text[1:] if text.partition(" ")[0].replace("'", "").replace("’", "").isalpha() else text
+
+
+def signature(theme: Theme) -> str:
+    """Its commonest wordings."""
+    clauses = dict.fromkeys(wording.clip(remark.sighting.fact("clause").lower(), 70) for remark in theme.remarks)
+    return " / ".join(list(clauses)[:3])
+
+
+def matcher(theme: Theme) -> Matcher:
+    return Matcher(terms=[list(pair) for pair in theme.pairs[:3]])

@@ -1,0 +1,80 @@
+"""The steps that an agent took, in a form that can be compared between sessions."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from afterwit.mine import programs, wording
+from afterwit.mine.shell import Command
+from afterwit.mine.trail import Step, Trail
+
+MAX_STEPS = 14  # kept of one turn
+SHARED = 0.4  # of the sessions, for a step or an argument to be part of the procedure
+VARIES = "…"
+_VARYING = re.compile(r"(?<![A-Za-z.])(?:\d+(?:\.\d+)*|[0-9a-f]{7,40})(?![A-Za-z])")
+EVERYDAY = {"git status", "git diff", "git log", "git show", "git add", "git commit", "git branch", "git rev-parse"}
+
+
+def outline(trail: Trail, steps: Iterable[Step]) -> str:
+    """One line for each distinct command that worked: its head, a tab, and the arguments that may be stable."""
+    lines: dict[str, str] = {}
+    for step in steps:
+        if len(lines) >= MAX_STEPS:
+            break
+        if step.worked and step.call.kind == "mcp":
+            lines.setdefault(step.call.tool, "")
+        for command in step.commands if step.worked else ():
+            head = command.head
+            if (
+                head not in lines
+                and "afterwit" not in head
+                and (programs.does_work(command) or command.program == "git")
+            ):
+                lines[head] = _spelling(command)
+    return trail.portable_lines("\n".join(f"{head}\t{line}" for head, line in lines.items()))
+
+
+def _spelling(command: Command) -> str:
+    named = command.head.split()
+    rest = (word for word in command.words[1:14] if word not in named)
+    words = (_VARYING.sub("<n>", w) if len(w) < 60 and w.isprintable() and " " not in w else VARIES for w in rest)
+    return " ".join([command.words[0], *named[1:], *words])
+
+
+def heads(outlined: str) -> list[str]:
+    return [line.partition("\t")[0] for line in outlined.split("\n") if line]
+
+
+def is_routine(head: str) -> bool:
+    """Every agent does this without being told."""
+    return head in EVERYDAY or programs.is_check(head)
+
+
+def shared_steps(outlines: Sequence[str], only: Sequence[str] = ()) -> dict[str, str]:
+    """The commands that many of these turns have in common, in their usual order, as usually spelt."""
+    outlines = [outlined for outlined in outlines if outlined]
+    places, spellings = defaultdict(list), defaultdict(list)
+    for outlined in outlines:
+        lines = outlined.split("\n")
+        for place, line in enumerate(lines):
+            head, _, spelt = line.partition("\t")
+            places[head].append(place / len(lines))
+            spellings[head].append(spelt or head)
+    common = [head for head in places if len(places[head]) >= max(2, SHARED * len(outlines))]
+    ordered = only or sorted(common, key=lambda head: (sum(places[head]) / len(places[head]), head))
+    return {head: step for head in ordered if not programs.is_unsafe(step := _usual_spelling(head, spellings[head]))}
+
+
+def _usual_spelling(head: str, spellings: list[str]) -> str:
+    counts = Counter(word for spelt in spellings for word in set(spelt.split()))
+    stable = {word for word, count in counts.items() if count >= max(2, SHARED * len(spellings))} | set(head.split())
+    closest = min(spellings, key=lambda spelt: (-len(stable.intersection(spelt.split())), len(spelt), spelt)).split()
+    words = closest[:1] + [
+        word if word in stable else VARIES for word in closest[1:] if word in stable or word[0] != "-"
+    ]
+    return " ".join(word for word, _ in groupby(words))
+
+
+def numbered(steps: Iterable[str]) -> str:
+    return "\n".join(f"{number}. {wording.code(step)}" for number, step in enumerate(steps, 1))

@@ -1,0 +1,146 @@
+"""Groups clauses that say the same thing in different words.
+
+A theme grows from a pair of terms that stand together in several sessions. What tells a habit from a mere topic is
+cohesion: a clause about a topic goes on to say something new each time, while a habit's clauses hold little else.
+Only pairs that occur are ever compared, so the work grows in step with the text.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from afterwit.mine.candidate import MIN_SESSIONS, History, Sighting
+from afterwit.mine.words import NOT, WEAK
+
+WINDOW = 4  # terms; further apart, two words are not one phrase
+CORE_SHARE = 0.3  # of a pair's sessions, for another term to be part of its theme
+MIN_COVER = 0.5  # of a clause's terms that are the theme's own
+FEW_SESSIONS = 30
+TYPO_LENGTH = 7  # shorter words that differ by a letter are usually different words
+Pair = tuple[str, str]
+
+
+class Remark(NamedTuple):
+    sighting: Sighting
+    terms: tuple[str, ...]
+    mood: str
+    session: str
+
+
+class Theme(Struct):
+    pairs: list[Pair]  # the first is the one that it grew from
+    core: frozenset[str]
+    remarks: list[Remark]  # the most typical first
+    cohesion: float  # the share of its first pair's uses that belong to it
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        return [remark.sighting for remark in self.remarks]
+
+    @property
+    def key(self) -> str:
+        return " ".join(["words", *self.pairs[0]])
+
+    @property
+    def sessions(self) -> int:
+        return _sessions(self.remarks)
+
+    def least(self, history: History) -> int:
+        """Among many sessions, two share a few words by chance."""
+        return MIN_SESSIONS + (len(history.chances((), self.sightings)) > FEW_SESSIONS)
+
+    def share(self, holds: Iterable[Remark]) -> float:
+        return _sessions(holds) / self.sessions
+
+
+def find_themes(sightings: list[Sighting]) -> list[Theme]:
+    remarks = _remarks(sightings)
+    uses: dict[Pair, list[Remark]] = defaultdict(list)
+    for remark in remarks:
+        terms = remark.terms
+        for at, term in enumerate(terms):
+            for other in terms[at + 1 : at + WINDOW]:
+                uses[(term, other) if term < other else (other, term)].append(remark)
+    seeds = [seed for pair, used in uses.items() if len(used) >= MIN_SESSIONS and (seed := _seed(pair, used))]
+    themes = _merged(sorted(seeds, key=lambda seed: (-seed.sessions * seed.cohesion, seed.pairs)))
+    _adopt_short_rules(themes, remarks)
+    for theme in themes:
+        theme.remarks.sort(key=lambda remark, core=theme.core: -_typicality(remark, core))  # type: ignore[misc]
+    return themes
+
+
+def _remarks(sightings: list[Sighting]) -> list[Remark]:
+    split = [sighting.signal.facts["terms"].split() for sighting in sightings]
+    spelling = _spellings(Counter(term for terms in split for term in terms))
+    return [
+        Remark(s, tuple(dict.fromkeys(spelling.get(t, t) for t in terms)), s.signal.facts["mood"], s.digest.origin)
+        for s, terms in zip(sightings, split, strict=True)
+    ]
+
+
+def _spellings(counts: Counter[str]) -> dict[str, str]:
+    """A rare word that lacks one letter of a common one is a slip of the finger."""
+    common = sorted(term for term, count in counts.items() if count > 2 and len(term) >= TYPO_LENGTH and term.isalpha())
+    slips = ((term[:at] + term[at + 1 :], term) for term in common for at in range(1, len(term) - 1))
+    return {slip: term for slip, term in slips if 0 < counts.get(slip, 0) < counts[term]}
+
+
+def _sessions(remarks: Iterable[Remark]) -> int:
+    return len({remark.session for remark in remarks})
+
+
+def _seed(pair: Pair, used: list[Remark]) -> Theme | None:
+    sessions = _sessions(used)
+    if sessions < MIN_SESSIONS or all(term.lstrip(NOT) in WEAK for term in pair):
+        return None
+    counts = Counter(term for _, term in {(remark.session, term) for remark in used for term in remark.terms})
+    core = frozenset(term for term, count in counts.items() if count >= max(MIN_SESSIONS, CORE_SHARE * sessions))
+    members = [remark for remark in used if _cover(remark, core) >= MIN_COVER]
+    if _sessions(members) < MIN_SESSIONS or all(remark.mood == "other" for remark in members):
+        return None
+    return Theme([pair], core, members, _sessions(members) / sessions)
+
+
+def _cover(remark: Remark, core: frozenset[str]) -> float:
+    telling = [term for term in remark.terms if term in core or term not in WEAK]
+    return sum(term in core for term in telling) / len(telling)
+
+
+def _typicality(remark: Remark, core: frozenset[str]) -> float:
+    return len(core.intersection(remark.terms)) / len(core.union(remark.terms)) + 0.3 * (remark.mood != "other")
+
+
+def _merged(seeds: list[Theme]) -> list[Theme]:
+    """A seed whose clauses mostly belong to a stronger theme is another wording of it."""
+    themes: list[Theme] = []
+    owner: dict[int, int] = {}
+    for seed in seeds:
+        taken = Counter(owner[id(remark)] for remark in seed.remarks if id(remark) in owner)
+        free = [remark for remark in seed.remarks if id(remark) not in owner]
+        index, shared = taken.most_common(1)[0] if taken else (0, 0)
+        if shared * 2 >= len(seed.remarks):
+            free = [remark for remark in free if _cover(remark, themes[index].core) >= MIN_COVER]
+            themes[index].pairs += seed.pairs if themes[index].core.issuperset(seed.pairs[0]) else []
+            themes[index].remarks += free
+        elif _sessions(free) >= MIN_SESSIONS:
+            index, seed.remarks = len(themes), free
+            themes.append(seed)
+        else:
+            continue
+        owner.update(dict.fromkeys(map(id, free), index))
+    return themes
+
+
+def _adopt_short_rules(themes: list[Theme], remarks: list[Remark]) -> None:
+    """ "No comments" has no pair of terms, but belongs with "don't add comments"."""
+    owned = {id(remark) for theme in themes for remark in theme.remarks}
+    by_term: dict[str, Theme] = {}
+    for theme in themes:
+        if theme.share(remark for remark in theme.remarks if remark.mood == "rule") >= MIN_COVER:
+            by_term |= {term: theme for term in theme.core if term.lstrip(NOT) not in WEAK and term not in by_term}
+    for remark in remarks:
+        telling = [term for term in remark.terms if term.lstrip(NOT) not in WEAK]
+        if remark.mood == "rule" and len(telling) == 1 and id(remark) not in owned and telling[0] in by_term:
+            by_term[telling[0]].remarks.append(remark)
