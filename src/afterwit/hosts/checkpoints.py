@@ -24,12 +24,12 @@ KEEP_SECONDS = 7 * 24 * 3600  # few sessions are resumed after a week
 
 class Checkpoints(Struct, frozen=True):
     folder: str
-    version: str  # of the readers
+    version: int  # of the readers
     growing: bool  # the session has been read before
 
 
 class Checkpoint(Struct):
-    version: str
+    version: int
     offset: int
     fingerprint: int
     state: Raw

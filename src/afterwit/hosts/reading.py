@@ -15,6 +15,7 @@ from afterwit.session import OWN_CALL_MARK, Message, Session
 
 VERSION = 1  # raise it when a reader would make something else of the same transcript
 OWN_CALL = "is one of afterwit's own model calls"
+MARK_CHARS = 200  # a host may put quotes or a short preamble before the prompt
 MIN_PREFIX_CHARS = 4  # of an id; fewer would match by accident
 
 
@@ -42,24 +43,24 @@ def sessions_under(*paths: Path) -> Iterator[Session]:
             yield read(source, folded[place])
 
 
-def find_session(name: str | Path, host: str | None = None) -> Session:
+def find_session(name: str | Path, host: str | None = None, *, within: Path | None = None) -> Session:
     """The session with this id, start of an id or transcript. A subagent's gives its parent."""
-    source = find_source(name, host)
+    source = find_source(name, host, within=within)
     try:
         return read(source, place_of(source.cwd, source.root, source.remote))
     except TranscriptError as error:
-        raise TranscriptError(explain(source.id, source.path, str(error))) from error
+        raise TranscriptError(explain(source, str(error))) from error
 
 
-def find_source(name: str | Path, host: str | None = None) -> Source:
-    if isinstance(name, Path) or os.path.isfile(name):
-        return _source_at(Path(name).absolute())
-    found = [
-        source
-        for each in ([host] if host else hosts.PROGRAMS)
-        if each in hosts.PROGRAMS
-        for source in sources.of_host(each)
-    ]
+def find_source(name: str | Path, host: str | None = None, *, within: Path | None = None) -> Source:
+    """`within` is the file to look in, instead of the hosts' own places."""
+    if not within and (isinstance(name, Path) or os.path.isfile(name)):
+        if found := _sources_in(Path(name)):
+            return max(found, key=lambda source: source.started)
+        raise NotFoundError(f"There is no session in {name}.")
+    name = str(name)
+    programs = [program for program in hosts.PROGRAMS if host in (None, program)]
+    found = _sources_in(within) if within else [source for each in programs for source in sources.of_host(each)]
     matches = [source for source in found if any(_is_named(member, name) for member in source.family())]
     if not matches and len(name) >= MIN_PREFIX_CHARS:
         matches = [source for source in found if source.id.startswith(name)]
@@ -70,28 +71,25 @@ def find_source(name: str | Path, host: str | None = None) -> Source:
     return min(matches, key=lambda source: bool(source.problem))
 
 
-def explain(session: str, path: str, problem: str) -> str:
+def explain(source: Source, problem: str) -> str:
     if problem in (NO_MESSAGES, OWN_CALL):
-        return f"Session {session} {problem}."
-    return f"Session {session} could not be loaded from {path}: {problem}."
+        return f"Session {source.id} {problem}."
+    return f"Session {source.id} could not be loaded from {source.path}: {problem}."
 
 
-def _source_at(path: Path) -> Source:
+def _sources_in(path: Path) -> list[Source]:
+    """The sessions that a file belongs to, with their subagents from other files."""
+    if not path.exists():
+        raise NotFoundError(f"There is no transcript at {path}.")
     alone = sources.under([path]).sources
-    if not alone:
-        raise NotFoundError(f"There is no session in {path}.")
-    source = max(alone, key=lambda source: source.started)
-    if source.host in hosts.PROGRAMS and not source.part and not source.problem:
-        roots = hosts.load(source.host, "transcript").roots()
-        is_at_home = any(path.is_relative_to(root) for root in roots)
-        beside = path.with_suffix("")  # where a copy of a session keeps its subagents
-        relatives = (
-            sources.of_host(source.host) if is_at_home else sources.under(filter(Path.exists, (path, beside))).sources
-        )
-        for relative in relatives:
-            if any(member.path == source.path for member in relative.family()):
-                return relative
-    return source
+    if len(alone) != 1 or alone[0].host not in hosts.PROGRAMS or alone[0].part or alone[0].problem:
+        return alone
+    host, path = alone[0].host, path.absolute()
+    if any(path.is_relative_to(root) for root in hosts.load(host, "transcript").roots()):
+        near = sources.of_host(host)
+    else:
+        near = sources.under(filter(Path.exists, (path, path.with_suffix("")))).sources
+    return [source for source in near if any(member.path == str(path) for member in source.family())] or alone
 
 
 def _is_named(source: Source, name: str) -> bool:
@@ -128,6 +126,6 @@ def _is_own_call(session: Session) -> bool:
     for event in session.events:
         if not isinstance(event, Message) or event.role == "assistant":
             break
-        if event.text.lstrip("\"'").startswith(OWN_CALL_MARK):
+        if OWN_CALL_MARK in event.text[:MARK_CHARS]:
             return True
     return False

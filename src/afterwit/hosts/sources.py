@@ -88,6 +88,8 @@ def _identify(path: Path, is_named: bool, unknown: list[str]) -> list[Source]:
     try:
         if not path.is_file():
             raise TranscriptError("it is not a regular file")
+        if path.suffix == ".record" and not is_named:  # Claude Code's log of its own side requests
+            return []
         if host := _host_of(path, is_named or is_lines):
             return _survey(host, path)
         if is_lines and not is_named:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from afterwit.hosts.checkpoints import Checkpoints, follow
 from afterwit.hosts.codex.records import Counters, Payload, Record, Usage
@@ -73,6 +74,7 @@ class Reader(Struct):
     knows_replay: bool = False  # the file itself says where the history copied from its parent ends
     cwd: str = ""
     total: Usage | None = None
+    counts: int = 0
     script: str = ""  # the last `exec` call, to which commands that name no call belong
     itemised: dict[str, bool] = {}  # calls whose outcome came in a record of its own, which their output only repeats
     running: dict[str, str] = {}  # a session or cell, and the call that started it
@@ -130,14 +132,14 @@ class Reader(Struct):
         if is_replay or total == before:
             return
         session, now = self.recorder.session, _tokens(total)
-        if before is None and (session.parent or session.forked_from):  # it may start from its parent's total
-            spent = _tokens(counters.last_token_usage or total)
-        elif before is None or now.output < (then := _tokens(before)).output:  # the counter started again
-            spent = now
-        else:
-            cache = max(0, now.cache_read - then.cache_read), max(0, now.cache_write - then.cache_write)
-            spent = Tokens(max(0, now.input - then.input), now.output - then.output, *cache)
-        self.recorder.spend(f"{total.input_tokens}/{total.output_tokens}" if self.total else "", spent)
+        if before is None:  # a fork may start from its parent's total
+            spent = _tokens(counters.last_token_usage or total) if session.parent or session.forked_from else now
+        elif now.output < (then := _tokens(before)).output and counters.last_token_usage in (total, None):
+            spent = now  # the counter started again
+        else:  # negative where Codex went back to an earlier total, which is then the one that it reports
+            spent = Tokens(*(new - old for new, old in zip(astuple(now), astuple(then), strict=True)))
+        self.counts += 1
+        self.recorder.spend(f"{self.counts}/{total.input_tokens}/{total.output_tokens}" if self.total else "", spent)
 
     def _event(self, event: Payload | None, time: float) -> None:
         if event is None:

@@ -141,6 +141,8 @@ class Reader(Struct):
             self.recorder.prompt(text.partition(_ATTACHED)[0], time)
         elif text.startswith("Request cancelled"):
             self.recorder.say("interruption", "", time)
+        else:
+            self.recorder.say("machine", text, time)
 
     def _finish(self, call: Call, tool: ToolCall, time: float) -> None:
         output, is_error = _response(value(tool.result))

@@ -1,0 +1,137 @@
+"""Reads and digests sessions on every core."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from afterwit.hosts import reading
+from afterwit.hosts.checkpoints import Checkpoints
+from afterwit.hosts.projects import Place
+from afterwit.hosts.source import Source, TranscriptError
+from afterwit.hosts.sources import cause
+from afterwit.mine.digest import digest
+from afterwit.session import Session
+
+FORK_BYTES = 8 << 20  # less than this is read before a forked worker would have started
+SPAWN_BYTES = 64 << 20  # the same, where each worker has to import everything again
+BATCH_BYTES = 4 << 20  # of transcripts, for one trip to a worker
+MAX_WORKERS = 61  # Windows can wait for no more
+_DIED = "reading it ended the process, probably for lack of memory"
+
+
+class Task(Struct):
+    number: int
+    source: Source
+    place: Place
+    checkpoints: Checkpoints
+
+
+class Outcome(Struct):
+    number: int
+    digest: str = ""  # as JSON, which is how it is stored
+    damaged: int = 0
+    problem: str = ""
+
+
+def digest_all(tasks: list[Task]) -> Iterator[list[Outcome]]:
+    """The outcomes in batches, as they become ready."""
+    batches = _batches(tasks)
+    # A fork copies the locks that other threads hold, and macOS's own libraries do not survive one.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    workers = min(_cores(), len(batches), MAX_WORKERS)
+    if workers < 2 or sum(map(_size, tasks)) < (FORK_BYTES if can_fork else SPAWN_BYTES):
+        yield from map(_digest_batch, batches)
+        return
+    lost: list[Task] = []
+    yield from _in_processes(batches, workers, "fork" if can_fork else "spawn", lost)
+    while lost:  # one at a time and in order, the first that is lost again is the one to blame
+        batches, lost = [[task] for task in sorted(lost, key=lambda task: task.number)], []
+        yield from _in_processes(batches, 1, "spawn", lost)
+        if lost:
+            lost.sort(key=lambda task: task.number)
+            yield [Outcome(lost.pop(0).number, problem=_DIED)]
+
+
+def digest_session(number: int, session: Session) -> Outcome:
+    found = digest(session)
+    if overflow := sum(member.overflow for member in session.family()):
+        found = replace(found, summary=replace(found.summary, tool_calls=found.summary.tool_calls + overflow))
+    return Outcome(number, msgspec.json.encode(found).decode(), sum(member.damaged for member in session.family()))
+
+
+def _digest_batch(tasks: list[Task]) -> list[Outcome]:
+    outcomes = []
+    for task in tasks:
+        try:
+            outcomes.append(digest_session(task.number, reading.read(task.source, task.place, task.checkpoints)))
+        except Exception as error:  # one bad transcript never stops a run
+            if os.environ.get("AFTERWIT_DEBUG") and not isinstance(error, TranscriptError):
+                raise
+            outcomes.append(Outcome(task.number, problem=cause(error)))
+    return outcomes
+
+
+def _in_processes(batches: list[list[Task]], workers: int, method: Any, lost: list[Task]) -> Iterator[list[Outcome]]:
+    """Adds to `lost` the tasks that a dead worker left undone."""
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+    from multiprocessing import get_context
+
+    try:
+        pool = ProcessPoolExecutor(workers, get_context(method), _start_worker)
+        futures = {pool.submit(_digest_batch, batch): batch for batch in batches}
+    except (OSError, NotImplementedError, BrokenExecutor):  # a sandbox that allows no processes or semaphores
+        yield from map(_digest_batch, batches)
+        return
+    try:
+        for future in as_completed(futures):
+            batch = futures.pop(future)
+            try:
+                yield future.result()
+            except BrokenExecutor:
+                lost += batch
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    gc.freeze()
+    gc.set_threshold(100_000)  # reading makes many objects and no cycles
+
+
+def _exit_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _batches(tasks: list[Task]) -> list[list[Task]]:
+    """The largest first, so that no worker is left alone with one at the end."""
+    batches: list[list[Task]] = []
+    room = 0
+    for task in sorted(tasks, key=lambda task: -_size(task)):
+        if room <= 0:
+            batches.append([])
+            room = BATCH_BYTES
+        batches[-1].append(task)
+        room -= _size(task)
+    return batches
+
+
+def _size(task: Task) -> int:
+    return sum(member.size for member in task.source.family())
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

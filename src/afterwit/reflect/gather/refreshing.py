@@ -1,0 +1,80 @@
+"""Gives each chosen session its digest: from the store while that is fresh, else from its transcript."""
+
+from collections.abc import Callable
+from itertools import chain
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from afterwit.hosts import checkpoints, reading
+from afterwit.hosts.source import NO_MESSAGES
+from afterwit.mine.records import Digest
+from afterwit.reflect.gather.digesting import Outcome, Task, digest_all, digest_session
+from afterwit.reflect.gather.selection import Candidate
+from afterwit.store import Store, conversations, digests
+from afterwit.store.digests import Entry
+
+Progress = Callable[[int, int], None]  # how many sessions have been read, and how many are to be
+_LASTING_PROBLEMS = (NO_MESSAGES, reading.OWN_CALL)  # any other may be gone by the next run
+_DECODER = msgspec.json.Decoder(Digest)
+
+
+class Refreshed(Struct):
+    candidate: Candidate
+    digest: Digest | None = None
+    problem: str = ""
+
+
+def refresh(store: Store, chosen: list[Candidate], progress: Progress | None = None) -> list[Refreshed]:
+    fresh = [candidate.stored for candidate in chosen if candidate.stored and candidate.is_fresh]
+    cached = dict(digests.fetch(store, Digest, fresh))
+    results, stale = [Refreshed(candidate) for candidate in chosen], []
+    for number, result in enumerate(results):
+        candidate = result.candidate
+        if (stored := candidate.stored) and candidate.is_fresh:
+            result.digest, result.problem = cached.get(stored.seq), stored.reading.problem
+        if stored and (result.digest or result.problem):
+            candidate.entry = stored
+        elif candidate.source or candidate.conversation:
+            stale.append((number, candidate))
+    if stale:
+        _read(store, stale, results, progress)
+    return results
+
+
+def _read(
+    store: Store, stale: list[tuple[int, Candidate]], results: list[Refreshed], progress: Progress | None
+) -> None:
+    folder = store.home / "checkpoints"
+    checkpoints.prune(folder)
+    tasks = [
+        Task(number, each.source, each.place, checkpoints.Checkpoints(str(folder), reading.VERSION, bool(each.stored)))
+        for number, each in stale
+        if each.source
+    ]
+    live = (
+        [digest_session(number, conversations.session(store, each.conversation))]
+        for number, each in stale
+        if each.conversation
+    )
+    done = 0
+    for outcomes in chain(digest_all(tasks), live):
+        rows = [row for outcome in outcomes if (row := _take(results[outcome.number], outcome))]
+        digests.write(store, rows)  # at once, so that an interrupted run keeps what it has read
+        done += len(outcomes)
+        if progress:
+            progress(done, len(stale))
+
+
+def _take(result: Refreshed, outcome: Outcome) -> tuple[Entry, str] | None:
+    """Note an outcome, and return the row to store for it."""
+    entry, stored = result.candidate.entry, result.candidate.stored
+    entry.reading = replace(entry.reading, damaged=outcome.damaged, problem=outcome.problem)
+    result.problem = outcome.problem
+    if outcome.problem:
+        has_digest = stored is not None and not stored.reading.problem  # which outlives an emptied transcript too
+        return (entry, "") if outcome.problem in _LASTING_PROBLEMS and not has_digest else None
+    result.digest = digest = _DECODER.decode(outcome.digest)
+    entry.project, entry.started, entry.ended = digest.project.key, digest.started, digest.ended
+    return entry, outcome.digest

@@ -1,0 +1,134 @@
+"""Which sessions there are, in the hosts' places and in the store, and which of them were asked for."""
+
+import os
+import zlib
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from afterwit import hosts
+from afterwit.hosts import reading
+from afterwit.hosts.projects import Place, fold, name_of, place_of, project_at
+from afterwit.hosts.source import Source
+from afterwit.mine import digest as mining
+from afterwit.redact import redact
+from afterwit.reflect.request import DEFAULT_LAST
+from afterwit.session import Project
+from afterwit.store import Store, conversations, digests
+from afterwit.store.digests import Entry, Reading
+
+LIBRARY = "library:"  # starts the source of a conversation that an agent gave to the library
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    project: Path | None = None  # only the sessions of this folder's repository; it does not narrow `paths`
+    last: int | None = DEFAULT_LAST  # None: all
+    since: float | None = None
+    hosts: tuple[str, ...] = ()
+    paths: tuple[Path, ...] = ()  # read these instead of the hosts' own places
+    adopt: Path | None = None  # the sessions in `paths` whose folder is not on this machine belong to this one
+
+
+class Candidate(Struct):
+    """One session, before its digest is known."""
+
+    entry: Entry  # the row that it should have
+    place: Place
+    stored: Entry | None = None  # the row that it has
+    source: Source | None = None
+    conversation: conversations.Identity | None = None
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.stored is not None and self.stored.reading.stamp == self.entry.reading.stamp
+
+
+def candidates(store: Store, sources: list[Source], *, with_stored: bool) -> list[Candidate]:
+    """The sessions of these sources, and those that only the store still has. Newest first."""
+    entries = digests.entries(store)
+    stored = {(entry.source, entry.host, entry.session): entry for entry in entries}
+    located = cache(place_of)
+    found = []
+    for source in sources:
+        key = redact(source.path), source.host, source.id
+        entry, place = stored.get(key), located(source.cwd, source.root, source.remote)
+        if entry and not place.is_here:  # the folder may have been here when it was read
+            place = Place(entry.reading.project, entry.reading.checkout)
+        own = Reading("", place.project, place.checkout)
+        found.append(Candidate(Entry(*key, "", source.started, source.started, own), place, entry, source))
+    if with_stored:
+        found += _conversations(store, stored)
+        taken = {candidate.entry.identity for candidate in found}
+        for entry in _outliving(entries):
+            if entry.identity not in taken:
+                taken.add(entry.identity)
+                place = located(entry.reading.checkout) if entry.reading.checkout else Place(Project(entry.project), "")
+                if entry.reading.checkout and not place.is_here:
+                    place = Place(entry.reading.project, entry.reading.checkout)
+                found.append(Candidate(replace(entry), place, entry))
+    found.sort(key=lambda candidate: (-candidate.entry.started, candidate.entry.session, candidate.entry.source))
+    folded = fold(candidate.place for candidate in reversed(found) if candidate.place.checkout)
+    for candidate in found:
+        candidate.place = folded.get(candidate.place, candidate.place)
+        if candidate.source:
+            candidate.entry.reading = replace(candidate.entry.reading, stamp=_stamp(candidate.source, candidate.place))
+    return found
+
+
+def chosen(found: list[Candidate], selection: Selection) -> list[Candidate]:
+    """Those that meet every condition but `last`."""
+    if selection.adopt and selection.paths:
+        adoptive = project_at(selection.adopt)
+        for candidate in found:
+            if not candidate.place.is_here:
+                candidate.place = Place(adoptive, candidate.place.checkout, True)
+    wanted = project_at(selection.project) if selection.project and not selection.paths else None
+    return [
+        candidate
+        for candidate in found
+        if (not selection.hosts or candidate.entry.host in selection.hosts)
+        and (selection.since is None or candidate.entry.started >= selection.since)
+        and (wanted is None or _belongs(candidate, wanted))
+    ]
+
+
+def _belongs(candidate: Candidate, wanted: Project) -> bool:
+    project = candidate.place.project
+    if project.key in (wanted.key, wanted.root):
+        return True
+    if project.root.startswith("sha256:"):
+        own, there = candidate.place, Place(wanted, wanted.root, True)
+        return fold([own, there])[own].project == wanted
+    # An agent that people build names its project; it has no folder.
+    return candidate.entry.host in hosts.FORMATS and project.root.lower() == name_of(wanted.root)
+
+
+def _conversations(store: Store, stored: dict[tuple[str, str, str], Entry]) -> list[Candidate]:
+    found = []
+    for conversation in conversations.stored(store):
+        identity = conversation.identity
+        key = f"{LIBRARY}{identity.key}", "chat", redact(identity.id)
+        own = Reading(f"{mining.VERSION} {conversation.turns} {conversation.updated}")
+        started = stored[key].started if key in stored else conversation.updated
+        place = Place(Project(redact(identity.project or "")), "")
+        found.append(Candidate(Entry(*key, "", started, started, own), place, stored.get(key), None, identity))
+    return found
+
+
+def _outliving(entries: list[Entry]) -> list[Entry]:
+    """What the hosts' own places once held, and what was sent here. A file that was named once is not among them."""
+    roots = tuple(redact(str(root)) for host in hosts.PROGRAMS for root in hosts.load(host, "transcript").roots())
+    return [
+        entry
+        for entry in entries
+        if not entry.reading.problem and (entry.source.startswith(roots) or not os.path.isabs(entry.source))
+    ]
+
+
+def _stamp(source: Source, place: Place) -> str:
+    """All that a digest depends on. A fork's original counts only by being there: what was replayed is past."""
+    parts = [f"{member.id} {member.stamp} {bool(member.original)}" for member in source.family()]
+    rest = zlib.crc32("\n".join([*parts, place.checkout, place.project.root]).encode(errors="replace"))
+    return f"{reading.VERSION}.{mining.VERSION} {source.stamp} {rest:x}"

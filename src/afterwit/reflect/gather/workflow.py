@@ -1,0 +1,105 @@
+"""From a selection to digests, with a word on whatever was left out."""
+
+import os
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from afterwit import hosts
+from afterwit.errors import UsageError
+from afterwit.hosts import sources
+from afterwit.hosts.reading import OWN_CALL
+from afterwit.hosts.source import Source
+from afterwit.mine.records import Digest
+from afterwit.reflect.gather import notices
+from afterwit.reflect.gather.clones import clones
+from afterwit.reflect.gather.refreshing import Progress, Refreshed, refresh
+from afterwit.reflect.gather.selection import Candidate, Selection, candidates, chosen
+from afterwit.reflect.report import Skipped
+from afterwit.store import Store, digests
+
+
+class Gathered(Struct):
+    digests: list[Digest]  # newest first
+    found: int  # how many sessions there are, whatever `last` says
+    skipped: list[Skipped]
+    notices: list[str]  # for standard error
+
+
+def gather(store: Store, selection: Selection, progress: Progress | None = None) -> Gathered:
+    if unknown := [host for host in selection.hosts if host not in hosts.HOSTS]:
+        raise UsageError(f"Unknown host {unknown[0]!r}. Choose from: {', '.join(hosts.HOSTS)}.")
+    survey = _survey(selection)
+    every = candidates(store, [each for each in survey.sources if not each.problem], with_stored=not selection.paths)
+    waiting = chosen(every, selection)
+    broken = _broken(survey.sources, every, waiting, selection)
+    skipped = [notices.skip(source, source.problem) for source in broken]
+
+    read: list[Refreshed] = []
+    while waiting and (room := len(waiting) if selection.last is None else selection.last - len(read)) > 0:
+        for result in refresh(store, waiting[:room], progress):
+            if result.digest:
+                read.append(result)
+            elif result.candidate.source and result.problem != OWN_CALL:
+                skipped.append(notices.skip(result.candidate.source, result.problem))
+        waiting = waiting[room:]
+    found = _with_projects(store, read, keep=bool(selection.adopt) or not selection.paths)
+    found.sort(key=lambda digest: -digest.started)
+    skipped.sort(key=lambda each: (each.path, each.session))
+
+    said = _about_places(selection, survey, every)
+    said += notices.about_sessions(skipped, [result.candidate.entry.reading.damaged for result in read])
+    unread = sum(not (each.stored and each.is_fresh and each.stored.reading.problem) for each in waiting)
+    return Gathered(found, len(found) + unread, skipped, said)
+
+
+def _survey(selection: Selection) -> sources.Survey:
+    if selection.paths:
+        return sources.under(selection.paths)
+    programs = [host for host in hosts.PROGRAMS if not selection.hosts or host in selection.hosts]
+    return sources.Survey([source for host in programs for source in sources.of_host(host)])
+
+
+def _broken(found: list[Source], every: list[Candidate], asked: list[Candidate], selection: Selection) -> list[Source]:
+    """The sources that cannot be read and may have been asked for. Their neighbours tell their project."""
+    broken = [each for each in found if each.problem and (not selection.hosts or each.host in ("", *selection.hosts))]
+    if not broken or not selection.project or selection.paths:
+        return broken
+    elsewhere = _folders(every) - _folders(asked)
+    return [source for source in broken if os.path.dirname(source.path) not in elsewhere]
+
+
+def _folders(found: list[Candidate]) -> set[str]:
+    return {os.path.dirname(each.source.path) for each in found if each.source}
+
+
+def _with_projects(store: Store, read: list[Refreshed], *, keep: bool) -> list[Digest]:
+    """The digests, each in the project that all the sessions together show. `keep` stores that too."""
+    pairs = [(result.candidate, result.digest) for result in read if result.digest]
+    placed = [
+        replace(digest, project=each.place.project) if each.place.checkout or each.place.is_here else digest
+        for each, digest in pairs
+    ]
+    originals = clones(
+        placed, {each.place.project for each, _ in pairs if each.place.checkout and not each.place.is_here}
+    )
+    placed = [replace(digest, project=originals.get(digest.project, digest.project)) for digest in placed]
+    moved = [
+        (replace(each.entry, project=new.project.key), msgspec.json.encode(new).decode())
+        for (each, old), new in zip(pairs, placed, strict=True)
+        if keep and new.project != old.project
+    ]
+    if moved:
+        digests.write(store, moved)
+    return placed
+
+
+def _about_places(selection: Selection, survey: sources.Survey, every: list[Candidate]) -> list[str]:
+    if selection.paths:
+        empty = [] if survey.sources else [f"No sessions found in {', '.join(map(str, selection.paths))}."]
+        return notices.about_files(survey.unknown) + empty
+    present = {source.host for source in survey.sources} | {each.entry.host for each in every}
+    if selection.hosts:
+        return notices.about_hosts((host for host in dict.fromkeys(selection.hosts) if host not in present), True)
+    return [] if present else notices.about_hosts(hosts.PROGRAMS, False)

@@ -1,0 +1,133 @@
+"""What is kept of each session: a cache while its transcript exists, and the only record afterwards.
+
+The miner, which lies above the store, defines a digest. So the caller passes the type.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from afterwit.session import Project
+from afterwit.store.database import Store
+
+PAGE_ROWS = 200  # fetched at a time, so that the text of all digests is never in memory at once
+_UNNAMED_HOSTS = ("atif", "chat")  # their ids are chosen by people, and differ only within one source
+
+
+class Stored(Protocol):
+    @property
+    def session(self) -> str: ...
+    @property
+    def host(self) -> str: ...
+    @property
+    def project(self) -> Project: ...
+    @property
+    def started(self) -> float: ...
+    @property
+    def ended(self) -> float: ...
+
+
+D = TypeVar("D", bound=Stored)
+
+
+class Reading(Struct, frozen=True, gc=False, omit_defaults=True):
+    """How a digest came from its transcript."""
+
+    stamp: str = ""  # the digest is fresh while this stays the same
+    project: Project = Project()  # as its own folder showed it, before other sessions were considered
+    checkout: str = ""
+    damaged: int = 0
+    problem: str = ""  # why there is no digest
+
+
+class Entry(Struct, gc=False):
+    """A row, without its digest."""
+
+    source: str  # a transcript's path, or a name such as `push:ACTOR`
+    host: str
+    session: str
+    project: str
+    started: float
+    ended: float
+    reading: Reading
+    seq: int = 0
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """The same for every copy of a session."""
+        return self.host, self.session, self.source if self.host in _UNNAMED_HOSTS else ""
+
+
+def save(store: Store, digest: Stored, source: str) -> None:
+    entry = Entry(source, digest.host, digest.session, digest.project.key, digest.started, digest.ended, Reading())
+    write(store, [(entry, msgspec.json.encode(digest).decode())])
+
+
+def write(store: Store, rows: Iterable[tuple[Entry, str]]) -> None:
+    """Add or replace digests, given as JSON."""
+    store.execute_many(
+        "INSERT INTO digests (team, actor, machine, source, host, session, project, started, ended, reading, digest)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (team, source, host, session) DO UPDATE SET"
+        " project = excluded.project, started = excluded.started, ended = excluded.ended,"
+        " reading = excluded.reading, digest = excluded.digest",
+        [
+            (
+                *(store.team, store.actor, store.machine, entry.source, entry.host, entry.session, entry.project),
+                *(entry.started, entry.ended, msgspec.json.encode(entry.reading).decode(), digest),
+            )
+            for entry, digest in rows
+        ],
+    )
+
+
+def entries(
+    store: Store, *, project: str | None = None, since: float | None = None, session: str | None = None
+) -> list[Entry]:
+    """Newest first. Of several copies of a session, the one that went on longest comes first."""
+    where, values = _where(store, {"project = ?": project, "started >= ?": since, "session = ?": session})
+    rows = store.all(
+        f"SELECT source, host, session, project, started, ended, reading, seq FROM digests WHERE {where}"
+        " ORDER BY started DESC, session, ended DESC, seq DESC",
+        *values,
+    )
+    decode = msgspec.json.Decoder(Reading).decode
+    return [Entry(**{**row, "reading": decode(row["reading"])}) for row in rows]
+
+
+def fetch(store: Store, shape: type[D], wanted: Sequence[Entry]) -> Iterator[tuple[int, D]]:
+    """The digests of these entries by `seq`, but for any that this version cannot understand."""
+    decode = msgspec.json.Decoder(shape).decode
+    for start in range(0, len(wanted), PAGE_ROWS):
+        page = [entry.seq for entry in wanted[start : start + PAGE_ROWS]]
+        query = f"SELECT seq, digest FROM digests WHERE team = ? AND seq IN ({', '.join('?' * len(page))})"
+        for row in store.all(query, store.team, *page):
+            try:
+                yield row["seq"], decode(row["digest"])
+            except msgspec.DecodeError:
+                continue
+
+
+def load(
+    store: Store, shape: type[D], project: str | None = None, since: float | None = None, session: str | None = None
+) -> list[D]:
+    """Newest first, one for each session."""
+    first: dict[tuple[str, str, str], Entry] = {}
+    for entry in entries(store, project=project, since=since, session=session):
+        if not entry.reading.problem:
+            first.setdefault(entry.identity, entry)
+    found = dict(fetch(store, shape, list(first.values())))
+    return [found[entry.seq] for entry in first.values() if entry.seq in found]
+
+
+def remove(store: Store, source: str | None = None, session: str | None = None, before: float | None = None) -> int:
+    where, values = _where(store, {"source = ?": source, "session = ?": session, "ended < ?": before})
+    return store.execute(f"DELETE FROM digests WHERE {where}", *values)
+
+
+def _where(store: Store, conditions: dict[str, object]) -> tuple[str, list[object]]:
+    given = {"team = ?": store.team} | {
+        condition: value for condition, value in conditions.items() if value is not None
+    }
+    return " AND ".join(given), list(given.values())
