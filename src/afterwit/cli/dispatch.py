@@ -52,6 +52,8 @@ COMMANDS = {
     },
 }
 _SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+# These can change what a host's next session is told, which is prepared ahead because the hook opens no database.
+_CHANGE_CONTEXT = {"apply", "undo", "skills", "memory", "storage", "curate", "review", "pull"}
 
 
 def dispatch(argv: list[str]) -> int:
@@ -104,7 +106,20 @@ def _run(argv: list[str]) -> int:
     if rest:  # words on both sides of an option, as in `reflect release --last 9 workflow`
         has_actions = any(action.nargs == argparse.PARSER for action in parser._actions)
         args = (parser.parse_args if has_actions else parser.parse_intermixed_args)(argv[1:])
-    return int(args.command(args))
+    try:
+        return int(args.command(args))
+    finally:
+        if name in _CHANGE_CONTEXT:
+            _refresh_context()
+
+
+def _refresh_context() -> None:
+    from afterwit.hooks.spool import Spool, default_home
+
+    if Spool(default_home()).has_contexts():
+        from afterwit.hooks.context import refresh
+
+        refresh()
 
 
 def _overview() -> str:

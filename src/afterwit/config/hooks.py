@@ -1,7 +1,13 @@
 """The `[hooks]` settings."""
 
-from msgspec import Struct
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
 
 
 class HookSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    auto: Annotated[bool, Meta(description="Let a host's reviews write without waiting for approval.")] = False
+    headless: Annotated[
+        Literal["cron", "chat"], Meta(description="What headless and scheduled runs count as. Cron is never reviewed.")
+    ] = "cron"
+    announce: Annotated[bool, Meta(description="Say so in the host when a new finding is strong.")] = True

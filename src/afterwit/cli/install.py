@@ -1,0 +1,82 @@
+"""`afterwit install`, and what `uninstall` shares with it."""
+
+import argparse
+from pathlib import Path
+
+from afterwit.assets.records import Change, Proposal
+from afterwit.cli.diffs import brief, narration, show_diff
+from afterwit.cli.terminal import add_json_flag, is_interactive, print_json, say
+from afterwit.errors import RefusedError, UsageError
+from afterwit.hosts import PROGRAMS, display_name
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_shared_arguments(parser)
+    parser.add_argument("--auto", action="store_true", help="let reviews write without waiting for your approval")
+
+
+def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("hosts", nargs="+", choices=PROGRAMS, metavar="HOST", help=", ".join(PROGRAMS))
+    parser.add_argument(
+        "--project", nargs="?", const=".", type=Path, metavar="DIR", help="for one project (this one), not for the user"
+    )
+    parser.add_argument("--yes", "-y", action="store_true", help="do not ask")
+    parser.add_argument("--dry-run", action="store_true", help="show the changes, and write nothing")
+    add_json_flag(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from afterwit import config
+    from afterwit.hooks import installation
+    from afterwit.store import open_store
+
+    project, changes = project_of(args), []
+    hosts = list(dict.fromkeys(args.hosts))
+    for host in hosts:  # a broken file of one host stops all before anything is written
+        installation.installing(config.load(), host, project, args.auto)
+    with open_store(config.load()) as store:
+        for host in hosts:
+            proposal = installation.installing(config.load(), host, project, args.auto)
+            if (args.dry_run or proposal.edits) and not is_accepted(args, proposal):
+                continue
+            change = installation.install(store, proposal, project or Path.cwd())
+            changes += [change] if change else []
+            tell(args, f"{'Installed' if change else 'Already installed'} in {display_name(host)}.")
+            for line in installation.next_steps(config.load(), host, project):
+                tell(args, f"  {line}")
+    return finish(args, changes)
+
+
+def project_of(args: argparse.Namespace) -> Path | None:
+    from afterwit.hosts.projects import checkout_of
+
+    if args.project is None:
+        return None
+    if not args.project.is_dir():
+        raise UsageError(f"--project takes a folder, and {args.project} is none. Name the hosts before it.")
+    folder: Path = args.project.resolve()
+    return checkout_of(folder) or folder
+
+
+def is_accepted(args: argparse.Namespace, proposal: Proposal) -> bool:
+    """Show the proposal, and ask unless the flags have answered."""
+    tell(args, proposal.title if proposal.edits else f"{proposal.title}: nothing to change.")
+    show_diff(proposal.diff, file=narration(args))
+    if args.dry_run or args.yes:
+        return not args.dry_run
+    if args.json or not is_interactive():
+        raise RefusedError("Nothing was changed. Without a terminal to ask in, this needs --yes.")
+    try:
+        return input("Make these changes? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
+def tell(args: argparse.Namespace, line: str) -> None:
+    say(line, file=narration(args))
+
+
+def finish(args: argparse.Namespace, changes: list[Change]) -> int:
+    if args.json:
+        print_json({"changes": [brief(change) for change in changes]})
+    return 0

@@ -1,0 +1,30 @@
+"""`afterwit uninstall`."""
+
+import argparse
+
+from afterwit.cli.install import add_shared_arguments, finish, is_accepted, project_of, tell
+from afterwit.hosts import display_name
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_shared_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from afterwit import config
+    from afterwit.hooks import installation
+    from afterwit.store import open_store
+
+    project, changes = project_of(args), []
+    with open_store(config.load()) as store:
+        for host in dict.fromkeys(args.hosts):
+            outcome = f"Not installed in {display_name(host)} for {project or 'the user'}."
+            for proposal in installation.removals(store, config.load(), host, project):
+                if not is_accepted(args, proposal):
+                    break
+                if change := installation.uninstall(store, proposal):
+                    changes.append(change)
+                outcome = f"Uninstalled from {display_name(host)}. Lessons, skills and memory are kept."
+            else:
+                tell(args, outcome)
+    return finish(args, changes)

@@ -1,0 +1,77 @@
+"""Whether each installed part is really at work, for `afterwit doctor`."""
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from afterwit import hosts
+from afterwit.config import Settings
+from afterwit.hooks.parts import HOOKS, SERVER, can_serve, parts_of, wires_for
+from afterwit.hooks.spool import Spool, read, waiting
+from afterwit.hosts.layout import Text
+from afterwit.hosts.projects import checkout_of
+from afterwit.hosts.wiring import Piece, Wiring, found_at, shell_line
+from afterwit.session import timestamp
+from afterwit.store import Store, hooks
+
+STUCK_SECONDS = 900  # longer than the slowest review that can hold the worker up
+
+
+class Part(Struct, frozen=True):
+    host: str
+    name: str
+    live: bool
+    detail: str
+    remedy: str = ""
+
+
+def check(store: Store, settings: Settings, project: Path) -> list[Part]:
+    """Empty if afterwit is in no host, for the user or for this project."""
+    checkout = checkout_of(project) or project
+    found = [
+        part
+        for host in hosts.PROGRAMS
+        for scope in (None, *([checkout] if checkout != Path.home() else []))
+        for part in _check_host(store, wires_for(settings, host, scope))
+    ]
+    return [*found, _check_worker(Spool(str(settings.home)))] if found else []
+
+
+def _check_host(store: Store, wires: Wiring) -> Iterator[Part]:
+    parts, host, project = parts_of(wires), wires.places.host, wires.places.project
+    if not any(found_at(piece) for pieces in parts.values() for piece in pieces):
+        return
+    scope = ["--project", str(project)] if project else []
+    again = f"Run `{shell_line(['afterwit', 'install', host, *scope])}`."
+    for name, pieces in parts.items():
+        if name == SERVER and not can_serve():
+            yield Part(host, name, False, "needs the 'mcp' extra", f"Run `pip install '.[mcp]'` in afterwit. {again}")
+        elif fault := _fault(pieces):
+            yield Part(host, name, False, fault, again)
+        elif name != HOOKS:
+            yield Part(host, name, True, f"in {pieces[0].path}")
+        elif obstacle := wires.obstacle():
+            yield Part(host, name, False, f"in {pieces[0].path}, but not run", obstacle)
+        else:
+            last = hooks.last_event(store, host)
+            calls = f"last called {timestamp(last)}" if last else "not called yet"
+            yield Part(host, name, True, f"in {pieces[0].path}, {calls}")
+
+
+def _fault(pieces: Sequence[Piece]) -> str:
+    for piece in pieces:
+        if not (found := found_at(piece)):
+            return f"missing from {piece.path}"
+        if (piece.text if isinstance(piece, Text) else piece.value) not in found:
+            return f"{piece.path} was edited, or is from another installation of afterwit"
+    return ""
+
+
+def _check_worker(spool: Spool) -> Part:
+    events = waiting(spool.events)
+    if events and time.time() - read(events[0]).get("time", 0) > STUCK_SECONDS:
+        remedy = f"{spool.log} says why. They are kept, and taken up after the next turn."
+        return Part("hook", "worker", False, f"{len(events)} events have not been dealt with", remedy)
+    return Part("hook", "worker", True, "up to date")

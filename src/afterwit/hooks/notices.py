@@ -1,0 +1,86 @@
+"""The few lines that the worker has for the user. The next hook in that project shows them, and no model sees them."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from afterwit import hosts
+from afterwit.assets import proposals
+from afterwit.assets.inventory import inventory_of
+from afterwit.config import Settings
+from afterwit.errors import AfterwitError, NotFoundError
+from afterwit.hooks.parts import command_name, wires_for
+from afterwit.hooks.spool import Spool
+from afterwit.hosts.projects import checkout_of, project_at
+from afterwit.mine.findings import find
+from afterwit.mine.records import Finding
+from afterwit.mine.wording import counted, quote
+from afterwit.reflect import findings
+from afterwit.reflect.gather import Selection, gather
+from afterwit.reflect.placement import Placer
+from afterwit.store import Store, hooks, runs
+from afterwit.store.runs import Run
+
+STRONG_CONFIDENCE = 0.7  # about three sessions that agree: worth an interruption, where two are worth a report
+RECENT_REVIEWS = 20  # more than one worker ever finishes in a pass
+LONGEST_LINE = 240
+
+
+def announce_findings(store: Store, settings: Settings, host: str, folder: Path) -> None:
+    """Mine the project. It proposes nothing, since that would replace the proposals that the user is looking at."""
+    checkout, project = checkout_of(folder) or folder, project_at(folder)
+    digests = gather(store, Selection(project=checkout)).digests
+    if not settings.for_agent(host).hooks.announce:
+        return
+    told, here = hooks.announced(store), {project.key: checkout}
+    placer = Placer(here, {digest.host for digest in digests})
+    strong = [found for found in find(digests, inventory_of(here)) if _is_strong(found) and found.id not in told]
+    if new := [found for found in strong if _is_news(store, found, placer)]:
+        wires = wires_for(settings, host, None)
+        others = f", and {len(new) - 1} more" if new[1:] else ""
+        seen = f"{quote(new[0].title, 120)} ({counted(new[0].sessions, 'session')}){others}"
+        _tell(settings, host, project.root, f"{seen}. {wires.invocation}{command_name(wires)} proposes a fix.")
+    hooks.mark_announced(store, [found.id for found in strong])
+
+
+def announce_reviews(store: Store, settings: Settings) -> None:
+    """What reviews have learned, or wait to have approved."""
+    told, roots = hooks.announced(store), {key: root for root, key in reversed(hooks.projects(store).items())}
+    for host in hosts.PROGRAMS:
+        for run in reversed(runs.recent(store, kind="review", agent=host, limit=RECENT_REVIEWS)):
+            is_news = run.trigger != "reflection" and run.status != "running" and run.id not in told
+            if is_news and run.project in roots and (line := _outcome(store, run)):
+                _tell(settings, host, roots[run.project], line)
+                hooks.mark_announced(store, [run.id])
+
+
+def _is_strong(finding: Finding) -> bool:
+    return finding.verdict == "recommend" and finding.confidence >= STRONG_CONFIDENCE
+
+
+def _is_news(store: Store, finding: Finding, placer: Placer) -> bool:
+    """No report has recommended it, the user has not acted on it, and there is a place for its lesson."""
+    with suppress(NotFoundError):
+        if findings.get(store, finding.id).verdict == "recommend":
+            return False
+    done = findings.Decisions(store)
+    if any(test(finding) for test in (done.is_dismissed, done.change_for, done.is_on_trial, done.is_retired)):
+        return False
+    try:
+        return bool(placer.propose(finding))
+    except AfterwitError:
+        return False
+
+
+def _outcome(store: Store, run: Run) -> str:
+    if receipt := run.details.get("receipt"):
+        return str(receipt)
+    waiting = [proposal for proposal in proposals.of_run(store, run.id) if proposal.state == "waiting"]
+    if not waiting:
+        return ""
+    command = f"afterwit apply {' '.join(proposal.id for proposal in waiting)}"
+    return f"A review proposes: {quote(waiting[0].title, 100)}. `{command}` shows it and asks."
+
+
+def _tell(settings: Settings, host: str, root: str, line: str) -> None:
+    spool = Spool(str(settings.home))
+    spool.put(spool.notices(host), {"root": root, "text": f"afterwit: {quote(line, LONGEST_LINE)}"})

@@ -1,0 +1,93 @@
+"""The files through which the hook and the worker talk. The hook imports this, so it does without even pathlib."""
+# ruff: noqa: PTH100, PTH103, PTH105, PTH111, PTH112, PTH117, PTH118, PTH123, PTH208
+
+import json
+import os
+import sys
+import time
+
+TYPE_CHECKING = False  # importing `typing` would add a third to the hook's time
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Spool:
+    """The `hooks` folder of one state folder."""
+
+    def __init__(self, home: str) -> None:
+        self.home = home
+        self.folder = os.path.join(home, "hooks")
+        self.events = os.path.join(self.folder, "events")  # from hooks to the worker
+        self.contexts = os.path.join(self.folder, "contexts")  # from the worker to the model
+        self.log = os.path.join(self.folder, "worker.log")
+
+    def notices(self, host: str) -> str:
+        """The folder of lines from the worker to the user."""
+        return os.path.join(self.folder, "notices", host)
+
+    def context(self, host: str) -> str:
+        return os.path.join(self.contexts, f"{host}.json")
+
+    def has_contexts(self) -> bool:
+        """Whether any host is hooked up."""
+        return bool(waiting(self.contexts))
+
+    def put(self, folder: str, value: object) -> None:
+        """Add a file that sorts after those before it, and that nobody sees half written."""
+        self._make(folder)
+        path = os.path.join(folder, f"{time.time_ns()}-{os.urandom(4).hex()}")
+        with open(f"{path}.tmp", "x", encoding="ascii") as file:
+            file.write(json.dumps(value))
+        os.replace(f"{path}.tmp", f"{path}.json")
+
+    def lock(self) -> int | None:
+        """Become the one worker until the returned descriptor is closed. None if there is one already."""
+        self._make(self.folder)
+        descriptor = os.open(os.path.join(self.folder, "worker.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            os.close(descriptor)
+            return None
+        return descriptor
+
+    def _make(self, folder: str) -> None:
+        if not os.path.isdir(folder):
+            for level in (self.home, self.folder, folder):
+                os.makedirs(level, 0o700, exist_ok=True)
+
+
+def waiting(folder: str) -> list[str]:
+    """Oldest first."""
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".json")]
+    except OSError:
+        return []
+
+
+def read(path: str) -> "dict[str, Any]":
+    """Empty if the file is gone or damaged."""
+    try:
+        with open(path, "rb") as file:
+            value = json.loads(file.read())
+    except (OSError, ValueError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def default_home() -> str:
+    """What `config.state_folder` gives, without its imports."""
+    if home := os.environ.get("AFTERWIT_HOME"):
+        return os.path.abspath(os.path.expanduser(home))
+    if sys.platform == "win32":
+        return os.path.join(os.environ["LOCALAPPDATA"], "afterwit")
+    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    chosen = os.environ.get("XDG_DATA_HOME", "").strip()
+    return os.path.join(chosen if os.path.isabs(chosen) else os.path.expanduser(usual), "afterwit")

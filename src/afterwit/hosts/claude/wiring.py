@@ -1,0 +1,35 @@
+"""How Claude Code calls afterwit."""
+
+from pathlib import Path
+
+from afterwit.hosts.documents import at, document_of
+from afterwit.hosts.layout import Text, markdown, moved, quoted
+from afterwit.hosts.wiring import Wiring, shell_line
+
+
+class Wires(Wiring):
+    def command(self, name: str, description: str, body: str) -> list[Text]:
+        # Applying is left out, so that Claude Code asks before anything is written.
+        allowed = [f"Bash({shell_line([*self.launch.program, action])}:*)" for action in ("reflect", "show", "propose")]
+        fields = {
+            "argument-hint": quoted("[focus] [--sessions] [--last N]"),
+            "disable-model-invocation": "true",
+            "allowed-tools": quoted(allowed),
+        }
+        # Not a skill: OpenCode loads those too, and would let its model start this one unasked.
+        return [Text(self.places.root / "commands" / f"{name}.md", markdown(body, description=description, **fields))]
+
+    def hooks_file(self) -> Path:
+        # The command holds this machine's paths, so it stays out of the file that a project commits.
+        return self.places.root / "settings.local.json" if self.places.project else super().hooks_file()
+
+    def mcp_file(self) -> Path:
+        if self.places.project:
+            return self.places.project / ".mcp.json"
+        return moved("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
+
+    def obstacle(self) -> str:
+        for path in (self.hooks_file(), self.places.settings_file(), self.places.user_root() / "settings.json"):
+            if (disabled := at(document_of(path), "disableAllHooks")) is not None:
+                return f"Remove disableAllHooks from {path}." if disabled else ""
+        return ""

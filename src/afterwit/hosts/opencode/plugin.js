@@ -1,0 +1,67 @@
+// What both generations do with a session's events. `show` is left out where this process has no screen.
+function watch(cwd, unattended, show) {
+  const parents = new Map()
+  const contexts = new Map() // by session: asked for once, so that the prompt's cached prefix holds
+  const root = (session) => (parents.has(session) ? root(parents.get(session)) : session)
+
+  function tell(event, fields) {
+    const { context, notice } = hook(event, { cwd, unattended, screen: Boolean(show), ...fields })
+    if (notice) show(notice)
+    return context
+  }
+
+  return {
+    created(session, parent) {
+      if (parent) parents.set(session, parent)
+    },
+    finished(session) {
+      if (!contexts.has(root(session))) return // one server can hold the sessions of many projects
+      if (parents.has(session)) tell("SubagentStop", { session_id: root(session), agent_id: session })
+      else tell("Stop", { session_id: session })
+    },
+    context(session) {
+      const session_id = root(session)
+      if (!contexts.has(session_id)) contexts.set(session_id, tell("SessionStart", { session_id }))
+      return contexts.get(session_id)
+    },
+  }
+}
+
+export default {
+  id: "afterwit",
+
+  // OpenCode 1
+  async server({ client, directory }) {
+    const toast = (message) => client.tui.showToast({ body: { message, variant: "info" } }).catch(() => {})
+    const sessions = watch(directory, process.argv.includes("run"), toast)
+    const failed = new Set() // a turn that fails or is stopped goes idle too
+    return {
+      async event({ event: { type, properties } }) {
+        if (type === "session.created") sessions.created(properties.info.id, properties.info.parentID)
+        if (type === "session.error") failed.add(properties.sessionID)
+        if (type === "session.idle" && !failed.delete(properties.sessionID)) sessions.finished(properties.sessionID)
+      },
+      async "experimental.chat.system.transform"({ sessionID }, { system }) {
+        const text = sessionID && sessions.context(sessionID)
+        if (text) system.push(text)
+      },
+    }
+  },
+
+  // OpenCode 2
+  async setup(ctx) {
+    if (!ctx.session || !ctx.event) return // OpenCode 1 calls this too
+    const sessions = watch(ctx.location.directory, false)
+    await ctx.session.hook("context", ({ sessionID, system }) => {
+      const text = sessions.context(sessionID)
+      if (text) system.push({ type: "text", text })
+    })
+    const listen = async () => {
+      for await (const { type, data } of ctx.event.subscribe()) {
+        if (type === "session.created") sessions.created(data.sessionID, data.parentID)
+        if (type === "session.execution.succeeded") sessions.finished(data.sessionID)
+      }
+    }
+    listen().catch(() => {})
+  },
+}

@@ -1,0 +1,14 @@
+"""How pi calls afterwit."""
+
+from pathlib import Path
+
+from afterwit.hosts.layout import Text
+from afterwit.hosts.wiring import NAME, Wiring
+
+
+class Wires(Wiring):
+    def hooks(self) -> list[Text]:
+        return [self.script(self.places.root / "extensions" / f"{NAME}.ts", Path(__file__).with_name("extension.js"))]
+
+    def mcp_file(self) -> Path:
+        return self.places.root / "mcp.json"

@@ -1,0 +1,106 @@
+"""What a host's `wiring.py` answers: the files and settings through which that host calls afterwit."""
+
+import json
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from msgspec import Struct
+
+from afterwit.hosts import load
+from afterwit.hosts.documents import at, document_of, text_of
+from afterwit.hosts.layout import Layout, Setting, Text, layout
+
+NAME = "afterwit"
+MARK = "Written by `afterwit install`"  # in each file that is wholly ours
+HOOK_SECONDS = 10  # the hook takes milliseconds; this only bounds a machine that has stalled
+Piece = Text | Setting
+
+
+class Launch(Struct, frozen=True):
+    """How a host starts afterwit, whatever its own PATH and environment."""
+
+    program: tuple[str, ...]
+    home: str = ""  # the state folder, if it is not the usual one
+
+
+class Wiring:
+    """One host, in one project or for the user. The defaults are what Claude Code began and others follow."""
+
+    events: ClassVar[tuple[str, ...]] = ("SessionStart", "Stop", "SubagentStop")
+    hook_timeout: ClassVar[int] = HOOK_SECONDS
+    keeps_context: ClassVar[bool] = True  # a resumed session still holds what the hook gave it
+    invocation: ClassVar[str] = "/"  # what the user types before the command's name
+
+    def __init__(self, places: Layout, launch: Launch) -> None:
+        self.places = places
+        self.launch = launch
+        self.hook = [*launch.program, "hook", places.host, *(["--home", launch.home] if launch.home else [])]
+        self.server = [*launch.program, "mcp", "--agent", places.host]
+        self.server_environment = {"AFTERWIT_HOME": launch.home} if launch.home else {}
+
+    def command(self, name: str, description: str, body: str) -> list[Text]:
+        """A command that only the user can start. `body` has `$ARGUMENTS` where their words go."""
+        text = self.places.command(name, description, body)
+        return [text] if text else []
+
+    def hooks(self) -> Sequence[Piece]:
+        return self.command_hooks()
+
+    def command_hooks(self) -> list[Setting]:
+        entry = {"hooks": [{"type": "command", "command": shell_line(self.hook), "timeout": self.hook_timeout}]}
+        return [Setting(self.hooks_file(), ("hooks", event), entry, listed=True) for event in self.events]
+
+    def hooks_file(self) -> Path:
+        return self.places.settings_file()
+
+    def mcp(self) -> Setting:
+        entry: dict[str, object] = {"command": self.server[0], "args": self.server[1:]}
+        if self.server_environment:
+            entry["env"] = self.server_environment
+        return Setting(self.mcp_file(), ("mcpServers", NAME), entry)
+
+    def mcp_file(self) -> Path:
+        return self.places.settings_file()
+
+    def obstacle(self) -> str:
+        """What the user must still do before the host runs the installed hooks, if anything."""
+        return ""
+
+    def script(self, path: Path, template: Path) -> Text:
+        """A plugin: its own code, after the function with which every plugin calls the hook."""
+        call = text_of(Path(__file__).with_name("call.js")).replace('["afterwit"]', json.dumps(self.hook))
+        return Text(path, f"{call}\n{text_of(template)}")
+
+
+def wiring(host: str, project: Path | None, launch: Launch) -> Wiring:
+    wires: Wiring = load(host, "wiring").Wires(layout(host, project), launch)
+    return wires
+
+
+def found_at(piece: Piece) -> list[object]:
+    """What stands in the piece's place and is afterwit's, from this installation or an earlier one."""
+    if isinstance(piece, Text):
+        text = text_of(piece.path)
+        return [text] if MARK in text else []
+    value = at(document_of(piece.path), *piece.keys)
+    if not piece.listed:
+        return [] if value is None else [value]
+    return [entry for entry in (value if isinstance(value, list) else []) if _only_calls_our_hook(entry)]
+
+
+def shell_line(words: Sequence[str]) -> str:
+    if sys.platform != "win32":
+        return shlex.join(words)
+    # Hosts on Windows use Git Bash, PowerShell or cmd. All three take forward slashes.
+    return " ".join(f'"{word}"' if " " in word else word for word in words).replace("\\", "/")
+
+
+def _only_calls_our_hook(entry: object) -> bool:
+    hooks = at(entry, "hooks")
+    if not isinstance(hooks, list) or len(hooks) != 1:
+        return False
+    program, called, _ = str(at(hooks[0], "command")).partition(" hook ")
+    return bool(called) and program.rstrip("'\"").removesuffix(".exe").endswith(NAME)

@@ -1,0 +1,1 @@
+"""The MCP server. Everything that it writes has the origin `agent`."""

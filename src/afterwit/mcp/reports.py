@@ -1,0 +1,184 @@
+"""The tools for findings, their evidence, drafts and runs."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from afterwit.assets.asset import Form
+from afterwit.assets.records import Change, Proposal
+from afterwit.errors import NotFoundError
+from afterwit.mcp.tool import Access, Tool
+from afterwit.mine.records import Digest, Draft, Verdict
+from afterwit.reflect import findings
+from afterwit.reflect.gather import summary
+from afterwit.reflect.propose import propose
+from afterwit.reflect.report import Report, Reported
+from afterwit.reflect.request import DEFAULT_LAST, Request
+from afterwit.reflect.show import look_up
+from afterwit.reflect.workflow import reflect
+from afterwit.store import runs
+
+MAX_FINDINGS = 20  # a result goes into the model's context, and the best come first
+MAX_RUNS = 50
+
+
+class Reflect(Struct):
+    """Find what keeps going wrong in recent sessions, each with its smallest fix. Applies nothing."""
+
+    focus: Annotated[str, Meta(description="Words that narrow it to one area of work.")] = ""
+    all_projects: bool = False
+    last: Annotated[int, Meta(ge=1, description="How many sessions to read.")] = DEFAULT_LAST
+
+
+class Brief(Struct):
+    id: str
+    title: str
+    verdict: Verdict
+    reason: str
+    sessions: int
+    form: str = ""
+    target: str = ""
+    text: str = ""
+
+
+class Reflection(Struct):
+    analyzed: int
+    findings: list[Brief]
+    left_out: int
+    next: str
+
+
+class Show(Struct):
+    """Show a finding's evidence and diff, or a proposal, change, run or session."""
+
+    id: str
+
+
+class Shown(Struct):
+    kind: Literal["finding", "proposal", "change", "run", "session"]
+    record: dict[str, Any]
+
+
+class Propose(Struct):
+    """Submit a lesson that you drafted, for the user to apply. Its quotes are checked against the transcripts."""
+
+    text: Annotated[str, Meta(description="A rule's sentences, or the Markdown body.")]
+    quotes: Annotated[list[str], Meta(description="The user's words or an error, word for word, from two sessions.")]
+    form: Form = "rule"
+    name: str = ""
+    description: Annotated[str, Meta(description="When to use it. Not for a rule.")] = ""
+    extends: Annotated[str, Meta(description="The path of an existing asset to add to.")] = ""
+    asked: Annotated[bool, Meta(description="The user asked for exactly this, so one session is enough.")] = False
+
+
+class Proposed(Struct):
+    id: str
+    target: str
+    diff: str
+    next: str
+
+
+class ListRuns(Struct):
+    """List recent reflections, reviews and curation passes, newest first."""
+
+    kind: runs.Kind | Literal["all"] = "all"
+    limit: Annotated[int, Meta(ge=1, le=MAX_RUNS)] = 10
+
+
+class RunLine(Struct):
+    id: str
+    kind: runs.Kind
+    status: runs.Status
+    trigger: runs.Trigger
+    started_at: str
+    summary: str
+    affected_skills: list[str]
+
+
+class Runs(Struct):
+    runs: list[RunLine]
+
+
+def _reflect(access: Access, call: Reflect) -> Reflection:
+    report = _report(access, call)
+    visible = [found for found in report.findings if _sees(access, found)] if report else []
+    shown = [_brief(found) for found in visible[:MAX_FINDINGS]]
+    has_fixes = any(found.form for found in shown)
+    step = "Ask the user, then run `afterwit apply ID... --yes` for those they accept." if has_fixes else ""
+    return Reflection(report.analyzed if report else 0, shown, len(visible) - len(shown), step)
+
+
+def _report(access: Access, call: Reflect) -> Report | None:
+    """A client on another machine gets the team's latest report, and never this machine's transcripts."""
+    focus = tuple(call.focus.split())
+    if access.is_local:
+        request = Request(focus=focus, all_projects=call.all_projects, last=call.last, project=access.client.folder)
+        return reflect(access.store, access.settings, request)
+    if (report := findings.latest_report(access.store)) and focus:
+        named = [one for one in report.findings if any(word.casefold() in one.title.casefold() for word in focus)]
+        return msgspec.structs.replace(report, findings=named)
+    return report
+
+
+def _brief(finding: Reported) -> Brief:
+    fix = (finding.proposal.form, finding.proposal.target, finding.proposal.text) if finding.proposal else ()
+    return Brief(finding.id, finding.title, finding.verdict, finding.reason, finding.sessions, *fix)
+
+
+def _show(access: Access, call: Show) -> Shown:
+    if call.id[:2] not in ("f_", "p_", "c_", "r_"):
+        access.require_local("Showing a session")
+    found = look_up(access.store, call.id)
+    if isinstance(found, Digest):
+        return Shown("session", summary(found))
+    if not _sees(access, found):
+        raise NotFoundError(f"There is no {call.id} within your token's reach.")
+    if isinstance(found, Proposal | Change):
+        # An edit's steps hold the raw text, and a host's settings may hold keys. The diff is redacted.
+        named = {name: getattr(found, name) for name in ("id", "form", "title", "text", "reason", "diff")}
+        if isinstance(found, Proposal):
+            return Shown("proposal", named | {"target": found.target, "state": found.state})
+        return Shown("change", named | {"path": found.path, "undone_by": found.undone_by})
+    return Shown("finding" if isinstance(found, Reported) else "run", msgspec.to_builtins(found))
+
+
+def _propose(access: Access, call: Propose) -> Proposed:
+    access.require_local("Checking quotes")
+    draft = Draft(call.form, call.text.strip(), call.name, call.description, extends=call.extends)
+    found = propose(access.store, access.settings, draft, call.quotes, project=access.client.folder, asked=call.asked)
+    assert found.proposal
+    step = f"Ask the user. If they accept, run `afterwit apply {found.proposal.id} --yes`."
+    return Proposed(found.proposal.id, found.proposal.target, found.proposal.diff, step)
+
+
+def _list_runs(access: Access, call: ListRuns) -> Runs:
+    is_limited = access.client.principal.projects is not None
+    recent = runs.recent(
+        access.store,
+        limit=call.limit,
+        kind=None if call.kind == "all" else call.kind,
+        project=access.client.conversation.project if is_limited else None,
+    )
+    return Runs([msgspec.convert(run, RunLine, from_attributes=True) for run in recent if _sees(access, run)])
+
+
+def _sees(access: Access, record: Reported | Proposal | Change | runs.Run) -> bool:
+    principal = access.client.principal
+    if isinstance(record, Reported):
+        return all(map(principal.sees_project, record.projects or [""]))
+    if isinstance(record, runs.Run):
+        # A review's record quotes its conversation, and one user's notes never reach another.
+        is_own = access.is_local or record.details.get("user") in (None, access.client.conversation.user)
+        return is_own and principal.sees_project(record.project)
+    if record.form == "memory" and not access.is_local:
+        return False
+    return principal.sees_project(record.project) and (not record.storage or principal.sees_storage(record.storage))
+
+
+TOOLS = (
+    Tool("reflect", Reflect, Reflection, _reflect, "reads"),
+    Tool("show", Show, Shown, _show, "reads"),
+    Tool("propose", Propose, Proposed, _propose, "adds"),
+    Tool("list_runs", ListRuns, Runs, _list_runs, "reads"),
+)
