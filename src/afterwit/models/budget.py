@@ -1,5 +1,6 @@
 """Counts what one run spends, and stops every model call once the day's budget is gone."""
 
+import threading
 import time
 
 import msgspec
@@ -26,6 +27,7 @@ class Metered:
         self._model = model
         self._store = store
         self._daily_budget = daily_budget
+        self._guard = threading.Lock()
 
     def ask(self, request: Request) -> Reply:
         self.check_budget()
@@ -35,7 +37,8 @@ class Metered:
             raise
         except Exception as error:  # a caller's own model object can raise anything
             raise ModelError(f"{self.name} failed: {type(error).__name__}: {error}") from error
-        self.tokens += reply.tokens if reply.tokens != Tokens() else _guess(request, reply)
+        with self._guard:
+            self.tokens += reply.tokens if reply.tokens != Tokens() else _guess(request, reply)
         return reply
 
     def check_budget(self) -> None:

@@ -54,11 +54,11 @@ def _finding(ratings: list[_Rating]) -> Finding | None:
     return Finding(
         id=finding_id(key),
         kind="weak_criterion",
-        title=f"{f'The {what}s of {agent}' if agent else f'The {what}s'} keep failing on {criterion.label.lower()}",
+        title=f"The {what}s{f' of {agent}' * bool(agent)} keep failing on {criterion.label.lower()}",
         signature=" ".join(filter(None, [agent, audit.purpose, criterion.id])),
         key=versioned(key),
         verdict="recommend" if is_enough else "needs_evidence",
-        reason=f"The first answer missed its threshold for {len(failed)} of the last {counted(len(ratings), 'request')}."
+        reason=f"The first answer fell short for {len(failed)} of the last {counted(len(ratings), 'request')}."
         + " Asking for it up front is cheaper than an improvement each time." * is_enough,
         sessions=len(failed),
         chances=len(ratings),
