@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     settings = config.load(working_folder(args.project))
     with open_store(settings) as store:
         with progress_bar() as progress:
-            report = reflect(store, settings, request, progress)
+            report = reflect(store, settings, request, progress, warn)
         _print(report, form, args.full)
         offers = [finding.proposal.id for finding in report.findings if finding.proposal]
         if offers and form == "text" and is_interactive() and _wants_to_apply():

@@ -9,6 +9,7 @@ from afterwit.reflect import wording
 from afterwit.reflect.report import Report, Reported, ReportedProposal
 
 # These keep a report within two screens. `--full` lifts them, and `show ID` has the rest.
+REPOS = 10
 DETAILED = 6
 LISTED = 6
 SKIPPED = 3
@@ -23,6 +24,7 @@ class Line(Struct, frozen=True):
     text: str = ""
     mark: str = ""  # an item's number or bullet
     id: str = ""
+    share: str = ""  # N/M sessions
 
 
 GAP = Line("gap")
@@ -34,7 +36,10 @@ def of_report(report: Report, *, full: bool = False) -> list[Line]:
     lines = [Line("title", wording.TITLE), Line("text", wording.head(report))]
     lines += [Line("aside", remark) for remark in wording.remarks(report)]
     if report.repos:
-        lines.append(Line("text", f"Repos analyzed: {', '.join(wording.repo_counts(report))}"))
+        repos = wording.repo_counts(report)
+        if not full and len(repos) > REPOS:
+            repos[REPOS:] = [f"and {len(repos) - REPOS} more"]
+        lines.append(Line("text", f"Repos analyzed: {', '.join(repos)}"))
     if recommended:
         lines += _section("Findings", _findings(recommended, len(detailed), report.analyzed))
         lines += _section("Recommended changes", _changes(detailed))
@@ -84,8 +89,7 @@ def _findings(recommended: list[Reported], detailed: int, analyzed: int) -> list
     lines = []
     for number, finding in enumerate(recommended[: detailed + LISTED], 1):
         if number > detailed:
-            share = wording.share(finding, analyzed)
-            lines.append(Line("item", f"{finding.title} ({share})", f"{number}.", finding.id))
+            lines.append(_item(finding, analyzed, f"{number}."))
             continue
         lines.append(Line("item", finding.title, f"{number}.", finding.id))
         lines.append(Line("fact", " · ".join(wording.facts(finding, analyzed))))
@@ -98,8 +102,10 @@ def _changes(findings: list[Reported]) -> list[Line]:
     lines = []
     for number, finding in enumerate(findings, 1):
         if proposal := finding.proposal:
-            known = f", though {wording.short_path(finding.covered_by)} speaks of it" if finding.covered_by else ""
-            lines += [Line("item", wording.change(proposal) + known, f"{number}."), *_wording(proposal)]
+            lines.append(Line("item", wording.change(proposal), f"{number}."))
+            # A new line explains itself. A change to what is there does not.
+            lines += [Line("fact", finding.reason)] if finding.covered_by or finding.kind == "lesson" else []
+            lines += _wording(proposal)
     return lines
 
 
@@ -108,8 +114,9 @@ def _wording(proposal: ReportedProposal) -> list[Line]:
     changed = [line for line in proposal.edits[0].diff.splitlines()[2:] if line[:1] in "+-" and line[1:].strip()]
     added = [line[1:].strip() for line in changed if line[0] == "+" and not line.startswith(("+#", "+---"))]
     removed = [line[1:].strip() for line in changed if line[0] == "-"]
-    if proposal.form in ("permission", "config"):
-        added, removed = proposal.text.splitlines(), []
+    if proposal.form in ("permission", "config") and added:
+        spelling = "Allow `{}` without asking." if proposal.form == "permission" else "`{}`"
+        added, removed = [spelling.format(line) for line in proposal.text.splitlines()], []
     elif described := [line for line in added if line.startswith("description")]:
         added = [described[0].removeprefix("description").strip(':= "')]
     removed = [line for line in removed if line not in added]
@@ -123,8 +130,9 @@ def _wording(proposal: ReportedProposal) -> list[Line]:
 def _skipped(report: Report, full: bool) -> list[Line]:
     findings = report.with_verdict("skip")
     undecided = [finding for finding in findings if finding.state == "open"]
-    shown = findings if full else undecided[:SKIPPED]
-    lines = [line for found in shown for line in (_item(found, report), Line("fact", found.reason))]
+    firsts = {finding.reason: finding.id for finding in reversed(undecided)}
+    shown = findings if full else [finding for finding in undecided if firsts[finding.reason] == finding.id][:SKIPPED]
+    lines = [line for found in shown for line in (_item(found, report.analyzed), Line("fact", found.reason))]
     settled = {
         "already applied": sum(finding.state == "applied" for finding in findings),
         "on trial": sum(finding.state == "on_trial" for finding in findings),
@@ -139,12 +147,12 @@ def _skipped(report: Report, full: bool) -> list[Line]:
 def _waiting(report: Report, full: bool) -> list[Line]:
     findings = report.with_verdict("needs_evidence")
     shown = findings if full else findings[:WAITING]
-    lines = [line for found in shown for line in (_item(found, report), Line("fact", _scopes(found)))]
+    lines = [line for found in shown for line in (_item(found, report.analyzed), Line("fact", _scopes(found)))]
     return lines + _more(len(findings) - len(shown))
 
 
-def _item(finding: Reported, report: Report) -> Line:
-    return Line("item", f"{finding.title} ({wording.share(finding, report.analyzed)})", "-", finding.id)
+def _item(finding: Reported, analyzed: int, mark: str = "-") -> Line:
+    return Line("item", finding.title, mark, finding.id, wording.share(finding, analyzed))
 
 
 def _scopes(finding: Reported) -> str:

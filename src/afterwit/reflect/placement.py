@@ -16,6 +16,7 @@ from afterwit.hosts import PROGRAMS, display_name
 from afterwit.hosts.documents import is_file, text_of
 from afterwit.hosts.layout import OTHER_AGENTS, Setting, Text
 from afterwit.mine.records import Draft, Finding
+from afterwit.mine.wording import code, listing, quote
 from afterwit.reflect import native
 from afterwit.reflect.instructions import Choice, Site
 from afterwit.reflect.wording import repo_name, short_path
@@ -44,12 +45,12 @@ class _Plan:
             for part in choice.parts:
                 self.add(part.path, _step(part, whole))
 
-    def edits(self) -> tuple[Edit, ...]:
-        for path in self.steps:
+    def edits(self, projects: Collection[Path]) -> tuple[Edit, ...]:
+        planned = []
+        for path, steps in self.steps.items():
             _refuse_stray_link(path)
-        planned = (
-            edits.plan(path, *steps, bounds=self.bounds.get(path, Bounds())) for path, steps in self.steps.items()
-        )
+            root = next((str(folder) for folder in projects if path.is_relative_to(folder)), "")
+            planned.append(edits.plan(path, *steps, bounds=replace(self.bounds.get(path, Bounds()), root=root)))
         return tuple(edit for edit in planned if edit.diff)
 
 
@@ -61,6 +62,7 @@ class Placer:
 
     def __init__(self, checkouts: Mapping[str, Path], in_use: Collection[str]) -> None:
         self._sites = {key: Site(folder, in_use) for key, folder in checkouts.items()}
+        self._folders = sorted(checkouts.values(), reverse=True)  # the innermost first
         self._user = Site(None, in_use)
         self._in_use = in_use
         self._claimed: set[Path] = set()
@@ -70,7 +72,7 @@ class Placer:
         if not (draft := finding.draft):
             raise RefusedError("The sessions show no fix to write down.")
         plan = self._plan(draft, finding)
-        if not (planned := plan.edits()):
+        if not (planned := plan.edits(self._folders)):
             raise RefusedError(f"It is already in {', '.join(short_path(str(path)) for path in plan.steps)}.")
         hosts = tuple(host for host in plan.hosts or finding.hosts if host in PROGRAMS)
         text = plan.rule if draft.form == "rule" and plan.rule else draft.text
@@ -190,8 +192,8 @@ def _is_extensible(draft: Draft) -> bool:
 
 
 def _only_in(projects: Sequence[str]) -> str:
-    names = [f"`{repo_name(key).replace('`', '')}`" for key in projects if key and Path(key) != Path.home()]
-    return f"In the {' and '.join(names)} repo{'s' if len(names) > 1 else ''}: " if names else ""
+    names = sorted({code(quote(repo_name(key))) for key in projects if key and Path(key) != Path.home()})
+    return f"In the {listing(names)} repo{'s' if len(names) > 1 else ''}: " if names else ""
 
 
 def _bullet(text: str) -> str:

@@ -10,6 +10,7 @@ from afterwit.reflect.report import Report
 
 WIDTH = 120  # where no terminal says otherwise, and the most that is comfortable to read
 _INDENT = " " * 4
+_GLUE = "\0"  # stands for a space at which no row may end
 _CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~]|(?<!\w)_|_(?!\w)")
 
@@ -34,14 +35,19 @@ def rows(lines: list[Line], width: int = WIDTH, *, whole: bool = False) -> Itera
             words = f"“{words if whole or len(words) <= room else words[: room - 1] + '…'}”"
         first, later = _indents(line)
         wrapped = textwrap.wrap(
-            f"{words}  {line.id}".rstrip(),
+            f"{words}  {_tail(line).replace(' ', _GLUE)}".rstrip(),
             width,
             initial_indent=first,
             subsequent_indent=later,
             break_long_words=False,
             break_on_hyphens=False,
         )
-        yield from ((line.kind, row) for row in wrapped)
+        yield from ((line.kind, row.replace(_GLUE, " ")) for row in wrapped)
+
+
+def _tail(line: Line, fence: str = "") -> str:
+    said = ", ".join(filter(None, [line.share, line.id and f"{fence}{line.id}{fence}"]))
+    return f"({said})" if line.share else said
 
 
 def _indents(line: Line) -> tuple[str, str]:
@@ -63,7 +69,7 @@ def _markdown(line: Line) -> str:
         case "heading":
             return f"\n## {words}\n\n"
         case "item":
-            return f"{line.mark:3} {words}{f' (`{line.id}`)' if line.id else ''}\n"
+            return f"{line.mark:3} {words} {_tail(line, '`')}".rstrip() + "\n"
         case "fact":
             return f"{_INDENT}- {words}\n"
         case "quote":

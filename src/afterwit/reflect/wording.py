@@ -48,11 +48,12 @@ def repo_counts(report: Report) -> list[str]:
 def facts(finding: Reported, analyzed: int) -> list[str]:
     """How often, where, how sure and how costly."""
     return [
-        f"{share(finding, analyzed)} in {repos(finding)}",
+        f"{share(finding, analyzed)} in {repos(finding.projects)}",
         f"{finding.scope} scope",
         f"confidence {finding.confidence:.2f}",
         f"{finding.impact} impact",
         f"est. time saved {minutes(finding.lost.minutes)}",
+        *([f"goes with {finding.goes_with}"] if finding.goes_with and not finding.goes_with.startswith("repo") else []),
     ]
 
 
@@ -60,8 +61,8 @@ def share(finding: Reported, analyzed: int) -> str:
     return f"{finding.sessions}/{max(analyzed, finding.sessions)} sessions"
 
 
-def repos(finding: Reported) -> str:
-    names = [repo_name(project) for project in finding.projects]
+def repos(projects: list[str]) -> str:
+    names = [repo_name(project) for project in projects]
     return " and ".join(names) if 0 < len(names) <= 2 else counted(len(names), "repo")
 
 
@@ -70,7 +71,7 @@ def minutes(amount: float) -> str:
 
 
 def current_scope(finding: Reported) -> str:
-    return f"Current scope: {counted(finding.sessions, 'session')} in {repos(finding)}"
+    return f"Current scope: {counted(finding.sessions, 'session')} in {repos(finding.projects)}"
 
 
 def required_scope(finding: Reported) -> str:

@@ -50,3 +50,20 @@ def dismissals(store: Store) -> dict[str, int]:
     """For each dismissed finding, the sessions that showed it then."""
     rows = store.all("SELECT finding, sessions FROM dismissals WHERE team = ?", store.team)
     return {row["finding"]: row["sessions"] for row in rows}
+
+
+def memo(store: Store, name: str, inputs: str) -> str | None:
+    """What was last worked out under this name, if it came from the same inputs."""
+    row = store.one("SELECT record FROM memos WHERE team = ? AND name = ? AND inputs = ?", store.team, name, inputs)
+    return row["record"] if row else None
+
+
+def save_memo(store: Store, name: str, inputs: str, record: str) -> None:
+    store.execute(
+        "INSERT INTO memos (team, name, inputs, record) VALUES (?, ?, ?, ?) "
+        "ON CONFLICT (team, name) DO UPDATE SET inputs = excluded.inputs, record = excluded.record",
+        store.team,
+        name,
+        inputs,
+        record,
+    )

@@ -1,0 +1,61 @@
+"""The miner and the backtest, remembered. Both are pure, so with nothing new neither is even imported."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+import afterwit
+from afterwit.assets.asset import Asset
+from afterwit.mine.records import Digest, Finding
+from afterwit.store import Store
+from afterwit.store import findings as rows
+
+T = TypeVar("T")
+
+
+class Mining:
+    """Over one set of digests. The last answers are kept for each `project`, and for all projects together."""
+
+    def __init__(self, store: Store, digests: Sequence[Digest], project: str | None) -> None:
+        self._store, self._digests, self._project = store, digests, project or ""
+        self._inputs = _fingerprint([_code(), digests])
+
+    def findings(self, assets: Sequence[Asset]) -> list[Finding]:
+        def find() -> list[Finding]:
+            from afterwit.mine.findings import find
+
+            return find(self._digests, assets)
+
+        return self._remembered("findings", assets, list[Finding], find)
+
+    def backtest(self, findings: Sequence[Finding]) -> str:
+        def replay() -> str:
+            from afterwit.upkeep.backtest import replay
+
+            return replay(self._digests, findings).line
+
+        return self._remembered("backtest", findings, str, replay)
+
+    def _remembered(self, what: str, given: object, shape: type[T], work: Callable[[], T]) -> T:
+        name, inputs = f"{what} {self._project}", _fingerprint([self._inputs, given])
+        if (record := rows.memo(self._store, name, inputs)) is None:
+            record = msgspec.json.encode(work()).decode()
+            rows.save_memo(self._store, name, inputs, record)
+        return msgspec.json.decode(record, type=shape)
+
+
+def _code() -> list[tuple[int, int]]:
+    """Differs after an upgrade or an edit, either of which may change the answers."""
+    files = sorted(path for name in ("mine", "upkeep") for path in Path(afterwit.__path__[0], name).rglob("*.py"))
+    return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
+
+
+def _fingerprint(value: object) -> str:
+    try:
+        raw = msgspec.msgpack.encode(value)
+    except UnicodeEncodeError:  # a path that is not valid in the locale
+        raw = ascii(value).encode()
+    return hashlib.sha256(raw).hexdigest()
