@@ -92,7 +92,7 @@ def _moved(lines: list[str], own: str, text: str) -> list[Step]:
     """Under the file's title if it has one; else the rule is stressed where it stands."""
     title = lines[0]
     if title.startswith("# ") and lines.count(title) == 1:
-        return [Replace(own, ""), Replace(title, f"{title}\n\n{text}")]
+        return [_taken_out(lines, own), Replace(title, f"{title}\n\n{text}")]
     return [Replace(own, f"- {text}")]
 
 
@@ -110,7 +110,13 @@ def _removal(store: Store, one: History, change: Change, topic: str) -> Proposal
 
 
 def _taken_out(lines: list[str], own: str) -> Step:
-    return Replace(f"\n\n{own}\n", "\n") if f"\n\n{own}\n\n" in "\n".join([*lines, ""]) else Replace(own, "")
+    """With the blank line above it, and the heading, if it stood alone."""
+    above, found, below = "\n".join(lines).partition(f"\n\n{own}\n")
+    if not found or below[:1] not in ("", "\n"):
+        return Replace(own, "")
+    heading = above.rpartition("\n\n")[2]
+    empties_section = heading != above and heading.startswith("##") and "\n" not in heading and below[1:2] in ("", "#")
+    return Replace(f"\n{heading}\n{found[1:]}" if empties_section else found[1:], "")
 
 
 def _places(change: Change) -> Iterable[tuple[str, list[str], str]]:

@@ -82,13 +82,13 @@ class History:
 
 
 def every(store: Store, digests: Iterable[Digest] = (), others: Sequence[Change] = ()) -> list[History]:
-    """Of each lesson in force and each trial, over the stored sessions and `digests`. A trial that is lost ends here."""
+    """Of each lesson in force and each trial, over the stored sessions and `digests`. A lost trial ends here."""
     changes = sorted([*journal.lessons(store), *others], key=lambda change: change.time)
     written = {change.lesson.finding for change in changes if change.lesson}
     latest = {trial.lesson.finding: trial for trial in trials.every(store) if trial.lesson.finding not in written}
     if not changes and not latest:
         return []
-    sessions = distinct({(one.host, one.session): one for one in (*stored.load(store, Digest), *digests)}.values())
+    sessions = _with_stored(store, list(digests))
     found = [_of_change(store, change, sessions) for change in changes]
     for trial in latest.values():
         tried = _of_trial(store, trial, sessions)
@@ -96,6 +96,15 @@ def every(store: Store, digests: Iterable[Digest] = (), others: Sequence[Change]
             tried = _of_trial(store, trials.stop(store, trial.id, lost=True), sessions)
         found.append(tried)
     return found
+
+
+def _with_stored(store: Store, digests: list[Digest]) -> list[Digest]:
+    """Only those not at hand are decoded: `reflect` has most of them already."""
+    at_hand = {(digest.host, digest.session) for digest in digests}
+    others = [
+        one for one in stored.entries(store) if (one.host, one.session) not in at_hand and not one.reading.problem
+    ]
+    return distinct([*digests, *(digest for _, digest in stored.fetch(store, Digest, others))])
 
 
 def _of_change(store: Store, change: Change, digests: Sequence[Digest]) -> History:

@@ -25,7 +25,11 @@ MAX_UNMEASURED = 200  # the newest changes that are searched for lessons with no
 def measure(store: Store, digests: Iterable[Digest] = ()) -> Impact:
     """Every lesson in force and every trial, oldest first, over the stored sessions and any that are given."""
     effects = [_effect(one) for one in history.every(store, digests, _without_signature(store))]
-    totals = Totals(
+    return Impact(effects, totals_of(effects))
+
+
+def totals_of(effects: Sequence[Effect]) -> Totals:
+    return Totals(
         verdicts=dict(Counter(effect.verdict for effect in effects)),
         saved=Saving(
             sum(effect.saved.calls for effect in effects),
@@ -35,7 +39,6 @@ def measure(store: Store, digests: Iterable[Digest] = ()) -> Impact:
         tokens_per_session=sum(e.tokens_per_session for e in effects if e.standing != "removed" and e.trial != "ended"),
         tokens_spent=sum(effect.tokens_per_session * effect.sessions_loaded for effect in effects),
     )
-    return Impact(effects, totals)
 
 
 def working(store: Store) -> set[str]:
@@ -104,7 +107,7 @@ def _saved(one: History) -> Saving:
 
 
 def _rent(change: Change) -> int:
-    """The tokens that the change puts in every prompt. Of a skill, command or agent, hosts list only the description."""
+    """The tokens that the change puts in every prompt: of a skill, command or agent, only its description."""
     added, removed = (standing.diff_lines(change.files[0], mark) for mark in "+-")
     if change.form in ("skill", "command", "agent"):
         added, removed = (

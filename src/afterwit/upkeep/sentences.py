@@ -4,7 +4,7 @@ from afterwit.mine.wording import code, counted
 from afterwit.upkeep.chances import count
 from afterwit.upkeep.history import IN_A_ROW, History
 from afterwit.upkeep.trials import Trial
-from afterwit.upkeep.verdicts import Count
+from afterwit.upkeep.verdicts import HORIZON, Count
 
 
 def summary(one: History, needs: int | None = None) -> str:
@@ -41,7 +41,7 @@ def notes(one: History) -> list[str]:
 
 def _too_early(needs: int | None) -> str:
     if needs is None:
-        return "At these rates more sessions will not settle it: too few earlier ones met the friction."
+        return f"At these rates, not even {HORIZON:,} more sessions would settle it."
     return f"It needs about {counted(needs, 'more session')} with the chance to meet the friction."
 
 

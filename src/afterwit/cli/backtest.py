@@ -1,0 +1,57 @@
+"""`afterwit backtest`: what the lessons could have saved, had they been applied when first found."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from afterwit.cli.selection import add_selection_flags, gather_aloud, selection
+from afterwit.cli.terminal import add_json_flag, print_json, say
+
+if TYPE_CHECKING:
+    from afterwit.upkeep.backtest import Backtest
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--project", type=Path, metavar="DIR", help="only this repository's sessions")
+    add_selection_flags(parser)
+    add_json_flag(parser)
+    parser.set_defaults(last=None)
+
+
+def run(args: argparse.Namespace) -> int:
+    from afterwit import config
+    from afterwit.assets import journal
+    from afterwit.assets.inventory import inventory_of
+    from afterwit.mine.findings import find
+    from afterwit.reflect.checkouts import checkouts, working_folder
+    from afterwit.store import open_store
+    from afterwit.upkeep.backtest import replay
+
+    folder = working_folder(args.project)
+    named = folder if args.project else None
+    with open_store(config.load()) as store:
+        digests = gather_aloud(store, selection(args, project=named, adopt=named)).digests
+        applied = {change.lesson.finding for change in journal.lessons(store) if change.lesson}
+    assets = inventory_of(checkouts((digest.project for digest in digests), folder))
+    backtest = replay(digests, find(digests, assets), applied)
+    if args.json:
+        print_json(backtest)
+    else:
+        _show(backtest, len(digests))
+    return 0
+
+
+def _show(backtest: "Backtest", sessions: int) -> None:
+    from afterwit.mine.wording import clip, counted
+
+    if not backtest.lessons:
+        say(f"Nothing is recommended from {counted(sessions, 'session')}, so there is nothing to replay.")
+        return
+    say(backtest.line or "Backtest: no friction came after its lesson could first have been recommended.", "bold")
+    say(f"\n{'First found':12}{'Later':>9}{'Tokens':>10}{'Minutes':>9}  Lesson", "dim")
+    for one in backtest.lessons:
+        figures = f"{one.recommended_at[:10]:12}{one.failures:9,}{one.tokens:10,}{one.minutes:9.1f}"
+        say(f"{figures}  {clip(one.title, 64)}  {one.finding}")
+    say(f"\nReplayed {counted(sessions, 'session')} in time order. `Later` counts the failures after that day.", "dim")
+    say("It is an upper bound: it assumes that each lesson was applied at once, and always obeyed.", "dim")
+    say("`afterwit impact` measures what applied lessons really saved.", "dim")

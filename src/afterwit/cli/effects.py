@@ -1,0 +1,87 @@
+"""Prints what was measured of the lessons."""
+
+from afterwit.cli.paragraphs import paragraph
+from afterwit.cli.terminal import Style, say
+from afterwit.mine.wording import counted
+from afterwit.reflect.wording import minutes, short_path
+from afterwit.upkeep.effects import Effect, Impact, Rate, Saving
+from afterwit.upkeep.verdicts import Verdict
+
+_BARS = "▁▂▃▄▅▆▇█"
+_STYLES: dict[Verdict, Style] = {
+    "working": "green",
+    "worse": "red",
+    "no_effect": "yellow",
+    "too_early": "bold",
+    "unmeasured": "dim",
+}
+
+
+def show_impact(impact: Impact) -> None:
+    if not impact.lessons:
+        say("No lesson has been applied yet. `afterwit reflect` finds them, and `afterwit apply` writes them.")
+        say("`afterwit impact --existing` audits the instruction files that you already have.")
+        return
+    show_totals(impact)
+    for verdict in _STYLES:
+        for effect in (effect for effect in impact.lessons if effect.verdict == verdict):
+            say()
+            show_effect(effect)
+    say()
+    paragraph(
+        "Before and after is an observation: other things change too. `afterwit apply --trial` tests cause.", "dim"
+    )
+    if any(_needs_action(effect) for effect in impact.lessons):
+        say("Next: `afterwit reflect` proposes what to strengthen, retire or write down.")
+
+
+def show_totals(impact: Impact) -> None:
+    totals = impact.totals
+    verdicts = ", ".join(f"{totals.verdicts[one]} {_named(one)}" for one in _STYLES if one in totals.verdicts)
+    say(f"{counted(len(impact.lessons), 'lesson')}: {verdicts}.", "bold")
+    saved = f"Saved about {_saving(totals.saved)}. " if totals.saved != Saving() else ""
+    paragraph(f"{saved}Carrying the lessons in prompts has cost {totals.tokens_spent:,} tokens.")
+
+
+def show_effect(effect: Effect) -> None:
+    paragraph(effect.title, _STYLES[effect.verdict], f"{_named(effect.verdict).capitalize()}: ")
+    since = f"{f'trial {effect.trial}, started' if effect.trial else 'applied'} {effect.applied_at[:10]}"
+    rent = f"{counted(effect.tokens_per_session, 'token')} a session"
+    paragraph(
+        f"{effect.id} · {effect.form} {'for' if effect.trial else 'in'} {short_path(effect.path)} · {since} · {rent}",
+        "dim",
+        "  ",
+    )
+    if effect.verdict != "unmeasured":
+        labels = ("without", "with") if effect.trial else ("before", "after")
+        for label, period, rate in zip(labels, ("before", "after"), (effect.before, effect.after), strict=True):
+            chart = "".join(_bar(point.hit / point.sessions) for point in effect.series if point.period == period)
+            say(f"  {label:8}{rate_text(rate):34}{chart}".rstrip())
+    for sentence in (effect.summary, *effect.notes):
+        paragraph(sentence, lead="  ")
+    if effect.saved != Saving():
+        say(f"  Saved about {_saving(effect.saved)}.")
+
+
+def rate_text(rate: Rate) -> str:
+    if not rate.sessions:
+        return "no chance yet"
+    return f"{f'{rate.hit} of {rate.sessions}':11}{rate.rate:4.0%} ({rate.low:.0%} to {rate.high:.0%})"
+
+
+def _bar(rate: float) -> str:
+    return _BARS[max(round(rate * (len(_BARS) - 1)), rate > 0)]
+
+
+def _saving(saved: Saving) -> str:
+    return f"{counted(saved.calls, 'call')}, {saved.tokens:,} tokens and {minutes(saved.minutes)}"
+
+
+def _named(verdict: Verdict) -> str:
+    return verdict.replace("_", " ")
+
+
+def _needs_action(effect: Effect) -> bool:
+    if effect.trial or effect.standing == "removed":
+        return bool(effect.trial) and effect.verdict == "working"
+    return effect.verdict in ("no_effect", "worse") or effect.stale or effect.idle

@@ -1,0 +1,54 @@
+"""`afterwit impact`: whether each lesson worked, or what the instruction files already there do."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from afterwit.cli.selection import add_selection_flags, gather_aloud, selection
+from afterwit.cli.terminal import add_json_flag, print_json
+
+if TYPE_CHECKING:
+    from afterwit.store import Store
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--existing", action="store_true", help="audit the instruction files that are already there")
+    parser.add_argument("--verbose", action="store_true", help="with --existing, list every line")
+    parser.add_argument("--project", type=Path, metavar="DIR", help="the checkout, if not that of the current folder")
+    add_selection_flags(parser)
+    add_json_flag(parser)
+    parser.set_defaults(last=None)
+
+
+def run(args: argparse.Namespace) -> int:
+    from afterwit import config
+    from afterwit.store import open_store
+
+    with open_store(config.load()) as store:
+        (_audit if args.existing else _measure)(store, args)
+    return 0
+
+
+def _measure(store: "Store", args: argparse.Namespace) -> None:
+    from afterwit.cli.effects import show_impact
+    from afterwit.upkeep.impact import measure
+
+    impact = measure(store, gather_aloud(store, selection(args, adopt=args.project)).digests)
+    (print_json if args.json else show_impact)(impact)
+
+
+def _audit(store: "Store", args: argparse.Namespace) -> None:
+    from afterwit.assets import journal
+    from afterwit.assets.inventory import inventory
+    from afterwit.cli.audits import show_audit
+    from afterwit.reflect.checkouts import working_folder
+    from afterwit.upkeep.audit.report import audit, transcripts_of
+
+    folder = working_folder(args.project)
+    chosen = selection(args, project=folder, adopt=args.project)
+    sessions = transcripts_of(gather_aloud(store, chosen).digests, chosen.paths)
+    found = audit(inventory(folder), sessions, journal.lessons(store))
+    if args.json:
+        print_json(found)
+    else:
+        show_audit(found, every_line=args.verbose)

@@ -1,0 +1,1 @@
+"""Audits the instruction files that are already there against what the sessions did."""

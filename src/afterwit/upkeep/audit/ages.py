@@ -1,0 +1,36 @@
+"""When each line of a file was written, as git and the journal know it."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from afterwit.assets.records import Change
+from afterwit.files import decode
+from afterwit.upkeep.standing import diff_lines
+
+TIMEOUT = 20  # seconds; the audit is whole without the dates
+
+
+def written(path: Path, changes: Sequence[Change]) -> dict[str, float]:
+    """By each line's stripped text. A lesson is in force before it is committed, so the journal knows best."""
+    path = path.resolve()
+    edits = ((change.time, file) for change in changes for file in change.files if file.real == str(path))
+    return _blamed(path) | {line.strip(): time for time, file in edits for line in diff_lines(file, "+")}
+
+
+def _blamed(path: Path) -> dict[str, float]:
+    # Blaming a commit, with no text conversion, runs none of the repository's own filters.
+    command = ["git", "blame", "--line-porcelain", "--no-textconv", "-w", "-M", "HEAD", "--", path.name]
+    try:
+        blame = subprocess.run(command, cwd=path.parent, capture_output=True, timeout=TIMEOUT, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return {}
+    times: dict[str, float] = {}
+    time = 0.0
+    for line in blame.stdout.split(b"\n"):
+        if line.startswith(b"author-time "):
+            time = float(line.split()[1])
+        elif line.startswith(b"\t"):
+            text = decode(line[1:]).strip()
+            times[text] = min(time, times.get(text, time))
+    return times

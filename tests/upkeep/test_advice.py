@@ -1,0 +1,91 @@
+
+from tests.support.lessons import DAY
+
+
+def test_a_lesson_that_works_is_left_alone(applied):
+    applied.play("." * 12)
+    assert applied.recommended() == []
+
+
+def test_a_lesson_with_no_effect_is_stressed_once_then_retired_and_not_proposed_again(work):
+    original = work.rules.read_bytes()
+    work.play("x" * 12)
+    first, _ = work.apply()
+    work.play("x" * 12)
+    stronger, _ = work.apply()
+    assert stronger["title"].startswith("Strengthen")
+    assert stronger["evidence"][0]["quote"] == 'npm error Missing script: "test"'
+    wording = first["proposal"]["text"]
+    assert work.rules.read_text("utf-8") == f"# Shop\n\nIMPORTANT: {wording}\n\n- Prices are whole cents.\n"
+    retirement, _ = work.apply()  # these sessions are dated ahead, so they count against the stronger form too
+    assert retirement["title"].startswith("Retire")
+    assert work.rules.read_bytes() == original
+    assert work.cli("impact", "--json").json["lessons"] == []
+    assert work.recommended() == []
+
+
+def test_in_a_file_with_no_title_the_rule_is_stressed_where_it_stands(work):
+    work.rules.write_bytes(b"Be brief.\r\n")
+    work.play("x" * 12)
+    work.apply()
+    work.play("x" * 12)
+    work.apply()
+    text = work.rules.read_bytes()
+    assert (text.count(b"pnpm test"), text.count(b"- IMPORTANT: Use")) == (1, 1)
+    assert text.count(b"\n") == text.count(b"\r\n")
+
+
+def test_a_lesson_that_is_worse_is_removed_and_the_removal_can_be_undone(work):
+    original = work.rules.read_bytes()
+    work.play("...x" * 4)
+    work.apply()
+    work.play("x" * 15)
+    removal, done = work.apply()
+    assert "rose after" in removal["reason"]
+    assert work.rules.read_bytes() == original
+    assert work.recommended() == []
+    assert work.cli("undo", done["changes"][0]["id"]).status == 0
+    assert work.lesson()["verdict"] == "worse"
+
+
+def test_a_lesson_with_no_chance_for_ninety_days_is_proposed_for_removal(applied):
+    applied.clock += 100 * DAY
+    applied.play("-")
+    removal, _ = applied.apply()
+    assert "no chance to apply for 100 days" in removal["reason"]
+    assert "pnpm" not in applied.rules.read_text("utf-8")
+
+
+def test_a_lesson_that_worked_is_kept_however_long_it_is_idle(applied):
+    applied.play("." * 12)
+    applied.clock += 100 * DAY
+    applied.play("-")
+    assert applied.recommended() == []
+
+
+def test_a_stale_lesson_is_proposed_for_removal(applied):
+    applied.play("mmm")
+    (removal,) = applied.recommended()
+    assert "`npm test` worked in the last 3 sessions" in removal["reason"]
+
+
+def test_what_a_person_reworded_is_reported_and_never_edited(applied):
+    applied.rules.write_text("# Shop\n\n- Run the test script with `pnpm test`.\n")
+    applied.play("x" * 12)
+    findings = applied.cli("reflect", "--json").json["findings"]
+    (found,) = [finding for finding in findings if finding["kind"] == "lesson"]
+    assert (found["verdict"], found["proposal"]) == ("needs_evidence", None)
+    assert "reworded by hand" in found["reason"]
+
+
+def test_friction_that_comes_back_is_in_the_report(applied):
+    applied.play("." * 20 + "xxxx")
+    assert "Came back" in applied.cli("reflect").out
+
+
+def test_another_projects_report_leaves_the_lesson_out(applied, home, monkeypatch):
+    applied.play("x" * 12)
+    (home / "other/.git").mkdir(parents=True)
+    applied.play("-", cwd=home / "other")
+    monkeypatch.chdir(home / "other")
+    assert applied.recommended() == []
