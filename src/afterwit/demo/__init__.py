@@ -1,0 +1,1 @@
+"""`afterwit demo`: the real pipeline, on sample sessions, in a scratch folder."""

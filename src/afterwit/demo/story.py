@@ -1,0 +1,71 @@
+"""Plays some weeks of work, and now and then does what a user would: measure, reflect, apply."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from afterwit import config
+from afterwit.assets import gate, proposals
+from afterwit.assets.records import Change
+from afterwit.demo import samples
+from afterwit.demo.samples import DAY
+from afterwit.reflect.report import Report
+from afterwit.reflect.request import Request
+from afterwit.reflect.workflow import reflect
+from afterwit.store import open_store
+from afterwit.upkeep.effects import Impact
+from afterwit.upkeep.impact import measure
+
+VISITS = (21, 42, 56)  # the days on which afterwit is run; the last is today
+# Any other variable might lead a host or afterwit out of the scratch folder.
+_HARMLESS = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LANG", "LC_ALL", "TERM", "COLUMNS", "NO_COLOR", "USER")
+
+
+class Visit(NamedTuple):
+    day: int
+    report: Report
+    impact: Impact
+    changes: list[Change]
+    afterwards: Impact  # of the lessons that the changes left
+
+
+def variables(folder: Path) -> dict[str, str]:
+    """What makes afterwit see the demo's folder and nothing of the user's."""
+    return {"HOME": str(folder), "AFTERWIT_HOME": str(folder / "afterwit")}
+
+
+@contextlib.contextmanager
+def inside(folder: Path) -> Iterator[None]:
+    outside = dict(os.environ)
+    os.environ.clear()
+    os.environ.update({name: outside[name] for name in _HARMLESS if name in outside})
+    os.environ.update(variables(folder), USERPROFILE=str(folder))
+    try:
+        with contextlib.chdir(folder):
+            yield
+    finally:
+        os.environ.clear()
+        os.environ.update(outside)
+
+
+def play() -> Iterator[Visit]:
+    """Call this `inside` an empty folder."""
+    home, script, settings = Path.home(), samples.load(), config.load()
+    day_zero = (time.time() // DAY - VISITS[-1]) * DAY
+    samples.write_repositories(script, home)
+    sessions = list(samples.sessions(script, home, day_zero))
+    with open_store(settings) as store:
+        for since, day in zip((0, *VISITS), VISITS, strict=False):
+            now = day_zero + day * DAY
+            for session in sessions:
+                if day_zero + since * DAY <= session.started < now:
+                    samples.write_session(session, home)
+            report = reflect(store, settings, Request(all_projects=True, last=None))
+            impact = measure(store)
+            # After the first visit the story follows its lessons, and leaves new findings waiting.
+            accepted = [one for one in report.with_verdict("recommend") if not since or one.kind == "lesson"]
+            outcomes = [gate.apply(store, proposals.get(store, finding.id), at=now) for finding in accepted]
+            yield Visit(day, report, impact, [one.change for one in outcomes if one.change], measure(store))

@@ -1,0 +1,52 @@
+import os
+import tempfile
+from pathlib import Path
+
+from afterwit.demo import samples, story
+from afterwit.hosts.reading import sessions_under
+
+
+def test_the_demo_tells_the_whole_story_and_touches_nothing_of_the_users(cli, tmp_path, monkeypatch):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.setenv("AFTERWIT_DATABASE_URL", "not a database")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    before = (sorted(tmp_path.rglob("*")), dict(os.environ), Path.cwd())
+    demo = cli("demo")
+    assert (demo.status, demo.err) == (0, "")
+    told = ["Session Reflection Report", "pnpm test", "Skipped", "Wrote a rule", "Working:", "No effect:", "Retire:"]
+    assert sorted(told, key=demo.out.index) == told
+    assert demo.out.count("Retire:") == 1
+    assert (sorted(tmp_path.rglob("*")), dict(os.environ), Path.cwd()) == before
+
+
+def test_a_kept_demo_can_be_looked_into(cli, tmp_path, monkeypatch):
+    folder = tmp_path / "kept démo"
+    assert "afterwit serve" in cli("demo", "--keep", folder).out
+    for name, value in {**story.variables(folder), "USERPROFILE": str(folder)}.items():
+        monkeypatch.setenv(name, value)
+    verdicts = cli("impact", "--json").json["totals"]["verdicts"]
+    assert verdicts["working"] >= 1
+    assert "no_effect" not in verdicts
+    assert (folder / "ledger/AGENTS.md").read_text() == samples.load().repositories["ledger"].files["AGENTS.md"]
+    assert {one["host"] for one in cli("sessions", "--last", "all", "--json").json["sessions"]} == set(
+        samples.load().models
+    )
+
+
+def test_a_folder_that_holds_something_is_not_written_in(cli, home):
+    (home / "notes.txt").write_text("mine")
+    refused = cli("demo", "--keep", home)
+    assert (refused.status, [path.name for path in home.iterdir()]) == (1, ["notes.txt"])
+    assert "not an empty folder" in refused.err
+
+
+def test_every_sample_is_read_back_as_it_was_written(home):
+    written = list(samples.sessions(samples.load(), home, 1_780_000_000))
+    for session in written:
+        samples.write_session(session, home)
+
+    def outlines(sessions):
+        return sorted((s.started, s.host, s.cwd, len(s.events), [call.status for call in s.calls()]) for s in sessions)
+
+    assert outlines(sessions_under(home)) == outlines(written)
