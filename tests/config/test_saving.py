@@ -84,3 +84,28 @@ def test_a_change_made_against_an_older_file_is_a_conflict(settings):
 def test_the_first_change_creates_the_file():
     saving.save(config.load(), {("write_approval",): True})
     assert config.load().defaults.write_approval
+
+
+def test_comments_inside_a_list_survive_a_change_to_one_item(settings):
+    text = """storages = [
+    "a",  # the first
+    "b",
+]
+
+[[refine.criteria]]
+id = "security"  # audited
+threshold = 0.85  # was 0.8
+
+[[refine.criteria]]
+# Hard to rate
+id = "testability"
+threshold = 0.8
+"""
+    settings.path.write_text(text)
+    criteria = [{"id": "security", "threshold": 0.9}, {"id": "testability", "threshold": 0.8}]
+    saving.save(settings, {("refine", "criteria"): criteria, ("storages",): ["a", "c"]})
+    assert settings.path.read_text() == text.replace("0.85", "0.9").replace('"b"', '"c"')
+    criteria = [criteria[1], {"id": "correctness", "threshold": 1}]
+    saving.save(settings, {("refine", "criteria"): criteria})
+    assert saving.read(settings)[0]["refine"]["criteria"] == criteria
+    assert "# Hard to rate" in settings.path.read_text()

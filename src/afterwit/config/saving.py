@@ -2,7 +2,7 @@
 
 import hashlib
 import tomllib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,7 @@ def save(settings: Settings, changes: Mapping[Key, object], *, base_hash: str | 
             text = document.as_string()
             content = _like(raw, text)
             table = tomllib.loads(text)
-        except (ValueError, tomlkit.exceptions.TOMLKitError) as error:
+        except (ValueError, TypeError, tomlkit.exceptions.TOMLKitError) as error:
             raise SettingsError(f"{path}: that change cannot be written as TOML: {error}") from error
         from_table(table, settings.home, path, path)
         if content != raw:
@@ -56,6 +56,8 @@ def _assign(table: MutableMapping[str, Any], key: Key, value: object) -> None:
     if not below:
         if value is None:
             table.pop(name, None)
+        elif isinstance(table.get(name), list) and isinstance(value, list | tuple) and _merge(table[name], value):
+            pass
         elif name not in table or not _same(table[name], value):  # an equal value keeps its spelling
             table[name] = value
     elif name in table:
@@ -67,6 +69,24 @@ def _assign(table: MutableMapping[str, Any], key: Key, value: object) -> None:
         fresh = tomlkit.inline_table() if inline else tomlkit.table(is_super_table=len(below) > 1)
         _assign(fresh, below, value)
         table[name] = fresh
+
+
+def _merge(saved: list[Any], wanted: Sequence[Any]) -> bool:
+    """Change a list item by item, so that the comments in it stay. False if that would not give the wanted order."""
+    old, new = ([item.get("id") if isinstance(item, Mapping) else item for item in side] for side in (saved, wanted))
+    kept = [name for name in old if name in new]
+    if not kept or new[: len(kept)] != kept or len({isinstance(item, Mapping) for item in (*saved, *wanted)}) > 1:
+        return False
+    for index in reversed(range(len(old))):
+        if old[index] not in new:
+            del saved[index]
+    for item, update in zip(saved, wanted, strict=False):
+        if isinstance(item, MutableMapping):
+            for name in [*item, *update]:
+                _assign(item, (name,), update.get(name))
+    for item in wanted[len(kept) :]:
+        saved.append(item)
+    return True
 
 
 def _same(saved: object, value: object) -> bool:

@@ -1,6 +1,8 @@
 """For LangChain: `create_agent(..., middleware=[Reflection(chat)])`. For a bare LangGraph: `tools` and `to_dicts`."""
 
+from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
@@ -11,6 +13,16 @@ from langgraph.config import get_config
 from afterwit.library.conversation import Conversation
 
 __all__ = ["Reflection", "to_dicts", "tools"]
+
+MOST_TURNS_AT_ONCE = 1000  # a run that raises never ends its turn, and those must not pile up
+
+
+@dataclass
+class _Turn:
+    """Gathered as the run goes, since other middleware may summarise it away before it ends."""
+
+    system: str = ""
+    messages: dict[str, BaseMessage] = field(default_factory=dict)
 
 
 def tools(conversation: Conversation) -> list[BaseTool]:
@@ -40,7 +52,7 @@ class Reflection(AgentMiddleware[Any, Any, Any]):
     def __init__(self, conversation: Conversation | Callable[[Any], Conversation], *, tools: bool = True) -> None:
         super().__init__()
         self._source, self._with_tools = conversation, tools
-        self._prompts: dict[str, str] = {}  # of the runs under way, by conversation: `after_agent` is not told it
+        self._turns: OrderedDict[str, _Turn] = OrderedDict()
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> Any:
         conversation = self._conversation()
@@ -60,13 +72,27 @@ class Reflection(AgentMiddleware[Any, Any, Any]):
     ) -> Any:
         return await handler(self._routed(request))
 
+    def before_agent(self, state: Any, runtime: Any) -> None:
+        self._turns.pop(self._conversation().key, None)
+        self._seen(state)
+
     def after_agent(self, state: Any, runtime: Any) -> None:
-        conversation = self._conversation()
-        conversation.turn_finished(to_dicts(state["messages"]), system=self._prompts.pop(conversation.key, None))
+        self._conversation().turn_finished(**self._finished(state))
 
     async def aafter_agent(self, state: Any, runtime: Any) -> None:
-        conversation = self._conversation()
-        await conversation.aturn_finished(to_dicts(state["messages"]), system=self._prompts.pop(conversation.key, None))
+        await self._conversation().aturn_finished(**self._finished(state))
+
+    def _seen(self, state: Any) -> _Turn:
+        turn = self._turns.setdefault(self._conversation().key, _Turn())
+        turn.messages.update((one.id, one) for one in state["messages"] if not _is_summary(one))
+        if len(self._turns) > MOST_TURNS_AT_ONCE:
+            self._turns.popitem(last=False)
+        return turn
+
+    def _finished(self, state: Any) -> dict[str, Any]:
+        turn = self._seen(state)
+        self._turns.pop(self._conversation().key, None)
+        return {"messages": to_dicts(list(turn.messages.values())), "system": turn.system}
 
     def _conversation(self) -> Conversation:
         return self._source if isinstance(self._source, Conversation) else self._source(get_config())
@@ -81,11 +107,12 @@ class Reflection(AgentMiddleware[Any, Any, Any]):
             system = SystemMessage(
                 (own + context).lstrip() if isinstance(own, str) else [*own, {"type": "text", "text": context}]
             )
-        self._prompts[conversation.key] = str(system.text) if system else ""
+        self._seen(request.state).system = str(system.text) if system else ""
         return request.override(system_message=system, tools=[*request.tools, *self._tools(conversation)])
 
     def _routed(self, request: ToolCallRequest) -> ToolCallRequest:
         """Our tools differ by conversation, so the agent was built without them."""
+        self._seen(request.state)
         ours = [] if request.tool else self._tools(self._conversation())
         tool = next((one for one in ours if one.name == request.tool_call["name"]), None)
         return request.override(tool=tool) if tool else request
@@ -105,6 +132,10 @@ def _as_dict(message: BaseMessage) -> dict[str, Any]:
             "content": text,
             "is_error": message.status == "error",
         }
-    # A summary of earlier turns is stored as a human's message, but it can hold what a tool printed.
-    is_human = isinstance(message, HumanMessage) and message.additional_kwargs.get("lc_source") != "summarization"
+    is_human = isinstance(message, HumanMessage) and not _is_summary(message)
     return {"role": "user" if is_human else "system", "content": text}
+
+
+def _is_summary(message: BaseMessage) -> bool:
+    """It is stored as a human's message, but can hold what a tool printed."""
+    return message.additional_kwargs.get("lc_source") == "summarization"

@@ -1,8 +1,8 @@
 """For pydantic-ai: `agent.run(prompt, capabilities=[Reflection(chat)])`."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, Tool, UsageLimitExceeded
 from pydantic_ai import messages as parts
@@ -19,6 +19,21 @@ class Reflection(AbstractCapability[Any]):
 
     conversation: Conversation
     tools: bool = True
+    _history: list[parts.ModelMessage] = field(default_factory=list, init=False, repr=False)
+    _iterations: int = field(default=0, init=False, repr=False)  # counted as they happen: history may be compacted
+
+    async def for_run(self, ctx: RunContext[Any]) -> Self:
+        return type(self)(self.conversation, self.tools)
+
+    async def before_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:
+        self._history = ctx.messages  # the list that goes on growing; a run that fails returns none
+        return request_context
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: Any, response: parts.ModelResponse
+    ) -> parts.ModelResponse:
+        self._iterations += bool(response.tool_calls)
+        return response
 
     def get_instructions(self) -> Callable[[], Awaitable[str]]:
         async def context() -> str:
@@ -36,7 +51,7 @@ class Reflection(AbstractCapability[Any]):
         try:
             result = await handler()
         except BaseException as error:
-            await self._report(ctx.messages, error)
+            await self._report(self._history, error)
             raise
         await self._report(result.all_messages(), None)
         return result
@@ -46,7 +61,8 @@ class Reflection(AbstractCapability[Any]):
         system = [part.content for one in requests for part in one.parts if isinstance(part, parts.SystemPromptPart)]
         system += [one.instructions for one in requests if one.instructions][-1:]
         messages = [message for one in history for message in _as_dicts(one)]
-        await self.conversation.aturn_finished(messages, outcome_of(error, UsageLimitExceeded), "\n\n".join(system))
+        outcome = outcome_of(error, UsageLimitExceeded)
+        await self.conversation.aturn_finished(messages, outcome, "\n\n".join(system), self._iterations)
 
 
 def _as_dicts(message: parts.ModelMessage) -> Iterator[dict[str, Any]]:

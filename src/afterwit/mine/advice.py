@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from afterwit.mine import programs
 from afterwit.mine.wording import cited, code, gist
 
+APART = " ; "  # between the flags or variables of one fix
 # The shell's message names its own cure, so these need no recovery to learn from.
 SHELL_RULES = {
     "unquoted_glob": "The shell is zsh, which aborts on a glob that matches nothing: quote any argument with `*`, `?` "
     "or `[` that is not meant as a file name (`--include='*.py'`, URLs).",
     "equals_word": "The shell is zsh, where a bare word that starts with `=` is an error: quote it (`echo '==='`).",
     "reserved_variable": "The shell is zsh, where `{thing}` is read-only: give shell variables another name.",
-    "escaped_bang": "The shell tool turns `!` into `\\!`, even in quotes, which breaks `{program}`: write the "
-    "expression without `!` and `!=`.",
+    "escaped_bang": "The shell tool turns `!` into `\\!`, even in quotes, which breaks filters and scripts: write "
+    "them without `!` and `!=`.",
     "relative_cd": "The shell stays in the folder of the last `cd`, so a second relative `cd` fails: run commands "
     "from the repository root and pass paths, or `cd` to an absolute path.",
 }
@@ -22,26 +23,36 @@ def advice(facts: Mapping[str, str]) -> str:
     """Empty where the session showed no fix, or none that is safe to repeat."""
     cause, head, thing = facts.get("cause", ""), facts.get("head", ""), facts.get("thing", "")
     if cause in SHELL_RULES:
-        return SHELL_RULES[cause].format(thing=thing, program=facts.get("program", ""))
-    remedy = _remedy(facts.get("fix", ""), facts.get("change", ""), facts)
+        return SHELL_RULES[cause].format(thing=thing)
+    remedy = _remedy(facts.get("fix", ""), facts.get("change", "").replace(APART, " "), facts)
     if not remedy or programs.is_unsafe(remedy):
         return ""
     if cause == "unknown_flag":
         return f"{code(head)} has no {code(thing)} here: {remedy[0].lower()}{remedy[1:]}."
     if cause == "missing_program":
-        return f"{remedy}: {code(thing)} is not on PATH."
+        return f"{code(thing)} is not on PATH: {remedy[0].lower()}{remedy[1:]}."
+    if "blocked" in facts:
+        return f"The sandbox blocks {facts['blocked']}: {remedy[0].lower()}{remedy[1:]}."
     message = cited(gist(facts.get("error", "")))
     if not message:
         return f"{remedy}."
+    if (
+        "sometimes" in facts
+        and facts["fix"] not in ("command", "rewrite")
+        and not (facts["fix"] == "flag" and "on" in facts)
+    ):
+        return f"If {code(head)} fails with {message}, {remedy[0].lower()}{remedy[1:].replace(code(head), 'it')}."
     return f"{remedy}{', which' if facts['fix'] in ('command', 'rewrite') else ', or it'} fails with {message}."
 
 
 def _remedy(fix: str, change: str, facts: Mapping[str, str]) -> str:
     head = code(facts.get("head", ""))
     if fix == "escalation":
-        return f"Ask to run {head} outside the sandbox on the first try"
+        return f"Ask to run {facts.get('heads', head)} outside the sandbox straight away"
+    if fix == "unwrapped":
+        return "Run commands without it"
     if fix == "variable":
-        return f"Run {head} with {code(change)}"
+        return f"Run {facts.get('heads', head)} with {code(change)}"
     if fix == "folder":
         return f"Run {head} from {'the repository root' if change == '.' else code(change + '/')}"
     if fix == "setup":
@@ -49,7 +60,9 @@ def _remedy(fix: str, change: str, facts: Mapping[str, str]) -> str:
     if facts.get("cause") == "unknown_flag" and fix in ("flag", "command", "rewrite"):
         return f"Use {code(change)}" if change and fix != "rewrite" else "Do not pass it"
     if fix == "command":
-        return f"Use {code(change)}, not {code(facts.get('typed', ''))}"
+        return f"Use {code(change)}" + (
+            "" if facts.get("cause") == "missing_program" else f", not {code(facts.get('typed', ''))}"
+        )
     if fix == "flag":
         return f"Pass {code(change)} to {head}" + (f" for {code(facts['on'])}" if "on" in facts else "")
     if fix == "rewrite" and change and "before" in facts:

@@ -13,6 +13,7 @@ from afterwit.mine.records import Digest, Draft, Kind, Matcher, Signal
 
 K = TypeVar("K", bound=Hashable)
 MIN_SESSIONS = 2  # once is an incident
+MANY_SESSIONS = 30
 
 
 class Sighting(NamedTuple):
@@ -74,6 +75,11 @@ class History:
             tried = [digest for project in projects for digest in self.by_project.get(project, ())]
         tried += [sighting.digest for sighting in sightings]
         return list({digest.origin: digest for digest in tried if digest.project.key in projects}.values())
+
+    def least(self, sightings: Sequence[Sighting]) -> int:
+        """The sessions it takes to trust a weak likeness: among many, two share a word or a guess by chance."""
+        among = sum(len(self.by_project.get(project, ())) for project in projects_of(sightings))
+        return MIN_SESSIONS + (among > MANY_SESSIONS)
 
     def worked_in(self, attempt: str, project: str | None = None) -> list[Digest]:
         tried = self.by_attempt.get(attempt, ())

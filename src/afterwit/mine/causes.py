@@ -50,7 +50,6 @@ _PATTERNS: dict[Cause, str] = {
         r"|(?:script|task|command|recipe) \S+ (?:not found|does not exist)|script not found|no task \S+ found"
         r"|is not a \w+ command|does not contain recipe|don't know how to build task"
     ),
-    "sandbox": r"operation not permitted|read-only file system|\beperm\b|\berofs\b",
     "network": (
         r"could(?: not|n't) resolve (?:host|proxy)|no such host|error connecting to|\benotfound\b|\beai_again\b"
         r"|name resolution|network is unreachable|failed to lookup address|nodename nor servname|\beconnreset\b"
@@ -58,9 +57,10 @@ _PATTERNS: dict[Cause, str] = {
         r"|socket hang up|bad gateway|service unavailable|read timed out|failed to connect to \S+ port 443"
     ),
     "missing_module": r"no module named '?([\w-]+)|cannot find (?:module|package) '([\w@][\w@/.-]*)'",
-    "missing_path": r"^(?:\w+): (?:cannot access |can't read )?'?([^\s:']+)'?: (?:open: )?no such file or directory",
+    "missing_path": r"^(?:\w+): (?:cannot access |can't read )?'?([^\s:']+)'?: (?:open: |read: )?(?:no such file or directory|is a directory)",
 }
 _CAUSES = {cause: re.compile(pattern, re.I) for cause, pattern in _PATTERNS.items()}
+_BLOCKED = ("peration not permitted", "ead-only file system")  # in either case
 _SHELL_LINE = re.compile(_SHELL)
 _ERROR_WORDS = (
     "error", "fatal", "fail", "not ", "n't ", "no ", "cannot", "unable", "unknown", "unrecogni", "invalid", "illegal",
@@ -69,12 +69,17 @@ _ERROR_WORDS = (
 )  # fmt: skip
 _ERROR_WORD = re.compile("|".join(_ERROR_WORDS))
 _ORDINARY = re.compile(
-    r"--- FAIL|=== RUN|^ok  \S|^FAILED |^ ?FAIL +\S+\.\w+|^E  +assert|AssertionError|panicked at|^panic:|Tests? failed"
-    r"|\b[1-9]\d* (?:failed|failing|failures?|passed)\b|\t(?:fail|pending)\t|^Diff in |^Found \d+ errors?"
+    r"=== RUN|^ok  \S|^E  +assert|AssertionError|panicked at|^panic:|\b\d+ passed\b|\t(?:fail|pending)\t|^Diff in |^Found \d+ errors?"
     r"|^(?:\S+ )?[^\s:]+\.\w+:\d+(?::\d+)?: |\berror(?:\[E\d+\]| TS\d+| CS\d+)|^ *--> \S+:\d+|^ +\d+:\d+ +error "
     r"|(?:Syntax|Name|Type|Key|Attribute|Index|JSONDecode|Indentation)Error"
     r"|^CONFLICT|could not apply|\[rejected\]|failed to push some|would be overwritten|nothing (?:added )?to commit",
     re.M,
+)
+_TESTS_FAILED = re.compile(
+    r"--- FAIL|^FAILED |^ ?FAIL\s+\S+$|^ ?FAIL +\S+\.\w+|Tests? failed|\b[1-9]\d* fail(?:ed|ing|ures?)\b", re.M
+)
+_TEST_REASON = re.compile(
+    r"^[ \t]{1,12}(?:\S{1,99}\.\w+:\d+: |(?=\w*Error: ))(.{20,300})|^E {1,9}(?=[\w.]+: )(.{20,300})", re.M
 )
 # What wrappers print around the real message.
 _BANNER = re.compile(
@@ -83,6 +88,7 @@ _BANNER = re.compile(
     re.I,
 )
 _LOUD = re.compile(r"(?:error|fatal)(?:\[\w+\])?: |npm (?:error|ERR!) |\w+Error: |failed to |unknown flag", re.I)
+_FROM_SOURCE = ("go run", "cargo run", "dotnet run", "swift run")
 _ENDS = 25  # lines read at each end of an output; an error stands first or last
 _LINE_LENGTH = 400
 
@@ -98,26 +104,46 @@ def diagnose(call: Call, commands: tuple[Command, ...]) -> Failure | None:
     """Why a shell call failed, also where a pipe hid its status. None if it did not, or found nothing and said so."""
     flagged = call.status == "failed"
     may_hide = call.status == "unknown" or (call.status == "ok" and len(commands) > 1)
-    if not commands or not (flagged or may_hide):
+    if not (commands and call.output and (flagged or may_hide)):
         return None
+    acting = [command for command in commands if not command.filter and not programs.is_glue(command)]
+    prints_files = any(programs.only_reads(command) and command.head != "git status" for command in acting)
+    if any(map(programs.does_work, acting)) and (blocked := _blocked_line(call.output, flagged or not prints_files)):
+        return Failure("sandbox", blocked, _culprit(blocked, commands))
     lines = _error_lines(call.output, _ENDS if flagged else _ENDS // 4)
     if not flagged:
-        lines = [line for line in lines if _is_own_error(line, commands)]
+        is_whole = call.status == "unknown" and call.output.count("\n") < 3 and not prints_files
+        lines = [line for line in lines if is_whole or _is_own_error(line, commands, prints_files)]
     for cause, pattern in _CAUSES.items() if lines else ():
         for line in lines:
             if (match := pattern.search(line)) and (failure := _confirmed(cause, match, call, commands)):
                 return failure
-    if not flagged and not lines:
+    if not (flagged or lines or (not prints_files and _TESTS_FAILED.search(call.output[-1500:]))):
         return None
+    return _unclassified(call, commands, lines)
+
+
+def _unclassified(call: Call, commands: tuple[Command, ...], lines: list[str]) -> Failure | None:
     line = next((line for line in sorted(lines, key=lambda x: not _LOUD.match(x)) if not _BANNER.search(line)), "")
     command = _culprit(line, commands)
     if "\\!" in call.output[:1000] and "!" in call.subject and "\\!" not in call.subject:
         return Failure("escaped_bang", line, next((c for c in commands if "!" in c.text), command))
-    if _ORDINARY.search(call.output):
-        return Failure("ordinary", line, command)
+    if _ORDINARY.search(call.output) or _TESTS_FAILED.search(call.output):
+        reason = _TEST_REASON.search(call.output)
+        return Failure("ordinary", strip_escapes(reason[1] or reason[2]) if reason else line, command)
     if not line and programs.does_work(command):
         line = strip_escapes(call.output).strip().rpartition("\n")[2][:_LINE_LENGTH]
     return Failure("other", line, command) if line and not _BANNER.search(line) else None
+
+
+def _blocked_line(output: str, trusted: bool) -> str:
+    """A sandbox can stop a program anywhere, so its refusal may stand deep in a long output or a long line."""
+    for phrase in _BLOCKED:
+        if (at := output.find(phrase)) > 0 and (trusted or output[at - 3 : at - 1] == ": "):
+            start = max(output.rfind("\n", 0, at) + 1, at - _LINE_LENGTH // 2)
+            line = output[start : at + len(phrase)].rpartition("\\n")[2]
+            return strip_escapes(line).strip()
+    return ""
 
 
 def _error_lines(output: str, count: int) -> list[str]:
@@ -127,17 +153,17 @@ def _error_lines(output: str, count: int) -> list[str]:
     return [strip_escapes(line).strip() for line in lines if _ERROR_WORD.search(line.lower())]
 
 
-def _is_own_error(line: str, commands: tuple[Command, ...]) -> bool:
-    """With no failing status, a line counts only if the shell or one of these programs signed it."""
-    if _SHELL_LINE.match(line):
+def _is_own_error(line: str, commands: tuple[Command, ...], prints_files: bool) -> bool:
+    """With no failing status, a line counts only if the shell or one of these programs can be seen to have said it."""
+    signer, colon, message = line.partition(": ")
+    if _SHELL_LINE.match(line) or (colon and any(command.program == signer for command in commands)):
         return True
-    signer, colon, _ = line.partition(": ")
-    if colon and any(command.program == signer for command in commands):
-        return True
-    doers = [command for command in commands if not command.filter and not programs.is_glue(command)]
-    if not any(programs.only_reads(command) and command.program != "git" for command in doers):
-        return bool(_LOUD.match(line)) or (len(doers) == 1 and signer.startswith(("package ", "open ")))
-    return False
+    if _LOUD.match(line):
+        return not prints_files or any(
+            flag in message for command in commands for flag in command.flags if len(flag) > 3
+        )
+    operands = (word.strip("./") for command in commands if programs.does_work(command) for word in command.words[1:])
+    return bool(colon) and not prints_files and any("/" in operand and signer.endswith(operand) for operand in operands)
 
 
 def _confirmed(cause: Cause, match: re.Match[str], call: Call, commands: tuple[Command, ...]) -> Failure | None:
@@ -145,7 +171,8 @@ def _confirmed(cause: Cause, match: re.Match[str], call: Call, commands: tuple[C
     thing = next((group for group in match.groups() if group), "")
     named = [command for command in commands if thing and thing in command.text]
     if cause == "unknown_flag":
-        for command in commands:
+        # Run from source, a program is the work in progress, and its flags change from one hour to the next.
+        for command in (command for command in commands if command.head not in _FROM_SOURCE):
             if flag := _flag_called(thing, command, "field" in match[0].lower()):
                 return Failure(cause, line, command, flag)
         return None
@@ -174,5 +201,7 @@ def _culprit(line: str, commands: tuple[Command, ...]) -> Command:
     signed = [command for command in commands if command.program == signer]
     working = [command for command in commands if programs.does_work(command)]
     others = [command for command in commands if not programs.is_glue(command) and not command.filter]
-    mentioned = [command for command in working if command.words[-1] in line or command.head.split()[-1] in line]
+    mentioned = [
+        c for c in working if any(len(word) > 3 and word in line for word in (c.words[-1], c.head.split()[-1]))
+    ]
     return (signed or mentioned or working[-1:] or others[-1:] or commands)[0]

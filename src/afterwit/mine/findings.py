@@ -10,8 +10,6 @@ from afterwit.mine import coverage, detectors, scoring
 from afterwit.mine.candidate import History, Sighting, grouped
 from afterwit.mine.records import Digest, Finding
 
-_ORDER = {"recommend": 0, "needs_evidence": 1, "skip": 2}
-
 
 def find(digests: Iterable[Digest], assets: Sequence[Asset] = ()) -> list[Finding]:
     """Best first. The order of `digests` does not matter."""
@@ -20,7 +18,7 @@ def find(digests: Iterable[Digest], assets: Sequence[Asset] = ()) -> list[Findin
     sightings = grouped(_sightings(families), lambda sighting: sighting.signal.detector)
     candidates = detectors.conclude(sightings, history)
     findings = [scoring.judge(coverage.against_assets(candidate, history), history) for candidate in candidates]
-    return sorted(findings, key=lambda f: (_ORDER[f.verdict], f.sessions < 2, -scoring.worth(f), f.id))
+    return sorted(findings, key=lambda f: (f.verdict != "recommend", f.sessions < 2, -scoring.worth(f), f.id))
 
 
 def distinct(digests: Iterable[Digest]) -> list[Digest]:

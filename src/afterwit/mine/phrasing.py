@@ -14,9 +14,10 @@ _ASIDE = re.compile(
 _LEANS_ON_CONTEXT = re.compile(
     r"\b(?:it|its|them|these|those|that|there|above|below|both|other|same|rest|one|for now|yet|this(?! (?:repo|project"
     r"|branch|codebase|pr|machine)))\b|(?<![\w.-])#?\d+\b|\[redacted|(?<!\S)[@~/]|^(?:why|what|how|is|are|do (?:we|you)"
-    r"|you (?:forgot|keep|didn))\b|[<>]",
+    r"|you (?:forgot|keep|didn))\b|[<>…]",
     re.I,
 )
+_DANGLING = re.compile(r" (?:of|on|in|at|for|to|from|with)(?: …)?$| …$")
 _STOP_DOING = re.compile(r"^stop (\w+ing)\b", re.I)
 
 
@@ -32,11 +33,12 @@ def tidied(remark: Remark, keeping: set[str]) -> str:
     if remark.mood == "other":
         return ""
     if remark.mood == "request":
-        opening = re.split(r"[,(]| - | so | since | because | and ", text)[0].strip()
+        opening = re.split(r"[,(…]| - | so | since | because | and ", text)[0].strip()
         text = opening if keeping and keeping.issubset(terms_of(opening)) else text
+    text = _DANGLING.sub("", text)
     text = _SOFTENER.sub(lambda match: "do not " if match[1] else "", text)
     text = _STOP_DOING.sub(r"avoid \1", _ASIDE.sub("", _ASIDE.sub("", text))).strip(" ,.!?")
-    if _LEANS_ON_CONTEXT.search(text) or " " not in text or (remark.mood == "request" and not is_order(text)):
+    if _LEANS_ON_CONTEXT.search(text) or len(terms_of(text)) < 2 or (remark.mood == "request" and not is_order(text)):
         return ""
     return text[0].upper() + text[1:] if text.partition(" ")[0].replace("'", "").replace("’", "").isalpha() else text
 

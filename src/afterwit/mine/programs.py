@@ -34,16 +34,13 @@ _UNSAFE = re.compile(
     r"|skip-?tests|--no-hooks|--skip-(?:hooks|checks|verif)|--allow-unauthenticated",
     re.I,
 )
+UNSAFE_WORKAROUND = "The workaround turns a safeguard off or destroys something, so it must not become a rule."
 # An allowed prefix covers whatever follows it, so these are never allowed by a lesson.
-_OPEN_ENDED = _words(
-    "sh bash zsh fish pwsh powershell cmd python python3 node deno ruby perl php lua npx bunx uvx pipx eval xargs "
-    "sudo ssh scp rsync curl wget nc find sed awk tee dd docker podman kubectl psql mysql sqlite3 osascript"
-)
-_CHANGES_THE_WORLD = re.compile(
-    r"(?<![a-z])(?:rm|remove|delete|destroy|drop|prune|purge|clean|reset|restore|checkout|switch|rebase|merge|push"
-    r"|publish|deploy|release|apply|kill|stash|branch|tag|api|exec|execute|eval|install|uninstall|add|create|edit"
-    r"|close|write|update|set|config|send|post|move|migrate|upload|cancel|rerun|comment|review|token|login|query|pull"
-    r"|cherry|revert|worktree|remote|gc|clone|get|generate|shell|sql|run$|x$|dlx$|tool$)(?![a-z])"
+_OPEN_ENDED = _words("sh bash zsh pwsh node deno ruby perl php eval xargs sudo ssh curl wget find sed awk tee docker")
+_LOOKS = _words("list ls view show status diff log search read get describe find lookup resolve docs outdated version")
+_ACTS = _words(
+    "rm remove delete destroy drop prune clean reset push publish deploy release apply kill exec execute install add "
+    "create edit close write update set send post migrate upload secret secrets token password env config"
 )
 
 
@@ -78,20 +75,22 @@ def is_unsafe(text: str) -> bool:
     return bool(_UNSAFE.search(text))
 
 
+def is_system_tool(program: str) -> bool:
+    """Its flags differ between macOS and Linux."""
+    return program in _READERS or program in _FILE_CHORES
+
+
 def is_safe_to_allow(head: str) -> bool:
-    """Whatever arguments follow it, the command stays narrow and can be undone."""
-    program, _, subcommands = head.partition(" ")
-    if program in _FILE_CHORES or is_unsafe(head) or _CHANGES_THE_WORLD.search(subcommands.lower()):
+    """Whatever arguments follow it, the command only looks or runs the project's checks."""
+    program, *subcommands = head.split()
+    if program in _OPEN_ENDED or not _ACTS.isdisjoint(re.split(r"[ :_-]", head)):
         return False
-    if program in _OPEN_ENDED or program.startswith("python"):
-        return is_check(subcommands) and " " in subcommands and program.startswith("python")
-    return bool(subcommands) or is_check(program)
+    if not subcommands:
+        return is_check(program)
+    return is_check(head) or (subcommands[-1] in _LOOKS - {"get"} or head.endswith(" checks"))
 
 
 def is_safe_tool(name: str) -> bool:
     """An MCP tool whose name says that it only looks."""
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.rpartition("__")[2]).lower())
-    looks = {"get", "list", "search", "read", "view", "find", "describe", "show", "resolve", "lookup", "docs"}
-    return not looks.isdisjoint(words) and not _CHANGES_THE_WORLD.search(
-        " ".join(w for w in words[:1] if w not in looks)
-    )
+    return not _LOOKS.isdisjoint(words) and _ACTS.isdisjoint(words)

@@ -12,7 +12,7 @@ from afterwit.mine.trail import Step, Trail
 
 LOOKAHEAD = 12  # calls; a fix that takes longer is new work, not a recovery
 MIN_LIKENESS = 0.34  # of the two commands' words; below it the later one does something else
-FixKind = Literal["escalation", "variable", "folder", "command", "flag", "setup", "rewrite", "retry"]
+FixKind = Literal["escalation", "variable", "folder", "command", "flag", "setup", "unwrapped", "rewrite", "retry"]
 _NUMBER = re.compile(r"(?<![\w.])(?:\d+|[0-9a-f]{7,40})(?![\w.])")
 _TOKEN = re.compile(r"[A-Za-z][\w.]*")
 
@@ -37,17 +37,18 @@ def find_fix(trail: Trail, index: int) -> Fix | None:
         if twin and _got_past(failed.failure, step):
             kind, change, before = _difference(trail, failed, step, twin, between)
             fix = Fix(kind, change, twin, at, edited, before)
-            if step.worked or kind not in ("rewrite", "retry"):
+            if step.worked or kind in ("escalation", "variable"):
                 return fix
-            fallback = fallback or fix
+            if step.failure and step.failure.cause == "ordinary" and kind not in ("rewrite", "retry"):
+                fallback = fallback or fix
         if step.worked:
             between += [command for command in step.commands if programs.does_work(command)]
     return fallback
 
 
 def _got_past(failure: Failure, step: Step) -> bool:
-    """It worked, or it ran far enough for tests to fail in the ordinary way."""
-    return step.worked or (bool(step.failure) and step.failure.cause == "ordinary" != failure.cause)  # type: ignore[union-attr]
+    """It worked, or it failed for a second reason."""
+    return step.worked or bool(step.failure and step.failure.cause != failure.cause)
 
 
 def _twin(failure: Failure, step: Step) -> Command | None:
@@ -83,12 +84,14 @@ def _likeness(one: Command, other: Command) -> float:
 
 
 def _wraps(outer: Command, inner: Command) -> bool:
-    return outer.program != inner.program and inner.program in outer.words[1:5]
+    return outer.program != inner.program and inner.program in outer.words[1:5] and "which" not in outer.words
 
 
 def _same_job(failed: Command, other: Command) -> bool:
     """`npm test` and `pnpm run test:unit`, `python` and `python3`, `pytest` and `make test`."""
-    if failed.program != other.program and failed.program.rstrip("0123456789.") in other.program:
+    if failed.program != other.program and other.program.rstrip("0123456789.").endswith(
+        failed.program.rstrip("0123456789.")
+    ):
         return failed.head.partition(" ")[2] in other.head or not other.head.partition(" ")[2]
     ours, theirs = (re.split(r"[ :_-]", command.head) for command in (failed, other))
     jobs = [[word for word in words[len(words) > 1 :] if word not in ("run", "exec", "")] for words in (ours, theirs)]
@@ -103,7 +106,13 @@ def _difference(
     if step.call.escalated and not failed.call.escalated:
         return "escalation", "", ""
     if variables := [value for value in _variables(step, twin) if value not in _variables(failed, old)]:
-        return "variable", " ".join(variables), ""
+        return "variable", "\n".join(variables), ""
+    if (
+        failed.failure.thing
+        and old.text.startswith(f"{failed.failure.thing} ")
+        and twin.program == old.program != failed.failure.thing
+    ):
+        return "unwrapped", "", ""
     if (started := invocation(twin, old)) != invocation(old):
         return "command", started, ""
     added = [flag for flag in twin.flags if flag not in old.flags]
@@ -135,7 +144,9 @@ def _is_reshaped(old: str, new: str) -> bool:
 def invocation(command: Command, failed: Command | None = None) -> str:
     """The words that start the command: `uv run pytest`, `.venv/bin/python`, `pnpm test`."""
     if failed and _wraps(command, failed):
-        return " ".join(command.words[: command.words.index(failed.program) + 1])
+        at = command.words.index(failed.program)
+        subcommands = [word for word in failed.head.split()[1:] if word in command.words[at:]]
+        return " ".join([*command.words[: at + 1], *subcommands])
     return " ".join([command.words[0], *command.head.split()[1:]])
 
 

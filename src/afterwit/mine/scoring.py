@@ -75,13 +75,13 @@ def judge(candidate: Candidate, history: History) -> Finding:
 
 def worth(finding: Finding) -> float:
     scores = finding.scores
-    return (scores.frequency + scores.cost / 2) * finding.confidence * (1 - scores.risk)
+    return (scores.frequency + scores.cost / 2) * finding.confidence * (1 - scores.risk) * (0.05 + scores.stability)
 
 
 def _verdict(candidate: Candidate, sessions: int, confidence: float, clean_run: int) -> tuple[Verdict, str, str]:
     draft = candidate.draft
     if draft and programs.is_unsafe(draft.text):
-        return "skip", "The workaround turns a safeguard off or destroys something, so it must not become a rule.", ""
+        return "skip", programs.UNSAFE_WORKAROUND, ""
     if not draft and not candidate.needs:
         return "skip", candidate.reason, ""
     if clean_run:

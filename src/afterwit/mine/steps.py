@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import combinations, groupby
 
 from afterwit.mine import programs, wording
 from afterwit.mine.shell import Command
@@ -54,15 +54,15 @@ def is_routine(head: str) -> bool:
 def shared_steps(outlines: Sequence[str], only: Sequence[str] = ()) -> dict[str, str]:
     """The commands that many of these turns have in common, in their usual order, as usually spelt."""
     outlines = [outlined for outlined in outlines if outlined]
-    places, spellings = defaultdict(list), defaultdict(list)
+    spellings: dict[str, list[str]] = defaultdict(list)
     for outlined in outlines:
-        lines = outlined.split("\n")
-        for place, line in enumerate(lines):
-            head, _, spelt = line.partition("\t")
-            places[head].append(place / len(lines))
+        for head, _, spelt in (line.partition("\t") for line in outlined.split("\n")):
             spellings[head].append(spelt or head)
-    common = [head for head in places if len(places[head]) >= max(2, SHARED * len(outlines))]
-    ordered = only or sorted(common, key=lambda head: (sum(places[head]) / len(places[head]), head))
+    common = {head for head, spelt in spellings.items() if len(spelt) >= max(2, SHARED * len(outlines))}
+    before = Counter(
+        pair for outlined in outlines for pair in combinations([h for h in heads(outlined) if h in common], 2)
+    )
+    ordered = only or sorted(common, key=lambda head: (sum(before[h, head] > before[head, h] for h in common), head))
     return {head: step for head in ordered if not programs.is_unsafe(step := _usual_spelling(head, spellings[head]))}
 
 

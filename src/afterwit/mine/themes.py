@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from afterwit.mine.candidate import MIN_SESSIONS, History, Sighting
+from afterwit.mine.candidate import MIN_SESSIONS, Sighting
 from afterwit.mine.words import NOT, WEAK
 
 WINDOW = 4  # terms; further apart, two words are not one phrase
 CORE_SHARE = 0.3  # of a pair's sessions, for another term to be part of its theme
 MIN_COVER = 0.5  # of a clause's terms that are the theme's own
-FEW_SESSIONS = 30
 TYPO_LENGTH = 7  # shorter words that differ by a letter are usually different words
 Pair = tuple[str, str]
 
@@ -46,10 +45,6 @@ class Theme(Struct):
     @property
     def sessions(self) -> int:
         return _sessions(self.remarks)
-
-    def least(self, history: History) -> int:
-        """Among many sessions, two share a few words by chance."""
-        return MIN_SESSIONS + (len(history.chances((), self.sightings)) > FEW_SESSIONS)
 
     def share(self, holds: Iterable[Remark]) -> float:
         return _sessions(holds) / self.sessions

@@ -34,7 +34,7 @@ _AFFIRMS = _words("but just only always prefer")
 _VERBS = _words(
     """add address analyze analyse answer apply archive audit backport benchmark build bump capture change check
     checkout cherry-pick clean cleanup close commit compare configure convert copy create cut debug delete deploy describe
-    do document double-check draft explain export extract fetch file fill find finish fix format generate go handle
+    do document double-check draft explain export extract fetch file fill find finish fix format generate give go handle
     implement import inspect install investigate launch lint list log look make mark measure merge migrate move open
     package plan prepare profile proofread provision publish pull push put read rebase rebuild record refactor refresh
     regenerate release remove rename replace reply report rerun reset resolve respond restart retry revert review rewrite
@@ -71,7 +71,7 @@ _LEAD_IN = re.compile(
 )
 _REMINDS = re.compile(r"\b(?:told you|i said|remember|reminder|last time|from now on|how many times)\b|^again\b", re.I)
 _RULE = re.compile(
-    r"^(?:don.?t|do not|never|always|stop \w+ing|avoid|prefer|use|only \w|keep|make sure|ensure|be sure|no \w|stick)"
+    r"^(?:don.?t|do not|never|always|stop \w+ing|avoid|prefer|use|only \w+|keep|make sure|ensure|be sure|no \w+|stick)\b"
     r"|^(?:we|i|you|this \w+) (?:should |must )?(?:always|never|only|prefer|uses?|don.?t (?:use|want)|do not (?:use|want))\b"
     r"|, (?:not|never) \w|^you (?:forgot|keep)\b|\bplease (?:don.?t|stop)\b",
     re.I,
@@ -86,6 +86,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _JOINT = re.compile(r"(?:, | and |; | - | then | & | so )(?!not |never |no )")
 _WORD = re.compile(r"[^\W\d_][\w’'+#]*(?:[.:/-]\w+)*|[,;:]")
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|\w{2,8}://\S+|(?<!\S)@?[~.]?/\S+|\[(?:Image|Pasted)[^\]]{0,80}\]", re.S)
+_SLASHED = re.compile(r"(?<!\S)([a-z]+)/([a-z]+)\b(?![/.]\w)")
 _SUFFIX = re.compile(r"(?<=\w\w)(?:ing|ed|(?<![su])s)$")
 
 
@@ -111,7 +112,9 @@ def stem(word: str) -> str:
 def terms_of(text: str) -> list[str]:
     terms, negated = [], False
     text = re.sub(r"(?:pull|merge) request", "pr", text.lower()).replace("set up", "setup")
-    for word in _WORD.findall(text):
+    for word in _WORD.findall(
+        _SLASHED.sub(lambda m: f"{m[1]} {m[2]}" if m[1] in _VERBS and m[2] in _VERBS else m[0], text)
+    ):
         word = word.replace("’", "").replace("'", "")
         if word in _NEGATION:
             negated = True
@@ -125,7 +128,7 @@ def terms_of(text: str) -> list[str]:
 
 def clauses(message: str) -> Iterator[Clause]:
     for sentence in _SENTENCE_END.split(message):
-        prose = _NOT_PROSE.sub(" ", sentence).strip()
+        prose = _NOT_PROSE.sub("…", sentence).strip()
         reminds = bool(_REMINDS.search(prose))
         for text in _parts(_without_lead_in(prose)):
             yield Clause(text, sentence.strip(), "rule" if reminds else _mood(text), tuple(terms_of(text)))
@@ -140,7 +143,7 @@ def _mood(text: str) -> Mood:
 
 
 def is_order(text: str) -> bool:
-    return text.partition(" ")[0].lower().rstrip(",.:") in _VERBS
+    return text.partition(" ")[0].partition("/")[0].lower().rstrip(",.:") in _VERBS
 
 
 def _without_lead_in(text: str) -> str:
@@ -149,11 +152,12 @@ def _without_lead_in(text: str) -> str:
 
 
 def _parts(sentence: str) -> list[str]:
-    """Cut where a new order starts. A rule keeps what follows it: "don't use npm, use pnpm"."""
+    """Cut where a new order starts. A rule, or a lone verb, keeps what follows it: "don't use npm, use pnpm"."""
     parts, start = [], 0
     for joint in _JOINT.finditer(sentence):
         head, rest = sentence[start : joint.start()], _without_lead_in(sentence[joint.end() :])
-        if not _RULE.match(_without_lead_in(head)) and (is_order(rest) or _RULE.match(rest)):
+        opening = _without_lead_in(head)
+        if not _RULE.match(opening) and (is_order(rest) or _RULE.match(rest)) and opening.lower() not in _VERBS:
             parts.append(head)
             start = joint.end()
     return [text for part in (*parts, sentence[start:]) if (text := _without_lead_in(part))]
@@ -163,7 +167,7 @@ def _parts(sentence: str) -> list[str]:
 CHORES = frozenset(
     stem(word)
     for word in _words(
-        """review release deploy deployment publish pr changelog comments benchmark docs readme setup version bump
+        """review release deploy deployment publish pr changelog comments benchmark docs description readme setup version bump
         dependencies migration tag backport triage audit notes staging upgrade environment screenshot translation"""
     )
 )

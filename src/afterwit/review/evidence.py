@@ -13,6 +13,7 @@ from afterwit.session import Call, Message, Session
 BORROWED_WORDS = 3  # fewer words in common with one line of output is chance
 BORROWED_SHARE = 0.6  # of a sentence: below this it speaks of the output, and does not repeat it
 SHARED_WITH_BODY = 3  # a skill's body is long enough to share a word or two with anything
+SAME_NOTE = 0.8  # of their words: two notes that differ by one word in five may be about two things
 
 _WHAT_COUNTS = "Quote the user's words, or the error of a call that was then made to work. With neither, write nothing."
 _WRITE_NOTHING = "It is no lesson: write nothing."
@@ -62,6 +63,14 @@ def require_bearing(backed: Backing, name: str, description: str, body: str) -> 
         raise RefusedError(
             f"That quote does not bear on the skill {name}. Cite one that does, or save the lesson in another place."
         )
+
+
+def require_news(note: str, saved: list[str]) -> None:
+    """The same words can also say the opposite, so the model is asked to choose: nothing is merged."""
+    new = wording.stems(note)
+    for old in saved:
+        if new and len(new & wording.stems(old)) >= SAME_NOTE * len(new | wording.stems(old)):
+            raise RefusedError(f'A note says nearly that: "{old}" If it is wrong, replace it. If not, you are done.')
 
 
 def _from_user(found: Found, quote: str, lesson: str) -> Backing:

@@ -105,6 +105,8 @@ class Toolbox:
         if not (scope := next((one for one in allowed if call.scope in (one, "")), None)):
             raise RefusedError(f"`scope` must be {' or '.join(allowed)} in this conversation.")
         _, lesson = self._backing(call.quote, call.text)
+        if self._session and call.action == "add":
+            evidence.require_news(call.text, memory.read(self._store, self.caller, scope).notes)
         options: dict[str, Any] = {"reason": call.quote, "lesson": lesson, "key": self._key(call)}
         return _result(memory.write(self._store, self.caller, call.action, scope, call.text, call.old, **options))
 

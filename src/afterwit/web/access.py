@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from fastapi import Depends, HTTPException, Request
 
+from afterwit.assets import storages
+from afterwit.assets.records import Caller
 from afterwit.config import Settings
 from afterwit.store import Store, events
 from afterwit.store.principal import Principal, Role
@@ -19,6 +21,20 @@ class Access:
     project: Path  # the folder that the server was started in
     last_event: int  # taken before anything is read, so that a page that listens from it misses nothing
 
+    def caller(self, agent: str = "", project: str = "", user: str = "") -> Caller:
+        """A person at the gate, who reaches only the principal's storages."""
+        reach = None
+        if not self.principal.sees_all:
+            reach = tuple(one.name for one in storages.every(self.store) if self.principal.sees(one.name, one.project))
+        return Caller("user", self.settings.for_agent(agent), agent, project, user, storages=reach)
+
+    def require(self, role: Role | Literal["operator"]) -> None:
+        if role == "operator":
+            if not self.principal.operates_machine:
+                raise HTTPException(403, "This reads or changes the server's own machine, so it takes its own token.")
+        elif not self.principal.has(role):
+            raise HTTPException(403, f"This takes the role '{role}', and your token has '{self.principal.role}'.")
+
 
 @dataclass(frozen=True)
 class Needs:
@@ -26,14 +42,11 @@ class Needs:
 
     def __call__(self, request: Request) -> Access:
         principal: Principal = request.state.principal  # the guard lets no request through without one
-        if self.role == "operator":
-            if not principal.operates_machine:
-                raise HTTPException(403, "This reads or changes the server's own machine, so it takes its own token.")
-        elif not principal.has(self.role):
-            raise HTTPException(403, f"This takes the role '{self.role}', and your token has '{principal.role}'.")
         state = request.app.state
         store = state.store.acting_as(principal.team, principal.actor)
-        return Access(principal, store, state.settings(), state.project, events.last_id(store))
+        access = Access(principal, store, state.settings(), state.project, events.last_id(store))
+        access.require(self.role)
+        return access
 
 
 Reader = Annotated[Access, Depends(Needs("read"))]

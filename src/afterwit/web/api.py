@@ -11,6 +11,7 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, 
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute, iter_route_contexts
 
+from afterwit.hooks import context
 from afterwit.web.access import Needs
 
 PAGE_SIZE = 50
@@ -43,6 +44,8 @@ class RecordRoute(APIRoute):
         @functools.wraps(endpoint)
         def encoded(**arguments: Any) -> Response:
             content = msgspec.json.encode(endpoint(**arguments), enc_hook=str)
+            if "GET" not in options["methods"] and not path.endswith("/check"):
+                context.refresh()  # so that a host's very next session has what was changed
             return Response(content, self.status_code or 200, media_type="application/json")
 
         encoded.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
@@ -68,8 +71,7 @@ def page_router() -> APIRouter:
 
 def document(app: FastAPI) -> dict[str, Any]:
     spec = get_openapi(title="afterwit", version=version("afterwit"), routes=app.routes)
-    contexts = iter_route_contexts(app.routes)
-    routes = [context.route for context in contexts if isinstance(context.route, RecordRoute)]
+    routes = [found.route for found in iter_route_contexts(app.routes) if isinstance(found.route, RecordRoute)]
     types = [Problem, *(shape for route in routes for shape in (route.returns, route.takes) if shape)]
     schemas, components = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}", schema_hook=lambda _: {"type": "string"}

@@ -14,9 +14,20 @@ from afterwit.store import Store
 from afterwit.store.principal import Principal
 from afterwit.web import api, problems, rendering
 from afterwit.web.guard import LOOPBACK_HOSTS, Authenticate, Guard
-from afterwit.web.routes import events, timeline
+from afterwit.web.routes import (
+    approvals,
+    changes,
+    events,
+    findings,
+    impact,
+    memory,
+    settings,
+    skills,
+    storages,
+    timeline,
+)
 
-SUBJECTS = (timeline,)
+SUBJECTS = (timeline, changes, findings, impact, skills, memory, storages, approvals, settings)
 MAX_BODY_BYTES = 4 * 1024 * 1024  # a skill's largest file, 1 MiB, with room for JSON's escapes
 
 
@@ -39,6 +50,7 @@ def create_app(
     )
     app.state.store, app.state.settings = store, settings
     app.state.project, app.state.authenticate = project, authenticate
+    app.state.progress = findings.Progress()
     app.add_middleware(Guard, authenticate=authenticate, hosts=hosts)
     app.mount("/static", StaticFiles(directory=rendering.FOLDER / "static"))
     app.include_router(events.api)

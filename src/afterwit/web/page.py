@@ -2,6 +2,7 @@
 
 from fastapi.responses import HTMLResponse
 
+from afterwit.assets import proposals
 from afterwit.web.access import Access
 from afterwit.web.rendering import render
 
@@ -16,5 +17,13 @@ SECTIONS = {
 
 
 def page(access: Access, template: str, section: str, /, **values: object) -> HTMLResponse:
-    frame = {"sections": SECTIONS, "section": section, "waiting": 0}
-    return HTMLResponse(render(template, principal=access.principal, last_event=access.last_event, **frame, **values))
+    principal = access.principal
+    if principal.sees_all:
+        waiting = proposals.count(access.store, origin="agent")
+    else:
+        waiting = sum(
+            principal.sees(one.storage, one.project) for one in proposals.waiting(access.store, origin="agent")
+        )
+    sections = {name: address for name, address in SECTIONS.items() if name != "Settings" or principal.operates_machine}
+    frame = {"sections": sections, "section": section, "waiting": waiting}
+    return HTMLResponse(render(template, principal=principal, last_event=access.last_event, **frame, **values))

@@ -8,7 +8,9 @@ from urllib.parse import quote, urlencode
 
 import jinja2
 
+from afterwit.mine.wording import counted
 from afterwit.redact import strip_escapes
+from afterwit.reflect import wording
 
 FOLDER = Path(__file__).parent
 # They reorder or hide text, so that a diff could look unlike what it writes.
@@ -29,9 +31,10 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for function in (moment, day, number, counted, percent, words, folder_name, tilde, diff_lines, spans, visible):
+    for function in (moment, day, number, percent, words, diff_lines, spans, visible):
         templates.filters[function.__name__] = function
-    templates.globals.update(url=url, zip=zip)
+    templates.filters.update(counted=counted, repo_name=wording.repo_name, short_path=wording.short_path)
+    templates.globals.update(url=url, zip=zip, wording=wording)
     return templates
 
 
@@ -55,25 +58,12 @@ def number(value: float) -> str:
     return f"{value:,.0f}"
 
 
-def counted(count: float, noun: str) -> str:
-    return f"{number(count)} {noun}{'' if round(count) == 1 else 's'}"
-
-
 def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
 def words(name: str) -> str:
     return name.replace("_", " ").capitalize()
-
-
-def folder_name(project: str) -> str:
-    return re.split(r"[/\\]", project.rstrip("/\\"))[-1] or project
-
-
-def tilde(path: object) -> str:
-    home, path = str(Path.home()), str(path)
-    return f"~{path[len(home) :]}" if path.startswith((f"{home}/", f"{home}\\")) else path
 
 
 def visible(text: str) -> str:
@@ -92,7 +82,7 @@ def diff_lines(diff: str) -> list[tuple[str, str]]:
     while lines:
         if len(lines) > 2 and [line[:3] for line in lines[:3]] == ["---", "+++", "@@ "]:
             old, new = lines.pop(0)[4:], lines.pop(0)[4:]
-            shown.append(("file", tilde(old if new == "/dev/null" else new)))
+            shown.append(("file", wording.short_path(old if new == "/dev/null" else new)))
         else:
             line = lines.pop(0)
             shown.append(({"+": "added", "-": "removed", "@": "hunk"}.get(line[:1], "kept"), line))

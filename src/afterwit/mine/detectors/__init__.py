@@ -19,9 +19,10 @@ from afterwit.mine.detectors import (
     wrong_path,
 )
 from afterwit.mine.records import Signal
-from afterwit.mine.themes import find_themes
+from afterwit.mine.themes import Theme, find_themes
 from afterwit.mine.trail import Trail
 
+LONG_ENOUGH_TO_TELL = 40  # characters; a shorter sentence can be both typed and in a command
 _OF_CALLS = (failing_command, lint_rule, tool_error, wrong_path, permission, workflow, orientation, delegation)
 
 
@@ -33,12 +34,26 @@ def observe(trail: Trail) -> Iterator[Signal]:
 def conclude(sightings: dict[str, list[Sighting]], history: History) -> list[Candidate]:
     found = [c for detector in _OF_CALLS for c in detector.conclude(sightings.get(detector.NAME, []), history)]
     traced = [stale_instruction.trace(candidate, history) for candidate in found]
-    return traced + _from_remarks(sightings.get(remarks.NAME, []), history)
+    return _without_echoes(traced + _from_remarks(sightings.get(remarks.NAME, []), history))
+
+
+def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
+    """The prompts that follow a sandbox's refusal, and the steps that follow a request, are that same finding."""
+    drafted = [c for c in candidates if c.draft and c.kind in ("failing_command", "repeated_request")]
+    blocked = {s.fact("head") for c in drafted for s in c.sightings if s.fact("blocked")}
+    commands = [c.draft.text for c in drafted if c.draft and c.kind == "repeated_request"]
+    return [
+        c
+        for c in candidates
+        if not (c.kind == "permission" and c.sightings[0].fact("subject") in blocked)
+        and not (c.kind == "workflow" and any(all(run[4:] in text for run in c.matcher.chances) for text in commands))
+    ]
 
 
 def _from_remarks(sightings: list[Sighting], history: History) -> list[Candidate]:
     reports = grouped(sightings, unchecked_work.is_report)
-    themes = [(theme, user_correction.consider(theme, history)) for theme in find_themes(reports.get(False, []))]
+    typed = (theme for theme in find_themes(reports.get(False, [])) if not _is_expanded_command(theme, history))
+    themes = [(theme, user_correction.consider(theme, history)) for theme in typed]
     rules = [(theme, rule) for theme, rule in themes if rule]
     user_correction.settle_conflicts(rules)
     requests = [theme for theme, rule in themes if not rule and repeated_request.is_request(theme)]
@@ -47,3 +62,11 @@ def _from_remarks(sightings: list[Sighting], history: History) -> list[Candidate
         *repeated_request.conclude(requests, history),
         *unchecked_work.conclude(reports.get(True, []), history),
     ]
+
+
+def _is_expanded_command(theme: Theme, history: History) -> bool:
+    """Some hosts store the text of a slash command as if the person had typed it."""
+    words = theme.remarks[0].sighting.signal.quote.rstrip("…")
+    is_long = len(words) > LONG_ENOUGH_TO_TELL
+    bodies = (asset.text.replace(asset.description, "", 1) for asset in history.assets if asset.form == "command")
+    return is_long and any(words in body for body in bodies)

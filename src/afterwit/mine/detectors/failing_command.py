@@ -1,12 +1,11 @@
 """A command that fails the same way across sessions, and what worked instead."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
-from afterwit.mine import programs, shell, wording
-from afterwit.mine.advice import SHELL_RULES, advice
+from afterwit.mine import failures, programs, wording
+from afterwit.mine.advice import APART, SHELL_RULES, advice
 from afterwit.mine.candidate import (
     MIN_SESSIONS,
     Candidate,
@@ -19,165 +18,122 @@ from afterwit.mine.candidate import (
     sessions_of,
     usual,
 )
-from afterwit.mine.causes import Failure
-from afterwit.mine.records import Draft, Matcher, Signal
-from afterwit.mine.recovery import Fix, find_fix, invocation
-from afterwit.mine.trail import Step, Trail, cost_of
-from afterwit.mine.wording import code
+from afterwit.mine.records import Draft, Matcher
+from afterwit.mine.wording import code, listing
 
-NAME = "failing_command"
-# These depend on the person's machine or host, not on the repository.
-_PERSONAL = {*SHELL_RULES, "sandbox", "network"} - {"relative_cd"}
-_SELF_EVIDENT = ("missing_program", "unknown_flag", "unknown_task")  # no edit to the code could have mended these
-_SKIPPED = {
-    "ordinary": "Tests, compilers and merges fail in ordinary work, and for a different reason each time.",
-    "network": "A network fluke: nothing in the project or the prompt would prevent it.",
-}
-
-
-def observe(trail: Trail) -> Iterator[Signal]:
-    ordinary: set[str] = set()
-    for index, step in enumerate(trail.steps):
-        failure = step.failure
-        if not failure or failure.cause == "missing_path" or _is_ours(step):
-            continue
-        fix = find_fix(trail, index)
-        if fix and fix.after_edits and failure.cause not in _SELF_EVIDENT and fix.kind != "escalation":
-            fix = fix if fix.kind in ("variable", "command") and failure.cause != "ordinary" else None
-        if failure.cause == "ordinary" and fix and fix.kind in ("variable", "setup") and trail.steps[fix.index].worked:
-            failure = Failure("other", failure.line, failure.command)
-        elif failure.cause == "ordinary":
-            if failure.command.head in ordinary:
-                continue
-            ordinary.add(failure.command.head)
-            fix = None
-        yield _signal(trail, index, failure, fix)
-
-
-def _is_ours(step: Step) -> bool:
-    return any("afterwit" in command.head for command in step.commands)
-
-
-def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Signal:
-    step, command = trail.steps[index], failure.command
-    error = trail.portable(failure.line)
-    head, program, thing = (trail.portable(text) for text in (command.head, command.program, failure.thing))
-    facts = {"cause": failure.cause, "head": head, "program": program, "thing": thing, "error": error}
-    if failure.cause != "ordinary":
-        facts |= {"friction": f"{head}: {wording.clip(error, 80)}", "typed": trail.portable(invocation(command))}
-    if fix:
-        facts |= {"fix": fix.kind, "change": trail.portable(fix.change.replace("\n", " ; "))}
-        facts |= {"before": trail.portable(fix.before), "works": trail.portable(fix.command.head)}
-        facts["on"] = trail.portable(next((w for w in command.words[1:] if "/" in w and w in fix.command.words), ""))
-        if fix.kind == "setup" and any(map(programs.installs_a_package, shell.commands(fix.change))):
-            facts["fix"] = "installed"
-    lost = [later for later in trail.steps[index : fix.index if fix else index + 1] if later.call.kind != "edit"]
-    # What follows another failure of the same kind is that one's cost.
-    again = next(
-        (i for i, later in enumerate(lost) if i and later.failure and later.failure.cause == failure.cause), None
-    )
-    facts["chances"] = "\n".join(f"run:{name}" for name in dict.fromkeys((head, facts.get("works", head))))
-    key = _key(failure, head, program, thing, error)
-    return trail.signal(NAME, key, step.call, failure.line, "tool", cost_of(lost[:again]), **facts)
-
-
-def _key(failure: Failure, head: str, program: str, thing: str, error: str) -> str:
-    cause = failure.cause
-    if cause in ("reserved_variable", "missing_program", "missing_module"):
-        return f"{cause} {thing}"
-    if cause in SHELL_RULES:
-        return cause
-    if cause == "unknown_flag":
-        return f"{cause} {head} {thing}"
-    if cause in ("unknown_task", "ordinary"):
-        return f"{cause} {head}"
-    if cause == "network":
-        return f"{cause} {program}"
-    if cause == "sandbox":
-        return f"{cause} {program}"
-    return f"failure {program} {wording.template(error)}"
+NAME = failures.NAME
+observe = failures.observe
+Facts = dict[str, str]
+FEW_SESSIONS = 10  # with no more than these to read, even one recovered failure is worth a mention
+_OF_THE_MACHINE = {*SHELL_RULES, "sandbox", "network"} - {"relative_cd"}
+_UNEXPLAINED = ("other", "ordinary")  # the message does not say what would mend it
 
 
 def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
+    ordinary: list[Sighting] = []
     for key, group in by_key(sightings).items():
-        if sessions_of(group) >= MIN_SESSIONS:
+        has_fix = any(sighting.fact("fix") not in ("", "retry") for sighting in group)
+        if group[0].fact("cause") == "ordinary" and not (has_fix and sessions_of(group) >= MIN_SESSIONS):
+            ordinary += group
+        elif sessions_of(group) >= MIN_SESSIONS or (has_fix and len(history.digests) <= FEW_SESSIONS):
             yield from (_candidate(key, part, history) for part in _split_by_fix(group))
-        elif len(group) == 1 and group[0].fact("fix") not in ("", "retry") and len(history.digests) < 20:
-            yield _candidate(key, group, history)  # with few sessions read, a lone one is worth a mention
+    for head, group in grouped(ordinary, lambda sighting: sighting.fact("head")).items():
+        if sessions_of(group) >= MIN_SESSIONS:
+            yield Candidate(
+                kind="failing_command",
+                key=f"ordinary {head}",
+                title=f"{code(head)} fails in ordinary work",
+                signature=f"{head}: ordinary failures",
+                sightings=group,
+                matcher=Matcher(chances=[f"run:{head}"]),
+                reason="Tests, compilers and merges are meant to fail now and then, for a different reason each time.",
+                stability=0,
+            )
 
 
 def _split_by_fix(group: list[Sighting]) -> list[list[Sighting]]:
     """One failure with a different cure in each repository is a finding for each."""
     parts = list(grouped(group, lambda sighting: sighting.digest.project.key).values())
-    cures = {best[0].fact("change") for part in parts if (best := _agreed_fix(part))}
-    return parts if len(cures) > 1 and group[0].fact("cause") not in _PERSONAL else [group]
+    cures = {change for fixed, change in map(_agreed_fix, parts) if fixed}
+    return parts if len(cures) > 1 and group[0].fact("cause") not in _OF_THE_MACHINE else [group]
 
 
-def _agreed_fix(group: list[Sighting]) -> list[Sighting]:
-    """The sightings that show the fix seen in most sessions."""
-    votes: dict[tuple[str, str], list[Sighting]] = {}
+def _agreed_fix(group: list[Sighting]) -> tuple[list[Sighting], str]:
+    """The fix that most sessions show. Of several flags or variables, only those that they all have are part of it."""
+    votes = defaultdict(list)
     for sighting in group:
         if fix := sighting.fact("fix"):
-            for change in sighting.fact("change").split(" ; ") if fix == "flag" else [sighting.fact("change")]:
-                votes.setdefault((fix, change), []).append(sighting)
+            for change in sighting.fact("change").split(APART):
+                votes[fix, change].append(sighting)
     if not votes:
-        return []
-    (_, change), winners = min(votes.items(), key=lambda v: (-sessions_of(v[1]), v[0][0] in ("retry", "rewrite"), v[0]))
-    return [_with_facts(sighting, change=change) for sighting in winners]
-
-
-def _with_facts(sighting: Sighting, **facts: str) -> Sighting:
-    return Sighting(sighting.digest, replace(sighting.signal, facts=sighting.signal.facts | facts))
+        return [], ""
+    fix, change = min(
+        votes, key=lambda v: (programs.is_unsafe(v[1]), -sessions_of(votes[v]), v[0] in ("retry", "rewrite"), v)
+    )
+    winners = votes[fix, change]
+    together = [part for part in winners[0].fact("change").split(APART) if len(votes[fix, part]) == len(winners)]
+    return winners, " ".join(together)
 
 
 def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
-    cause, fixed = usual(group, "cause"), _agreed_fix(group)
-    facts = _typical_facts(fixed or group)
-    heads = Counter(sighting.fact("head") for sighting in group)
+    fixed, change = _agreed_fix(group)
+    facts, agreeing = _typical_facts(fixed or group) | {"change": change}, sessions_of(fixed)
+    cause, heads = facts["cause"], [head for head, _ in Counter(s.fact("head") for s in group).most_common(3)]
+    if cause == "unknown_flag" and facts.get("fix") == "flag" and agreeing < MIN_SESSIONS:
+        facts["change"] = ""  # a flag that one session happened to add is not the replacement
+    if "blocked" in facts:
+        facts["heads"] = listing(code(head) for head in sorted({sighting.fact("head") for sighting in fixed})[:4])
+    if _usually_works(facts["head"], group, history):
+        facts["sometimes"] = "yes"
     chances = sorted({chance for sighting in group for chance in sighting.fact("chances").split("\n")})
     candidate = Candidate(
         kind="failing_command",
         key=key,
-        title=_title(cause, facts),
-        signature=f"{' / '.join(head for head, _ in heads.most_common(3))}: {wording.clip(facts.get('error', ''), 140)}",
+        title=_title(facts),
+        signature=f"{' / '.join(heads)}: {_middle_cut(facts.get('error', ''))}",
         sightings=group,
         matcher=Matcher(keys=keys_of(group), chances=["tool:shell"] if cause in SHELL_RULES else chances),
     )
-    fix, agreeing = facts.get("fix", ""), sessions_of(fixed)
-    if cause == "unknown_flag" and fix == "flag" and agreeing < MIN_SESSIONS:
-        facts["change"] = ""  # a flag that one session happened to add is not the replacement
-    if cause == "ordinary" or (cause == "network" and fix != "escalation"):
-        candidate.reason = _SKIPPED[cause]
-    elif cause not in SHELL_RULES and (fix in ("retry", "installed") or _works_now(group, history)):
-        candidate.reason = "A passing fault: the same command worked later, with nothing done differently."
-    elif programs.is_unsafe(facts.get("change", "")):
-        candidate.reason = "The workaround turns a safeguard off or destroys something, so it must not become a rule."
-    elif not (text := advice(facts)):
-        candidate.reason = "No session shows a fix, and afterwit does not invent one."
-        candidate.needs = "a session in which another command, flag or setting works"
-    elif cause == "other" and fix != "escalation" and agreeing < MIN_SESSIONS:
-        candidate.reason = "Only one session shows what worked, which may be chance."
-        candidate.needs = "a second session that recovers in the same way"
-    elif cause == "other" and fix == "command" and _usually_works(group, history):
-        candidate.reason = "The same command works in most sessions, so a rule against it would be wrong."
-    else:
-        personal = cause in _PERSONAL or fix == "escalation" or "~/" in text
-        personal |= cause in ("missing_program", "unknown_flag") and history.is_one_persons(group)
-        candidate.draft = Draft("rule", text, personal=personal)
-        candidate.reason = "One line ends it, and the sessions show what works."
-        attempted = sessions_of(sighting for sighting in group if sighting.fact("fix"))
-        candidate.stability = (
-            1
-            if cause in (*SHELL_RULES, "unknown_flag")
-            else agreeing / (attempted + 0.25 * (sessions_of(group) - attempted))
-        )
-        _describe_for_coverage(candidate, facts)
-        if cause != "unknown_flag" and _usually_works(group, history):
-            candidate.wrong = ""  # so a line that names the command is not at fault
+    if objection := _objection(facts, agreeing, group, history):
+        candidate.reason, candidate.needs = objection
+        return candidate
+    text = advice(facts)
+    candidate.draft = Draft("rule", text, personal=_is_personal(facts, text, group, history))
+    candidate.reason = "One line ends it, and the sessions show what works."
+    if cause not in (*SHELL_RULES, "unknown_flag"):
+        # A session that gave up says less against the fix than one that found another.
+        tried = sessions_of(sighting for sighting in group if sighting.fact("fix"))
+        candidate.stability = agreeing / (tried + 0.25 * (sessions_of(group) - tried))
+    _name_for_coverage(candidate, facts)
     return candidate
 
 
-def _typical_facts(group: list[Sighting]) -> dict[str, str]:
+def _objection(facts: Facts, agreeing: int, group: list[Sighting], history: History) -> tuple[str, str] | None:
+    """Why there is no rule to write, and what evidence would change that."""
+    cause, fix = facts["cause"], facts.get("fix", "")
+    if cause in SHELL_RULES:
+        return None
+    if cause == "network" and fix != "escalation":
+        return "A network fluke: nothing in the project or the prompt would prevent it.", ""
+    if fix in ("retry", "installed") or (cause == "missing_program" and _was_installed(group, history)):
+        return "A passing fault: the same command worked later, with nothing done differently.", ""
+    if programs.is_unsafe(facts["change"]):
+        return programs.UNSAFE_WORKAROUND, ""
+    if not advice(facts):
+        return "No session shows a fix, and afterwit does not invent one.", "a session that finds what works"
+    if cause in _UNEXPLAINED and fix != "escalation" and agreeing < MIN_SESSIONS:
+        return "Only one session shows what worked, which may be chance.", "a second session with the same fix"
+    if (
+        cause in _UNEXPLAINED
+        and fix == "command"
+        and "sometimes" in facts
+        and facts["program"] not in facts["change"].split()
+    ):
+        return "The same command works in most sessions, so a rule against it would be wrong.", ""
+    return None
+
+
+def _typical_facts(group: list[Sighting]) -> Facts:
     head = usual(group, "head")
     same = [sighting for sighting in group if sighting.fact("head") == head]
     facts = {name: usual(same, name) for name in {name for sighting in same for name in sighting.signal.facts}}
@@ -186,8 +142,10 @@ def _typical_facts(group: list[Sighting]) -> dict[str, str]:
     return facts
 
 
-def _title(cause: str, facts: dict[str, str]) -> str:
-    head, thing, error = code(facts.get("head", "")), facts.get("thing", ""), facts.get("error", "")
+def _title(facts: Facts) -> str:
+    head, thing, error = code(facts["head"]), facts.get("thing", ""), facts.get("error", "")
+    if "blocked" in facts:
+        return f"The sandbox blocks {facts['blocked']} for {facts.get('heads') or head}"
     titles = {
         "unquoted_glob": "zsh aborts on an unquoted glob: no matches found",
         "equals_word": f"zsh rejects a bare word that starts with `=`: {thing} not found",
@@ -196,44 +154,58 @@ def _title(cause: str, facts: dict[str, str]) -> str:
         "relative_cd": "A relative `cd` fails: no such file or directory",
         "missing_program": f"{code(thing)} is not on PATH: command not found",
         "unknown_flag": f"{head} is given {code(thing)}, an unknown flag",
-        "sandbox": f"{head} is blocked by the sandbox: {wording.clip(error, 100)}",
-        "ordinary": f"{head} fails in ordinary work",
     }
-    if cause == "network" and facts.get("fix") == "escalation":
-        return f"{head} has no network in the sandbox: {wording.clip(error, 80)}"
-    return titles.get(cause) or f"{head} fails: {wording.clip(wording.gist(error), 100)}"
+    return titles.get(facts["cause"]) or f"{head} fails: {wording.clip(wording.gist(error), 100)}"
 
 
-def _usually_works(group: list[Sighting], history: History) -> bool:
+def _middle_cut(error: str) -> str:
+    """A long path in the middle of a message would push out its end, which names the fault."""
+    return wording.clip(re.sub(r"(?<!\S)(\S{44})\S{8,}(\S{12})", r"\1…\2", error), 160)
+
+
+def _is_personal(facts: Facts, text: str, group: list[Sighting], history: History) -> bool:
+    if facts["cause"] in _OF_THE_MACHINE or facts.get("fix") in ("escalation", "unwrapped") or "~/" in text:
+        return True
+    if facts["cause"] == "unknown_flag":
+        return programs.is_system_tool(facts["program"])
+    return (facts["cause"] == "missing_program" or facts.get("fix") == "variable") and history.is_one_persons(group)
+
+
+def _usually_works(head: str, group: list[Sighting], history: History) -> bool:
     hit, projects = {sighting.digest.origin for sighting in group}, projects_of(group)
-    worked = history.worked_in(f"run:{usual(group, 'head')}")
+    worked = history.worked_in(f"run:{head}")
     return sum(digest.project.key in projects and digest.origin not in hit for digest in worked) > len(hit)
 
 
-def _works_now(group: list[Sighting], history: History) -> bool:
-    """A program that was missing has since been installed, on every machine that lacked it."""
-    if group[0].fact("cause") != "missing_program":
-        return False
-    worked = history.worked_in(f"run:{group[0].fact('typed') or group[0].fact('program')}")
+def _was_installed(group: list[Sighting], history: History) -> bool:
+    """The program has since run on every machine that lacked it."""
     last = {sighting.digest.person: sighting.digest.started for sighting in group}
-    projects = projects_of(group)
-    later = {d.person for d in worked if d.project.key in projects and d.started > last.get(d.person, d.started)}
-    return later >= last.keys()
+    worked = history.worked_in(f"run:{group[0].fact('thing')}")
+    return {
+        digest.person for digest in worked if digest.started > last.get(digest.person, digest.started)
+    } >= last.keys()
 
 
-def _describe_for_coverage(candidate: Candidate, facts: dict[str, str]) -> None:
+def _name_for_coverage(candidate: Candidate, facts: Facts) -> None:
+    """How an instruction file would spell the failing command, and the working one."""
     head, thing, change, fix = (facts.get(name, "") for name in ("head", "thing", "change", "fix"))
-    failing = thing if facts["cause"] == "missing_program" else facts.get("typed", head)
+    failing = facts.get("typed", head)
     candidate.emphasis = candidate.draft.text if candidate.draft else ""
-    if facts["cause"] in SHELL_RULES:
+    if facts["cause"] in SHELL_RULES or fix in ("escalation", "unwrapped"):
         return
     if facts["cause"] == "unknown_flag":
         candidate.mentions = [[head, thing]]
         candidate.wrong, candidate.right = f"{head} {thing}", f"{head} {change}".strip() if fix == "flag" else change
-    elif fix == "command":
+        return
+    if fix == "command":
         candidate.mentions = [[change], [change.split()[0], failing.split()[0]]]
-        candidate.wrong, candidate.right = failing, change
-    elif fix != "escalation":
+    else:
         candidate.mentions = [[facts["program"], change.partition("=")[0] if fix == "variable" else change]]
-        rights = {"variable": f"{change} {failing}", "flag": f"{failing} {change}", "setup": f"{change} && {failing}"}
+    rights = {
+        "command": change,
+        "variable": f"{change} {failing}",
+        "flag": f"{failing} {change}",
+        "setup": f"{change} && {failing}",
+    }
+    if "sometimes" not in facts and "blocked" not in facts:  # else a line that names the command is not at fault
         candidate.wrong, candidate.right = failing, rights.get(fix, "")

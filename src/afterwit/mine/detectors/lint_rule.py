@@ -54,6 +54,7 @@ _ORDINARY = re.compile(
     r"|attr|name|import|assignment|operator|misc|override|list|dict)(?:-[a-z-]+)?$",
     re.I,
 )
+_TRAILING = re.compile(r"(?::? (?:…|of|in|to|for|is|type|field)){1,4}\.?$")
 _FORMATTER = re.compile(r"fmt|format|prettier|^goimports$|^gci$")
 
 
@@ -103,7 +104,7 @@ def _violations(output: str, edited: set[str]) -> Iterator[tuple[str, str, str]]
 
 def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
     groups = [group for group in by_key(sightings).values() if sessions_of(group) >= MIN_SESSIONS]
-    groups.sort(key=lambda group: (-sessions_of(group), group[0].signal.key))
+    groups.sort(key=lambda group: (not _usual_message(group), -sessions_of(group), group[0].signal.key))
     candidates = [_candidate([group], history) for group in groups]
     frequent = [c for c in candidates if sessions_of(c.sightings) >= c.least]
     for lesser in _by_projects(frequent):
@@ -136,7 +137,7 @@ def _candidate(groups: list[list[Sighting]], history: History) -> Candidate:
     if len(groups) == 1 and _FORMATTER.search(rules[0]):
         text = f"Format the files you change before you run {head}, which checks {code(rules[0])}."
     else:
-        cited = [wording.cited(message, 120 if len(groups) == 1 else 50) for message in messages]
+        cited = [wording.cited(message, 120 if len(groups) == 1 else 70) for message in messages]
         named = listing(code(rule) + (f" ({said})" if said else "") for rule, said in zip(rules, cited, strict=True))
         text = f"{head} {'also ' * (len(groups) > 1)}enforces {named}: write new code to pass {'them' if len(groups) > 1 else 'it'} the first time."
     return Candidate(
@@ -162,5 +163,6 @@ def _usual_message(group: list[Sighting]) -> str:
     usual_words = {word for word, count in counts.items() if count > 0.6 * len(messages)}
     best = min(messages, key=lambda words: (-len(usual_words.intersection(words)), len(words), words))
     kept = " ".join(word for word, _ in groupby(word if word in usual_words else "…" for word in best))
-    kept = re.sub(r"(?:: \S+){0,2}:? …$", "", kept)
-    return kept if len(kept.replace("…", "").split()) > 1 else ""
+    first = kept.partition(": ")[0]
+    kept = _TRAILING.sub("", first if first.count(" ") > 2 else kept)
+    return kept if len(re.findall(r"\w\w+", kept)) > 1 + kept.count("…") else ""

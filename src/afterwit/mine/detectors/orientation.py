@@ -54,7 +54,7 @@ def _searched_for(step: Step) -> str:
         if command.program in _SEARCHERS and not command.filter and "--files" not in command.words:
             operands = [word for word in command.words[1:] if not word.startswith(("-", ".", "/"))]
             pattern = "".join(operands[-1:] if command.program == "find" else operands[:1])
-    is_specific = re.search(r"(?<![.\w])\w{4,}", pattern) and not pattern.startswith("/")
+    is_specific = re.search(r"(?<![.\w])\w{4,}", pattern) and not pattern.startswith("/") and "*." not in pattern
     return pattern if is_specific and len(pattern) < 80 else ""
 
 
@@ -88,7 +88,7 @@ def _search(key: str, sought: str, group: list[Sighting]) -> Candidate:
         stability=agreeing / sessions_of(group),
         least=LEAST,
     )
-    if agreeing > 1 and not path.startswith(("~", "/")):
+    if agreeing > 1 and not _MEANT_TO_BE_READ.search(path):
         candidate.emphasis = f"For {code(sought)}, go straight to {code(path)}."
         candidate.draft, candidate.mentions = Draft("rule", candidate.emphasis), [[path, sought]]
         candidate.reason = "The search always ends in the same file, and one line can say so."

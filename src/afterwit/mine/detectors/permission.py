@@ -23,7 +23,7 @@ def observe(trail: Trail) -> Iterator[Signal]:
             if answer == "denied":
                 quote, role = call.output.strip().split("\n")[0], "tool"
             else:
-                quote, role = step.commands[0].text if step.commands else call.tool, "assistant"
+                quote, role = next((c.text for c in step.commands if c.head == subject), call.tool), "assistant"
             yield trail.signal(NAME, f"permission {subject}", call, quote, role, cost_of([step]), **facts)  # type: ignore[arg-type]
 
 
@@ -57,7 +57,7 @@ def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]
         if ruling:
             candidate.reason = f"The settings already say `{ruling}` for it, and that is the user's choice."
         elif not is_safe:
-            candidate.reason = "It can destroy or publish something, or run anything, so the prompt is worth keeping."
+            candidate.reason = "It may change, publish or run anything, so the prompt is worth keeping."
         elif sessions_of(everything) - sessions_of(group) >= sessions_of(group) / 2:
             candidate.reason = "The user often says no to it, so the prompt is worth keeping."
         else:

@@ -4,17 +4,21 @@ from collections.abc import Iterator
 
 from afterwit.assets.asset import Asset
 from afterwit.mine import phrasing, steps, wording
-from afterwit.mine.candidate import Candidate, History
+from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History
 from afterwit.mine.detectors import user_correction
 from afterwit.mine.records import Draft, Matcher
-from afterwit.mine.themes import FEW_SESSIONS, Theme
+from afterwit.mine.themes import Theme
 from afterwit.mine.wording import code
-from afterwit.mine.words import CHORES, WEAK, terms_of
+from afterwit.mine.words import CHORES, PRACTICES, WEAK, is_order, stem, terms_of
 
 MIN_COHESION = 0.5
 SPELLED_OUT = 5  # shared terms; a request this long is worth a command whatever it is about
+LEAST = 3  # sessions; twice is not yet a habit, unless it is spelled out
+CHAIN_SHARE = 0.15  # of the sessions, for a chain of everyday orders to be worth one word
 MAX_EXTRAS = 3
-_ASKS_FOR_JUDGEMENT = {"review", "audit", "triag"}  # worth a command even though they run nothing special
+_ASKS_FOR_JUDGEMENT = {
+    stem(word) for word in ("review", "audit", "triage", "description", "changelog", "notes")
+}  # worth a command even though they run nothing special
 
 
 def is_request(theme: Theme) -> bool:
@@ -27,10 +31,11 @@ def conclude(themes: list[Theme], history: History) -> Iterator[Candidate]:
     families: dict[str, list[Theme]] = {}
     for theme in themes:
         if rule := user_correction.default_for(phrasing.standalone(theme), theme):
-            yield user_correction.rule_from(theme, rule, history, theme.least(history) + 1)
-        elif (chores := CHORES.intersection(theme.pairs[0])) or _is_spelled_out(theme):
+            yield user_correction.rule_from(theme, rule, history, history.least(theme.sightings) + 1)
+        elif (chores := CHORES.intersection(theme.pairs[0])) or _is_spelled_out(theme) or _is_chain(theme, history):
             special = _special_steps(_procedure([theme]))
-            purpose = special[-1] if special else min(chores & _ASKS_FOR_JUDGEMENT, default=theme.key)
+            purpose = min(chores & _ASKS_FOR_JUDGEMENT, default="") if "comment" not in theme.core else ""
+            purpose = purpose or (special[-1] if special else theme.key)
             families.setdefault(purpose, []).append(theme)
     yield from (_candidate(family, history) for family in families.values())
 
@@ -38,6 +43,12 @@ def conclude(themes: list[Theme], history: History) -> Iterator[Candidate]:
 def _is_spelled_out(theme: Theme) -> bool:
     in_all = [term for term in theme.core if theme.share(r for r in theme.remarks if term in r.terms) > 0.7]
     return len(in_all) >= SPELLED_OUT
+
+
+def _is_chain(theme: Theme, history: History) -> bool:
+    """Two orders in one breath, such as "commit and push", in many of the sessions."""
+    is_frequent = theme.sessions >= max(LEAST, CHAIN_SHARE * len(history.chances((), theme.sightings)))
+    return is_frequent and all(term in PRACTICES and is_order(term) for term in theme.pairs[0])
 
 
 def _procedure(themes: list[Theme]) -> dict[str, str]:
@@ -62,11 +73,16 @@ def _candidate(family: list[Theme], history: History) -> Candidate:
         sightings=sightings,
         matcher=Matcher(terms=[terms for member in family for terms in phrasing.matcher(member).terms]),
         stability=theme.cohesion,
-        least=theme.least(history) + (not is_spelled_out or len(history.digests) > FEW_SESSIONS),
+        least=max(history.least(sightings), MIN_SESSIONS if is_spelled_out else LEAST),
     )
-    if _special_steps(procedure):
+    if _ASKS_FOR_JUDGEMENT.intersection(theme.pairs[0]) and "comment" not in theme.core:
+        procedure = {
+            head: step for head, step in procedure.items() if head not in ("git commit", "git add", "git push")
+        }
+    elif _special_steps(procedure):
         procedure = {head: step for head, step in procedure.items() if head not in steps.EVERYDAY - {"git commit"}}
-    if not request or not (is_spelled_out or _special_steps(procedure) or theme.core & _ASKS_FOR_JUDGEMENT):
+    has_substance = is_spelled_out or _special_steps(procedure) or _ASKS_FOR_JUDGEMENT.intersection(theme.pairs[0])
+    if not request or not (has_substance or _is_chain(theme, history)):
         candidate.reason = "It is short to type, and the agent needs no instructions for it."
     elif asset := _existing(theme, history):
         _use_existing(candidate, asset, request, procedure)

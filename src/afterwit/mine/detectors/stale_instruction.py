@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from afterwit.assets.asset import Asset
-from afterwit.mine.candidate import Candidate, History
+from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History
 from afterwit.mine.records import Correction, Draft
 from afterwit.mine.wording import code, listing
 
@@ -34,7 +34,7 @@ def trace(candidate: Candidate, history: History) -> Candidate:
         corrections = [Correction(a.path, line, named.re.sub(lambda _: right, line)) for a, line, named in blamed]
         candidate.draft = Draft("rule", corrections[0].new.strip().lstrip("-* "), corrections=corrections)
         candidate.reason = "That line sends the agent the wrong way. Correcting it adds nothing to the prompt."
-        candidate.stability, candidate.risk = max(candidate.stability, 0.9), 0.05
+        candidate.stability, candidate.risk, candidate.least = max(candidate.stability, 0.9), 0.05, MIN_SESSIONS
     return candidate
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from afterwit.hosts import FORMATS
 from afterwit.mine import wording
 from afterwit.mine.candidate import (
     MIN_SESSIONS,
@@ -55,7 +56,9 @@ def _fault(trail: Trail, index: int, line: str) -> tuple[str, dict[str, str]] | 
     if call.kind == "fetch" and _REFUSED_PAGE.search(line) and (site := _HOST.match(call.subject)):
         ran = next((step.commands[0].head for step in trail.after(index, 2) if step.worked and step.commands), "")
         return f"fetch {site[1]}", {"fault": "fetch", "thing": site[1], "instead": wording.quote(ran), "chances": ""}
-    if call.kind in ("mcp", "other") and line and not _FLUKE.search(line):
+    # A host's own tools explain their own misuse; those of an MCP server or of an agent's author may not.
+    is_custom = call.kind == "mcp" or (call.kind == "other" and trail.session.host in FORMATS)
+    if is_custom and line and not _FLUKE.search(line):
         again = next((c for c in later if c.tool == call.tool), None)
         other = next((c.tool for c in later[:2] if c.kind == call.kind and c.tool != call.tool), "")
         old, new = (dict(_ARGUMENT.findall(c.detail[:2000])) if c else {} for c in (call, again))
@@ -125,7 +128,7 @@ def _one_fault(group: list[Sighting], history: History) -> Candidate:
         text = f"Use {code(instead)} for pages on {thing}, not {code(tool)}{because}"
     elif argument or first:
         call = f"with {code(argument)}" if argument else f"only after {code(first)}"
-        text = f"Call {code(tool)} {call}{because.replace(': it', ': otherwise it')}"
+        text = f"Call {code(tool)} {call}{because.replace(': it', ', or it')}"
     if text:
         candidate.draft, candidate.emphasis = Draft("rule", text), text
     else:

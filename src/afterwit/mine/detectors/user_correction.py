@@ -9,7 +9,7 @@ from afterwit.mine.themes import Remark, Theme
 from afterwit.mine.words import NOT, PRACTICES, WEAK, is_manner, terms_of
 
 MIN_COHESION = 0.5
-_DETAIL = re.compile(r"(\w+ .+?) ((?:in|with|using|against|under|as|to) (?:the )?\S.*)")
+_DETAIL = re.compile(r"(\w+ .+?) ((?:in|with|using|against|under|as) (?:the )?\S.*)")
 
 
 def consider(theme: Theme, history: History) -> Candidate | None:
@@ -19,7 +19,7 @@ def consider(theme: Theme, history: History) -> Candidate | None:
     if theme.cohesion < MIN_COHESION or not (says_how or insisted > 0.5):
         return None
     is_plain_rule = theme.share(remark for remark in theme.remarks if remark.mood == "rule") > 0.5
-    return rule_from(theme, phrasing.standalone(theme), history, theme.least(history) + (not is_plain_rule))
+    return rule_from(theme, phrasing.standalone(theme), history, history.least(theme.sightings) + (not is_plain_rule))
 
 
 def _insists(remark: Remark) -> bool:
@@ -54,10 +54,14 @@ def rule_from(theme: Theme, text: str, history: History, least: int) -> Candidat
 
 def default_for(request: str, theme: Theme) -> str:
     """ "File an issue in the Billing project" teaches where issues go, not that one is to be filed."""
+    match = _DETAIL.fullmatch(request)
+    detail = set(terms_of(match[2])) if match else set()
     if (
-        (match := _DETAIL.fullmatch(request))
-        and theme.core.issuperset(terms_of(match[2]))
-        and not PRACTICES & set(terms_of(match[2]))
+        match
+        and detail
+        and theme.core.issuperset(terms_of(request))
+        and PRACTICES.isdisjoint(detail)
+        and "this" not in match[2]
     ):
         return f"When you {match[1][0].lower()}{match[1][1:]}, do it {match[2]} unless told otherwise"
     return ""

@@ -32,6 +32,7 @@ def observe(trail: Trail) -> Iterator[Signal]:
 
 def _is_special(head: str) -> bool:
     is_script = head.rstrip("0123456789.") in ("python", "node", "bash", "sh", "perl", "ruby", "curl")
+    is_script |= head.rpartition(" ")[2] in ("get", "add", "tidy")  # it changes dependencies
     return head.startswith(_RELEASES) or not (steps.is_routine(head) or head.startswith(_PLUMBING) or is_script)
 
 

@@ -12,7 +12,8 @@ from afterwit.mine.wording import code
 
 NAME = "wrong_path"
 LOOKAHEAD = 6
-_MISSING = re.compile(r"does not exist|not found|no such file|ENOENT", re.I)
+_IS_FOLDER = re.compile(r"is a directory|EISDIR", re.I)
+_MISSING = re.compile(r"does not exist|not found|no such file|ENOENT|is a directory|EISDIR", re.I)
 
 
 def observe(trail: Trail) -> Iterator[Signal]:
@@ -23,6 +24,11 @@ def observe(trail: Trail) -> Iterator[Signal]:
         path, line = _missing(step)
         path = trail.relative(path, step.call.cwd) if path else "."
         if path != "." and path not in created and not path.startswith(("/", "~", "..", "$")):
+            if _IS_FOLDER.search(line):
+                yield trail.signal(
+                    NAME, f"folder {path}", step.call, line, "tool", cost_of([step]), folder=wording.quote(path)
+                )
+                continue
             instead = _found_instead(trail, index, path)
             facts = {"path": wording.quote(path), "instead": wording.quote(instead)}
             facts["friction"] = f"{facts['path']}: it does not exist"
@@ -60,11 +66,14 @@ def _found_instead(trail: Trail, index: int, missing: str) -> str:
 
 def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
     for project, own in grouped(sightings, lambda sighting: sighting.digest.project.key).items():
-        missing = {sighting.fact("path") for sighting in own} - _known_to_exist(project, own, history)
+        for folder, group in grouped(own, lambda sighting: sighting.fact("folder")).items():
+            if folder and sessions_of(group) >= MIN_SESSIONS:
+                yield _folder_read_as_file(folder, group, history)
+        missing = {sighting.fact("path") for sighting in own} - {""} - _known_to_exist(project, own, history)
         outermost = {path: _outermost(path, missing) for path in missing}
         for path, group in grouped(own, lambda s, outermost=outermost: outermost.get(s.fact("path"), "")).items():  # type: ignore[misc]
             if path and sessions_of(group) >= MIN_SESSIONS:
-                yield _candidate(path, group)
+                yield _candidate(path, group, history)
 
 
 def _known_to_exist(project: str, sightings: list[Sighting], history: History) -> set[str]:
@@ -88,7 +97,21 @@ def _outermost(path: str, missing: set[str]) -> str:
     return next(outer for end in range(1, len(parts) + 1) if (outer := "/".join(parts[:end])) in missing)
 
 
-def _candidate(path: str, group: list[Sighting]) -> Candidate:
+def _folder_read_as_file(folder: str, group: list[Sighting], history: History) -> Candidate:
+    return Candidate(
+        kind="tool_error",
+        key=group[0].signal.key,
+        title=f"{code(folder)} is read as a file, but is a directory",
+        signature=group[0].signal.key,
+        sightings=group,
+        matcher=Matcher(keys=keys_of(group)),
+        draft=Draft("rule", f"{code(folder + '/')} is a directory: list it, then read the files in it."),
+        reason="One line saves a failed read each time.",
+        least=history.least(group) + 1,
+    )
+
+
+def _candidate(path: str, group: list[Sighting], history: History) -> Candidate:
     instead = usual((sighting for sighting in group if sighting.fact("path") == path), "instead")
     candidate = Candidate(
         kind="tool_error",
@@ -98,6 +121,7 @@ def _candidate(path: str, group: list[Sighting]) -> Candidate:
         sightings=group,
         matcher=Matcher(keys=keys_of(group), chances=[f"path:{p}" for p in (path, instead)] if "." in instead else []),
     )
+    candidate.least = history.least(group)
     candidate.wrong, candidate.right = path, instead
     if instead:
         candidate.emphasis = f"There is no {code(path)}: use {code(instead)}."

@@ -11,7 +11,6 @@ from starlette.concurrency import run_in_threadpool
 
 from afterwit.errors import AfterwitError
 from afterwit.store import Store, events
-from afterwit.store.principal import Principal
 from afterwit.web.access import Reader
 
 POLL_SECONDS = 0.25  # feels immediate, and costs one indexed query
@@ -52,15 +51,9 @@ async def _stream(request: Request, store: Store, position: int, named: bool) ->
             if principal is None:
                 return
             for event in batch:
-                if _may_see(principal, event):
+                if principal.sees(event.data.get("storage"), event.project):
                     data = msgspec.json.encode(event.data).decode()
                     yield ServerSentEvent(data, event=event.name if named else None, id=str(event.id), sep="\n")
             position = batch[-1].id
     except AfterwitError:
         return  # the database is away: the client comes back with its last id
-
-
-def _may_see(principal: Principal, event: events.Event) -> bool:
-    if storage := event.data.get("storage"):
-        return principal.sees_storage(storage) and (not event.project or principal.sees_project(event.project))
-    return principal.sees_project(event.project)

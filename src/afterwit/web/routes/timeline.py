@@ -6,12 +6,16 @@ from fastapi import Depends
 from fastapi.responses import HTMLResponse
 from msgspec import Struct
 
+from afterwit.assets import proposals
 from afterwit.errors import NotFoundError
+from afterwit.review.record import cancel_orphans
 from afterwit.store import runs, timeline
 from afterwit.web.access import Reader
 from afterwit.web.api import PAGE_SIZE, Limit, json_router, page_router
 from afterwit.web.page import page
+from afterwit.web.routes import changes
 
+MOST_SHOWN = 100  # changes of one run; only a curation makes more, and /changes pages through them
 pages, api = page_router(), json_router("runs")
 
 
@@ -33,6 +37,8 @@ Filters = Annotated[dict[str, str], Depends(_filters)]
 @api.get("/runs")
 def list_runs(access: Reader, filters: Filters, before: str = "", limit: Limit = PAGE_SIZE) -> RunPage:
     """Newest first. Pass `next` as `before` for the following page."""
+    if access.principal.operates_machine:
+        cancel_orphans(access.store)
     found = runs.recent(access.store, limit=limit + 1, before=before, projects=access.principal.projects, **filters)
     return RunPage(found[:limit], found[limit - 1].id if found[limit:] else None)
 
@@ -66,4 +72,8 @@ def timeline_page(access: Reader, filters: Filters, before: str = "") -> HTMLRes
 
 @pages.get("/runs/{id}")
 def run_page(access: Reader, id: str) -> HTMLResponse:
-    return page(access, "run.html", "Timeline", run=get_run(access, id), changes=[])
+    run = get_run(access, id)
+    written = changes.list_changes(access, run=id, limit=MOST_SHOWN).changes[::-1]
+    proposed = [one for one in proposals.of_run(access.store, id) if access.principal.sees(one.storage, one.project)]
+    waiting = [one for one in proposed if one.state == "waiting" and one.origin == "agent"]
+    return page(access, "run.html", "Timeline", run=run, changes=written, proposed=waiting)

@@ -2,23 +2,32 @@
 //   form[data-api="POST /api/…"]   where it goes; a field named a.b becomes {"a": {"b": …}}
 //   form[data-confirm]             a question to ask first
 //   form[data-done]                what to say afterwards, unless the answer has a `message`
-//   form[data-then]                where to go afterwards; {name} is taken from the answer
+//   form[data-then]                where to go afterwards; {a.b} is taken from the answer
 //   form[data-check]               a route that lists the form's problems as it is typed
 //   form[data-filter]              a GET form that applies itself
 //   [data-if-changed]              fields inside it are sent only when they were changed
 //   [data-json]                    a field whose value is JSON
+//   fieldset[name]                 a list: for each ticked or filled [data-item], its value or else the [data-key]s of its row
 import { isChanged, refresh } from "./page.js";
 
+const filled = (row) =>
+  Object.fromEntries([...row.querySelectorAll("[data-key]")].filter((f) => f.value).map((f) => [f.dataset.key, valueOf(f)]));
+
 function valueOf(field) {
+  if (field.type === "fieldset") {
+    const isChosen = (item) => (item.type === "checkbox" ? item.checked : item.value);
+    return [...field.querySelectorAll("[data-item]")].filter(isChosen).map((item) => item.dataset.item || filled(item.closest("li")));
+  }
   if (field.type === "checkbox") return field.checked;
   if (field.type === "number") return field.value === "" ? null : field.valueAsNumber;
   return "json" in field.dataset ? JSON.parse(field.value) : field.value;
 }
 
-function bodyOf(form) {
+function bodyOf(form, button) {
   const body = Object.create(null);
   for (const field of form.elements) {
     if (!field.name || (field.closest("[data-if-changed]") && !isChanged(field))) continue;
+    if (field.type === "submit" && field !== button) continue;
     const keys = field.name.split(".");
     const last = keys.pop();
     keys.reduce((table, key) => (table[key] ??= Object.create(null)), body)[last] = valueOf(field);
@@ -26,8 +35,8 @@ function bodyOf(form) {
   return JSON.stringify(body);
 }
 
-async function send(method, address, form) {
-  const request = { method, headers: { "Content-Type": "application/json" }, body: bodyOf(form) };
+async function send(method, address, body) {
+  const request = { method, headers: { "Content-Type": "application/json" }, body };
   const response = await fetch(address, request).catch(() => {
     throw new Error("The server does not answer. Is `afterwit serve` still running?");
   });
@@ -53,30 +62,42 @@ function say(text) {
   fading = setTimeout(() => (toast.textContent = ""), 7000);
 }
 
-async function submit(form) {
+async function submit(form, button) {
   const { api, confirm: question, done, then } = form.dataset;
   if (form.ariaBusy === "true" || (question && !confirm(question))) return;
   form.ariaBusy = "true";
   clearTimeout(typing);
   try {
-    const answer = await send(...api.split(" "), form);
+    const answer = await send(...api.split(" "), bodyOf(form, button));
     if (then) {
       sessionStorage.setItem("toast", answer.message || done || "");
-      return location.assign(then.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(answer[name])));
+      const lookUp = (_, path) => encodeURIComponent(path.split(".").reduce((value, key) => value[key], answer));
+      return location.assign(then.replace(/\{([\w.]+)\}/g, lookUp));
     }
     await refresh({ whole: true });
     say(answer.message || done);
   } catch (error) {
-    showFault(form, error.message);
+    if (form.isConnected && !form.matches(".unseen")) showFault(form, error.message);
+    else say(error.message);
   } finally {
     form.ariaBusy = "false";
   }
 }
 
+function diffLines(diff) {
+  const kinds = { "+": "added", "-": "removed", "@": "hunk" };
+  return diff.trimEnd().split("\n").filter((line) => !line.startsWith("--- ")).map((line) => {
+    const [className, textContent] = line.startsWith("+++ ") ? ["file", line.slice(4)] : [kinds[line[0]] ?? "kept", line];
+    return Object.assign(document.createElement("span"), { className, textContent });
+  });
+}
+
 async function check(form) {
   const asked = bodyOf(form);
-  const answer = await send("POST", form.dataset.check, form).catch((error) => ({ problems: [error.message] }));
-  if (asked === bodyOf(form)) showFault(form, answer.problems.join("\n"));
+  const answer = await send("POST", form.dataset.check, asked).catch((error) => ({ problems: [error.message] }));
+  if (asked !== bodyOf(form) || form.ariaBusy === "true") return;
+  showFault(form, answer.problems.join("\n"));
+  if (answer.diff) form.querySelector("[data-preview] .diff")?.replaceChildren(...diffLines(answer.diff));
 }
 
 function filter(form) {
@@ -88,7 +109,7 @@ function filter(form) {
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.api) return;
   event.preventDefault();
-  submit(event.target);
+  submit(event.target, event.submitter);
 });
 
 let typing;

@@ -1,7 +1,7 @@
 // Keeps the page current. All markup comes from the server's templates; this only moves it into place.
 //   [data-live]        a region that is fetched again after every event
 //   [data-version]     a child of such a region, left alone while its id and version stay the same
-//   [data-src]         a <details> whose body is the #detail of that page, fetched when it opens
+//   [data-src]         a <details> whose body is the [data-detail] of that page, fetched when it opens
 
 async function fetchPage(address) {
   const response = await fetch(address, { headers: { Accept: "text/html" } });
@@ -12,13 +12,14 @@ async function fill(details) {
   const body = details.lastElementChild;
   try {
     const page = await fetchPage(details.dataset.src);
-    body.replaceChildren(page.getElementById("detail") ?? page.querySelector("main").textContent);
+    body.replaceChildren(page.querySelector("[data-detail]") ?? page.querySelector("main").textContent);
   } catch {
     body.textContent = "The server does not answer. Is `afterwit serve` still running?";
   }
 }
 
 export function isChanged(field) {
+  if (field.type === "fieldset") return [...field.elements].some(isChanged);
   if (field.type === "checkbox") return field.checked !== field.defaultChecked;
   if (field.options) return [...field.options].some((option) => option.selected !== option.defaultSelected);
   return field.value !== field.defaultValue;

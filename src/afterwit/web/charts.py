@@ -1,0 +1,32 @@
+"""Where the marks of a lesson's chart go. Places are percentages, so the chart fits any width and its text does not shrink."""
+
+from msgspec import Struct
+
+from afterwit.upkeep.effects import Effect, Point
+
+FEWEST_SLOTS = 8  # so that a short history is not drawn as a few slabs
+FILLED = 0.72  # of a slot's width
+
+
+class Bar(Struct, frozen=True):
+    point: Point
+    x: float
+    width: float
+
+
+class Chart(Struct, frozen=True):
+    bars: list[Bar]
+    applied: float  # the line between before and after
+
+
+def chart(effect: Effect) -> Chart:
+    before = [point for point in effect.series if point.period == "before"]
+    after = [point for point in effect.series if point.period == "after"]
+    left, right = (max(len(side), FEWEST_SLOTS // 2) for side in (before, after))
+    slot = 100 / (left + right)
+    first = left - len(before)
+    bars = [
+        Bar(point, round((first + index + (1 - FILLED) / 2) * slot, 2), round(FILLED * slot, 2))
+        for index, point in enumerate(before + after)
+    ]
+    return Chart(bars, round(left * slot, 2))

@@ -1,0 +1,122 @@
+"""Proposals: read, reword, and let through or turn away."""
+
+from typing import Self
+
+import msgspec
+from fastapi.responses import HTMLResponse
+from msgspec import Struct
+
+from afterwit.assets import edits, gate, proposals
+from afterwit.assets.records import Origin, Proposal, ProposalState
+from afterwit.errors import NotFoundError, RefusedError
+from afterwit.session import timestamp
+from afterwit.web.access import Access, Reader, Writer
+from afterwit.web.api import Body, Limit, Offset, json_router, page_router
+from afterwit.web.page import page
+from afterwit.web.routes.changes import Done, Preview, check_writable
+
+PAGE_SIZE = 20  # each comes with its diff
+pages, api = page_router(), json_router("proposals")
+
+
+class ShownProposal(Struct):
+    """Without its steps, which may hold what a diff redacts."""
+
+    id: str
+    form: str
+    title: str
+    reason: str
+    target: str
+    text: str
+    diff: str
+    storage: str
+    project: str
+    origin: Origin
+    agent: str
+    run: str
+    conversation: str
+    findings: tuple[str, ...]
+    state: ProposalState
+    proposed_at: str = ""
+
+    @classmethod
+    def of(cls, proposal: Proposal) -> Self:
+        shown = msgspec.convert(proposal, cls, from_attributes=True)
+        return msgspec.structs.replace(shown, proposed_at=timestamp(proposal.created))
+
+
+class ProposalPage(Struct):
+    proposals: list[ShownProposal]
+    next: int | None  # the `offset` of the next page
+
+
+class Wording(Body, frozen=True):
+    text: str | None = None  # in place of the proposal's own
+
+
+@api.get("/proposals")
+def list_proposals(
+    access: Reader, origin: Origin | None = None, offset: Offset = 0, limit: Limit = PAGE_SIZE
+) -> ProposalPage:
+    """Those that wait, newest first: from an `agent`, or for the `user` from a reflection."""
+    found = proposals.waiting(access.store, origin=origin, offset=offset, limit=limit + 1)
+    seen = [one for one in found[:limit] if access.principal.sees(one.storage, one.project)]
+    return ProposalPage(list(map(ShownProposal.of, seen)), offset + limit if found[limit:] else None)
+
+
+@api.get("/proposals/{id}")
+def get_proposal(access: Reader, id: str) -> ShownProposal:
+    return ShownProposal.of(_proposal(access, id))
+
+
+@api.post("/proposals/{id}/check")
+def check_proposal(access: Writer, id: str, body: Wording) -> Preview:
+    """What applying it would write now, or why it would be refused."""
+    try:
+        return Preview([], gate.preview(access.store, _to_apply(access, id, body), access.caller()).diff)
+    except RefusedError as error:
+        return Preview([str(error)])
+
+
+@api.post("/proposals/{id}/apply")
+def apply_proposal(access: Writer, id: str, body: Wording) -> Done:
+    """Approving is applying. A finding's id will do too."""
+    return Done.of(gate.apply(access.store, _to_apply(access, id, body), access.caller()))
+
+
+@api.post("/proposals/{id}/reject")
+def reject_proposal(access: Writer, id: str) -> ShownProposal:
+    return ShownProposal.of(proposals.reject(access.store, _proposal(access, id).id))
+
+
+@pages.get("/approvals")
+def approvals_page(access: Reader, offset: Offset = 0) -> HTMLResponse:
+    listed = list_proposals(access, "agent", offset)
+    recommended = proposals.count(access.store, origin="user") if access.principal.operates_machine else 0
+    return page(access, "approvals.html", "Approvals", listed=listed, offset=offset, recommended=recommended)
+
+
+@pages.get("/proposals/{id}")
+def proposal_page(access: Writer, id: str) -> HTMLResponse:
+    proposal = _proposal(access, id)
+    return page(
+        access,
+        "proposal.html",
+        "Approvals" if proposal.origin == "agent" else "Findings",
+        proposal=proposal,
+        text=edits.wording_of(proposal),
+        preview=check_proposal(access, id, Wording()),
+    )
+
+
+def _proposal(access: Access, id: str) -> Proposal:
+    proposal = proposals.get(access.store, id)
+    if not access.principal.sees(proposal.storage, proposal.project):
+        raise NotFoundError(f"There is no proposal for {id}. `afterwit reflect` shows what is recommended.")
+    return proposal
+
+
+def _to_apply(access: Access, id: str, wording: Wording) -> Proposal:
+    proposal = _proposal(access, id)
+    check_writable(access, proposal)
+    return proposal if wording.text is None else edits.reworded(proposal, wording.text)

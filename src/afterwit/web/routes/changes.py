@@ -1,0 +1,116 @@
+"""The journal: every change with its diff, and the way back."""
+
+from typing import Self
+
+import msgspec
+from fastapi.responses import HTMLResponse
+from msgspec import Struct
+
+from afterwit.assets import journal, undo
+from afterwit.assets.records import Change, Outcome, Proposal
+from afterwit.errors import NotFoundError
+from afterwit.session import timestamp
+from afterwit.web.access import Access, Reader, Writer
+from afterwit.web.api import PAGE_SIZE, Limit, json_router, page_router
+from afterwit.web.page import page
+
+pages, api = page_router(), json_router("changes")
+
+
+class ShownChange(Struct):
+    id: str
+    form: str
+    title: str
+    reason: str
+    path: str
+    diff: str
+    storage: str
+    skills: tuple[str, ...]
+    project: str
+    origin: str
+    agent: str
+    actor: str
+    run: str
+    undoes: str
+    undone_by: str
+    applied_at: str = ""
+
+    @classmethod
+    def of(cls, change: Change) -> Self:
+        return msgspec.structs.replace(
+            msgspec.convert(change, cls, from_attributes=True), applied_at=timestamp(change.time)
+        )
+
+
+class ChangePage(Struct):
+    changes: list[ShownChange]
+    next: str | None  # the `before` of the next page
+
+
+class Done(Struct):
+    """What came of a write. With no `change`, it was already so."""
+
+    message: str
+    change: ShownChange | None = None
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> Self:
+        if not (change := outcome.change):
+            return cls(outcome.message)
+        return cls(f"{change.title.rstrip('.')}.", ShownChange.of(change))
+
+
+class Preview(Struct):
+    """What a write would do, or why it would be refused."""
+
+    problems: list[str]
+    diff: str = ""
+
+
+def check_writable(access: Access, subject: Change | Proposal) -> None:
+    if not subject.storage:  # it is an instruction file or a host's settings, on the server's disk
+        access.require("operator")
+
+
+@api.get("/changes")
+def list_changes(
+    access: Reader, run: str = "", storage: str = "", skill: str = "", before: str = "", limit: Limit = PAGE_SIZE
+) -> ChangePage:
+    """Newest first. Pass `next` as `before` for the following page."""
+    found = journal.changes(
+        access.store, run=run or None, storage=storage or None, skill=skill, before=before or None, limit=limit + 1
+    )
+    seen = [change for change in found[:limit] if access.principal.sees(change.storage, change.project)]
+    return ChangePage(list(map(ShownChange.of, seen)), found[limit - 1].id if found[limit:] else None)
+
+
+@api.get("/changes/{id}")
+def get_change(access: Reader, id: str) -> ShownChange:
+    return ShownChange.of(_change(access, id))
+
+
+@api.post("/changes/{id}/undo")
+def undo_change(access: Writer, id: str) -> Done:
+    check_writable(access, _change(access, id))
+    return Done.of(undo.undo(access.store, id, access.caller()))
+
+
+@pages.get("/changes")
+def changes_page(access: Reader, run: str = "", storage: str = "", skill: str = "", before: str = "") -> HTMLResponse:
+    listed, filters = (
+        list_changes(access, run, storage, skill, before),
+        {"run": run, "storage": storage, "skill": skill},
+    )
+    return page(access, "changes.html", "Timeline", listed=listed, filters=filters, before=before)
+
+
+@pages.get("/changes/{id}")
+def change_page(access: Reader, id: str) -> HTMLResponse:
+    return page(access, "change.html", "Timeline", change=get_change(access, id))
+
+
+def _change(access: Access, id: str) -> Change:
+    change = journal.get(access.store, id)
+    if not access.principal.sees(change.storage, change.project):
+        raise NotFoundError(f"There is no change {id}. `afterwit log` lists them.")
+    return change

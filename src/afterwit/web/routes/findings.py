@@ -1,0 +1,153 @@
+"""Reflection, and what it found."""
+
+import threading
+import time
+from typing import Annotated
+
+from fastapi import Depends, Path, Request
+from fastapi.responses import HTMLResponse
+from msgspec import Meta, Struct
+
+from afterwit.errors import ConflictError, NotFoundError
+from afterwit.mine.records import Verdict
+from afterwit.reflect import findings, request, surroundings, workflow
+from afterwit.reflect.report import Report, Reported
+from afterwit.store import Store, events
+from afterwit.web.access import Access, Operator, Reader, Writer
+from afterwit.web.api import Body, Limit, Offset, json_router, page_router
+from afterwit.web.page import page
+
+PAGE_SIZE = 20  # each comes with its diff
+PROGRESS_SECONDS = 0.5  # between two events: each is a row, and a page that is drawn again
+pages, api = page_router(), json_router("findings")
+
+
+class Progress:
+    """Of the one reflection that a server runs at a time."""
+
+    def __init__(self) -> None:
+        self.running = threading.Lock()
+        self.done = self.total = 0
+        self._told = 0.0
+
+    def tell(self, store: Store, done: int, total: int) -> None:
+        self.done, self.total = done, total
+        if time.monotonic() - self._told >= PROGRESS_SECONDS:
+            self._told = time.monotonic()
+            events.publish(store, "reflection_progress", {"done": done, "total": total})
+
+
+async def _progress(request: Request) -> Progress:
+    progress: Progress = request.app.state.progress
+    return progress
+
+
+class Reflection(Body, frozen=True):
+    """Of the project that the server was started in, or of all. A `last` of null reads every session."""
+
+    all_projects: bool = False
+    last: Annotated[int, Meta(ge=1, le=10**9)] | None = request.DEFAULT_LAST
+    focus: str = ""
+
+
+class FindingPage(Struct):
+    findings: list[Reported]
+    next: int | None  # the `offset` of the next page
+
+
+@api.post("/reflect")
+def reflect(access: Operator, body: Reflection, progress: Annotated[Progress, Depends(_progress)]) -> Report:
+    """Answers when it is done; `reflection_progress` events come meanwhile. No model is called."""
+    if not progress.running.acquire(blocking=False):
+        raise ConflictError("A reflection is running already. Its findings appear when it ends.")
+    wanted = request.Request(
+        focus=tuple(body.focus.split()), all_projects=body.all_projects, last=body.last, project=access.project
+    )
+    try:
+        return workflow.reflect(
+            access.store, access.settings, wanted, lambda *so_far: progress.tell(access.store, *so_far)
+        )
+    finally:
+        progress.done = progress.total = 0
+        progress.running.release()
+
+
+@api.get("/findings")
+def list_findings(
+    access: Reader, verdict: Verdict | None = None, offset: Offset = 0, limit: Limit = PAGE_SIZE
+) -> FindingPage:
+    """Those of the latest reflection, best first."""
+    return _paged(_latest(access), verdict, offset, limit)
+
+
+@api.get("/findings/{id}")
+def get_finding(access: Reader, id: str) -> Reported:
+    finding = findings.get(access.store, id)
+    if not _sees(access, finding):
+        raise NotFoundError(f"There is no finding {id}. `afterwit reflect` lists them.")
+    return finding
+
+
+@api.get("/findings/{id}/evidence/{number}")
+def get_evidence(access: Operator, id: str, number: Annotated[int, Path(ge=0)]) -> surroundings.Surroundings:
+    """The turns around one quote, counted from 0. They are read from the transcript, if it is still there."""
+    evidence = get_finding(access, id).evidence
+    if number >= len(evidence):
+        raise NotFoundError(f"{id} has {len(evidence)} quotes, counted from 0.")
+    return surroundings.of(access.store, evidence[number])
+
+
+@api.post("/findings/{id}/dismiss")
+def dismiss_finding(access: Writer, id: str) -> Reported:
+    """It stays away until its evidence has doubled."""
+    findings.dismiss(access.store, get_finding(access, id).id)
+    return get_finding(access, id)
+
+
+@pages.get("/findings")
+def findings_page(
+    access: Reader,
+    progress: Annotated[Progress, Depends(_progress)],
+    verdict: Verdict = "recommend",
+    offset: Offset = 0,
+) -> HTMLResponse:
+    report = _latest(access)
+    return page(
+        access,
+        "findings.html",
+        "Findings",
+        report=report,
+        listed=_paged(report, verdict, offset, PAGE_SIZE),
+        verdict=verdict,
+        offset=offset,
+        progress=progress,
+        here=str(access.project),
+    )
+
+
+@pages.get("/findings/{id}")
+def finding_page(access: Reader, id: str) -> HTMLResponse:
+    return page(access, "finding.html", "Findings", finding=get_finding(access, id))
+
+
+@pages.get("/findings/{id}/evidence/{number}")
+def evidence_page(access: Operator, id: str, number: Annotated[int, Path(ge=0)]) -> HTMLResponse:
+    return page(access, "evidence.html", "Findings", around=get_evidence(access, id, number), id=id)
+
+
+def _latest(access: Access) -> Report | None:
+    report = findings.latest_report(access.store)
+    if report is None or access.principal.projects is None:
+        return report
+    seen = [finding for finding in report.findings if _sees(access, finding)]
+    return Report(run=report.run, analyzed=0, found=0, repos=[], findings=seen)
+
+
+def _paged(report: Report | None, verdict: Verdict | None, offset: int, limit: int) -> FindingPage:
+    rest = [finding for finding in (report.findings if report else []) if verdict in (None, finding.verdict)][offset:]
+    return FindingPage(rest[:limit], offset + limit if rest[limit:] else None)
+
+
+def _sees(access: Access, finding: Reported) -> bool:
+    """Its quotes come from every one of its projects."""
+    return all(map(access.principal.sees_project, finding.project_keys or [None]))

@@ -1,0 +1,37 @@
+"""Whether each lesson worked."""
+
+from fastapi.responses import HTMLResponse
+
+from afterwit.assets import journal
+from afterwit.upkeep import impact
+from afterwit.upkeep.effects import Effect, Impact
+from afterwit.web.access import Access, Reader
+from afterwit.web.api import Offset, json_router, page_router
+from afterwit.web.charts import chart
+from afterwit.web.page import page
+
+PAGE_SIZE = 20  # charts
+pages, api = page_router(), json_router("impact")
+
+
+@api.get("/impact")
+def get_impact(access: Reader) -> Impact:
+    """What `afterwit impact` gives, from the sessions read so far."""
+    measured = impact.measure(access.store)
+    if access.principal.sees_all:
+        return measured
+    seen = [lesson for lesson in measured.lessons if _sees(access, lesson)]
+    return Impact(seen, impact.totals_of(seen))
+
+
+@pages.get("/impact")
+def impact_page(access: Reader, offset: Offset = 0) -> HTMLResponse:
+    measured = get_impact(access)
+    rest = sorted(measured.lessons, key=lambda lesson: lesson.verdict == "unmeasured")[offset:]
+    paging = {"shown": rest[:PAGE_SIZE], "offset": offset, "next": offset + PAGE_SIZE if rest[PAGE_SIZE:] else None}
+    return page(access, "impact.html", "Impact", impact=measured, chart=chart, **paging)
+
+
+def _sees(access: Access, lesson: Effect) -> bool:
+    storage = "" if lesson.trial else journal.get(access.store, lesson.id).storage
+    return all(access.principal.sees(storage, project) for project in lesson.projects or [""])

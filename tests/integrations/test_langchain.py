@@ -1,0 +1,89 @@
+import asyncio
+
+import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import ModelCallLimitMiddleware, SummarizationMiddleware
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.tools import tool
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
+
+from afterwit.integrations.langchain import Reflection, to_dicts, tools
+from afterwit.store import conversations
+from tests.support.chats import NOTE
+
+
+class Scripted(BaseChatModel):
+    calls: list = []
+    prompts: list = []
+    offered: list = []
+
+    @property
+    def _llm_type(self):
+        return "scripted"
+
+    def bind_tools(self, tools, **_):
+        self.offered = [one.name for one in tools]
+        return self
+
+    def _generate(self, messages, *_, **__):
+        self.prompts.append(messages[0].text)
+        calls = [{"id": f"call_{len(self.prompts)}", **self.calls.pop(0)}] if self.calls else []
+        return ChatResult(generations=[ChatGeneration(message=AIMessage("Done.", tool_calls=calls))])
+
+
+@tool
+def look_up(page: int) -> str:
+    """Read a page."""
+    return "A page."
+
+
+REMEMBER = {"name": "memory", "args": {"action": "add", "text": NOTE}}
+LOOK_UP = {"name": "look_up", "args": {"page": 1}}
+
+
+@pytest.fixture(params=["sync", "asyncio"])
+def run(request):
+    def ask(model, *middleware, own_tools=(look_up,)):
+        agent = create_agent(model, own_tools, system_prompt="Be brief.", middleware=middleware)
+        state = {"messages": [("user", "Go.")]}
+        return agent.invoke(state) if request.param == "sync" else asyncio.run(agent.ainvoke(state))
+
+    return ask
+
+
+@pytest.mark.parametrize("own_tools", [[look_up], []], ids=["with tools", "with none"])
+def test_the_agent_keeps_a_note_and_finds_it_in_its_next_prompt(run, reflector, chat, own_tools):
+    model = Scripted(calls=[REMEMBER])
+    run(model, Reflection(chat), own_tools=own_tools)
+    run(model, Reflection(reflector.conversation("c-2", user="u-9")), own_tools=own_tools)
+    assert model.offered[-3:] == ["memory", "view_skill", "manage_skill"]
+    assert model.prompts[-1].startswith("Be brief.") and NOTE in model.prompts[-1]
+
+
+def test_a_failed_tool_is_stored_as_failed(run, chat, stored_calls):
+    run(Scripted(calls=[{"name": "look_up", "args": {"page": "last"}}, LOOK_UP]), Reflection(chat))
+    assert stored_calls() == [("look_up", "failed"), ("look_up", "ok")]
+
+
+def test_a_run_that_stops_at_its_cap_counts(run, chat, triggers, reviewer):
+    run(Scripted(calls=[LOOK_UP] * 20), Reflection(chat), ModelCallLimitMiddleware(run_limit=10))
+    assert triggers() == ["turn_work"] and reviewer.requests[0].system == "Be brief."
+
+
+def test_a_turn_that_was_summarised_on_the_way_keeps_its_count_and_the_users_words(run, chat, triggers, store):
+    summariser = SummarizationMiddleware(Scripted(), trigger=("messages", 8), keep=("messages", 2))
+    run(Scripted(calls=[LOOK_UP] * 10), Reflection(chat), summariser)
+    assert triggers() == ["turn_work"]
+    events = conversations.session(store, conversations.stored(store)[0].identity).events
+    assert [event.text for event in events if getattr(event, "role", "") == "user"] == ["Go."]
+
+
+def test_a_bare_graph_uses_the_tools_and_reports_its_messages(reflector, chat, stored_calls):
+    graph = StateGraph(MessagesState).add_node("tools", ToolNode(tools(chat))).add_edge(START, "tools").compile()
+    state = graph.invoke({"messages": [HumanMessage("Go."), AIMessage("", tool_calls=[{"id": "1", **REMEMBER}])]})
+    chat.turn_finished(to_dicts(state["messages"]))
+    assert stored_calls() == [("memory", "ok")]
+    assert NOTE in reflector.conversation("c-2", user="u-9").context()
