@@ -17,8 +17,8 @@ from afterwit.hosts.reading import sessions_under
 from afterwit.mine.digest import digest
 from afterwit.mine.findings import distinct, find
 from afterwit.mine.records import Digest, Finding
-from afterwit.upkeep import chances, verdicts
-from afterwit.upkeep.verdicts import FALSE_ALARMS, Count
+from afterwit.upkeep.impact import chances, verdicts
+from afterwit.upkeep.impact.verdicts import FALSE_ALARMS, Count
 
 LEARN_FROM = 50  # sessions, as `afterwit reflect` does
 STRIDE = 25  # sessions between two reflections

@@ -11,7 +11,7 @@ from afterwit.models import ScriptedModel
 from afterwit.rating.api import refine
 from afterwit.session import Tokens
 from afterwit.store import runs
-from afterwit.upkeep import snapshots
+from afterwit.upkeep.skills import snapshots
 from tests.support.transcripts import says, shell, user, write_session
 
 MARKUP = """<img src=x onerror="window.injected=1"><script>window.injected=1</script></textarea></title>{{ 7*7 }}"""

@@ -3,7 +3,7 @@ import pytest
 from afterwit import config
 from afterwit.assets import storages
 from afterwit.store import runs
-from afterwit.upkeep import snapshots
+from afterwit.upkeep.skills import snapshots
 from tests.web import scenes
 
 SKILL = {"name": "release", "description": "Use when releasing.", "body": "Tag, then push."}

@@ -15,7 +15,7 @@ from afterwit.cli.editor import edited
 from afterwit.cli.terminal import add_json_flag, is_interactive, print_json, say, warn
 from afterwit.errors import AfterwitError, UsageError
 from afterwit.store import Store, open_store
-from afterwit.upkeep import trials
+from afterwit.upkeep.impact import trials
 
 
 @dataclass

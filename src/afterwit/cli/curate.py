@@ -11,7 +11,7 @@ from afterwit.cli.selection import gather_aloud
 from afterwit.cli.terminal import add_json_flag, print_json, say, warn
 from afterwit.reflect.gather import Selection
 from afterwit.store import open_store
-from afterwit.upkeep import curation
+from afterwit.upkeep.skills import curation
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

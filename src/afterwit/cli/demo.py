@@ -91,7 +91,7 @@ def _show_changes(visit: "Visit") -> None:
 
 def _show_upkeep(visit: "Visit") -> None:
     from afterwit.reflect.wording import short_path
-    from afterwit.upkeep.standing import diff_lines
+    from afterwit.upkeep.impact.standing import diff_lines
 
     for change in visit.changes:
         paragraph(change.title, "bold")

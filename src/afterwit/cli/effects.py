@@ -4,8 +4,8 @@ from afterwit.cli.paragraphs import paragraph
 from afterwit.cli.terminal import Style, say
 from afterwit.mine.wording import counted
 from afterwit.reflect.wording import minutes, short_path
-from afterwit.upkeep.effects import Effect, Impact, Rate, Saving
-from afterwit.upkeep.verdicts import Verdict
+from afterwit.upkeep.impact.effects import Effect, Impact, Rate, Saving
+from afterwit.upkeep.impact.verdicts import Verdict
 
 _BARS = "▁▂▃▄▅▆▇█"
 _STYLES: dict[Verdict, Style] = {

@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _measure(store: "Store", args: argparse.Namespace) -> None:
     from afterwit.cli.effects import show_impact
-    from afterwit.upkeep.impact import measure
+    from afterwit.upkeep.impact.report import measure
 
     impact = measure(store, gather_aloud(store, selection(args, adopt=args.project)).digests)
     (print_json if args.json else show_impact)(impact)

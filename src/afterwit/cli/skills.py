@@ -17,7 +17,7 @@ from afterwit.redact import redact
 from afterwit.session import timestamp
 from afterwit.store import Store
 from afterwit.store.skills import Skill
-from afterwit.upkeep import curation, snapshots
+from afterwit.upkeep.skills import curation, snapshots
 
 HISTORY_SHOWN = 5
 

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
         if not args.ids and not (chosen := journal.changes(store, standing=True, here=True, limit=1)):
             say("There is nothing to undo.", file=out)
         for trial in (name for name in args.ids if name.startswith("t_") and not args.dry_run):
-            from afterwit.upkeep import trials
+            from afterwit.upkeep.impact import trials
 
             say(f"Stopped the trial {trials.stop(store, trial).id}.", file=out)
         for change in chosen:

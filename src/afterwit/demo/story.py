@@ -16,8 +16,8 @@ from afterwit.reflect.report import Report
 from afterwit.reflect.request import Request
 from afterwit.reflect.workflow import reflect
 from afterwit.store import open_store
-from afterwit.upkeep.effects import Impact
-from afterwit.upkeep.impact import measure
+from afterwit.upkeep.impact.effects import Impact
+from afterwit.upkeep.impact.report import measure
 
 VISITS = (21, 42, 56)  # the days on which afterwit is run; the last is today
 # Any other variable might lead a host or afterwit out of the scratch folder.

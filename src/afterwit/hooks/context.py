@@ -18,7 +18,7 @@ from afterwit.review.tools import caller_of
 from afterwit.session import Project
 from afterwit.store import Store, hooks, open_store
 from afterwit.store.conversations import Identity
-from afterwit.upkeep import trials
+from afterwit.upkeep.impact import trials
 
 log = logging.getLogger("afterwit")
 

@@ -112,7 +112,7 @@ def _context(spool: Spool, host: str, payload: "dict[str, Any]", cwd: str) -> tu
         return "", {}
     given = {}
     for trial in prepared["trials"]:
-        from afterwit.upkeep.halves import is_given
+        from afterwit.upkeep.impact.halves import is_given
 
         given[trial] = is_given(trial, payload["session_id"])
     rules = [rule for trial, rule in prepared["trials"].items() if given[trial]]

@@ -25,7 +25,7 @@ from afterwit.review.intake import Intake
 from afterwit.session import Message, Session
 from afterwit.store import Store, hooks, open_store
 from afterwit.store.conversations import Identity
-from afterwit.upkeep import trials
+from afterwit.upkeep.impact import trials
 
 LOG_BYTES = 256 * 1024  # enough to see what went wrong lately; a fault after every turn must not fill the disk
 

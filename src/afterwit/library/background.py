@@ -15,7 +15,7 @@ DAY_SECONDS = 86_400
 
 def handlers(load_settings: Callable[[], Settings], own_model: object = None) -> dict[str, Handler]:
     def upkeep(store: Store, job: Job) -> None:
-        from afterwit.upkeep.curation import curate_if_due
+        from afterwit.upkeep.skills.curation import curate_if_due
 
         agent, settings = job.payload["agent"], load_settings()
         retention = settings.for_agent(agent).persistence.retention_days * DAY_SECONDS

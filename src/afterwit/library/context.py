@@ -6,7 +6,7 @@ from afterwit.redact import redact
 from afterwit.review.tools import caller_of
 from afterwit.store import Store, conversations
 from afterwit.store.conversations import Identity
-from afterwit.upkeep import trials
+from afterwit.upkeep.impact import trials
 
 MEMORY_HEADING = "What you have learned in earlier conversations."
 

@@ -10,7 +10,8 @@ from afterwit.mine.records import Finding
 from afterwit.reflect.report import Report, Reported, State
 from afterwit.store import Store
 from afterwit.store import findings as rows
-from afterwit.upkeep import advice, trials
+from afterwit.upkeep import advice
+from afterwit.upkeep.impact import trials
 
 # A dismissed finding returns when this many times its sessions show it.
 RETURNS_AT = 2

@@ -16,11 +16,11 @@ from afterwit.mine.records import Cost, Digest, Evidence, Finding, Matcher, Scor
 from afterwit.mine.scoring import MAX_EVIDENCE, finding_id
 from afterwit.session import timestamp
 from afterwit.store import Store
-from afterwit.upkeep import chances, history, sentences, standing, trials
-from afterwit.upkeep.chances import count
-from afterwit.upkeep.history import History
-from afterwit.upkeep.trials import Trial
-from afterwit.upkeep.verdicts import FALSE_ALARMS
+from afterwit.upkeep.impact import chances, history, sentences, standing, trials
+from afterwit.upkeep.impact.chances import count
+from afterwit.upkeep.impact.history import History
+from afterwit.upkeep.impact.trials import Trial
+from afterwit.upkeep.impact.verdicts import FALSE_ALARMS
 
 _RETIRE = "retire:"  # starts the topic of a removal whose finding must not be proposed again
 _STRESS = "IMPORTANT:"

@@ -10,8 +10,8 @@ from afterwit.mine.findings import distinct, find
 from afterwit.mine.records import Cost, Digest, Finding, Signal
 from afterwit.mine.wording import counted
 from afterwit.session import timestamp
-from afterwit.upkeep import chances
-from afterwit.upkeep.chances import Chance
+from afterwit.upkeep.impact import chances
+from afterwit.upkeep.impact.chances import Chance
 
 
 class Replayed(Struct, frozen=True):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from afterwit.assets.records import Change
 from afterwit.files import decode
-from afterwit.upkeep.standing import diff_lines
+from afterwit.upkeep.impact.standing import diff_lines
 
 TIMEOUT = 20  # seconds; the audit is whole without the dates
 

@@ -22,9 +22,9 @@ from afterwit.upkeep.audit import ages, overlaps
 from afterwit.upkeep.audit.conduct import Act, Conduct, essence
 from afterwit.upkeep.audit.mentions import Mention, lines_of
 from afterwit.upkeep.audit.overlaps import Overlap, Placed
-from afterwit.upkeep.effects import Rate
-from afterwit.upkeep.impact import tokens_in
-from afterwit.upkeep.verdicts import Count
+from afterwit.upkeep.impact.effects import Rate
+from afterwit.upkeep.impact.report import tokens_in
+from afterwit.upkeep.impact.verdicts import Count
 
 Status = Literal["causing_failures", "ignored", "followed", "never_relevant"]
 _WORST_FIRST: tuple[Status, ...] = ("causing_failures", "ignored", "followed", "never_relevant")

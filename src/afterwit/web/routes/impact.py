@@ -3,8 +3,8 @@
 from fastapi.responses import HTMLResponse
 
 from afterwit.assets import journal
-from afterwit.upkeep import impact
-from afterwit.upkeep.effects import Effect, Impact
+from afterwit.upkeep.impact import report as impact
+from afterwit.upkeep.impact.effects import Effect, Impact
 from afterwit.web.access import Access, Reader
 from afterwit.web.api import Offset, json_router, page_router
 from afterwit.web.charts import chart

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from afterwit.assets import storages
 from afterwit.errors import NotFoundError
-from afterwit.upkeep import snapshots
+from afterwit.upkeep.skills import snapshots
 from afterwit.web.access import Admin, Reader, Writer
 from afterwit.web.api import Body, json_router, page_router
 from afterwit.web.page import page

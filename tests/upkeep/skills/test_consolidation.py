@@ -3,7 +3,7 @@ import pytest
 from afterwit import config
 from afterwit.assets import catalog, gate, proposals, skills, storages
 from afterwit.assets.records import USER, Caller
-from afterwit.upkeep.curation import curate
+from afterwit.upkeep.skills.curation import curate
 from tests.support.model_server import HTML
 
 DEPLOY = "Build the image with `make image`, then roll it out with `make deploy`."

@@ -11,11 +11,11 @@ from afterwit.mine.records import Digest
 from afterwit.models.budget import CHARACTERS_PER_TOKEN
 from afterwit.session import timestamp
 from afterwit.store import Store
-from afterwit.upkeep import chances, history, sentences, standing, verdicts
-from afterwit.upkeep.chances import Chance, count
-from afterwit.upkeep.effects import Effect, Impact, Point, Rate, Saving, Totals
-from afterwit.upkeep.history import History
-from afterwit.upkeep.trials import Trial
+from afterwit.upkeep.impact import chances, history, sentences, standing, verdicts
+from afterwit.upkeep.impact.chances import Chance, count
+from afterwit.upkeep.impact.effects import Effect, Impact, Point, Rate, Saving, Totals
+from afterwit.upkeep.impact.history import History
+from afterwit.upkeep.impact.trials import Trial
 
 CHART_POINTS = 12  # on each side of the change, so that the chart fits a line
 CHANCES_A_POINT = 3  # at the least: a point of one session is only ever none or all

@@ -8,7 +8,7 @@ import msgspec
 from afterwit.assets.records import Lesson
 from afterwit.mine.matching import had_chance, hits
 from afterwit.mine.records import Cost, Digest, Matcher, Signal
-from afterwit.upkeep.verdicts import Count
+from afterwit.upkeep.impact.verdicts import Count
 
 
 class Chance(NamedTuple):

@@ -7,7 +7,7 @@ import pytest
 from afterwit.assets import edits, gate
 from afterwit.assets.records import Lesson, Proposal
 from afterwit.assets.steps import Append
-from afterwit.upkeep import impact
+from afterwit.upkeep.impact import report as impact
 from tests.support.lessons import DAY, counts
 
 

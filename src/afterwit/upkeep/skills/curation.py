@@ -18,7 +18,8 @@ from afterwit.session import Tokens
 from afterwit.store import Store, digests, runs
 from afterwit.store import skills as ledger
 from afterwit.store.skills import Skill
-from afterwit.upkeep import impact, snapshots
+from afterwit.upkeep.impact import report as impact
+from afterwit.upkeep.skills import snapshots
 
 DAY = 86400
 VIEW_DAYS = 7  # no run lasts this long, so what it had read can be forgotten
@@ -183,7 +184,7 @@ def _mergeable(store: Store, storage: Storage) -> list[Skill]:
 
 
 def _consolidate(store: Store, caller: Caller, found: list[Skill]) -> Tokens | None:
-    from afterwit.upkeep.consolidation import consolidate
+    from afterwit.upkeep.skills.consolidation import consolidate
 
     return consolidate(store, caller, found)
 

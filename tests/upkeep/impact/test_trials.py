@@ -5,8 +5,8 @@ from afterwit.assets.records import Proposal
 from afterwit.assets.steps import Append
 from afterwit.errors import RefusedError
 from afterwit.store.trials import halves
-from afterwit.upkeep import trials
-from afterwit.upkeep.halves import is_given
+from afterwit.upkeep.impact import trials
+from afterwit.upkeep.impact.halves import is_given
 from tests.support.lessons import counts
 
 

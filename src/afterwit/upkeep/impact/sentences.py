@@ -1,10 +1,10 @@
 """Says what was measured. Only a trial may speak of cause."""
 
 from afterwit.mine.wording import code, counted
-from afterwit.upkeep.chances import count
-from afterwit.upkeep.history import IN_A_ROW, History
-from afterwit.upkeep.trials import Trial
-from afterwit.upkeep.verdicts import HORIZON, Count
+from afterwit.upkeep.impact.chances import count
+from afterwit.upkeep.impact.history import IN_A_ROW, History
+from afterwit.upkeep.impact.trials import Trial
+from afterwit.upkeep.impact.verdicts import HORIZON, Count
 
 
 def summary(one: History, needs: int | None = None) -> str:

@@ -9,7 +9,8 @@ from afterwit.assets.records import USER, Lesson
 from afterwit.mine.records import Digest, Summary
 from afterwit.session import Project, Tokens
 from afterwit.store import digests, runs
-from afterwit.upkeep import curation, impact, snapshots
+from afterwit.upkeep.impact import report as impact
+from afterwit.upkeep.skills import curation, snapshots
 from tests.support.changes import agent, everything_in, new_skill, owner
 from tests.support.findings import write
 

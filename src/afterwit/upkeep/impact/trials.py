@@ -10,8 +10,8 @@ from afterwit.assets.steps import Append
 from afterwit.errors import NotFoundError, RefusedError
 from afterwit.store import Store, new_id
 from afterwit.store import trials as rows
-from afterwit.upkeep import chances
-from afterwit.upkeep.halves import is_given
+from afterwit.upkeep.impact import chances
+from afterwit.upkeep.impact.halves import is_given
 
 
 class Trial(msgspec.Struct, frozen=True):

@@ -16,7 +16,7 @@ from afterwit.assets.records import USER
 from afterwit.assets.steps import Append
 from afterwit.errors import RefusedError
 from afterwit.store import open_store
-from afterwit.upkeep import snapshots
+from afterwit.upkeep.skills import snapshots
 from tests.support.changes import agent, change_to, new_skill
 from tests.support.findings import tree, write
 

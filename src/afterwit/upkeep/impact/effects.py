@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from afterwit.upkeep.verdicts import Count, Verdict
+from afterwit.upkeep.impact.verdicts import Count, Verdict
 
 Standing = Literal["intact", "reworded", "removed"]
 

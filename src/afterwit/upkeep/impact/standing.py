@@ -9,7 +9,7 @@ from afterwit.errors import AfterwitError
 from afterwit.files import decode
 from afterwit.redact import redact
 from afterwit.store import Store
-from afterwit.upkeep.effects import Standing
+from afterwit.upkeep.impact.effects import Standing
 
 # A new line that keeps this share of a lesson's longer words is the lesson, reworded. Short words are in every line.
 KEPT_WORDS = 0.3

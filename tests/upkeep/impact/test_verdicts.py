@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterwit.upkeep.verdicts import Count, at_least, observed, randomised, sessions_needed
+from afterwit.upkeep.impact.verdicts import Count, at_least, observed, randomised, sessions_needed
 from benchmarks.verdicts import fading, naive, share, steady, tried, watched
 
 counts = st.integers(0, 300).flatmap(lambda sessions: st.builds(Count, st.just(sessions), st.integers(0, sessions)))

@@ -13,11 +13,11 @@ from afterwit.mine.records import Digest, Matcher
 from afterwit.store import Store
 from afterwit.store import digests as stored
 from afterwit.store import trials as trial_rows
-from afterwit.upkeep import chances, standing, trials, verdicts
-from afterwit.upkeep.chances import Chance, count
-from afterwit.upkeep.effects import Standing
-from afterwit.upkeep.trials import Trial
-from afterwit.upkeep.verdicts import Verdict
+from afterwit.upkeep.impact import chances, standing, trials, verdicts
+from afterwit.upkeep.impact.chances import Chance, count
+from afterwit.upkeep.impact.effects import Standing
+from afterwit.upkeep.impact.trials import Trial
+from afterwit.upkeep.impact.verdicts import Verdict
 
 IDLE_DAYS = 90  # a quarter of work with no use for a lesson
 IN_A_ROW = 3  # sessions: two can be luck

@@ -1,0 +1,1 @@
+"""Whether each lesson worked: its chances, the statistics, trials, and the verdict in words."""
