@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from afterwit.assets.asset import Asset
 from afterwit.mine.candidate import Candidate, History, sessions_of
 from afterwit.mine.records import Correction, Draft
-from afterwit.mine.words import terms_of
+from afterwit.mine.speech.words import terms_of
 
 _STRESSED = "IMPORTANT: "
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+\.)\s+|\s*")

@@ -3,7 +3,8 @@
 import posixpath
 from collections.abc import Iterator
 
-from afterwit.mine import detectors, programs, wording
+from afterwit.mine import detectors, wording
+from afterwit.mine.commands import programs
 from afterwit.mine.records import Digest
 from afterwit.mine.summary import summarize
 from afterwit.mine.trail import Step, Trail, fingerprint

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable, Iterable
 
-from afterwit.mine import programs
 from afterwit.mine.candidate import Candidate, History, Sighting, grouped, projects_of, sessions_of
+from afterwit.mine.commands import programs
 from afterwit.mine.records import Cost, Digest, Evidence, Finding, Scope, Scores, Verdict
 from afterwit.mine.trail import fingerprint
 from afterwit.mine.wording import counted

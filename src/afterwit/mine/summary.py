@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from afterwit.mine import programs, wording
-from afterwit.mine.advice import advice
+from afterwit.mine import wording
+from afterwit.mine.commands import programs
+from afterwit.mine.commands.advice import advice
 from afterwit.mine.records import Signal, Summary
 from afterwit.mine.trail import Trail
 from afterwit.session import Call, Message, Tokens

@@ -7,8 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from afterwit.mine import shell, wording
-from afterwit.mine.causes import Failure, diagnose
+from afterwit.mine import wording
+from afterwit.mine.commands import shell
+from afterwit.mine.commands.causes import Failure, diagnose
 from afterwit.mine.records import Cost, Signal
 from afterwit.redact import redact
 from afterwit.session import Call, Message, Session

@@ -13,8 +13,8 @@ from afterwit.assets.records import Origin
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError, NotFoundError, RefusedError, UsageError
 from afterwit.hosts.projects import project_at
-from afterwit.mine import programs
 from afterwit.mine.candidate import MIN_SESSIONS
+from afterwit.mine.commands import programs
 from afterwit.mine.digest import digest
 from afterwit.mine.findings import distinct
 from afterwit.mine.matching import lesson_for

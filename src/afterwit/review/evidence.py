@@ -3,9 +3,9 @@
 from msgspec import Struct
 
 from afterwit.errors import RefusedError
-from afterwit.mine.causes import diagnose
-from afterwit.mine.recovery import LOOKAHEAD
-from afterwit.mine.shell import commands
+from afterwit.mine.commands.causes import diagnose
+from afterwit.mine.commands.recovery import LOOKAHEAD
+from afterwit.mine.commands.shell import commands
 from afterwit.review import quotes, wording
 from afterwit.review.quotes import Found
 from afterwit.session import Call, Message, Session

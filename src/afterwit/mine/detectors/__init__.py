@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from afterwit.mine import remarks
 from afterwit.mine.candidate import Candidate, History, Sighting, grouped
 from afterwit.mine.detectors import (
     delegation,
@@ -19,7 +18,8 @@ from afterwit.mine.detectors import (
     wrong_path,
 )
 from afterwit.mine.records import Signal
-from afterwit.mine.themes import Theme, find_themes
+from afterwit.mine.speech import remarks
+from afterwit.mine.speech.themes import Theme, find_themes
 from afterwit.mine.trail import Trail
 
 LONG_ENOUGH_TO_TELL = 40  # characters; a shorter sentence can be both typed and in a command

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from afterwit.mine import wording
 from afterwit.mine.candidate import Candidate, History, Sighting, sessions_of, usual
 from afterwit.mine.records import Cost, Draft, Matcher, Signal
+from afterwit.mine.speech.words import WEAK, terms_of
 from afterwit.mine.trail import Trail
 from afterwit.mine.wording import code
-from afterwit.mine.words import WEAK, terms_of
 from afterwit.redact import redact
 
 NAME = "delegation"

@@ -4,8 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from afterwit.mine import failures, programs, wording
-from afterwit.mine.advice import APART, SHELL_RULES, advice
+from afterwit.mine import wording
 from afterwit.mine.candidate import (
     MIN_SESSIONS,
     Candidate,
@@ -18,6 +17,8 @@ from afterwit.mine.candidate import (
     sessions_of,
     usual,
 )
+from afterwit.mine.commands import failures, programs
+from afterwit.mine.commands.advice import APART, SHELL_RULES, advice
 from afterwit.mine.records import Draft, Matcher
 from afterwit.mine.wording import code, listing
 

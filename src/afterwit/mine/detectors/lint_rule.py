@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-
 from itertools import groupby
 
-from afterwit.mine import programs, wording
+from afterwit.mine import wording
 from afterwit.mine.candidate import (
     MIN_SESSIONS,
     Candidate,
@@ -18,6 +17,7 @@ from afterwit.mine.candidate import (
     sessions_of,
     usual,
 )
+from afterwit.mine.commands import programs
 from afterwit.mine.records import Draft, Matcher, Signal
 from afterwit.mine.trail import Step, Trail, cost_of
 from afterwit.mine.wording import code, listing

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from afterwit.mine import programs, wording
+from afterwit.mine import wording
 from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History, Sighting, by_key, keys_of, sessions_of
+from afterwit.mine.commands import programs
 from afterwit.mine.records import Draft, Matcher, Signal
 from afterwit.mine.trail import Step, Trail, cost_of
 from afterwit.mine.wording import code

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from afterwit.assets.asset import Asset
-from afterwit.mine import phrasing, steps, wording
+from afterwit.mine import wording
 from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History
+from afterwit.mine.commands import steps
 from afterwit.mine.detectors import user_correction
 from afterwit.mine.records import Draft, Matcher
-from afterwit.mine.themes import Theme
+from afterwit.mine.speech import phrasing
+from afterwit.mine.speech.themes import Theme
+from afterwit.mine.speech.words import CHORES, PRACTICES, WEAK, is_order, stem, terms_of
 from afterwit.mine.wording import code
-from afterwit.mine.words import CHORES, PRACTICES, WEAK, is_order, stem, terms_of
 
 MIN_COHESION = 0.5
 SPELLED_OUT = 5  # shared terms; a request this long is worth a command whatever it is about

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from afterwit.mine import programs, steps, wording
+from afterwit.mine import wording
 from afterwit.mine.candidate import Candidate, History, Sighting, grouped, sessions_of
+from afterwit.mine.commands import programs, steps
 from afterwit.mine.records import Draft, Matcher
 from afterwit.mine.wording import code, listing
 

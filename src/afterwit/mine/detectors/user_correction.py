@@ -2,11 +2,12 @@
 
 import re
 
-from afterwit.mine import phrasing, wording
+from afterwit.mine import wording
 from afterwit.mine.candidate import Candidate, History, projects_of
 from afterwit.mine.records import Draft
-from afterwit.mine.themes import Remark, Theme
-from afterwit.mine.words import NOT, PRACTICES, WEAK, is_manner, terms_of
+from afterwit.mine.speech import phrasing
+from afterwit.mine.speech.themes import Remark, Theme
+from afterwit.mine.speech.words import NOT, PRACTICES, WEAK, is_manner, terms_of
 
 MIN_COHESION = 0.5
 _DETAIL = re.compile(r"(\w+ .+?) ((?:in|with|using|against|under|as) (?:the )?\S.*)")

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from afterwit.mine import steps, wording
+from afterwit.mine import wording
 from afterwit.mine.candidate import Candidate, History, Sighting, sessions_of
+from afterwit.mine.commands import steps
 from afterwit.mine.records import Draft, Matcher, Signal
 from afterwit.mine.trail import Trail, cost_of
 from afterwit.mine.wording import code

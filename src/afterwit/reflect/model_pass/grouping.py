@@ -9,7 +9,7 @@ from afterwit.assets.terms import likeness
 from afterwit.mine import matching, scoring, wording
 from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History, Sighting, sessions_of
 from afterwit.mine.records import Digest, Draft, Finding, Matcher, Signal
-from afterwit.mine.words import terms_of
+from afterwit.mine.speech.words import terms_of
 from afterwit.models import Message, Request
 from afterwit.models.answers import parse, schema_of
 from afterwit.models.prompts import prompt

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from afterwit.mine import programs
+from afterwit.mine.commands import programs
 from afterwit.mine.records import Finding
-from afterwit.mine.words import NOT, terms_of
+from afterwit.mine.speech.words import NOT, terms_of
 from afterwit.models import Message, Request
 from afterwit.models.answers import parse, schema_of
 from afterwit.models.prompts import prompt

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from afterwit.mine import programs
-from afterwit.mine.shell import Command
+from afterwit.mine.commands import programs
+from afterwit.mine.commands.shell import Command
 from afterwit.mine.trail import Step, Trail
 from afterwit.session import Session
 from afterwit.upkeep.audit.mentions import Mention

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from afterwit.mine import programs, shell
+from afterwit.mine.commands import programs, shell
 
 MAX_LINE = 2000  # characters that are searched; a longer line is data
 _SHELL_FENCES = {"bash", "sh", "shell", "zsh", "console", "powershell"}

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from afterwit.assets.asset import Asset
-from afterwit.mine import programs
-from afterwit.mine.shell import Command
+from afterwit.mine.commands import programs
+from afterwit.mine.commands.shell import Command
 from afterwit.mine.wording import code, quote
 from afterwit.upkeep.audit.mentions import Line
 

@@ -14,8 +14,8 @@ from afterwit.hosts import PROGRAMS, reading, sources
 from afterwit.hosts.projects import place_of
 from afterwit.hosts.source import TranscriptError
 from afterwit.mine.candidate import MIN_SESSIONS
+from afterwit.mine.commands.shell import Command
 from afterwit.mine.records import Digest
-from afterwit.mine.shell import Command
 from afterwit.mine.wording import code, commonest, counted, quote
 from afterwit.session import Session, timestamp
 from afterwit.upkeep.audit import ages, overlaps

@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from afterwit.mine import programs
-from afterwit.mine.causes import Failure
-from afterwit.mine.shell import Command
+from afterwit.mine.commands import programs
+from afterwit.mine.commands.causes import Failure
+from afterwit.mine.commands.shell import Command
 from afterwit.mine.trail import Step, Trail
 
 LOOKAHEAD = 12  # calls; a fix that takes longer is new work, not a recovery

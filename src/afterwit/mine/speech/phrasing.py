@@ -4,8 +4,8 @@ import re
 
 from afterwit.mine import wording
 from afterwit.mine.records import Matcher
-from afterwit.mine.themes import Remark, Theme
-from afterwit.mine.words import is_order, terms_of
+from afterwit.mine.speech.themes import Remark, Theme
+from afterwit.mine.speech.words import is_order, terms_of
 
 _SOFTENER = re.compile(r"^(?:i think )?(?:you|we) (?:should|must|have to)(n.?t| not)? (?:be (?=\w+ing))?", re.I)
 _ASIDE = re.compile(

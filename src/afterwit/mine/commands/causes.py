@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from afterwit.mine import programs
-from afterwit.mine.shell import Command
+from afterwit.mine.commands import programs
+from afterwit.mine.commands.shell import Command
 from afterwit.redact import strip_escapes
 from afterwit.session import Call
 

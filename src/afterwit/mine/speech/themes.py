@@ -12,7 +12,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from afterwit.mine.candidate import MIN_SESSIONS, Sighting
-from afterwit.mine.words import NOT, WEAK
+from afterwit.mine.speech.words import NOT, WEAK
 
 WINDOW = 4  # terms; further apart, two words are not one phrase
 CORE_SHARE = 0.3  # of a pair's sessions, for another term to be part of its theme

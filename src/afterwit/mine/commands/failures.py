@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from afterwit.mine import programs, shell, wording
-from afterwit.mine.advice import APART, SHELL_RULES
-from afterwit.mine.causes import Failure
+from afterwit.mine import wording
+from afterwit.mine.commands import programs, shell
+from afterwit.mine.commands.advice import APART, SHELL_RULES
+from afterwit.mine.commands.causes import Failure
+from afterwit.mine.commands.recovery import Fix, find_fix, invocation
 from afterwit.mine.records import Signal
-from afterwit.mine.recovery import Fix, find_fix, invocation
 from afterwit.mine.trail import Trail, cost_of
 
 NAME = "failing_command"

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations, groupby
 
-from afterwit.mine import programs, wording
-from afterwit.mine.shell import Command
+from afterwit.mine import wording
+from afterwit.mine.commands import programs
+from afterwit.mine.commands.shell import Command
 from afterwit.mine.trail import Step, Trail
 
 MAX_STEPS = 14  # kept of one turn

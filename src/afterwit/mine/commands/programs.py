@@ -2,7 +2,7 @@
 
 import re
 
-from afterwit.mine.shell import Command
+from afterwit.mine.commands.shell import Command
 
 
 def _words(text: str) -> frozenset[str]:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from afterwit.mine import steps, wording
+from afterwit.mine import wording
+from afterwit.mine.commands import steps
 from afterwit.mine.records import Cost, Signal
+from afterwit.mine.speech.words import clauses
 from afterwit.mine.trail import Trail, cost_of
-from afterwit.mine.words import clauses
 from afterwit.redact import redact
 from afterwit.session import Call, Message
 

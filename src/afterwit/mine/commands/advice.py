@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from afterwit.mine import programs
+from afterwit.mine.commands import programs
 from afterwit.mine.wording import cited, code, gist
 
 APART = " ; "  # between the flags or variables of one fix

@@ -1,0 +1,1 @@
+"""What the agent ran: shell lines parsed, failures diagnosed, and recoveries found."""

@@ -1,0 +1,1 @@
+"""What the person typed: clauses, and the themes that they keep coming back to."""
