@@ -8,7 +8,7 @@ from pathlib import Path
 from afterwit import hosts
 from afterwit.errors import NotFoundError, UsageError
 from afterwit.hosts import sources
-from afterwit.hosts.checkpoints import Checkpoints
+from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.projects import Place, fold, place_of
 from afterwit.hosts.source import NO_MESSAGES, Source, TranscriptError, without_messages
 from afterwit.session import OWN_CALL_MARK, Message, Session

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from afterwit import hosts
 from afterwit.errors import AfterwitError
-from afterwit.hosts.decoding import PEEK_BYTES, Lines, opened, parse_document
+from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, opened, parse_document
 from afterwit.hosts.source import NO_MESSAGES, Source, TranscriptError
 from afterwit.redact import redact
 

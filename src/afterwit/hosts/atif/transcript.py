@@ -7,11 +7,11 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from afterwit.hosts.chat.results import finish
-from afterwit.hosts.checkpoints import Checkpoints
-from afterwit.hosts.decoding import NULL, parse, parse_document, seconds, text_of, value
-from afterwit.hosts.recorder import Count, Recorder
+from afterwit.hosts.parsing.checkpoints import Checkpoints
+from afterwit.hosts.parsing.decoding import NULL, parse, parse_document, seconds, text_of, value
+from afterwit.hosts.parsing.recorder import Count, Recorder
+from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.source import Source, file_source
-from afterwit.hosts.tools import describe
 from afterwit.session import Session, Tokens
 
 MAX_DEPTH = 20  # of subagents written inside subagents

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from afterwit.hosts.decoding import text_of, value
-from afterwit.hosts.recorder import Recorder
+from afterwit.hosts.parsing.decoding import text_of, value
+from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.session import Call
 
 _CODE_FIELDS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status")

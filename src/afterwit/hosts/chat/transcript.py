@@ -10,11 +10,11 @@ import msgspec
 from msgspec import Raw
 
 from afterwit.hosts.chat.results import finish
-from afterwit.hosts.checkpoints import Checkpoints
-from afterwit.hosts.decoding import MAX_RECORD_BYTES, Lines, document, parse, seconds, text_of, value
-from afterwit.hosts.recorder import Count, Recorder
+from afterwit.hosts.parsing.checkpoints import Checkpoints
+from afterwit.hosts.parsing.decoding import MAX_RECORD_BYTES, Lines, document, parse, seconds, text_of, value
+from afterwit.hosts.parsing.recorder import Count, Recorder
+from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.source import Source, TranscriptError, file_source, without_messages
-from afterwit.hosts.tools import describe
 from afterwit.session import Project, Session, Tokens
 
 Fields = Mapping[str, Any]

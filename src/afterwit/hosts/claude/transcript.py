@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from afterwit.hosts.checkpoints import Checkpoints, follow
 from afterwit.hosts.claude.results import read_error, read_prompt
-from afterwit.hosts.decoding import NULL, PEEK_BYTES, Lines, document, parse, seconds, text_of, value
-from afterwit.hosts.recorder import CHARS_PER_TOKEN, RECENT_IDS, TEXT_CHARS, Count, Recorder, clip
+from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
+from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, document, parse, seconds, text_of, value
+from afterwit.hosts.parsing.recorder import CHARS_PER_TOKEN, RECENT_IDS, TEXT_CHARS, Count, Recorder, clip
+from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.source import Source, file_source, without_messages
-from afterwit.hosts.tools import describe
 from afterwit.session import Call, Message, Session, Tokens
 
 _LONE_TYPES = ("summary", "file-history-snapshot")  # the records that name no session

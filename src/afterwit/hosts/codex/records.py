@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from afterwit.hosts.decoding import NULL
-from afterwit.hosts.recorder import Count
+from afterwit.hosts.parsing.decoding import NULL
+from afterwit.hosts.parsing.recorder import Count
 
 
 class Usage(Struct, frozen=True, gc=False):

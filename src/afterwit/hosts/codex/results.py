@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from afterwit.hosts.decoding import parse, text_of, value
-from afterwit.hosts.tools import describe, patched_file
+from afterwit.hosts.parsing.decoding import parse, text_of, value
+from afterwit.hosts.parsing.tools import describe, patched_file
 from afterwit.session import Call, CallStatus
 
 _HEADERS = ("Chunk ID: ", "Command: ", "Wall time", "Exit code: ", "Process ", "Script ")

@@ -9,13 +9,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from afterwit.hosts.checkpoints import Checkpoints, follow
 from afterwit.hosts.codex.records import Counters, Payload, Record, Usage
 from afterwit.hosts.codex.results import Result, read_result, read_script
-from afterwit.hosts.decoding import PEEK_BYTES, Lines, seconds, text_of, value
-from afterwit.hosts.recorder import Recorder, split_host_text
+from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
+from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, seconds, text_of, value
+from afterwit.hosts.parsing.recorder import Recorder, split_host_text
+from afterwit.hosts.parsing.tools import command_line, describe
 from afterwit.hosts.source import Source, file_source, without_messages
-from afterwit.hosts.tools import command_line, describe
 from afterwit.session import Call, Message, Role, Tokens
 
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context")

@@ -11,11 +11,11 @@ from msgspec import Raw, Struct
 
 from afterwit.errors import AfterwitError
 from afterwit.files import read_text
-from afterwit.hosts.checkpoints import Checkpoints, follow
-from afterwit.hosts.decoding import NULL, PEEK_BYTES, Lines, parse, parse_document, seconds, text_of, value
-from afterwit.hosts.recorder import RECENT_IDS, Count, Recorder
+from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
+from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, parse, parse_document, seconds, text_of, value
+from afterwit.hosts.parsing.recorder import RECENT_IDS, Count, Recorder
+from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.source import Source, TranscriptError, file_source, without_messages
-from afterwit.hosts.tools import describe
 from afterwit.session import Call, CallStatus, Tokens
 
 _STATUSES: dict[str, CallStatus] = {"success": "ok", "error": "failed", "cancelled": "cancelled"}

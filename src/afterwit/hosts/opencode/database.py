@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from afterwit.hosts.decoding import MAX_RECORD_BYTES, seconds
 from afterwit.hosts.opencode.messages import record
-from afterwit.hosts.recorder import Recorder
+from afterwit.hosts.parsing.decoding import MAX_RECORD_BYTES, seconds
+from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.source import Source, TranscriptError
 
 MAGIC = b"SQLite format 3\x00"

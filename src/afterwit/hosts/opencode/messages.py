@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from afterwit.hosts.decoding import NULL, parse, seconds, text_of, value
-from afterwit.hosts.recorder import TEXT_CHARS, Count, Recorder, clip
-from afterwit.hosts.tools import describe
+from afterwit.hosts.parsing.decoding import NULL, parse, seconds, text_of, value
+from afterwit.hosts.parsing.recorder import TEXT_CHARS, Count, Recorder, clip
+from afterwit.hosts.parsing.tools import describe
 from afterwit.session import CallStatus, Tokens
 
 _EXIT_CODE = re.compile(r"(?:^|\n)(?:Command e|E)xited with code (-?\d{1,10})\.?\s{0,9}$")

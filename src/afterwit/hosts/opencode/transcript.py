@@ -7,11 +7,11 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from afterwit.hosts.checkpoints import Checkpoints
-from afterwit.hosts.decoding import parse, parse_document, seconds
 from afterwit.hosts.opencode import database
 from afterwit.hosts.opencode.messages import Times, record
-from afterwit.hosts.recorder import Recorder
+from afterwit.hosts.parsing.checkpoints import Checkpoints
+from afterwit.hosts.parsing.decoding import parse, parse_document, seconds
+from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.source import Source, file_source
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from afterwit.hosts.checkpoints import Checkpoints, follow
-from afterwit.hosts.decoding import NULL, PEEK_BYTES, Lines, seconds, value
-from afterwit.hosts.recorder import Count, Recorder
+from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
+from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, seconds, value
+from afterwit.hosts.parsing.recorder import Count, Recorder
+from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.source import Source, file_source, without_messages
-from afterwit.hosts.tools import describe
 from afterwit.session import CallStatus, Tokens
 
 _EXIT_CODE = re.compile(r"Command exited with code (-?\d{1,10})\s{0,9}$")

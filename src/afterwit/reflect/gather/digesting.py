@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from afterwit.hosts import reading
-from afterwit.hosts.checkpoints import Checkpoints
+from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.projects import Place
 from afterwit.hosts.source import Source, TranscriptError
 from afterwit.hosts.sources import cause

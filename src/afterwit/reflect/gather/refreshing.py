@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from afterwit.hosts import checkpoints, reading
+from afterwit.hosts import reading
+from afterwit.hosts.parsing import checkpoints
 from afterwit.hosts.source import NO_MESSAGES
 from afterwit.mine.records import Digest
 from afterwit.reflect.gather.digesting import Outcome, Task, digest_all, digest_session

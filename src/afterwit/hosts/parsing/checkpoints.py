@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Raw, Struct
 
 from afterwit.files import write_atomically
-from afterwit.hosts.decoding import MALFORMED, PEEK_BYTES, Lines
-from afterwit.hosts.recorder import Recorder
+from afterwit.hosts.parsing.decoding import MALFORMED, PEEK_BYTES, Lines
+from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.source import Source
 from afterwit.redact import redact
 
