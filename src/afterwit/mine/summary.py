@@ -17,6 +17,7 @@ _PLEASED = re.compile(r"(?:thanks|thank you|perfect|great|nice|lgtm|looks good|(
 _DISPLEASED = re.compile(r"still (?:fail|broken|wrong|not)|(?:does|did)n.?t work|never ?mind|give up", re.I)
 _GAVE_UP = re.compile(r"\bI (?:could not|couldn.t|cannot|can.t|was unable|am unable|wasn.t able)", re.I)
 _DELIVERS = {"git commit", "git push", "gh pr create"}
+_UNSPOKEN = ("machine", "summary")  # neither the person nor the agent answers with these
 
 
 def summarize(trails: list[Trail], signals: list[Signal]) -> Summary:
@@ -67,7 +68,7 @@ def _frictions(signals: list[Signal]) -> list[str]:
 
 
 def _outcome(trail: Trail) -> tuple[bool | None, float]:
-    messages = [event for event in trail.session.events if isinstance(event, Message) and event.role != "machine"]
+    messages = [event for event in trail.session.events if isinstance(event, Message) and event.role not in _UNSPOKEN]
     said = [message.text[:300].strip() for message in messages if message.role == "user"]
     answer = messages[-1].text[:600] if messages and messages[-1].role == "assistant" else ""
     working = [step for step in trail.steps if any(map(programs.does_work, step.commands))]
