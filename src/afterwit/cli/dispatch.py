@@ -53,7 +53,7 @@ COMMANDS = {
 }
 _SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
 # These can change what a host's next session is told, which is prepared ahead because the hook opens no database.
-_CHANGE_CONTEXT = {"apply", "undo", "skills", "memory", "storage", "curate", "review", "pull"}
+_CHANGE_CONTEXT = {"apply", "dismiss", "undo", "skills", "memory", "storage", "curate", "review", "pull"}
 
 
 def dispatch(argv: list[str]) -> int:

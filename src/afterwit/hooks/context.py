@@ -5,14 +5,17 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from afterwit import config, hosts
 from afterwit.assets import catalog
 from afterwit.config import Settings
 from afterwit.files import write_atomically
+from afterwit.hooks import notices
 from afterwit.hooks.parts import wires_for
 from afterwit.hooks.spool import Spool
 from afterwit.hosts.projects import project_at
-from afterwit.hosts.wiring import shell_line
+from afterwit.hosts.wiring import Wiring, shell_line
 from afterwit.library.context import build
 from afterwit.review.tools import caller_of
 from afterwit.session import Project
@@ -29,7 +32,8 @@ def prepare(store: Store, settings: Settings, also: Iterable[str] = ()) -> None:
     projects = {"": "", **hooks.projects(store)}
     for host in hosts.PROGRAMS:
         if (path := Path(spool.context(host))).exists() or host in also:
-            by_root = {root: _prepared(store, settings, host, key) for root, key in projects.items()}
+            wires = wires_for(settings, host, None)
+            by_root = {root: _prepared(store, settings, wires, key) for root, key in projects.items()}
             write_atomically(path, json.dumps(by_root).encode(), 0o600)
 
 
@@ -41,6 +45,7 @@ def refresh() -> None:
             with open_store(settings) as store:
                 note_folder(store, Path.cwd())
                 prepare(store, settings)
+                notices.withdraw_stale(store, settings)
     except Exception as error:
         log.warning("The hosts' context was not brought up to date: %s", error)
 
@@ -52,14 +57,26 @@ def note_folder(store: Store, folder: Path) -> Project:
     return project
 
 
-def _prepared(store: Store, settings: Settings, host: str, project: str) -> dict[str, object]:
-    wires, anyone = wires_for(settings, host, None), Identity(host, "", project or None)
-    text = build(store, settings, anyone)
-    if catalog.count(store, caller_of(settings, anyone)):
-        show = shell_line([*wires.launch.program, "skills", "show", "NAME", "--agent", host])
-        text += f"\n\nWhen one of these skills fits the task, read it with afterwit's view_skill tool, or `{show}`."
-    return {
-        "text": text,
-        "trials": {trial.id: trial.text for trial in trials.running_for(store, project, host)},
-        "survives_resume": wires.keeps_context,
-    }
+def _prepared(store: Store, settings: Settings, wires: Wiring, project: str) -> dict[str, object]:
+    host = wires.places.host
+    anyone = Identity(host, "", project or None)
+    rules = {trial.id: trial.text for trial in trials.running_for(store, project, host)}
+    show = shell_line([*wires.launch.program, "skills", "show", "NAME", "--agent", host])
+    advice = f"\n\nWhen one of these skills fits the task, read it with afterwit's view_skill tool, or `{show}`."
+
+    def text(index_tokens: int) -> str:
+        own = settings.for_agent(host)
+        budget = replace(settings, agents={host: replace(own, assets=replace(own.assets, index_tokens=index_tokens))})
+        return build(store, budget, anyone) + (advice if catalog.count(store, caller_of(settings, anyone)) else "")
+
+    tokens = settings.for_agent(host).assets.index_tokens
+    whole = text(tokens)
+    if wires.context_bytes and _size(whole, *rules.values()) > wires.context_bytes:
+        # The list of skills gives way, since the model can search for what it leaves out.
+        room = wires.context_bytes - _size(text(0), *rules.values())
+        whole = text(max(room // catalog.BYTES_PER_TOKEN, 0))
+    return {"text": whole, "trials": rules, "survives_resume": wires.keeps_context}
+
+
+def _size(*paragraphs: str) -> int:
+    return sum(len(f"{paragraph}\n\n".encode()) for paragraph in paragraphs)

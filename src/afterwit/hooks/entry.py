@@ -11,14 +11,15 @@ import os
 import sys
 import time
 
-from afterwit.hooks.spool import Spool, default_home, read, waiting
+from afterwit.hooks.spool import Spool, default_home, parse, read, waiting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 OWN_CALL = "AFTERWIT_INTERNAL"  # as in `hosts.program`, which is too slow to import here
-INPUT_SECONDS = 2  # a host writes its payload at once; one that leaves the pipe open must not hang its own turn
+INPUT_SECONDS = 6  # short of the hosts' timeout, and long enough for a machine that is starting many hooks at once
+MAX_INPUT_BYTES = 64 << 20  # a payload holds at most one answer of the model
 MAX_NOTICES = 3  # shown at a time, so that a week's backlog does not fill the screen
 USAGE = "usage: afterwit hook HOST [--home DIR] < PAYLOAD\n\nA host runs this; `afterwit install HOST` sets it up."
 
@@ -48,8 +49,9 @@ def _run(argv: list[str]) -> None:
             if os.isatty(0) or "--help" in argv:
                 print(USAGE)
             return
-    payload = json.loads(_input())
+    payload = _payload()
     name, cwd = _text(payload, "hook_event_name"), _text(payload, "cwd") or os.getcwd()
+    unattended = _is_unattended(host, payload)
     answer: dict[str, object] = {}
     if name in KINDS and _text(payload, "session_id"):
         context, trials = _context(spool, host, payload, cwd) if KINDS[name] == "start" else ("", {})
@@ -60,7 +62,7 @@ def _run(argv: list[str]) -> None:
             "cwd": cwd,
             "transcript": _text(payload, "transcript_path"),
             "subagent": _text(payload, "agent_id"),
-            "unattended": payload.get("unattended") is True,
+            "unattended": unattended,
             "trials": trials,
             "time": time.time(),
         }
@@ -70,7 +72,9 @@ def _run(argv: list[str]) -> None:
         _wake_worker(spool)
     elif name != SHOW_NOTICES:
         return
-    if KINDS.get(name) != "subagent" and _has_screen(payload) and (lines := _take_notices(spool, host, cwd)):
+    # A notice is shown once, so it is not spent where nobody would see it.
+    has_screen = not unattended and payload.get("screen") is not False and KINDS.get(name) != "subagent"
+    if has_screen and (lines := _take_notices(spool, host, cwd)):
         answer["systemMessage"] = "\n".join(lines)
     if answer:
         os.write(1, json.dumps(answer).encode())  # unbuffered: a closed pipe must not fail the interpreter's exit
@@ -81,22 +85,26 @@ def _is_host(name: str) -> bool:
     return name.isalnum() and os.path.isfile(os.path.join(hosts, name, "wiring.py"))
 
 
-def _input() -> bytes:
-    chunks: list[bytes] = []
+def _payload() -> "dict[str, Any]":
+    """Empty unless a JSON object arrives in time. It does not wait for the host to close the pipe."""
+    payload: dict[str, Any] = {}
     ended = _thread.allocate_lock()
     ended.acquire()
 
-    def read_all() -> None:
+    def read_object() -> None:
+        data = bytearray()
         try:
-            while chunk := os.read(0, 1 << 16):
-                chunks.append(chunk)
+            while not payload and len(data) < MAX_INPUT_BYTES and (chunk := os.read(0, 1 << 16)):
+                data += chunk
+                if chunk.rstrip(b"\0\t\r\n ").endswith(b"}"):
+                    payload.update(parse(data))
         except OSError:
             pass
         ended.release()
 
-    _thread.start_new_thread(read_all, ())
+    _thread.start_new_thread(read_object, ())
     ended.acquire(timeout=INPUT_SECONDS)
-    return b"".join(chunks)
+    return payload
 
 
 def _text(payload: "dict[str, Any]", key: str) -> str:
@@ -116,7 +124,7 @@ def _context(spool: Spool, host: str, payload: "dict[str, Any]", cwd: str) -> tu
 
         given[trial] = is_given(trial, payload["session_id"])
     rules = [rule for trial, rule in prepared["trials"].items() if given[trial]]
-    return "\n\n".join([*rules, prepared["text"]]).strip(), given  # rules first: a host cuts a long context's end
+    return "\n\n".join([*rules, prepared["text"]]).strip(), given
 
 
 def _root(cwd: str) -> str:
@@ -134,10 +142,21 @@ def _root(cwd: str) -> str:
     return folder
 
 
-def _has_screen(payload: "dict[str, Any]") -> bool:
-    """A notice is shown once, so it is not spent on a run that nobody watches."""
-    scripted = payload.get("unattended") or os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")
-    return not scripted and payload.get("screen") is not False
+def _is_unattended(host: str, payload: "dict[str, Any]") -> bool:
+    """Whether a script started the host. A plugin says so itself, and for Codex only the transcript tells."""
+    if host == "claude" and os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-"):
+        return True
+    if host == "gemini" and "GEMINI_SESSION_ID" in os.environ:  # it leaves no mark, so its own test is repeated
+        return os.environ.get("CI") == "true" or not _has_terminal()
+    return payload.get("unattended") is True
+
+
+def _has_terminal() -> bool:
+    try:
+        os.close(os.open("CONIN$" if sys.platform == "win32" else "/dev/tty", os.O_RDONLY))
+    except OSError:
+        return False
+    return True
 
 
 def _take_notices(spool: Spool, host: str, cwd: str) -> list[str]:

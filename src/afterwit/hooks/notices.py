@@ -1,6 +1,6 @@
 """The few lines that the worker has for the user. The next hook in that project shows them, and no model sees them."""
 
-from contextlib import suppress
+import time
 from pathlib import Path
 
 from afterwit import hosts
@@ -9,7 +9,7 @@ from afterwit.assets.inventory import inventory_of
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError, NotFoundError
 from afterwit.hooks.parts import command_name, wires_for
-from afterwit.hooks.spool import Spool
+from afterwit.hooks.spool import Spool, read, waiting
 from afterwit.hosts.projects import checkout_of, project_at
 from afterwit.mine.findings import find
 from afterwit.mine.records import Finding
@@ -23,6 +23,7 @@ from afterwit.store.runs import Run
 STRONG_CONFIDENCE = 0.7  # about three sessions that agree: worth an interruption, where two are worth a report
 RECENT_REVIEWS = 20  # more than one worker ever finishes in a pass
 LONGEST_LINE = 240
+KEPT_SECONDS = 14 * 86400  # an unseen line about older work is no longer news
 
 
 def announce_findings(store: Store, settings: Settings, host: str, folder: Path) -> None:
@@ -38,7 +39,8 @@ def announce_findings(store: Store, settings: Settings, host: str, folder: Path)
         wires = wires_for(settings, host, None)
         others = f", and {len(new) - 1} more" if new[1:] else ""
         seen = f"{quote(new[0].title, 120)} ({counted(new[0].sessions, 'session')}){others}"
-        _tell(settings, host, project.root, f"{seen}. {wires.invocation}{command_name(wires)} proposes a fix.")
+        line = f"{seen}. {wires.invocation}{command_name(wires)} proposes a fix."
+        _tell(settings, host, project.root, line, new[0].id)
     hooks.mark_announced(store, [found.id for found in strong])
 
 
@@ -49,8 +51,31 @@ def announce_reviews(store: Store, settings: Settings) -> None:
         for run in reversed(runs.recent(store, kind="review", agent=host, limit=RECENT_REVIEWS)):
             is_news = run.trigger != "reflection" and run.status != "running" and run.id not in told
             if is_news and run.project in roots and (line := _outcome(store, run)):
-                _tell(settings, host, roots[run.project], line)
+                _tell(settings, host, roots[run.project], line, run.id)
                 hooks.mark_announced(store, [run.id])
+
+
+def withdraw_stale(store: Store, settings: Settings) -> None:
+    """Take back the lines that still wait to be shown, where the user has meanwhile dealt with the matter."""
+    spool = Spool(str(settings.home))
+    for path in (path for host in hosts.PROGRAMS for path in waiting(spool.notices(host))):
+        notice = read(path)
+        if time.time() - notice.get("time", 0) > KEPT_SECONDS or _is_settled(store, notice["about"]):
+            Path(path).unlink(missing_ok=True)
+
+
+def _is_settled(store: Store, about: str) -> bool:
+    if about.startswith("f_"):
+        return _is_reported(store, about)
+    proposed = proposals.of_run(store, about)
+    return bool(proposed) and all(proposal.state != "waiting" for proposal in proposed)
+
+
+def _is_reported(store: Store, finding_id: str) -> bool:
+    try:
+        return findings.get(store, finding_id).verdict == "recommend"
+    except NotFoundError:
+        return False
 
 
 def _is_strong(finding: Finding) -> bool:
@@ -59,9 +84,8 @@ def _is_strong(finding: Finding) -> bool:
 
 def _is_news(store: Store, finding: Finding, placer: Placer) -> bool:
     """No report has recommended it, the user has not acted on it, and there is a place for its lesson."""
-    with suppress(NotFoundError):
-        if findings.get(store, finding.id).verdict == "recommend":
-            return False
+    if _is_reported(store, finding.id):
+        return False
     done = findings.Decisions(store)
     if any(test(finding) for test in (done.is_dismissed, done.change_for, done.is_on_trial, done.is_retired)):
         return False
@@ -74,13 +98,14 @@ def _is_news(store: Store, finding: Finding, placer: Placer) -> bool:
 def _outcome(store: Store, run: Run) -> str:
     if receipt := run.details.get("receipt"):
         return str(receipt)
-    waiting = [proposal for proposal in proposals.of_run(store, run.id) if proposal.state == "waiting"]
-    if not waiting:
+    proposed = [proposal for proposal in proposals.of_run(store, run.id) if proposal.state == "waiting"]
+    if not proposed:
         return ""
-    command = f"afterwit apply {' '.join(proposal.id for proposal in waiting)}"
-    return f"A review proposes: {quote(waiting[0].title, 100)}. `{command}` shows it and asks."
+    command = f"afterwit apply {' '.join(proposal.id for proposal in proposed)}"
+    return f"A review proposes: {quote(proposed[0].title, 100)}. `{command}` shows it and asks."
 
 
-def _tell(settings: Settings, host: str, root: str, line: str) -> None:
+def _tell(settings: Settings, host: str, root: str, line: str, about: str) -> None:
     spool = Spool(str(settings.home))
-    spool.put(spool.notices(host), {"root": root, "text": f"afterwit: {quote(line, LONGEST_LINE)}"})
+    text = f"afterwit: {quote(line, LONGEST_LINE)}"
+    spool.put(spool.notices(host), {"root": root, "text": text, "about": about, "time": time.time()})

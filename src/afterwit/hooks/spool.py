@@ -76,8 +76,16 @@ def read(path: str) -> "dict[str, Any]":
     """Empty if the file is gone or damaged."""
     try:
         with open(path, "rb") as file:
-            value = json.loads(file.read())
-    except (OSError, ValueError):
+            return parse(file.read())
+    except OSError:
+        return {}
+
+
+def parse(data: bytes | bytearray) -> "dict[str, Any]":
+    """Empty unless it is one whole JSON object."""
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
 

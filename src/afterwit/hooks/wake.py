@@ -6,6 +6,7 @@ import sys
 from afterwit.hooks.spool import Spool, default_home, waiting
 
 NICENESS = 10  # the user's agent comes first
+INHERITED_FILES = 1024  # the usual limit on a process's open files
 
 
 def work_off(spool: Spool) -> None:
@@ -23,6 +24,7 @@ def work_off(spool: Spool) -> None:
 if __name__ == "__main__":
     if sys.platform != "win32":
         os.nice(NICENESS)
+        os.closerange(3, INHERITED_FILES)  # a host may wait for any pipe that it gave the hook
     if sys.argv[1] != default_home() or os.environ.get("AFTERWIT_HOME"):  # which may be a relative path
         os.environ["AFTERWIT_HOME"] = sys.argv[1]
     os.chdir(sys.argv[1])  # so that the project's folder can be deleted or unmounted

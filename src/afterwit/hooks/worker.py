@@ -80,6 +80,7 @@ def _work(store: Store, settings: Settings, runner: Runner, spool: Spool) -> Non
             notices.announce_findings(store, settings, host, Path(folder))
     runner.wait(None)
     notices.announce_reviews(store, settings)
+    notices.withdraw_stale(store, settings)
     context.prepare(store, settings, hosts)
     hooks.forget_old_events(store)
 

@@ -32,6 +32,7 @@ class Wiring:
     events: ClassVar[tuple[str, ...]] = ("SessionStart", "Stop", "SubagentStop")
     hook_timeout: ClassVar[int] = HOOK_SECONDS
     keeps_context: ClassVar[bool] = True  # a resumed session still holds what the hook gave it
+    context_bytes: ClassVar[int | None] = 10_000  # of a longer context, the model gets only an excerpt
     invocation: ClassVar[str] = "/"  # what the user types before the command's name
 
     def __init__(self, places: Layout, launch: Launch) -> None:

@@ -23,7 +23,7 @@ PROGRAMS = {
     "pnpm": "echo 'Tests  12 passed (12)'",
 }
 # A program that asks the system for the user's home, and not $HOME, must find the scratch one too.
-_START = 'ip link set lo up && mount --bind "$1" /etc/passwd && shift && exec "$@"'
+_START = 'mount --bind "$1" /etc/passwd && shift && exec "$@"'
 
 
 class Lab:
@@ -53,7 +53,7 @@ class Lab:
             env=self.environment,
             stdout=subprocess.PIPE,
         )
-        assert self._holder.stdout.readline() == b"ready\n", "the lab needs user namespaces, `unshare` and `ip`"
+        assert self._holder.stdout.readline() == b"ready\n", "the lab needs user namespaces"
         self.run("git init -q -b main")
         return self
 
@@ -79,6 +79,7 @@ class Lab:
             encoding="utf-8",
             errors="replace",
             timeout=PATIENCE_SECONDS,
+            start_new_session=True,  # no host gets the terminal that the tests run in
         )
         assert not (check and done.returncode), f"`{line}` exited with {done.returncode}:\n{done.stdout}{done.stderr}"
         return done

@@ -12,6 +12,8 @@ Every request is appended to the log as one JSON line: {"path", "body"}.
 import itertools
 import json
 import signal
+import socket
+import struct
 import sys
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -241,7 +243,17 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_POST = handle_any
 
 
+def raise_loopback():
+    """A new network has its loopback down. This is `ip link set lo up`, for machines that have no `ip`."""
+    import fcntl  # Windows has none, and every test imports this module
+
+    set_flags, up = 0x8914, 1  # SIOCSIFFLAGS, IFF_UP
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, set_flags, struct.pack("16sH22x", b"lo", up))
+
+
 if __name__ == "__main__":
+    raise_loopback()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # as the lab's first process, it inherits every orphan
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
     server.script, server.log = map(Path, sys.argv[1:])

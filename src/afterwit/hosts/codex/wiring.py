@@ -8,6 +8,8 @@ from afterwit.hosts.layout import Setting, Text, markdown
 from afterwit.hosts.wiring import MARK, NAME, Wiring
 
 _ONLY_WHEN_ASKED = f"# {MARK}.\npolicy:\n  allow_implicit_invocation: false\n"
+# Codex gives a server almost none of its environment, and these say where the state, settings and sessions are.
+_PASSED_ON = ["AFTERWIT_DATABASE_URL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"]
 
 
 class Wires(Wiring):
@@ -25,7 +27,7 @@ class Wires(Wiring):
         return self.places.root / "hooks.json"
 
     def mcp(self) -> Setting:
-        return Setting(self.mcp_file(), ("mcp_servers", NAME), super().mcp().value)
+        return Setting(self.mcp_file(), ("mcp_servers", NAME), table(super().mcp().value) | {"env_vars": _PASSED_ON})
 
     def obstacle(self) -> str:
         path = self.places.user_root() / "config.toml"

@@ -3,31 +3,38 @@
 import json
 import os
 import re
+from contextlib import suppress
 
-from afterwit.hosts.documents import at
+from afterwit.hosts.documents import at, table
 from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Output, Program, count
 from afterwit.session import Tokens
 
 _AGENT = {"mode": "primary", "prompt": SYSTEM_PROMPT, "permission": {"*": "deny"}}
-_ENVIRONMENT = {
-    "OPENCODE_CONFIG_CONTENT": json.dumps({"agent": {"afterwit": _AGENT}, "share": "disabled"}),
-    "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
-}
+_SETTINGS = "OPENCODE_CONFIG_CONTENT"
 
 
 def ask(program: Program, prompt: str, model: str) -> Answer:
     # Given a title, it spends no second request on making one up.
     arguments = ["run", "--agent", "afterwit", "--title", "afterwit", "--format", "json"]
     arguments += ["--model", model] if model else []
+    environment = {_SETTINGS: _settings(), "OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
     if re.search(r"(?<![\d.])[01]\.\d+\.\d", program.run("--version").out):
-        environment = _ENVIRONMENT | {"OPENCODE_DB": ":memory:"}
+        environment["OPENCODE_DB"] = ":memory:"
         return _answer(program.run(*arguments, "--pure", stdin=prompt, environment=environment))
     # Version 2 keeps its logins in the database, so the session has to be stored there and deleted afterwards.
     session = f"ses_afterwit{os.urandom(9).hex()}"
     try:
-        return _answer(program.run(*arguments, "--standalone", "-s", session, stdin=prompt, environment=_ENVIRONMENT))
+        return _answer(program.run(*arguments, "--standalone", "-s", session, stdin=prompt, environment=environment))
     finally:
-        program.briefly().run("session", "delete", "--standalone", session, environment=_ENVIRONMENT)
+        program.briefly().run("session", "delete", "--standalone", session, environment=environment)
+
+
+def _settings() -> str:
+    """Over those that the user gives in the same variable, which may name their provider."""
+    own = {}
+    with suppress(ValueError):
+        own = table(json.loads(os.environ.get(_SETTINGS, "{}")))
+    return json.dumps(own | {"agent": {"afterwit": _AGENT}, "share": "disabled"})
 
 
 def _answer(output: Output) -> Answer:

@@ -1,3 +1,15 @@
+import { readFileSync } from "node:fs"
+
+// OpenCode 2's server is not told who its client is. Only one that `run --standalone` has started can find out.
+function isStartedByRun() {
+  try {
+    if (process.platform === "linux") return readFileSync(`/proc/${process.ppid}/cmdline`, "utf8").includes("\0run\0")
+    return spawnSync("ps", ["-o", "args=", "-p", `${process.ppid}`], { encoding: "utf8" }).stdout.includes(" run ")
+  } catch {
+    return false
+  }
+}
+
 // What both generations do with a session's events. `show` is left out where this process has no screen.
 function watch(cwd, unattended, show) {
   const parents = new Map()
@@ -51,7 +63,7 @@ export default {
   // OpenCode 2
   async setup(ctx) {
     if (!ctx.session || !ctx.event) return // OpenCode 1 calls this too
-    const sessions = watch(ctx.location.directory, false)
+    const sessions = watch(ctx.location.directory, process.argv.includes("--stdio") && isStartedByRun())
     await ctx.session.hook("context", ({ sessionID, system }) => {
       const text = sessions.context(sessionID)
       if (text) system.push({ type: "text", text })

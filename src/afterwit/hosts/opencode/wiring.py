@@ -7,6 +7,8 @@ from afterwit.hosts.wiring import NAME, Wiring
 
 
 class Wires(Wiring):
+    context_bytes = None
+
     def command(self, name: str, description: str, body: str) -> list[Text]:
         text = markdown(body, description=description, subtask="false")
         return [Text(self.places.root / "commands" / f"{name}.md", text)]

@@ -7,6 +7,8 @@ from afterwit.hosts.wiring import NAME, Wiring
 
 
 class Wires(Wiring):
+    context_bytes = None
+
     def hooks(self) -> list[Text]:
         return [self.script(self.places.root / "extensions" / f"{NAME}.ts", Path(__file__).with_name("extension.js"))]
 
