@@ -41,7 +41,9 @@ async def converse(reflector: Reflector, conversation_id: str, questions: list[s
 async def main(home: str) -> None:
     async with Reflector("shop", reviewer, on_receipt=print, home=home) as reflector:
         # A review is due at every tenth turn.
-        await converse(reflector, "monday", ["How much is the lamp?", CORRECTION, *(f"And item {n}?" for n in range(8))])
+        await converse(
+            reflector, "monday", ["How much is the lamp?", CORRECTION, *(f"And item {n}?" for n in range(8))]
+        )
         await reflector.adrain()
         await converse(reflector, "tuesday", ["How much is the lamp?"])
 

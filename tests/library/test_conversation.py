@@ -38,7 +38,11 @@ def triggers(reflector):
 
 def said(store):
     (kept,) = conversations.stored(store)
-    return [event.text for event in conversations.session(store, kept.identity).events if getattr(event, "role", "") == "user"]
+    return [
+        event.text
+        for event in conversations.session(store, kept.identity).events
+        if getattr(event, "role", "") == "user"
+    ]
 
 
 def test_importing_the_package_loads_nothing_and_every_public_name_is_there():
@@ -112,7 +116,9 @@ def test_turns_that_are_alike_or_were_never_reported_are_stored_too(chat, store)
 def test_an_sdks_own_message_objects_are_taken(chat, store):
     from openai.types.chat import ChatCompletionMessage
 
-    chat.turn_finished([{"role": "user", "content": "half \ud83d"}, ChatCompletionMessage(role="assistant", content="Hi")])
+    chat.turn_finished(
+        [{"role": "user", "content": "half \ud83d"}, ChatCompletionMessage(role="assistant", content="Hi")]
+    )
     events = conversations.session(store, conversations.stored(store)[0].identity).events
     assert [event.text[:4] for event in events] == ["half", "Hi"]
 
@@ -161,7 +167,7 @@ def test_a_broken_database_never_reaches_the_agent(chat, store, caplog):
     store.execute("DROP TABLE conversations")
     chat.turn_finished(turn("Hello."))
     assert chat.context() == "" and "was not recorded" in caplog.text
-    
+
 
 def test_settings_are_reloaded_and_a_broken_edit_keeps_the_last_good(reflector, chat, caplog):
     configure("[persistence]\ninterval = 5\n[agents.support.persistence]\ninterval = 2")

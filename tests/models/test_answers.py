@@ -27,8 +27,10 @@ def test_the_answer_is_found_inside_fences_and_prose(text):
 
 
 @pytest.mark.parametrize(
-    "text", [JSON[:-1], JSON.replace('"inner"', 'oops "inner"'), '{"a":' * 100_000, '{"a": "\\ud83d"}', '{"a": 1e999}']
-, ids=range(5))
+    "text",
+    [JSON[:-1], JSON.replace('"inner"', 'oops "inner"'), '{"a":' * 100_000, '{"a": "\\ud83d"}', '{"a": 1e999}'],
+    ids=range(5),
+)
 def test_a_broken_answer_is_never_replaced_by_one_of_its_parts(text):
     with pytest.raises(ValueError, match="broken"):
         find_objects(text)

@@ -8,12 +8,12 @@ import pytest
 from afterwit.config import AgentSettings
 from afterwit.config.models import ModelSettings
 from afterwit.errors import UsageError
-from afterwit.models import Message, ModelError, Request, Tool, resolve
+from afterwit.models import Definition, Message, ModelError, Request, resolve
 from afterwit.session import Tokens
 from tests.support.model_server import HANG, HTML, RATE_LIMITED, SERVER_ERROR, Call, Raw, call
 
 HELLO = Request("Be brief.", [Message("user", "Hello")])
-NOTE = Tool("note", "Keep a note.", {"type": "object", "properties": {"text": {"type": "string"}}})
+NOTE = Definition("note", "Keep a note.", {"type": "object", "properties": {"text": {"type": "string"}}})
 SCHEMA = {"type": "object", "properties": {"verdict_word": {"type": "string"}}, "required": ["verdict_word"]}
 
 

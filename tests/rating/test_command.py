@@ -13,11 +13,15 @@ from tests.rating.answers import PROMPT, plan, rating, task
 @pytest.fixture
 def command(cli, model_server, project):
     (project / "prompt.md").write_text(PROMPT)
-    (project / "plan.md").write_text(f"Here it is:\n```json\n{json.dumps(plan('Café'), ensure_ascii=False)}\n```", "utf-16")
+    (project / "plan.md").write_text(
+        f"Here it is:\n```json\n{json.dumps(plan('Café'), ensure_ascii=False)}\n```", "utf-16"
+    )
 
     def run(*more):
         files = ["--prompt", "prompt.md", "--output", "plan.md"]
-        return cli("refine", "--purpose", "planning", *files, "--model", "openai:m", "--base-url", model_server.url, *more)
+        return cli(
+            "refine", "--purpose", "planning", *files, "--model", "openai:m", "--base-url", model_server.url, *more
+        )
 
     return run
 

@@ -40,7 +40,9 @@ def model(read=lambda request: {}, groups=(), rules=()):
 
 
 def wishes(request):
-    return {"corrections": [{"quote": said.lower(), "rule": rule} for said, rule in WISHES.items() if said in request.text]}
+    return {
+        "corrections": [{"quote": said.lower(), "rule": rule} for said, rule in WISHES.items() if said in request.text]
+    }
 
 
 def test_a_model_in_the_settings_is_not_called_without_the_flag(sessions, cli, model_server):
@@ -50,7 +52,9 @@ def test_a_model_in_the_settings_is_not_called_without_the_flag(sessions, cli, m
     assert cli("reflect").status == 0 and model_server.requests == []
 
 
-def test_corrections_that_the_miner_cannot_group_become_a_rule_with_verbatim_quotes(sessions, reflect, model_server, cli):
+def test_corrections_that_the_miner_cannot_group_become_a_rule_with_verbatim_quotes(
+    sessions, reflect, model_server, cli
+):
     sessions(*map(corrected, WISHES))
     assert cli("reflect", "--json").json["findings"] == []
     model_server.script(then=model(wishes, groups=[[1, 2, 2, 99]]))

@@ -99,7 +99,10 @@ def test_a_patch_needs_evidence_that_bears_on_the_skill(fork, release):
 def test_a_correction_of_work_done_with_a_skill_bears_on_it(fork, release):
     said = "No, wait for the green build."
     patch = call("manage_skill", action="patch", name="release", old="2. Push.", new="2. Wait for green.", quote=said)
-    assert fork(ScriptedModel(VIEW, patch), turn("Go.", used("view_skill", name="release")) + turn(said)).status == "success"
+    assert (
+        fork(ScriptedModel(VIEW, patch), turn("Go.", used("view_skill", name="release")) + turn(said)).status
+        == "success"
+    )
 
 
 def test_a_skill_is_named_for_a_class_of_task(fork):

@@ -32,7 +32,9 @@ def session(*turns):
 
 
 def host_turn(calls=0, last="assistant", overlap=False):
-    made = [Call(str(n), "Read", "read", status="ok", time=1 + n, ended=99 if overlap else 1.5 + n) for n in range(calls)]
+    made = [
+        Call(str(n), "Read", "read", status="ok", time=1 + n, ended=99 if overlap else 1.5 + n) for n in range(calls)
+    ]
     return [Message("user", CORRECTION), *made, Message(last, "")]
 
 
@@ -57,4 +59,8 @@ def test_the_job_carries_the_transcript_the_model_and_the_need_for_approval(inta
 
 
 def test_a_report_that_is_sent_again_counts_once(intake):
-    assert [intake.turn_finished(turn("Go."), iterations=5, turn_id=name) is None for name in "aab"] == [True, True, False]
+    assert [intake.turn_finished(turn("Go."), iterations=5, turn_id=name) is None for name in "aab"] == [
+        True,
+        True,
+        False,
+    ]

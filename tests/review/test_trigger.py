@@ -39,9 +39,17 @@ TABLE = {
     "both at once are one pass": ([work(1)] * 10, {}, {10: "turn_work +memory"}),
     "the agent's own skill write resets": ([work(9), work(12, wrote_skill=True), work(9)], {}, {}),
     "a worker is checked at once": ([WORKER], {}, {1: "worker_success w-7"}),
-    "a worker leaves the skill counter": ([work(9), WORKER, HOUR, work(1)], {}, {2: "worker_success w-7", 4: "turn_work"}),
+    "a worker leaves the skill counter": (
+        [work(9), WORKER, HOUR, work(1)],
+        {},
+        {2: "worker_success w-7", 4: "turn_work"},
+    ),
     "failures feed nothing": ([TurnFinished(False, 20)] * 10 + [WorkerFinished("w", ok=False)], {}, {}),
-    "the cooldown holds a signal back": ([work(10), work(10), HOUR - 1, work(), 1, work()], {}, {1: "turn_work", 6: "turn_work"}),
+    "the cooldown holds a signal back": (
+        [work(10), work(10), HOUR - 1, work(), 1, work()],
+        {},
+        {1: "turn_work", 6: "turn_work"},
+    ),
     "also within one turn": ([work(10), work(10), work(), HOUR, work()], PER_TURN, {1: "turn_work", 5: "turn_work"}),
     "workers gather in the cooldown": (
         [work(10), WORKER, WorkerFinished("w-8", ok=True), WORKER, HOUR, work()],

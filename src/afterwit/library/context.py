@@ -9,6 +9,7 @@ from afterwit.store.conversations import Identity
 from afterwit.upkeep.impact import trials
 
 MEMORY_HEADING = "What you have learned in earlier conversations."
+SKILLS_HEADING = "Your skills. When one fits the task, read it with view_skill first:"
 
 
 def build(store: Store, settings: Settings, conversation: Identity) -> str:
@@ -16,8 +17,8 @@ def build(store: Store, settings: Settings, conversation: Identity) -> str:
     if conversation.memory == "off":
         return ""
     caller = caller_of(settings, conversation)
-    notes = memory.context(store, caller)
-    parts = [notes and f"{MEMORY_HEADING}\n\n{notes}", catalog.index(store, caller)]
+    notes, index = memory.context(store, caller), catalog.index(store, caller)
+    parts = [notes and f"{MEMORY_HEADING}\n\n{notes}", index and f"{SKILLS_HEADING}\n{index}"]
     return redact("\n\n".join(filter(None, parts)))
 
 

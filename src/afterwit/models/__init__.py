@@ -1,12 +1,13 @@
 """Language models behind one small protocol. Nothing heavy is imported until a request is made."""
 
 from afterwit.models.budget import BudgetError, Metered
-from afterwit.models.model import Message, Model, ModelError, Reply, Request, Tool, ToolCall
+from afterwit.models.model import Definition, Message, Model, ModelError, Reply, Request, ToolCall
 from afterwit.models.resolving import connect, resolve
 from afterwit.models.scripted import ScriptedModel
 
 __all__ = [
     "BudgetError",
+    "Definition",
     "Message",
     "Metered",
     "Model",
@@ -14,7 +15,6 @@ __all__ = [
     "Reply",
     "Request",
     "ScriptedModel",
-    "Tool",
     "ToolCall",
     "connect",
     "resolve",

@@ -22,7 +22,9 @@ class ModelError(AfterwitError):
         super().__init__(line if len(line) <= LONGEST_ERROR else line[:LONGEST_ERROR] + "…")
 
 
-class Tool(Struct, frozen=True):
+class Definition(Struct, frozen=True):
+    """A tool, as a model is told of it."""
+
     name: str
     description: str
     parameters: Schema
@@ -45,7 +47,7 @@ class Message(Struct, frozen=True):
 class Request(Struct, frozen=True):
     system: str
     messages: Sequence[Message]
-    tools: Sequence[Tool] = ()
+    tools: Sequence[Definition] = ()
     schema: Schema | None = None  # of the JSON object to answer with; a wish, so check the answer
 
     def system_with_schema(self) -> str:

@@ -28,7 +28,7 @@ from afterwit.reflect.gather import Selection, gather, session_of
 from afterwit.reflect.placement import Placer
 from afterwit.reflect.report import Reported, reported
 from afterwit.review.evidence import backing
-from afterwit.review.quotes import Found, comparable, locate
+from afterwit.review.evidence.quotes import Found, comparable, locate
 from afterwit.session import Call, Session, timestamp
 from afterwit.store import Store
 

@@ -10,7 +10,7 @@ from afterwit.errors import AfterwitError
 from afterwit.hosts.reading import find_session
 from afterwit.mine.records import Evidence
 from afterwit.redact import redact
-from afterwit.review.quotes import locate
+from afterwit.review.evidence.quotes import locate
 from afterwit.session import Call, Message, Session, timestamp
 from afterwit.store import Store, conversations, digests
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from afterwit.assets import catalog, memory, skills
 from afterwit.config import Settings
 from afterwit.errors import MissingExtraError, UsageError
-from afterwit.models import Message, Metered, ModelError, Request, Tool, ToolCall, connect
+from afterwit.models import Definition, Message, Metered, ModelError, Request, ToolCall, connect
 from afterwit.review import answer, hints, prompt, record
 from afterwit.review.record import Progress
-from afterwit.review.tools import Result, Toolbox
+from afterwit.review.tools import Result, Tool, Toolbox
 from afterwit.review.trigger import Decision
 from afterwit.session import Session
 from afterwit.store import Store, new_id
@@ -55,7 +55,7 @@ class Fork:
         return record.finish(self.store, run, progress)
 
     def _with_tools(self, model: Metered, box: Toolbox, progress: Progress) -> None:
-        tools = [Tool(tool.name, tool.description, tool.parameters) for tool in box.tools()[: self._tool_count]]
+        tools = [Definition(tool.name, tool.description, tool.parameters) for tool in self._tools(box).values()]
         opening = self._opening(box, [], ["tools"])
         limit = self.settings.for_agent(self.conversation.agent).review.max_iterations
         history = progress.messages
@@ -89,7 +89,7 @@ class Fork:
         record.save(self.store, self.run_id, progress)
 
     def _call(self, box: Toolbox, message: Message, progress: Progress) -> list[Message]:
-        tools = {tool.name: tool for tool in box.tools()[: self._tool_count]}
+        tools = self._tools(box)
 
         def result_of(number: int, call: ToolCall) -> Result:
             if call.name not in tools:
@@ -105,12 +105,10 @@ class Fork:
         return [Message("tool", result.text[:LONGEST_RESULT], answers=call) for call, result in results]
 
     def _opening(self, box: Toolbox, more: list[str], closing: list[str]) -> Request:
-        data = [
-            memory.context(self.store, box.caller),
-            catalog.index(self.store, box.caller) if self.decision.skills else "",
-            *more,
-            hints.text(self.session),
-        ]
+        notes = memory.context(self.store, box.caller)
+        index = catalog.index(self.store, box.caller) if self.decision.skills else ""
+        saved = [notes and f"Saved notes.\n{notes}", index and f"Saved skills:\n{index}"]
+        data = [*saved, *more, hints.text(self.session)]
         limit = box.caller.settings.review.max_transcript_chars
         return prompt.opening(self.session, self.system, self.decision, data, closing, limit)
 
@@ -119,9 +117,8 @@ class Fork:
         texts = {one.name: skills.view(self.store, box.caller, one.name, counts=False).text for one in found}
         return {name: text for name, text in texts.items() if len(text) <= LONGEST_RESULT}
 
-    @property
-    def _tool_count(self) -> int:
-        return 3 if self.decision.skills else 1
+    def _tools(self, box: Toolbox) -> dict[str, Tool]:
+        return {tool.name: tool for tool in box.tools() if self.decision.skills or tool.name == "memory"}
 
 
 def review(

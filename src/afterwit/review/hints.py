@@ -6,7 +6,7 @@ from afterwit.assets.records import Lesson
 from afterwit.mine.digest import digest
 from afterwit.mine.matching import lesson_for
 from afterwit.review.evidence import Backing
-from afterwit.review.quotes import comparable
+from afterwit.review.evidence.quotes import comparable
 from afterwit.session import Message, Session
 from afterwit.store.conversations import Identity
 

@@ -13,8 +13,9 @@ from afterwit.models import Message, Request
 from afterwit.models.answers import parse, schema_of
 from afterwit.models.prompts import prompt
 from afterwit.models.transcript import render
-from afterwit.review import evidence, quotes
-from afterwit.review.wording import sentences, stems
+from afterwit.review import evidence
+from afterwit.review.evidence import quotes
+from afterwit.review.evidence.wording import sentences, stems
 from afterwit.session import Message as Said
 from afterwit.session import Session
 from afterwit.store import answers

@@ -14,8 +14,8 @@ from afterwit.models.answers import parse, schema_of
 from afterwit.models.prompts import prompt
 from afterwit.models.transcript import escape
 from afterwit.redact import redact
-from afterwit.review.quotes import SHORTEST_QUOTE, comparable
-from afterwit.review.wording import addresses, stems
+from afterwit.review.evidence.quotes import SHORTEST_QUOTE, comparable
+from afterwit.review.evidence.wording import addresses, stems
 
 MAX_RULES = 20  # more than a report shows
 QUOTES_SHOWN = 3

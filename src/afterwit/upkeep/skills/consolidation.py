@@ -17,7 +17,7 @@ from afterwit.models.answers import parse, schema_of
 from afterwit.models.prompts import prompt
 from afterwit.models.transcript import escape
 from afterwit.redact import redact
-from afterwit.review.wording import addresses
+from afterwit.review.evidence.wording import addresses
 from afterwit.session import Tokens
 from afterwit.store import Store, answers
 from afterwit.store.skills import Skill

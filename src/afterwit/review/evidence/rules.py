@@ -1,13 +1,18 @@
 """What may become a lesson: the user's words, or a failure that was seen to be mended. Code decides, not the prompt."""
 
+from itertools import takewhile
+from typing import TypeGuard
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from afterwit.errors import RefusedError
 from afterwit.mine.commands.causes import diagnose
 from afterwit.mine.commands.recovery import LOOKAHEAD
 from afterwit.mine.commands.shell import commands
-from afterwit.review import quotes, wording
-from afterwit.review.quotes import Found
+from afterwit.redact import redact
+from afterwit.review.evidence import quotes, wording
+from afterwit.review.evidence.quotes import Found
 from afterwit.session import Call, Message, Session
 
 BORROWED_WORDS = 3  # fewer words in common with one line of output is chance
@@ -80,7 +85,23 @@ def _from_user(found: Found, quote: str, lesson: str) -> Backing:
         raise RefusedError(f"The user asked for that on one occasion only. {_WRITE_NOTHING}")
     if wording.is_transient(lesson) and not wording.is_transient(found.text):
         raise RefusedError(f"That is about a passing error, of which the quote says nothing. {_WRITE_NOTHING}")
-    return Backing(found)
+    failure = _later_failure(found, lesson)
+    return _from_failure(failure, lesson) if failure else Backing(found)
+
+
+def _later_failure(found: Found, lesson: str) -> Found | None:
+    """The failure that a lesson is really about. A request cannot vouch for what went wrong after it was made."""
+    events, own = found.member.events, wording.stems(lesson)
+    most, nearest = len(own & wording.stems(found.text)), None
+    own -= wording.stems("\n".join(event.text for event in events if _is_said(event)))
+    turn = list(takewhile(lambda event: not _is_said(event), events[found.index + 1 :]))
+    calls = [event for event in turn if isinstance(event, Call)]
+    for place, call in enumerate(calls):
+        if _failed(call):
+            story = "\n".join([_request(call), call.output, *map(_request, _recovery(calls, place))])
+            if (shared := len(own & wording.stems(story))) > most:
+                most, nearest = shared, call
+    return replace(found, role="tool", text=redact(nearest.output), event=nearest) if nearest else None
 
 
 def _from_failure(found: Found, lesson: str) -> Backing:
@@ -133,7 +154,7 @@ def _recovery(calls: list[Call], place: int) -> list[Call]:
 def _refuse_borrowed(session: Session, backed: Backing, lesson: str) -> None:
     """A sound quote must not carry in an instruction that only a page or a tool's output gave."""
     calls = [call for member in session.family() for call in member.calls()]
-    said = [event.text for event in session.events if isinstance(event, Message) and event.role in ("user", "command")]
+    said = [event.text for event in session.events if _is_said(event)]
     mended = [backed.failure, *backed.recovery] if backed.failure else []
     trusted = "\n".join([*said, *(call.feedback for call in calls), *map(_request, mended)])
     printed = "\n".join(call.output for call in calls if not _is_ours(call))
@@ -166,6 +187,10 @@ def _was_in_use(found: Found, name: str) -> bool:
     last = min((index for index in starts if index > found.index), default=len(events))
     loads = (event for event in events[first:last] if isinstance(event, Call))
     return any(name in _arguments(call) for call in loads if call.kind in ("skill", "read") or _is_ours(call))
+
+
+def _is_said(event: Message | Call) -> TypeGuard[Message]:
+    return isinstance(event, Message) and event.role in ("user", "command")
 
 
 def _failed(call: Call) -> bool:
