@@ -12,6 +12,7 @@ from afterwit.cli import main
 from afterwit.store import open_store
 from tests.support.lab.fixture import lab  # noqa: F401
 from tests.support.model_server import loopback_models_only, model_server  # noqa: F401
+from tests.support.postgres import database, migrated_database, pytest_generate_tests  # noqa: F401
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")

@@ -20,7 +20,7 @@ from tests.hooks.calling import spool
 from tests.support.secrets import PLANTED
 from tests.support.transcripts import START, says, shell, user, write_session
 
-OWNER = Principal("local", "me", "admin")
+OWNER = Principal("local", "me", "admin", operates_machine=True)
 SKILL = {"name": "release", "description": "Use when cutting a release.", "content": "1. Tag it.\n2. Push the tag."}
 REQUEST = "Please keep this as a rule: changelog entries go under Unreleased."
 

@@ -81,9 +81,7 @@ def under(store: Store, folder: str) -> list[str]:
     if not in_database(folder):
         found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
         return sorted(path.relative_to(folder).as_posix() for path in found if not path.is_symlink() and path.is_file())
-    # `0` follows `/` when text is ordered by its bytes, which on PostgreSQL has to be asked for.
-    target = "target" if store.engine.dialect == "sqlite" else 'target COLLATE "C"'
-    query = f"SELECT target FROM documents WHERE team = ? AND {target} >= ? AND {target} < ?"
+    query = "SELECT target FROM documents WHERE team = ? AND target >= ? AND target < ?"  # `0` follows `/`
     return sorted(row["target"][len(folder) + 1 :] for row in store.all(query, store.team, f"{folder}/", f"{folder}0"))
 
 

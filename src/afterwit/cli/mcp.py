@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     settings = Live(folder)
     with open_store(settings()) as store:
         conversation = Identity(args.agent, new_id("mcp"), project_at(folder).key)
-        client = Client(Principal(store.team, store.actor, "admin"), conversation, folder)
+        client = Client(Principal.owner(store), conversation, folder)
 
         def identify(_: object) -> Client:
             if os.environ.get(OWN_CALL):

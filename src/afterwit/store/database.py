@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, Self
 
 from afterwit.config import Settings
-from afterwit.errors import AfterwitError
+from afterwit.config.team import LOCAL_TEAM as LOCAL_TEAM
+from afterwit.errors import AfterwitError, MissingExtraError
 
 Row = dict[str, Any]
 Values = Sequence[object]
-LOCAL_TEAM = "local"
+SQLITE_FILE = "afterwit.db"
 
 
 class Engine(Protocol):
@@ -88,19 +89,30 @@ class Store:
 def open_store(settings: Settings) -> Store:
     """Open the database that the settings name, and bring its schema up to date."""
     from afterwit.store.migrate import migrate
-    from afterwit.store.sqlite import SQLite
 
     try:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise AfterwitError(f"Cannot create {settings.home}: {error.strerror}. Set AFTERWIT_HOME.") from error
-    store = Store(SQLite(settings.home / "afterwit.db"), settings.home)
+    store = Store(_engine(settings), settings.home, settings.team.name)
     try:
         migrate(store)
     except BaseException:
         store.close()
         raise
     return store
+
+
+def _engine(settings: Settings) -> Engine:
+    if not settings.database_url:
+        from afterwit.store.sqlite import SQLite
+
+        return SQLite(settings.home / SQLITE_FILE)
+    try:
+        from afterwit.store.postgres import Postgres
+    except ImportError as error:
+        raise MissingExtraError("PostgreSQL", "postgres") from error
+    return Postgres(settings.database_url)
 
 
 def new_id(prefix: str) -> str:

@@ -1,10 +1,10 @@
 """Who is asking, and what they may see and do."""
 
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from msgspec import Struct
 
-from afterwit.store.database import LOCAL_TEAM
+from afterwit.store.database import Store
 
 Role = Literal["read", "write", "admin"]  # each includes those before it
 
@@ -15,6 +15,13 @@ class Principal(Struct, frozen=True):
     role: Role
     storages: frozenset[str] | None = None  # None: all of them
     projects: frozenset[str] | None = None
+    agents: frozenset[str] = frozenset()  # those whose own storage is among `storages`
+    operates_machine: bool = False  # this machine's transcripts, files and settings are theirs; no stored token's are
+
+    @classmethod
+    def owner(cls, store: Store) -> Self:
+        """Whoever started this process."""
+        return cls(store.team, store.actor, "admin", operates_machine=True)
 
     def has(self, role: Role) -> bool:
         return get_args(Role).index(self.role) >= get_args(Role).index(role)
@@ -27,16 +34,15 @@ class Principal(Struct, frozen=True):
         return self.projects is None or key in self.projects
 
     def sees(self, storage: str | None, project: str | None) -> bool:
-        """Of a change, a proposal or an event: what is in a storage goes with it, and all else with its project."""
+        """Of a change or a proposal: what is in a storage goes with it, and all else with its project."""
         if storage:
             return self.sees_storage(storage) and (not project or self.sees_project(project))
         return self.sees_project(project)
 
+    def sees_run(self, agent: str | None, project: str | None) -> bool:
+        """A run quotes what it wrote, so it also goes with its agent's storage."""
+        return self.sees_project(project) and (not agent or self.storages is None or agent in self.agents)
+
     @property
     def sees_all(self) -> bool:
         return self.storages is None and self.projects is None
-
-    @property
-    def operates_machine(self) -> bool:
-        """Whether this machine's own transcripts, files and settings are theirs."""
-        return self.team == LOCAL_TEAM and self.role == "admin" and self.sees_all

@@ -73,6 +73,6 @@ def create_app(
 
 def local_token(store: Store, token: str) -> Authenticate:
     """Knows one token, which may do everything."""
-    owner = Principal(store.team, store.actor, "admin")
+    owner = Principal.owner(store)
     expected = token.encode(errors="replace")
     return lambda given: owner if hmac.compare_digest(given.encode(errors="replace"), expected) else None
