@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from afterwit.assets import catalog, skillfile, skills, storages
+from afterwit.assets import catalog, skills, storages
+from afterwit.assets.formats import skillfile
 from afterwit.assets.records import USER, Caller
 from afterwit.config import AgentSettings
 from afterwit.config.assets import AssetSettings

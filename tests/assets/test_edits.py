@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterwit.assets import edits, jsonc
+from afterwit.assets import edits
+from afterwit.assets.formats import jsonc
 from afterwit.assets.steps import AddItem, Append, RemoveItem, RemoveKey, Replace, SetKey
 from afterwit.errors import ConflictError, RefusedError
 

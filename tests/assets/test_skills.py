@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skills_ref.parser import parse_frontmatter
 
-from afterwit.assets import catalog, gate, journal, skillfile, skills, storages, undo
+from afterwit.assets import catalog, gate, journal, skills, storages, undo
+from afterwit.assets.formats import skillfile
 from afterwit.assets.records import USER
 from afterwit.errors import ConflictError, NotFoundError, RefusedError
 from tests.support.changes import agent, everything_in, new_skill, owner

@@ -3,8 +3,8 @@ from msgspec.structs import replace
 
 from afterwit.mine.records import Correction, Draft, Evidence
 from afterwit.reflect.placement import Placer
-from afterwit.reflect.rendering import WIDTH, markdown, text
 from afterwit.reflect.report import Repo, Report, reported
+from afterwit.reflect.report.rendering import WIDTH, markdown, text
 from tests.support.findings import finding_with, write
 
 TWO_SCREENS = 2 * 40

@@ -10,7 +10,8 @@ from typing import Any
 
 import msgspec
 
-from afterwit.assets import keys, targets, text
+from afterwit.assets import targets
+from afterwit.assets.formats import keys, text
 from afterwit.assets.records import Bounds, Edit, Proposal
 from afterwit.assets.steps import Append, Delete, Replace, Step, WholeStep, Write, WriteBytes
 from afterwit.errors import ConflictError, RefusedError

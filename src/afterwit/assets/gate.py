@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from afterwit.assets import edits, journal, ownership, proposals, reverting, targets, validation, writing
+from afterwit.assets import edits, journal, proposals, reverting, targets, writing
+from afterwit.assets.checks import ownership, validation
 from afterwit.assets.edits import Planned
 from afterwit.assets.records import USER, Caller, Change, Outcome, Proposal, subject_of
 from afterwit.errors import RefusedError

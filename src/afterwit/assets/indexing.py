@@ -8,7 +8,8 @@ from typing import Any
 
 import msgspec
 
-from afterwit.assets import skillfile, storages, targets, terms
+from afterwit.assets import storages, targets, terms
+from afterwit.assets.formats import skillfile
 from afterwit.assets.records import Change
 from afterwit.assets.storages import Storage
 from afterwit.errors import NotFoundError, RefusedError

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from afterwit.assets import skillfile
 from afterwit.assets.asset import Asset, Form
+from afterwit.assets.formats import skillfile
 from afterwit.hosts import PROGRAMS
 from afterwit.hosts.documents import document_of, is_file, strings, text_of
 from afterwit.hosts.layout import Layout, Level, layout, loaded_tier, matching

@@ -6,8 +6,9 @@ from urllib.parse import unquote
 
 import msgspec
 
-from afterwit.assets import edits, gate, screening, storages, targets
-from afterwit.assets.ownership import MEMORY_FOLDER
+from afterwit.assets import edits, gate, storages, targets
+from afterwit.assets.checks import screening
+from afterwit.assets.checks.ownership import MEMORY_FOLDER
 from afterwit.assets.records import Bounds, Caller, Lesson, Outcome, Proposal
 from afterwit.assets.steps import Append, Replace, Step
 from afterwit.assets.storages import Storage

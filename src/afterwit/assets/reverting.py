@@ -5,8 +5,9 @@ from functools import partial
 
 import msgspec
 
-from afterwit.assets import edits, journal, keys, targets, text
+from afterwit.assets import edits, journal, targets
 from afterwit.assets.edits import Planned
+from afterwit.assets.formats import keys, text
 from afterwit.assets.records import Change, Edit, Written
 from afterwit.assets.steps import Step
 from afterwit.errors import ConflictError, RefusedError

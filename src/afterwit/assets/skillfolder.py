@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from afterwit.assets import edits, skillfile, storages, targets
+from afterwit.assets import edits, storages, targets
+from afterwit.assets.formats import skillfile
 from afterwit.assets.records import Edit
 from afterwit.assets.steps import Delete, WriteBytes
 from afterwit.errors import RefusedError

@@ -7,10 +7,12 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
-from afterwit.assets import catalog, edits, gate, journal, ownership, skillfile, skillfolder, storages, targets, terms
+from afterwit.assets import catalog, edits, gate, journal, skillfolder, storages, targets, terms
+from afterwit.assets.checks import ownership
+from afterwit.assets.checks.validation import TELLING_TERMS
+from afterwit.assets.formats import skillfile
 from afterwit.assets.records import USER, Caller, Change, Edit, Lesson, Outcome, Proposal
 from afterwit.assets.steps import Delete, Replace, Step, Write
-from afterwit.assets.validation import TELLING_TERMS
 from afterwit.errors import ConflictError, NotFoundError, RefusedError
 from afterwit.files import decode
 from afterwit.redact import redact

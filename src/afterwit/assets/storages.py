@@ -8,7 +8,8 @@ from typing import Literal
 
 import msgspec
 
-from afterwit.assets import skillfile, targets
+from afterwit.assets import targets
+from afterwit.assets.formats import skillfile
 from afterwit.assets.records import Caller
 from afterwit.errors import NotFoundError, RefusedError
 from afterwit.store import Row, Store

@@ -5,8 +5,8 @@ import sys
 
 from afterwit.cli.diffs import show_diff
 from afterwit.cli.terminal import Style, say
-from afterwit.reflect.outline import Kind, Line
-from afterwit.reflect.rendering import WIDTH, rows
+from afterwit.reflect.report.outline import Kind, Line
+from afterwit.reflect.report.rendering import WIDTH, rows
 
 _NARROWEST = 40
 _STYLES: dict[Kind, Style] = {

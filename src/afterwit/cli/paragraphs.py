@@ -5,7 +5,7 @@ import sys
 import textwrap
 
 from afterwit.cli.terminal import Style, say
-from afterwit.reflect.rendering import WIDTH
+from afterwit.reflect.report.rendering import WIDTH
 
 _NARROWEST = 40
 

@@ -33,8 +33,8 @@ def run(args: argparse.Namespace) -> int:
     from afterwit import config
     from afterwit.cli.outline import print_outline
     from afterwit.mine.records import Draft
-    from afterwit.reflect.outline import of_finding
     from afterwit.reflect.propose import propose
+    from afterwit.reflect.report.outline import of_finding
     from afterwit.store import open_store
 
     draft = Draft(args.form, _text(args), args.name, args.description, args.personal, args.agent, extends=args.extends)

@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _print(report: "Report", form: str, full: bool) -> None:
-    from afterwit.reflect.wording import load_errors
+    from afterwit.reflect.report.wording import load_errors
 
     for notice in report.notices:
         if form != "text" or notice.rstrip(".") != load_errors(report):  # the text ends with that one
@@ -73,12 +73,12 @@ def _print(report: "Report", form: str, full: bool) -> None:
 
         print(render(report).encode("ascii", "xmlcharrefreplace").decode())
     elif form == "markdown":
-        from afterwit.reflect.rendering import markdown
+        from afterwit.reflect.report.rendering import markdown
 
         say(markdown(report, full=full))
     else:
         from afterwit.cli.outline import print_outline
-        from afterwit.reflect.outline import of_report
+        from afterwit.reflect.report.outline import of_report
 
         print_outline(of_report(report, full=full))
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from afterwit.assets import catalog, journal, skillfile, skills, storages
+from afterwit.assets import catalog, journal, skills, storages
+from afterwit.assets.formats import skillfile
 from afterwit.cli.actions import Action, actions_of, person, text_from
 from afterwit.cli.actions import run as run
 from afterwit.cli.diffs import narration, show_outcome

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from afterwit.assets import proposals, screening
+from afterwit.assets import proposals
+from afterwit.assets.checks import screening
 from afterwit.assets.inventory import inventory
 from afterwit.assets.records import Origin
 from afterwit.config import Settings

@@ -15,14 +15,14 @@ from afterwit.hosts.projects import project_at
 from afterwit.mine.records import Digest
 from afterwit.mine.wording import counted
 from afterwit.redact import redact
-from afterwit.reflect import findings, wording
+from afterwit.reflect import findings
 from afterwit.reflect.checkouts import checkouts, working_folder
 from afterwit.reflect.focus import narrow
 from afterwit.reflect.gather import Gathered, Progress, Selection, gather
 from afterwit.reflect.mining import Mining
 from afterwit.reflect.outcomes import Outcome, best_first, outcome
 from afterwit.reflect.placement import Placer
-from afterwit.reflect.report import Repo, Report, reported
+from afterwit.reflect.report import Repo, Report, reported, wording
 from afterwit.reflect.request import Request
 from afterwit.session import Tokens
 from afterwit.store import Store, runs

@@ -7,7 +7,8 @@ from typing import Literal
 import msgspec
 
 from afterwit import hosts
-from afterwit.assets import catalog, gate, journal, reverting, skillfile, storages, targets
+from afterwit.assets import catalog, gate, journal, reverting, storages, targets
+from afterwit.assets.formats import skillfile
 from afterwit.assets.records import USER, Change, Written
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError, ConflictError

@@ -10,7 +10,7 @@ import jinja2
 
 from afterwit.mine.wording import counted
 from afterwit.redact import strip_escapes
-from afterwit.reflect import wording
+from afterwit.reflect.report import wording
 
 FOLDER = Path(__file__).parent
 # They reorder or hide text, so that a diff could look unlike what it writes.

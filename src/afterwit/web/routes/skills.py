@@ -8,7 +8,8 @@ from fastapi import Query
 from fastapi.responses import HTMLResponse
 from msgspec import Struct
 
-from afterwit.assets import catalog, skillfile, skills, storages
+from afterwit.assets import catalog, skills, storages
+from afterwit.assets.formats import skillfile
 from afterwit.assets.records import Outcome
 from afterwit.errors import NotFoundError, RefusedError
 from afterwit.redact import redact

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from afterwit.assets import jsonc
+from afterwit.assets.formats import jsonc
 from afterwit.assets.steps import AddItem, KeyStep, RemoveItem, RemoveKey, SetKey
 from afterwit.errors import ConflictError, RefusedError
 

@@ -5,8 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from afterwit.mine.wording import counted
-from afterwit.reflect import wording
-from afterwit.reflect.report import Report, Reported, ReportedProposal
+from afterwit.reflect.report import Report, Reported, ReportedProposal, wording
 
 # These keep a report within two screens. `--full` lifts them, and `show ID` has the rest.
 REPOS = 10

@@ -4,9 +4,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from afterwit.reflect import outline
-from afterwit.reflect.outline import Kind, Line
-from afterwit.reflect.report import Report
+from afterwit.reflect.report import Report, outline
+from afterwit.reflect.report.outline import Kind, Line
 
 WIDTH = 120  # where no terminal says otherwise, and the most that is comfortable to read
 _INDENT = " " * 4

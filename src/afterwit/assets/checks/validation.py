@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from afterwit.assets import catalog, edits, keys, screening, skillfile, storages, targets, terms, text
+from afterwit.assets import catalog, edits, storages, targets, terms
+from afterwit.assets.checks import screening
 from afterwit.assets.edits import Planned
+from afterwit.assets.formats import keys, skillfile, text
 from afterwit.assets.records import Caller, Proposal
 from afterwit.errors import RefusedError
 from afterwit.files import decode

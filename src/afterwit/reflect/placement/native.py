@@ -4,12 +4,12 @@ import json
 import re
 from pathlib import Path
 
-from afterwit.assets import skillfile
+from afterwit.assets.formats import skillfile
 from afterwit.errors import RefusedError
 from afterwit.hosts import display_name
 from afterwit.hosts.layout import Setting, Text
 from afterwit.mine.records import Draft
-from afterwit.reflect.instructions import Choice, Site
+from afterwit.reflect.placement.instructions import Choice, Site
 
 _MCP_TOOL = re.compile(r"mcp__([\w.-]+?)__([\w.-]+)")
 _PLAIN_COMMAND = re.compile(r"[\w./:=@+ -]+")

@@ -2,7 +2,8 @@
 
 import time
 
-from afterwit.assets import indexing, proposals, skillfile, storages, targets
+from afterwit.assets import indexing, proposals, storages, targets
+from afterwit.assets.formats import skillfile
 from afterwit.assets.records import Caller, Change, Proposal
 from afterwit.errors import ConflictError, RefusedError
 from afterwit.store import Store

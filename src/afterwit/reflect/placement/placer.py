@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from afterwit.assets import edits, proposals, skillfile
+from afterwit.assets import edits, proposals
+from afterwit.assets.formats import skillfile
 from afterwit.assets.inventory import PLAYBOOKS, USER_PLAYBOOKS
 from afterwit.assets.records import Bounds, Edit, Lesson, Proposal
 from afterwit.assets.steps import AddItem, Append, Replace, SetKey, Step, Write
@@ -17,9 +18,9 @@ from afterwit.hosts.documents import is_file, text_of
 from afterwit.hosts.layout import OTHER_AGENTS, Setting, Text
 from afterwit.mine.records import Draft, Finding
 from afterwit.mine.wording import code, listing, quote
-from afterwit.reflect import native
-from afterwit.reflect.instructions import Choice, Site
-from afterwit.reflect.wording import repo_name, short_path
+from afterwit.reflect.placement import native
+from afterwit.reflect.placement.instructions import Choice, Site
+from afterwit.reflect.report.wording import repo_name, short_path
 
 HEADING = "## Lessons"
 
