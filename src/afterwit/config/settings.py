@@ -1,8 +1,9 @@
 """The settings as a whole."""
 
 from pathlib import Path
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from afterwit.config.assets import AssetSettings
 from afterwit.config.curation import CurationSettings
@@ -18,7 +19,7 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     model: str | None = None
     base_url: str | None = None
-    write_approval: bool = False
+    write_approval: Annotated[bool, Meta(description="Hold every write of an agent until you approve it.")] = False
     storages: tuple[str, ...] = ()
     models: ModelSettings = ModelSettings()
     persistence: PersistenceSettings = PersistenceSettings()
