@@ -66,7 +66,7 @@ def everything(portal, store, home, project, text="Check the order first."):
     sessions_with_friction(home, project, text, f'npm error Missing script: "test" {text}')
     finding = portal.post("/api/reflect").json()["findings"][0]
     change = portal.post(f"/api/proposals/{finding['id']}/apply").json()["change"]
-    learned, proposed = review(store, text=text), review(store, "invoices", f"Send them monthly. {text}", approval=True)
+    learned, proposed = review(store, text=text), review(store, "invoices", text, approval=True, agent="sales")
     memory.write(store, Caller("user", agent="support", user=text), "add", "user", text)
     snapshots.take(store, config.load(), storages.get(store, "support"), text)
     runs.complete(

@@ -2,9 +2,9 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
@@ -14,6 +14,7 @@ from fastapi.routing import APIRoute, iter_route_contexts
 from afterwit.hooks import context
 from afterwit.web.access import Needs
 
+T = TypeVar("T")
 PAGE_SIZE = 50
 Limit = Annotated[int, Query(ge=1, le=500, description="How many to return.")]
 Offset = Annotated[int, Query(ge=0, le=10**9, description="How many to pass over.")]
@@ -44,8 +45,6 @@ class RecordRoute(APIRoute):
         @functools.wraps(endpoint)
         def encoded(**arguments: Any) -> Response:
             content = msgspec.json.encode(endpoint(**arguments), enc_hook=str)
-            if "GET" not in options["methods"] and not path.endswith("/check"):
-                context.refresh()  # so that a host's very next session has what was changed
             return Response(content, self.status_code or 200, media_type="application/json")
 
         encoded.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
@@ -61,12 +60,20 @@ class RecordRoute(APIRoute):
             raise HTTPException(422, f"The request's body cannot be used: {error}.") from error
 
 
-def json_router(tag: str) -> APIRouter:
-    return APIRouter(prefix="/api", tags=[tag], route_class=RecordRoute)
+def json_router(tag: str, *, changes_context: bool = False) -> APIRouter:
+    """With `changes_context`, what its routes write is given to a host's very next session."""
+    afterwards = [Depends(_refreshing_context, scope="function")] if changes_context else []
+    return APIRouter(prefix="/api", tags=[tag], route_class=RecordRoute, dependencies=afterwards)
 
 
 def page_router() -> APIRouter:
     return APIRouter(include_in_schema=False)
+
+
+def window(items: Sequence[T], offset: int, limit: int) -> tuple[list[T], int | None]:
+    """One page of the items, and the offset of the next."""
+    end = offset + limit
+    return list(items[offset:end]), end if end < len(items) else None
 
 
 def document(app: FastAPI) -> dict[str, Any]:
@@ -90,6 +97,12 @@ def document(app: FastAPI) -> dict[str, Any]:
             operation["responses"]["4XX"] = {"description": "Refused"} | {"content": content[Problem]}
     spec["components"] = {"schemas": components, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
     return spec | {"security": [{"token": []}]}
+
+
+def _refreshing_context(request: Request) -> Iterator[None]:
+    yield
+    if request.method != "GET" and not request.url.path.endswith("/check"):
+        context.refresh()
 
 
 def _role(signature: inspect.Signature) -> str:

@@ -14,6 +14,7 @@ from afterwit.store import Store
 from afterwit.store.principal import Principal
 from afterwit.web import api, problems, rendering
 from afterwit.web.guard import LOOPBACK_HOSTS, Authenticate, Guard
+from afterwit.web.progress import Progress
 from afterwit.web.routes import (
     approvals,
     changes,
@@ -50,7 +51,7 @@ def create_app(
     )
     app.state.store, app.state.settings = store, settings
     app.state.project, app.state.authenticate = project, authenticate
-    app.state.progress = findings.Progress()
+    app.state.progress = Progress()
     app.add_middleware(Guard, authenticate=authenticate, hosts=hosts)
     app.mount("/static", StaticFiles(directory=rendering.FOLDER / "static"))
     app.include_router(events.api)

@@ -1,4 +1,4 @@
-"""Where the marks of a lesson's chart go. Places are percentages, so the chart fits any width and its text does not shrink."""
+"""Where the marks of a lesson's chart go. In percent, so that it fits any width and its text does not shrink."""
 
 from msgspec import Struct
 

@@ -8,13 +8,14 @@ from urllib.parse import quote, urlencode
 
 import jinja2
 
-from afterwit.mine.wording import counted
 from afterwit.redact import strip_escapes
 from afterwit.reflect.report import wording
 
 FOLDER = Path(__file__).parent
 # They reorder or hide text, so that a diff could look unlike what it writes.
 _INVISIBLE = re.compile("[\u200b\u202a-\u202e\u2060\u2066-\u2069\U000e0000-\U000e007f]")
+_FILE_HEADER = re.compile(r"^--- (.*)\n\+\+\+ (.*)\n(?=[@A-Z])", re.MULTILINE)  # before a hunk, or why none is shown
+_LINE_KINDS = {"+": "added", "-": "removed", " ": "kept"}
 
 
 def render(template: str, /, **values: object) -> str:
@@ -31,9 +32,9 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for function in (moment, day, number, percent, words, diff_lines, spans, visible):
+    for function in (moment, day, number, counted, percent, words, diff_files, spans, visible):
         templates.filters[function.__name__] = function
-    templates.filters.update(counted=counted, repo_name=wording.repo_name, short_path=wording.short_path)
+    templates.filters.update(repo_name=wording.repo_name, short_path=wording.short_path)
     templates.globals.update(url=url, zip=zip, wording=wording)
     return templates
 
@@ -58,6 +59,10 @@ def number(value: float) -> str:
     return f"{value:,.0f}"
 
 
+def counted(amount: int, noun: str) -> str:
+    return f"{number(amount)} {noun}{'' if amount == 1 else 's'}"
+
+
 def percent(share: float) -> str:
     return f"{share:.0%}"
 
@@ -76,14 +81,15 @@ def spans(text: str) -> list[tuple[bool, str]]:
     return [(index % 2 == 1, piece) for index, piece in enumerate(pieces) if piece]
 
 
-def diff_lines(diff: str) -> list[tuple[str, str]]:
-    """Each line of a unified diff with its kind. A file's two header lines become one."""
-    lines, shown = visible(diff).removesuffix("\n").split("\n"), []
-    while lines:
-        if len(lines) > 2 and [line[:3] for line in lines[:3]] == ["---", "+++", "@@ "]:
-            old, new = lines.pop(0)[4:], lines.pop(0)[4:]
-            shown.append(("file", wording.short_path(old if new == "/dev/null" else new)))
-        else:
-            line = lines.pop(0)
-            shown.append(({"+": "added", "-": "removed", "@": "hunk"}.get(line[:1], "kept"), line))
-    return shown
+def diff_files(diff: str) -> list[tuple[list[str], list[tuple[str, str]]]]:
+    """The files of a unified diff, and their lines, each with its kind. Files that change alike are shown once."""
+    pieces = _FILE_HEADER.split(visible(diff))[1:]
+    paths: dict[str, list[str]] = {}
+    for old, new, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+        paths.setdefault(body, []).append(wording.short_path(old if new == "/dev/null" else new))
+    return [(names, _diff_lines(body)) for body, names in paths.items()]
+
+
+def _diff_lines(body: str) -> list[tuple[str, str]]:
+    lines = body.removesuffix("\n").split("\n")
+    return [(_LINE_KINDS.get(line[:1], "remark"), line) for line in lines if not line.startswith("@@ -0,0 ")]

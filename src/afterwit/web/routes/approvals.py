@@ -16,7 +16,7 @@ from afterwit.web.page import page
 from afterwit.web.routes.changes import Done, Preview, check_writable
 
 PAGE_SIZE = 20  # each comes with its diff
-pages, api = page_router(), json_router("proposals")
+pages, api = page_router(), json_router("proposals", changes_context=True)
 
 
 class ShownProposal(Struct):
@@ -93,7 +93,7 @@ def reject_proposal(access: Writer, id: str) -> ShownProposal:
 def approvals_page(access: Reader, offset: Offset = 0) -> HTMLResponse:
     listed = list_proposals(access, "agent", offset)
     recommended = proposals.count(access.store, origin="user") if access.principal.operates_machine else 0
-    return page(access, "approvals.html", "Approvals", listed=listed, offset=offset, recommended=recommended)
+    return page(access, "approvals/list.html", "Approvals", listed=listed, offset=offset, recommended=recommended)
 
 
 @pages.get("/proposals/{id}")
@@ -101,7 +101,7 @@ def proposal_page(access: Writer, id: str) -> HTMLResponse:
     proposal = _proposal(access, id)
     return page(
         access,
-        "proposal.html",
+        "approvals/proposal.html",
         "Approvals" if proposal.origin == "agent" else "Findings",
         proposal=proposal,
         text=edits.wording_of(proposal),

@@ -14,7 +14,7 @@ from afterwit.web.access import Access, Reader, Writer
 from afterwit.web.api import PAGE_SIZE, Limit, json_router, page_router
 from afterwit.web.page import page
 
-pages, api = page_router(), json_router("changes")
+pages, api = page_router(), json_router("changes", changes_context=True)
 
 
 class ShownChange(Struct):
@@ -101,12 +101,12 @@ def changes_page(access: Reader, run: str = "", storage: str = "", skill: str = 
         list_changes(access, run, storage, skill, before),
         {"run": run, "storage": storage, "skill": skill},
     )
-    return page(access, "changes.html", "Timeline", listed=listed, filters=filters, before=before)
+    return page(access, "timeline/changes.html", "Timeline", listed=listed, filters=filters, before=before)
 
 
 @pages.get("/changes/{id}")
 def change_page(access: Reader, id: str) -> HTMLResponse:
-    return page(access, "change.html", "Timeline", change=get_change(access, id))
+    return page(access, "timeline/change.html", "Timeline", change=get_change(access, id))
 
 
 def _change(access: Access, id: str) -> Change:

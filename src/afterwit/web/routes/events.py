@@ -11,7 +11,9 @@ from starlette.concurrency import run_in_threadpool
 
 from afterwit.errors import AfterwitError
 from afterwit.store import Store, events
+from afterwit.store.principal import Principal
 from afterwit.web.access import Reader
+from afterwit.web.routes.timeline import sees_actions
 
 POLL_SECONDS = 0.25  # feels immediate, and costs one indexed query
 
@@ -51,9 +53,14 @@ async def _stream(request: Request, store: Store, position: int, named: bool) ->
             if principal is None:
                 return
             for event in batch:
-                if principal.sees(event.data.get("storage"), event.project):
+                if _hears(principal, event):
                     data = msgspec.json.encode(event.data).decode()
                     yield ServerSentEvent(data, event=event.name if named else None, id=str(event.id), sep="\n")
             position = batch[-1].id
     except AfterwitError:
         return  # the database is away: the client comes back with its last id
+
+
+def _hears(principal: Principal, event: events.Event) -> bool:
+    actions = event.data.get("observed_actions", [])
+    return principal.sees(event.data.get("storage"), event.project) and sees_actions(principal, actions)

@@ -1,45 +1,30 @@
 """Reflection, and what it found."""
 
-import threading
-import time
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
 from fastapi.responses import HTMLResponse
 from msgspec import Meta, Struct
 
-from afterwit.errors import ConflictError, NotFoundError
+from afterwit.errors import NotFoundError
 from afterwit.mine.records import Verdict
 from afterwit.reflect import findings, request, surroundings, workflow
 from afterwit.reflect.report import Report, Reported
-from afterwit.store import Store, events
 from afterwit.web.access import Access, Operator, Reader, Writer
-from afterwit.web.api import Body, Limit, Offset, json_router, page_router
+from afterwit.web.api import Body, Limit, Offset, json_router, page_router, window
 from afterwit.web.page import page
+from afterwit.web.progress import Progress
 
 PAGE_SIZE = 20  # each comes with its diff
-PROGRESS_SECONDS = 0.5  # between two events: each is a row, and a page that is drawn again
 pages, api = page_router(), json_router("findings")
-
-
-class Progress:
-    """Of the one reflection that a server runs at a time."""
-
-    def __init__(self) -> None:
-        self.running = threading.Lock()
-        self.done = self.total = 0
-        self._told = 0.0
-
-    def tell(self, store: Store, done: int, total: int) -> None:
-        self.done, self.total = done, total
-        if time.monotonic() - self._told >= PROGRESS_SECONDS:
-            self._told = time.monotonic()
-            events.publish(store, "reflection_progress", {"done": done, "total": total})
 
 
 async def _progress(request: Request) -> Progress:
     progress: Progress = request.app.state.progress
     return progress
+
+
+Tracker = Annotated[Progress, Depends(_progress)]
 
 
 class Reflection(Body, frozen=True):
@@ -56,20 +41,13 @@ class FindingPage(Struct):
 
 
 @api.post("/reflect")
-def reflect(access: Operator, body: Reflection, progress: Annotated[Progress, Depends(_progress)]) -> Report:
+def reflect(access: Operator, body: Reflection, progress: Tracker) -> Report:
     """Answers when it is done; `reflection_progress` events come meanwhile. No model is called."""
-    if not progress.running.acquire(blocking=False):
-        raise ConflictError("A reflection is running already. Its findings appear when it ends.")
     wanted = request.Request(
         focus=tuple(body.focus.split()), all_projects=body.all_projects, last=body.last, project=access.project
     )
-    try:
-        return workflow.reflect(
-            access.store, access.settings, wanted, lambda *so_far: progress.tell(access.store, *so_far)
-        )
-    finally:
-        progress.done = progress.total = 0
-        progress.running.release()
+    with progress.tracking(access.store) as tell:
+        return workflow.reflect(access.store, access.settings, wanted, tell)
 
 
 @api.get("/findings")
@@ -106,15 +84,12 @@ def dismiss_finding(access: Writer, id: str) -> Reported:
 
 @pages.get("/findings")
 def findings_page(
-    access: Reader,
-    progress: Annotated[Progress, Depends(_progress)],
-    verdict: Verdict = "recommend",
-    offset: Offset = 0,
+    access: Reader, progress: Tracker, verdict: Verdict = "recommend", offset: Offset = 0
 ) -> HTMLResponse:
     report = _latest(access)
     return page(
         access,
-        "findings.html",
+        "findings/list.html",
         "Findings",
         report=report,
         listed=_paged(report, verdict, offset, PAGE_SIZE),
@@ -127,12 +102,12 @@ def findings_page(
 
 @pages.get("/findings/{id}")
 def finding_page(access: Reader, id: str) -> HTMLResponse:
-    return page(access, "finding.html", "Findings", finding=get_finding(access, id))
+    return page(access, "findings/finding.html", "Findings", finding=get_finding(access, id))
 
 
 @pages.get("/findings/{id}/evidence/{number}")
 def evidence_page(access: Operator, id: str, number: Annotated[int, Path(ge=0)]) -> HTMLResponse:
-    return page(access, "evidence.html", "Findings", around=get_evidence(access, id, number), id=id)
+    return page(access, "findings/evidence.html", "Findings", around=get_evidence(access, id, number), id=id)
 
 
 def _latest(access: Access) -> Report | None:
@@ -144,8 +119,8 @@ def _latest(access: Access) -> Report | None:
 
 
 def _paged(report: Report | None, verdict: Verdict | None, offset: int, limit: int) -> FindingPage:
-    rest = [finding for finding in (report.findings if report else []) if verdict in (None, finding.verdict)][offset:]
-    return FindingPage(rest[:limit], offset + limit if rest[limit:] else None)
+    found = [finding for finding in (report.findings if report else []) if verdict in (None, finding.verdict)]
+    return FindingPage(*window(found, offset, limit))
 
 
 def _sees(access: Access, finding: Reported) -> bool:

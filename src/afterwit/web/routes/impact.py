@@ -6,11 +6,12 @@ from afterwit.assets import journal
 from afterwit.upkeep.impact import report as impact
 from afterwit.upkeep.impact.effects import Effect, Impact
 from afterwit.web.access import Access, Reader
-from afterwit.web.api import Offset, json_router, page_router
+from afterwit.web.api import Offset, json_router, page_router, window
 from afterwit.web.charts import chart
 from afterwit.web.page import page
 
 PAGE_SIZE = 20  # charts
+ORDER = ("worse", "working", "no_effect", "too_early", "unmeasured")  # what most deserves a look comes first
 pages, api = page_router(), json_router("impact")
 
 
@@ -27,8 +28,8 @@ def get_impact(access: Reader) -> Impact:
 @pages.get("/impact")
 def impact_page(access: Reader, offset: Offset = 0) -> HTMLResponse:
     measured = get_impact(access)
-    rest = sorted(measured.lessons, key=lambda lesson: lesson.verdict == "unmeasured")[offset:]
-    paging = {"shown": rest[:PAGE_SIZE], "offset": offset, "next": offset + PAGE_SIZE if rest[PAGE_SIZE:] else None}
+    shown, following = window(sorted(measured.lessons, key=lambda one: ORDER.index(one.verdict)), offset, PAGE_SIZE)
+    paging = {"shown": shown, "offset": offset, "next": following}
     return page(access, "impact.html", "Impact", impact=measured, chart=chart, **paging)
 
 

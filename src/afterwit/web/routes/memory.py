@@ -6,12 +6,12 @@ from msgspec import Struct
 from afterwit.assets import memory, storages
 from afterwit.errors import NotFoundError
 from afterwit.web.access import Access, Reader, Writer
-from afterwit.web.api import Body, Limit, Offset, json_router, page_router
+from afterwit.web.api import Body, Limit, Offset, json_router, page_router, window
 from afterwit.web.page import page
 from afterwit.web.routes.changes import Done
 
 PAGE_SIZE = 20  # users and projects, each with all its notes
-pages, api = page_router(), json_router("memory")
+pages, api = page_router(), json_router("memory", changes_context=True)
 
 
 class MemoryPage(Struct):
@@ -38,8 +38,8 @@ def list_memory(access: Reader, agent: str = "", offset: Offset = 0, limit: Limi
     agents = _agents(access)
     agent = agent or next(iter(agents), "")
     every = memory.every(access.store, agent, access.settings.for_agent(agent)) if agent in agents else []
-    seen = [notes for notes in every if _sees(access, notes.scope, notes.owner)][offset:]
-    return MemoryPage(agents, agent, seen[:limit], offset + limit if seen[limit:] else None)
+    seen = [notes for notes in every if _sees(access, notes.scope, notes.owner)]
+    return MemoryPage(agents, agent, *window(seen, offset, limit))
 
 
 @api.post("/memory")
@@ -55,7 +55,7 @@ def write_memory(access: Writer, body: NoteEdit) -> Done:
 
 @pages.get("/memory")
 def memory_page(access: Reader, agent: str = "", offset: Offset = 0) -> HTMLResponse:
-    return page(access, "memory.html", "Skills", listed=list_memory(access, agent, offset), offset=offset)
+    return page(access, "skills/memory.html", "Skills", listed=list_memory(access, agent, offset), offset=offset)
 
 
 def _agents(access: Access) -> list[str]:

@@ -14,7 +14,7 @@ from afterwit.web.access import Operator
 from afterwit.web.api import Body, json_router, page_router
 from afterwit.web.page import page
 
-pages, api = page_router(), json_router("settings")
+pages, api = page_router(), json_router("settings", changes_context=True)
 
 
 class ShownSettings(Struct):
@@ -27,7 +27,7 @@ class ShownSettings(Struct):
 class SettingsEdit(Body, frozen=True):
     """`values` is nested as in the file. What it leaves out stays, and null takes a key out."""
 
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = msgspec.field(default_factory=dict)
     agent: str = ""
     base_hash: str | None = None
 

@@ -21,7 +21,7 @@ from afterwit.web.routes.changes import Done, Preview, list_changes
 
 HISTORY_SHOWN = 10
 State = Annotated[Literal["", "active", "stale", "archived", "all"], Query(description="If empty, those in use.")]
-pages, api = page_router(), json_router("skills")
+pages, api = page_router(), json_router("skills", changes_context=True)
 
 
 class SkillPage(Struct):
@@ -144,7 +144,7 @@ def restore_skill(access: Writer, storage: str, name: str) -> Done:
 def skills_page(access: Reader, q: str = "", storage: str = "", state: State = "", offset: Offset = 0) -> HTMLResponse:
     return page(
         access,
-        "skills.html",
+        "skills/list.html",
         "Skills",
         listed=list_skills(access, q, storage, state, offset),
         filters={"q": q, "storage": storage, "state": state},
@@ -155,21 +155,21 @@ def skills_page(access: Reader, q: str = "", storage: str = "", state: State = "
 
 @pages.get("/skills/new")
 def new_skill_page(access: Writer) -> HTMLResponse:
-    return page(access, "skill_new.html", "Skills", storages=_storage_names(access), default=storages.DEFAULT)
+    return page(access, "skills/new.html", "Skills", storages=_storage_names(access), default=storages.DEFAULT)
 
 
 @pages.get("/skills/{storage}/{name}")
 def skill_page(access: Reader, storage: str, name: str, file: str = skillfile.NAME) -> HTMLResponse:
     shown = get_skill(access, storage, name, file)
     history = list_changes(access, storage=storage, skill=name, limit=HISTORY_SHOWN)
-    return page(access, "skill.html", "Skills", shown=shown, text=redact(shown.content), history=history)
+    return page(access, "skills/skill.html", "Skills", shown=shown, text=redact(shown.content), history=history)
 
 
 @pages.get("/skills/{storage}/{name}/edit")
 def edit_skill_page(access: Writer, storage: str, name: str, file: str = "") -> HTMLResponse:
     """With no `file`, it makes a new one."""
     shown = get_skill(access, storage, name, file or skillfile.NAME)
-    return page(access, "skill_edit.html", "Skills", shown=shown, file=file)
+    return page(access, "skills/edit.html", "Skills", shown=shown, file=file)
 
 
 def _create(access: Access, new: NewSkill, dry_run: bool = False) -> Outcome:

@@ -1,21 +1,23 @@
 """Storages, and the snapshots that curation takes of them."""
 
+from fastapi import HTTPException
 from fastapi.responses import HTMLResponse
 from msgspec import Struct
 
 from afterwit.assets import storages
 from afterwit.errors import NotFoundError
 from afterwit.upkeep.skills import snapshots
-from afterwit.web.access import Admin, Reader, Writer
-from afterwit.web.api import Body, json_router, page_router
+from afterwit.web.access import Access, Admin, Reader, Writer
+from afterwit.web.api import PAGE_SIZE, Body, Limit, Offset, json_router, page_router, window
 from afterwit.web.page import page
 from afterwit.web.routes.changes import Done
 
-pages, api = page_router(), json_router("storages")
+pages, api = page_router(), json_router("storages", changes_context=True)
 
 
-class Storages(Struct):
+class StoragePage(Struct):
     storages: list[storages.Storage]
+    next: int | None  # the `offset` of the next page
 
 
 class NewStorage(Body, frozen=True):
@@ -32,41 +34,54 @@ class Sharing(Body, frozen=True):
     project: str = ""
 
 
-class Snapshots(Struct):
+class SnapshotPage(Struct):
     snapshots: list[snapshots.Snapshot]
+    next: int | None
 
 
 @api.get("/storages")
-def list_storages(access: Reader) -> Storages:
-    return Storages(storages.attached(access.store, access.caller()))
+def list_storages(access: Reader, offset: Offset = 0, limit: Limit = PAGE_SIZE) -> StoragePage:
+    return StoragePage(*window(storages.attached(access.store, access.caller()), offset, limit))
 
 
 @api.post("/storages", status_code=201)
 def create_storage(access: Admin, body: NewStorage) -> storages.Storage:
-    if not access.principal.sees(body.name, body.project):
-        access.require("operator")
+    _check_reach(access, body.name, body.project)
     return storages.create(access.store, body.name, body.kind, project=body.project)
 
 
 @api.post("/storages/{name}/share")
 def share_storage(access: Admin, name: str, body: Sharing) -> storages.Storage:
-    return storages.share(access.store, storages.reached(access.store, access.caller(), name).name, body.project)
+    storages.reached(access.store, access.caller(), name)
+    _check_reach(access, name, body.project)
+    return storages.share(access.store, name, body.project)
 
 
 @api.get("/snapshots")
-def list_snapshots(access: Reader, storage: str = "") -> Snapshots:
-    reached = {one.name for one in list_storages(access).storages}
-    return Snapshots([one for one in snapshots.every(access.store, storage) if one.storage in reached])
+def list_snapshots(access: Reader, storage: str = "", offset: Offset = 0, limit: Limit = PAGE_SIZE) -> SnapshotPage:
+    """Newest first."""
+    return SnapshotPage(*window(_snapshots(access, storage), offset, limit))
 
 
 @api.post("/snapshots/{id}/rollback")
 def roll_back(access: Writer, id: str) -> Done:
     """A snapshot of the present is taken first."""
-    if id not in {one.id for one in list_snapshots(access).snapshots}:
+    if id not in {one.id for one in _snapshots(access)}:
         raise NotFoundError(f"There is no snapshot {id}. `afterwit skills snapshots` lists them.")
     return Done.of(snapshots.rollback(access.store, access.settings, id))
 
 
 @pages.get("/snapshots")
-def snapshots_page(access: Reader) -> HTMLResponse:
-    return page(access, "snapshots.html", "Skills", snapshots=list_snapshots(access).snapshots)
+def snapshots_page(access: Reader, offset: Offset = 0) -> HTMLResponse:
+    return page(access, "skills/snapshots.html", "Skills", listed=list_snapshots(access, offset=offset), offset=offset)
+
+
+def _snapshots(access: Access, storage: str = "") -> list[snapshots.Snapshot]:
+    reached = {one.name for one in storages.attached(access.store, access.caller())}
+    return [one for one in snapshots.every(access.store, storage) if one.storage in reached]
+
+
+def _check_reach(access: Access, name: str, project: str) -> None:
+    """A storage with no project is open to all of them."""
+    if not (access.principal.sees_storage(name) and access.principal.sees_project(project)):
+        raise HTTPException(403, f"Your token does not cover the storage {name} in {project or 'every project'}.")

@@ -1,6 +1,6 @@
 """Runs, newest first, and what each one did."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends
 from fastapi.responses import HTMLResponse
@@ -10,6 +10,7 @@ from afterwit.assets import proposals
 from afterwit.errors import NotFoundError
 from afterwit.review.record import cancel_orphans
 from afterwit.store import runs, timeline
+from afterwit.store.principal import Principal
 from afterwit.web.access import Reader
 from afterwit.web.api import PAGE_SIZE, Limit, json_router, page_router
 from afterwit.web.page import page
@@ -34,19 +35,25 @@ def _filters(
 Filters = Annotated[dict[str, str], Depends(_filters)]
 
 
+def sees_actions(principal: Principal, actions: list[dict[str, Any]]) -> bool:
+    """A run's summary and rationale tell what it wrote, so it takes the right to each storage that it touched."""
+    return all(principal.sees_storage(action["storage"]) for action in actions if action.get("storage"))
+
+
 @api.get("/runs")
 def list_runs(access: Reader, filters: Filters, before: str = "", limit: Limit = PAGE_SIZE) -> RunPage:
     """Newest first. Pass `next` as `before` for the following page."""
     if access.principal.operates_machine:
         cancel_orphans(access.store)
     found = runs.recent(access.store, limit=limit + 1, before=before, projects=access.principal.projects, **filters)
-    return RunPage(found[:limit], found[limit - 1].id if found[limit:] else None)
+    seen = [run for run in found[:limit] if sees_actions(access.principal, run.observed_actions)]
+    return RunPage(seen, found[limit - 1].id if found[limit:] else None)
 
 
 @api.get("/runs/{id}")
 def get_run(access: Reader, id: str) -> runs.Run:
     run = runs.get(access.store, id)
-    if not access.principal.sees_project(run.project):
+    if not (access.principal.sees_project(run.project) and sees_actions(access.principal, run.observed_actions)):
         raise NotFoundError(f"There is no run {id}. `afterwit log` lists them.")
     return run
 
@@ -54,13 +61,14 @@ def get_run(access: Reader, id: str) -> runs.Run:
 @pages.get("/")
 def timeline_page(access: Reader, filters: Filters, before: str = "") -> HTMLResponse:
     listed = list_runs(access, filters, before)
-    if access.principal.projects is None:
+    if access.principal.sees_all:
         agents, projects = timeline.names(access.store, "agent"), timeline.names(access.store, "project")
     else:
-        agents, projects = sorted({run.agent for run in listed.runs if run.agent}), sorted(access.principal.projects)
+        agents = sorted({run.agent for run in listed.runs if run.agent})
+        projects = sorted(access.principal.projects or {run.project for run in listed.runs if run.project})
     return page(
         access,
-        "timeline.html",
+        "timeline/runs.html",
         "Timeline",
         listed=listed,
         filters=filters,
@@ -76,4 +84,4 @@ def run_page(access: Reader, id: str) -> HTMLResponse:
     written = changes.list_changes(access, run=id, limit=MOST_SHOWN).changes[::-1]
     proposed = [one for one in proposals.of_run(access.store, id) if access.principal.sees(one.storage, one.project)]
     waiting = [one for one in proposed if one.state == "waiting" and one.origin == "agent"]
-    return page(access, "run.html", "Timeline", run=run, changes=written, proposed=waiting)
+    return page(access, "timeline/run.html", "Timeline", run=run, changes=written, proposed=waiting)

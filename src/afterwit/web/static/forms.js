@@ -1,6 +1,7 @@
 // Sends forms to the JSON API.
 //   form[data-api="POST /api/…"]   where it goes; a field named a.b becomes {"a": {"b": …}}
 //   form[data-confirm]             a question to ask first
+//   form[data-unsaved]             a question to ask before another form's answer draws over its changes
 //   form[data-done]                what to say afterwards, unless the answer has a `message`
 //   form[data-then]                where to go afterwards; {a.b} is taken from the answer
 //   form[data-check]               a route that lists the form's problems as it is typed
@@ -8,7 +9,7 @@
 //   [data-if-changed]              fields inside it are sent only when they were changed
 //   [data-json]                    a field whose value is JSON
 //   fieldset[name]                 a list: for each ticked or filled [data-item], its value or else the [data-key]s of its row
-import { isChanged, refresh } from "./page.js";
+import { NO_ANSWER, isBeingEdited, isChanged, refresh } from "./page.js";
 
 const filled = (row) =>
   Object.fromEntries([...row.querySelectorAll("[data-key]")].filter((f) => f.value).map((f) => [f.dataset.key, valueOf(f)]));
@@ -38,7 +39,7 @@ function bodyOf(form, button) {
 async function send(method, address, body) {
   const request = { method, headers: { "Content-Type": "application/json" }, body };
   const response = await fetch(address, request).catch(() => {
-    throw new Error("The server does not answer. Is `afterwit serve` still running?");
+    throw new Error(NO_ANSWER);
   });
   const answer = await response.json().catch(() => ({ detail: `${response.status} ${response.statusText}` }));
   if (!response.ok) throw new Error(answer.detail);
@@ -63,7 +64,9 @@ function say(text) {
 }
 
 async function submit(form, button) {
-  const { api, confirm: question, done, then } = form.dataset;
+  const { api, done, then } = form.dataset;
+  const unsaved = [...document.querySelectorAll("[data-unsaved]")].find((other) => other !== form && isBeingEdited(other));
+  const question = unsaved?.dataset.unsaved ?? form.dataset.confirm;
   if (form.ariaBusy === "true" || (question && !confirm(question))) return;
   form.ariaBusy = "true";
   clearTimeout(typing);
@@ -84,13 +87,17 @@ async function submit(form, button) {
   }
 }
 
-function diffLines(diff) {
-  const kinds = { "+": "added", "-": "removed", "@": "hunk" };
-  return diff.trimEnd().split("\n").filter((line) => !line.startsWith("--- ")).map((line) => {
-    const [className, textContent] = line.startsWith("+++ ") ? ["file", line.slice(4)] : [kinds[line[0]] ?? "kept", line];
-    return Object.assign(document.createElement("span"), { className, textContent });
-  });
+function diffLine(line) {
+  const element = (name, properties) => Object.assign(document.createElement(name), properties);
+  if (line.startsWith("+++ ")) return element("span", { className: "file", textContent: line.slice(4) });
+  const className = { "+": "added", "-": "removed", " ": "kept" }[line[0]];
+  if (!className) return element("span", { className: "remark", textContent: line });
+  const shown = element("span", { className });
+  shown.append(element("b", { textContent: line[0] }), line.slice(1));
+  return shown;
 }
+
+const diffLines = (diff) => diff.replace(/^--- .*\n(?=\+\+\+ )|^@@ -0,0 .*\n/gm, "").trimEnd().split("\n").map(diffLine);
 
 async function check(form) {
   const asked = bodyOf(form);

@@ -1,11 +1,19 @@
 // Keeps the page current. All markup comes from the server's templates; this only moves it into place.
-//   [data-live]        a region that is fetched again after every event
-//   [data-version]     a child of such a region, left alone while its id and version stay the same
+//   [data-live]        a region that is fetched again after events; a child that is served as before is left alone
 //   [data-src]         a <details> whose body is the [data-detail] of that page, fetched when it opens
+
+const PAUSE_MS = 500; // between two refreshes, however many events a fleet sends
+export const NO_ANSWER = "The server does not answer. Is `afterwit serve` still running?";
+const served = new WeakMap(); // a live region's child → its markup, before anyone opened or typed in it
+
+function remember(page) {
+  for (const child of page.querySelectorAll("[data-live] > *")) served.set(child, child.outerHTML);
+  return page;
+}
 
 async function fetchPage(address) {
   const response = await fetch(address, { headers: { Accept: "text/html" } });
-  return new DOMParser().parseFromString(await response.text(), "text/html");
+  return remember(new DOMParser().parseFromString(await response.text(), "text/html"));
 }
 
 async function fill(details) {
@@ -14,18 +22,19 @@ async function fill(details) {
     const page = await fetchPage(details.dataset.src);
     body.replaceChildren(page.querySelector("[data-detail]") ?? page.querySelector("main").textContent);
   } catch {
-    body.textContent = "The server does not answer. Is `afterwit serve` still running?";
+    body.textContent = NO_ANSWER;
   }
 }
 
 export function isChanged(field) {
   if (field.type === "fieldset") return [...field.elements].some(isChanged);
   if (field.type === "checkbox") return field.checked !== field.defaultChecked;
-  if (field.options) return [...field.options].some((option) => option.selected !== option.defaultSelected);
+  if (field.options) return field.selectedIndex !== Math.max(0, [...field.options].findIndex((one) => one.defaultSelected));
   return field.value !== field.defaultValue;
 }
 
-const isBeingEdited = (region) => [...region.querySelectorAll("[data-api] :is(input, textarea)")].some(isChanged);
+export const isBeingEdited = (region) =>
+  [...region.querySelectorAll("[data-api] :is(input, select, textarea)")].some(isChanged);
 
 // Puts `fresh` in the place of `old`, with the same things open and the focus as near as it can be.
 function replace(old, fresh) {
@@ -47,15 +56,15 @@ function replace(old, fresh) {
 }
 
 function update(region, fresh) {
-  const wanted = [...fresh.children];
-  const present = new Map([...region.children].filter((child) => child.id).map((child) => [child.id, child]));
-  for (const child of [...region.children]) if (!child.id || !wanted.some(({ id }) => id === child.id)) child.remove();
-  wanted.forEach((child, index) => {
-    const old = present.get(child.id);
-    if (region.children[index] !== old || !old) region.insertBefore(old ?? child, region.children[index] ?? null);
-    if (old && (!child.dataset.version || old.dataset.version !== child.dataset.version) && !isBeingEdited(old)) {
-      replace(old, child);
-    }
+  const spare = [...region.children];
+  const pairs = [...fresh.children].map((child) => {
+    const index = spare.findIndex((old) => (child.id ? old.id === child.id : served.get(old) === served.get(child)));
+    return [child, index < 0 ? child : spare.splice(index, 1)[0]];
+  });
+  for (const gone of spare) gone.remove();
+  pairs.forEach(([child, old], index) => {
+    if (region.children[index] !== old) region.insertBefore(old, region.children[index] ?? null);
+    if (served.get(old) !== served.get(child) && !isBeingEdited(old)) replace(old, child);
   });
 }
 
@@ -79,10 +88,22 @@ function listen() {
   const status = document.getElementById("live");
   let position = status.dataset.after;
   let stream;
-  let due;
+  let behind = false;
+  let busy = false;
+  const catchUp = async () => {
+    if (busy) return;
+    busy = true;
+    while (behind) {
+      behind = false;
+      await refresh().catch(() => show(false));
+      await new Promise((resume) => setTimeout(resume, PAUSE_MS));
+    }
+    busy = false;
+  };
   const heard = (event) => {
     position = event.lastEventId;
-    due ??= setTimeout(() => ((due = undefined), refresh().catch(() => show(false))), 200);
+    behind = true;
+    catchUp();
   };
   const show = (live) => {
     status.classList.toggle("on", live);
@@ -101,4 +122,5 @@ function listen() {
 }
 
 document.addEventListener("toggle", ({ target }) => target.open && target.dataset.src && fill(target), true);
+remember(document);
 listen();
