@@ -163,7 +163,8 @@ def test_a_failure_to_queue_is_tried_again_at_the_next_check(reflector, chat, st
     assert (triggers(reflector), len(said(store))) == (["turn_work"], 2)
 
 
-def test_a_broken_database_never_reaches_the_agent(chat, store, caplog):
+def test_a_broken_database_never_reaches_the_agent(reflector, chat, store, caplog):
+    reflector.drain()
     store.execute("DROP TABLE conversations")
     chat.turn_finished(turn("Hello."))
     assert chat.context() == "" and "was not recorded" in caplog.text
@@ -278,6 +279,22 @@ def test_the_same_worker_runs_curation_when_it_is_due(store):
     store.execute("DELETE FROM schedule")
     with Reflector("support", ScriptedModel()) as reflector:
         assert triggers(reflector) == ["schedule"]
+
+
+def test_curation_consolidates_on_the_reflectors_model(store):
+    configure("curation.consolidate = true")
+    with Reflector("support", ScriptedModel()) as reflector:
+        manage_skill = reflector.conversation("c-1").tools()[2]
+        manage_skill(**SKILL)
+        manage_skill(
+            action="create", name="late-refunds", description="Use for late parcels.", content="Call the depot."
+        )
+    store.execute("UPDATE storages SET curated = 0")
+    store.execute("DELETE FROM schedule")
+    merged = {"reason": "One task.", "merge": True, "description": "Use when refunding."}
+    with Reflector("support", ScriptedModel({**merged, "body": "1. Check the order. Call the depot."})) as reflector:
+        reflector.drain()
+        assert [run.affected_skills for run in reflector.runs()] == [["late-refunds", "refunds"]]
 
 
 def test_conversations_are_mined_like_any_session(cli):

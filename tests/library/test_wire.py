@@ -168,6 +168,14 @@ def test_a_long_transcript_becomes_a_digest_that_keeps_the_users_words(reflector
     assert len(model_server.requests[0].text) < 8000
 
 
+def test_a_password_in_the_base_url_reaches_the_server_and_not_the_store(model_server, store):
+    url = model_server.url.replace("//", "//ana:s3cr3tw0rd@")
+    with Reflector("support", "openai:mock", url) as reflector:
+        talk(reflector.conversation("c-1"), 10)
+    assert model_server.requests[0].headers["authorization"].startswith("Basic ")
+    assert not any(b"s3cr3tw0rd" in path.read_bytes() for path in store.home.rglob("*") if path.is_file())
+
+
 def test_no_secret_is_stored_or_sent(reflector, chat, model_server, tmp_path):
     planted = "\n".join(text for _, text, _ in PLANTED)
     model_server.script(planted)

@@ -45,10 +45,20 @@ def test_without_json_standard_output_is_the_answer_alone(command, model_server)
 
 def test_strict_exits_with_1_by_flag_or_by_the_projects_settings(command, model_server, project):
     assert command("--json").json["decision"] == "reflection_failed"
-    assert command("--strict").status == 1
+    strict = command("--strict")
+    assert (strict.status, strict.out) == (1, "")
     (project / ".afterwit.toml").write_text("refine.planning.strict = true")
     done = command("--json")
-    assert (done.status, done.out) == (1, "") and "The rating is malformed" in done.err
+    assert (done.status, json.loads(done.out)["decision"]) == (1, "reflection_failed")
+    assert "The rating is malformed" in done.err
+
+
+def test_show_sets_the_scores_of_every_attempt_side_by_side(command, model_server, cli):
+    model_server.script(rating(security=4), plan("Better"), rating())
+    lines = [" ".join(line.split()) for line in cli("show", command("--json").json["run"]).out.splitlines()]
+    assert {"needs original improvement 1", "security 8.5 4 fail 9 pass", "Original, security: On security."} < set(
+        lines
+    )
 
 
 def test_the_answer_may_come_on_standard_input(command, model_server, monkeypatch):
@@ -76,12 +86,12 @@ def weak(cli):
 
 
 def test_a_criterion_that_keeps_failing_for_an_agent_becomes_a_finding(cli, project):
-    for _ in range(3):
-        rate("The same request", 4)
+    rate("The same request", 4)
     rate("Another agent's", 4, agent="other")
     assert weak(cli) == []
-    rate("A second", 4)
-    assert [one["verdict"] for one in weak(cli)] == ["needs_evidence"]
+    for request in ("The same request", "The same request", "A second"):
+        rate(request, 4)
+        assert [one["verdict"] for one in weak(cli)] == ["needs_evidence"]
     rate("A third", 4)
     (finding,) = weak(cli)
     assert (finding["title"], finding["sessions"]) == ("The plans of planner keep failing on testability", 3)

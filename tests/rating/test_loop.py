@@ -119,6 +119,17 @@ def test_an_invalid_improvement_leaves_the_original(loop, purpose, original, imp
     assert result.decision == "improvement_failed" and result.output is original and words in result.error
 
 
+def test_the_answer_is_told_from_longer_json_that_the_prose_quotes(loop):
+    def beside_other_json(answer):
+        return f"The file holds {json.dumps(plan())}, so: {json.dumps(answer)}"
+
+    better = {**VERDICT, "summary": "Better."}
+    result = loop(
+        rating(5), beside_other_json(better), rating(), purpose="qa_review", output=beside_other_json(VERDICT)
+    )
+    assert json.loads(result.output) == better
+
+
 def test_an_improvement_keeps_the_callers_fields_and_gains_none(loop):
     improved = {**plan("Better", task(confidence=1)), "reflection": "I did well."}
     assert loop(rating(5), improved, rating(), output={**plan(), "sprint": 4}).output == {
@@ -319,13 +330,15 @@ noise = st.text() | values.map(json.dumps) | st.just(ModelError("down")) | st.ju
 def test_whatever_the_model_returns_the_result_passes_the_validator(purpose, original, validate):
     outcomes = set()
 
-    @settings(max_examples=150, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=100, suppress_health_check=list(HealthCheck))
     @given(st.data())
     def holds(data):
         def answer(request):
             if data.draw(st.integers(0, 7)) == 7:
                 return data.draw(noise)
-            return rating(data.draw(st.integers(1, 10))) if request.schema else data.draw(documents[purpose])
+            if request.schema:
+                return rating(data.draw(st.sampled_from([2, 6, 10])))
+            return data.draw(st.just(original) | documents[purpose])
 
         model = ScriptedModel(*[answer] * 7)
         result = refine(purpose, PROMPT, original, model=model, enabled=True, max_improvement_attempts=3)

@@ -25,17 +25,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import logging
 
-    import msgspec
-
     from afterwit import config
     from afterwit.hosts.projects import checkout_of, project_at
-    from afterwit.models.answers import find_objects
     from afterwit.rating import audit, workflow
-    from afterwit.rating.records import InvalidOutputError
+    from afterwit.rating.contract import Contract
+    from afterwit.rating.records import InvalidOutputError, RefineError
 
     if args.prompt == args.output == "-":
         raise UsageError("Only one of --prompt and --output can come from standard input.")
-    prompt, answer = _read(args.prompt), _read(args.output)
+    prompt = _read(args.prompt)
+    try:
+        answer = Contract(args.purpose, _read(args.output), None).original
+    except InvalidOutputError as error:
+        raise InvalidOutputError(f"{args.output}: {error}") from error
     settings = config.load(checkout_of(Path.cwd()) or Path.cwd())
     options = workflow.Options(
         enabled=True,
@@ -50,13 +52,14 @@ def run(args: argparse.Namespace) -> int:
     logging.getLogger("afterwit.refine").addHandler(logging.NullHandler())  # the summary below says the same
     try:
         result = workflow.refine_with(settings, args.purpose, prompt, answer, options)
-    except InvalidOutputError as error:
-        raise InvalidOutputError(f"{args.output}: {error}") from error
-    output = find_objects(result.output)[0]
+    except RefineError as error:
+        if args.json:
+            print_json(error.result)
+        raise
     if args.json:
-        print_json(msgspec.structs.replace(result, output=output))
+        print_json(result)
     else:
-        print(json.dumps(output, indent=2))
+        print(json.dumps(result.output, indent=2))
     style: Style = "green" if result.decision == "passed" else "yellow"
     say(f"{audit.summary(args.purpose, result)}\nScores: afterwit show {result.run}", style, file=sys.stderr)
     return 0

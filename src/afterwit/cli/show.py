@@ -13,8 +13,8 @@ from afterwit.cli.sessions import print_summary
 from afterwit.cli.terminal import add_json_flag, print_json, say
 from afterwit.mine.records import Digest
 from afterwit.reflect.gather import summary
-from afterwit.reflect.outline import of_finding
 from afterwit.reflect.report import Reported, reported_proposal
+from afterwit.reflect.report.outline import of_finding
 from afterwit.reflect.show import Shown, look_up
 from afterwit.session import timestamp
 from afterwit.store import open_store
@@ -81,5 +81,9 @@ def _print_run(run: Run) -> None:
             say(f"  {name}: {value}")
     for action in run.observed_actions:
         say("  Observed: " + "  ".join(str(action[key]) for key in ("id", "status", "summary") if key in action))
-    if run.details:
+    if run.kind == "refine":
+        from afterwit.rating.audit import table
+
+        say("\n".join(f"  {line}" for line in table(run.details)))
+    elif run.details:
         say(json.dumps(run.details, indent=2, ensure_ascii=False), "dim")

@@ -14,6 +14,7 @@ from afterwit.errors import AfterwitError, SettingsError
 from afterwit.files import read_text
 
 Table = dict[str, Any]
+Home = str | os.PathLike[str] | None  # a folder that stands in for AFTERWIT_HOME
 T = TypeVar("T")
 
 PROJECT_FILE = ".afterwit.toml"
@@ -23,26 +24,25 @@ _PROJECT_SECTIONS = {"persistence", "review", "refine", "curation", "assets"}
 _USER_ONLY_KEY = re.compile(r"model|judge|url|key$|command|database|approval|budget$|consolidat")
 
 
-def state_folder() -> Path:
-    if home := os.environ.get("AFTERWIT_HOME"):
+def state_folder(home: Home = None) -> Path:
+    if home := home or os.environ.get("AFTERWIT_HOME"):
         return Path(home).expanduser().absolute()
     import platformdirs
 
     return platformdirs.user_data_path("afterwit", appauthor=False)
 
 
-def settings_path() -> Path:
-    if os.environ.get("AFTERWIT_HOME"):
-        return state_folder() / "config.toml"
+def settings_path(home: Home = None) -> Path:
+    if home or os.environ.get("AFTERWIT_HOME"):
+        return state_folder(home) / "config.toml"
     import platformdirs
 
     return platformdirs.user_config_path("afterwit", appauthor=False) / "config.toml"
 
 
-def load(project: Path | None = None, *, home: Path | None = None) -> Settings:
-    """The settings in force. `home` stands in for `AFTERWIT_HOME`."""
-    path = home / "config.toml" if home else settings_path()
-    home = home or state_folder()
+def load(project: Path | None = None, *, home: Home = None) -> Settings:
+    """The settings in force."""
+    path, home = settings_path(home), state_folder(home)
     table = _read(path)
     settings = from_table(table, home, path, path)
     if project and (own := _read(project / PROJECT_FILE)):
@@ -54,12 +54,9 @@ def load(project: Path | None = None, *, home: Path | None = None) -> Settings:
 class Live:
     """Call it for the settings in force. A changed file is read again; a broken edit keeps the last good values."""
 
-    def __init__(self, project: Path | None = None, *, home: Path | None = None) -> None:
-        self._project, self._home = project, home
-        self._files = [
-            home / "config.toml" if home else settings_path(),
-            *([project / PROJECT_FILE] if project else []),
-        ]
+    def __init__(self, project: Path | None = None, *, home: Home = None) -> None:
+        self._project, self._home = project, home and state_folder(home)
+        self._files = [settings_path(home), *([project / PROJECT_FILE] if project else [])]
         self._seen = self._contents()
         self._settings = load(project, home=home)
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 from afterwit.config import Settings
 from afterwit.jobs import Handler, Job, Runner
@@ -15,12 +16,13 @@ DAY_SECONDS = 86_400
 
 def handlers(load_settings: Callable[[], Settings], own_model: object = None) -> dict[str, Handler]:
     def upkeep(store: Store, job: Job) -> None:
+        from afterwit.upkeep.skills.consolidation import consolidate
         from afterwit.upkeep.skills.curation import curate_if_due
 
         agent, settings = job.payload["agent"], load_settings()
         retention = settings.for_agent(agent).persistence.retention_days * DAY_SECONDS
         conversations.forget_idle(store, agent, time.time() - retention)
-        curate_if_due(store, settings, agent)
+        curate_if_due(store, settings, agent, partial(consolidate, own_model=own_model))
 
     return {JOB_KIND: review_job.handler(load_settings, own_model), "upkeep": Handler(upkeep)}
 

@@ -43,7 +43,7 @@ class Reflector:
         home: str | os.PathLike[str] | None = None,
     ) -> None:
         self.agent = _name("agent", agent)
-        self._live = Live(Path.cwd(), home=Path(home).expanduser().absolute() if home else None)
+        self._live = Live(Path.cwd(), home=home)
         self._own_model = None if isinstance(model, str) else model
         self._given = _overrides(model, base_url)
         self._callbacks = Callbacks(on_receipt)
@@ -133,13 +133,14 @@ class Reflector:
                 # Threads and connections do not survive a fork, and closing the parent's here would break them there.
                 self._inherited.append(self._opened)
                 self._opened = None
-            self._opened = self._opened or Engine(self.agent, self._live, self._own_model, self._callbacks)
+            self._opened = self._opened or Engine(self.agent, self._settings, self._own_model, self._callbacks)
             return self._opened
 
     def _settings(self) -> Settings:
         """The file's, with this Reflector's arguments laid over them."""
         settings = self._live()
-        return replace(settings, agents={self.agent: replace(settings.for_agent(self.agent), **self._given)})
+        own = replace(settings.for_agent(self.agent), **self._given)
+        return replace(settings, agents={**settings.agents, self.agent: own})
 
     def _check_model(self, model: object, base_url: str | None) -> None:
         settings = self._live().for_agent(self.agent)

@@ -20,7 +20,7 @@ def refine(purpose: str, prompt: str, output: object, **options: Unpack[Options]
     Off by default: then the output comes back untouched and no model is called. An invalid original raises
     `InvalidOutputError`. Any later failure leaves the best valid output, or with `strict` raises `RefineError`.
     """
-    return refine_with(config.load(Path.cwd()), purpose, prompt, output, options)
+    return refine_with(_settings(options), purpose, prompt, output, options)
 
 
 async def arefine(purpose: str, prompt: str, output: object, **options: Unpack[Options]) -> Refined:
@@ -46,8 +46,10 @@ async def arefine(purpose: str, prompt: str, output: object, **options: Unpack[O
         options["validator"] = on_this_loop(validator)
     cancelled = threading.Event()
     try:
-        return await asyncio.to_thread(
-            refine_with, config.load(Path.cwd()), purpose, prompt, output, options, cancelled
-        )
+        return await asyncio.to_thread(refine_with, _settings(options), purpose, prompt, output, options, cancelled)
     finally:
         cancelled.set()
+
+
+def _settings(options: Options) -> config.Settings:
+    return config.load(Path.cwd(), home=options.get("home"))

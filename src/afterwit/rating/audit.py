@@ -1,12 +1,14 @@
 """The run that each loop leaves. It keeps the scores and the remarks, never the prompt or the answers."""
 
 import hashlib
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from afterwit.config.refine import Criterion, RefineSettings
 from afterwit.rating.records import Attempt, Decision, Refined
+from afterwit.rating.scores import HIGHEST
 from afterwit.redact import redact
 from afterwit.store import runs
 
@@ -28,11 +30,12 @@ class Audit(Struct, frozen=True, kw_only=True):
     error: str | None = None
 
 
-def opened(purpose: str, prompt: str, rules: RefineSettings, model: str, judge: str | None) -> Audit:
+def opened(purpose: str, asked: str, rules: RefineSettings, model: str, judge: str | None) -> Audit:
+    """`asked` is the prompt and the original answer."""
     replace = msgspec.structs.replace
     return Audit(
         purpose=redact(purpose),
-        request=hashlib.sha256(redact(prompt).encode(errors="replace")).hexdigest()[:12],
+        request=hashlib.sha256(redact(asked).encode(errors="replace")).hexdigest()[:12],
         model=model,
         judge=judge,
         criteria=[replace(one, label=redact(one.label), prompt=redact(one.prompt)) for one in rules.criteria],
@@ -49,6 +52,29 @@ def status(result: Refined) -> runs.Status:
     if result.error:
         return "error"
     return "success" if result.decision == "passed" or result.best else "no_op"
+
+
+def table(details: dict[str, Any]) -> list[str]:
+    """A run's scores for a person: a row for each criterion, and a column for each attempt."""
+    audit = msgspec.convert(details, Audit)
+    width = max(len(criterion.id) for criterion in audit.criteria) + 2
+    rows = [["", "needs", *(f"improvement {one.number}" if one.number else "original" for one in audit.attempts)]]
+    for criterion in audit.criteria:
+        marks = [_mark(attempt, criterion) for attempt in audit.attempts]
+        rows.append([criterion.id, f"{criterion.threshold * HIGHEST:g}", *marks])
+    lines = [
+        f"{name:{width}}{needs:7}{''.join(f'{mark:15}' for mark in marks)}".rstrip() for name, needs, *marks in rows
+    ]
+    for attempt in audit.attempts:
+        label = rows[0][2 + attempt.number].capitalize()
+        lines += [f"{label}, {score.id}: {' '.join(score.rationale.split())}" for score in attempt.failed_scores]
+        lines += [f"{label}, a check: {' '.join(fault.split())}" for fault in attempt.failed_checks]
+    return [f"Decision: {audit.decision or 'none'}. Rated by {audit.judge or audit.model}.", *lines]
+
+
+def _mark(attempt: Attempt, criterion: Criterion) -> str:
+    score = next((one for one in attempt.scores if one.id == criterion.id), None)
+    return f"{score.score:g} {'pass' if score.passed else 'fail'}" if score else "not rated"
 
 
 def summary(purpose: str, result: Refined) -> str:

@@ -36,14 +36,13 @@ class Contract:
             self.rules = f"It must fit this JSON schema: {json.dumps(describe())}"
         self._validator = validator
         try:
-            self.original = find_objects(given if isinstance(given, str) else _as_json(given))[0]
-            self._validated(self.original)
+            self.original, _ = self._found_in(given if isinstance(given, str) else _as_json(given))
         except Exception as error:
             raise InvalidOutputError(f"The {purpose} output is not valid: {_explain(error)}.") from error
 
     def improvement(self, answer: str) -> Document:
         try:
-            document = self._validated(find_objects(answer)[0])
+            _, document = self._found_in(answer)
             if self._fields is not None:
                 document = _same_fields(document, self.original, self._fields)
             self.as_given(document)  # the caller's own type has to hold it too
@@ -62,6 +61,16 @@ class Contract:
         if isinstance(self._given, str):
             return json.dumps(document, ensure_ascii=False, indent=2)
         return document if isinstance(self._given, dict) else self.parsed(document)
+
+    def _found_in(self, text: str) -> tuple[Document, Document]:
+        """The longest valid object, as written and in its normal form. Prose may quote other JSON beside it."""
+        faults = []
+        for document in find_objects(text):
+            try:
+                return document, self._validated(document)
+            except Exception as fault:
+                faults.append(fault)
+        raise faults[0]
 
     def _validated(self, document: Document) -> Document:
         if build := getattr(self._validator, "model_validate_json", None):

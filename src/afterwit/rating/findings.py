@@ -28,20 +28,26 @@ class _Rating(NamedTuple):
 
 def weak_criteria(store: Store, project: str | None = None) -> list[Finding]:
     """Of this project's runs and those that name none; of all runs without a `project`."""
-    latest: dict[tuple[str, str, str], dict[str, _Rating]] = defaultdict(dict)
+    ratings: dict[tuple[str, str, str], list[_Rating]] = defaultdict(list)
     for run in runs.recent(store, kind="refine", limit=RUNS_READ):
         if run.details.get("attempts") and (project is None or run.project in (None, project)):
             audit = msgspec.convert(run.details, Audit)
-            for score in audit.attempts[0].scores:  # a request that was run again counts once
-                latest[run.agent or "", audit.purpose, score.id].setdefault(audit.request, _Rating(run, audit, score))
-    found = (_finding(list(latest[key].values())[:RECENT_REQUESTS]) for key in sorted(latest))
+            for score in audit.attempts[0].scores:
+                ratings[run.agent or "", audit.purpose, score.id].append(_Rating(run, audit, score))
+    found = (_finding(ratings[key]) for key in sorted(ratings))
     return sorted(filter(None, found), key=lambda finding: -finding.sessions)
 
 
-def _finding(ratings: list[_Rating]) -> Finding | None:
+def _finding(every: list[_Rating]) -> Finding | None:
+    latest: dict[str, _Rating] = {}
+    for rating in every:  # one answer that was rated again is no new evidence
+        latest.setdefault(rating.audit.request, rating)
+    ratings = list(latest.values())[:RECENT_REQUESTS]
     failed = [rating for rating in ratings if not rating.score.passed]
+    requests = {rating.audit.request for rating in failed}
+    occurrences = sum(rating.audit.request in requests and not rating.score.passed for rating in every)
     share = len(failed) / len(ratings)
-    if len(failed) < MIN_FAILURES - 1 or share < MIN_SHARE:
+    if occurrences < MIN_FAILURES - 1 or share < MIN_SHARE:
         return None
     run, audit, score = failed[0]
     criterion = next(one for one in audit.criteria if one.id == score.id)
@@ -62,7 +68,7 @@ def _finding(ratings: list[_Rating]) -> Finding | None:
         + " Asking for it up front is cheaper than an improvement each time." * is_enough,
         sessions=len(failed),
         chances=len(ratings),
-        occurrences=len(failed),
+        occurrences=occurrences,
         scope="cross-repo" if len(projects) > 1 else "project" if projects else "global",
         projects=projects,
         hosts=[],

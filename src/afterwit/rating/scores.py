@@ -46,12 +46,18 @@ def _by_id(objects: list[dict[str, Any]], ids: set[str]) -> dict[str, Any]:
         if isinstance(part, dict) and ids & part.keys():
             return part
         if isinstance(part, list):
-            pairs = [(str(item.get("id", item.get("criterion"))), item) for item in part if isinstance(item, dict)]
+            pairs = [(_id_of(item), item) for item in part if isinstance(item, dict)]
             if rated := [name for name, _ in pairs if name in ids]:
                 if len(set(rated)) < len(rated):
                     raise ValueError(f"`{max(rated, key=rated.count)}` is rated twice")
                 return dict(pairs)
     return {}
+
+
+def _id_of(rating: dict[str, Any]) -> str:
+    return next(
+        (str(rating[name]) for name in ("id", "criterion", "criterionId", "criterion_id") if name in rating), ""
+    )
 
 
 def _score(criterion: Criterion, rating: object) -> Score:

@@ -1,6 +1,7 @@
 """One refine call from end to end: its settings, its models, the loop and the run."""
 
 import inspect
+import os
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
@@ -23,13 +24,14 @@ from afterwit.store import Store, open_store, runs
 class Options(TypedDict, total=False):
     model: object  # a name or a model object
     base_url: str | None
-    system: str  # the system prompt of the original request
+    system: str | None  # the system prompt of the original request
     validator: Validator | None  # in place of the built-in one; it registers any other purpose
     checks: Sequence[Check]
     judge: object  # another model to do the rating
     judge_base_url: str | None
     agent: str | None  # whose settings apply, and whose run it is
     project: str | None
+    home: str | os.PathLike[str] | None  # in place of AFTERWIT_HOME
     # These override the settings.
     enabled: bool | None
     criteria: Sequence[Criterion | Mapping[str, Any]] | None
@@ -45,19 +47,19 @@ def refine_with(
     options: Options,
     cancelled: threading.Event | None = None,
 ) -> Refined:
-    _check(options)
+    _check(prompt, options)
     agent = settings.for_agent(options.get("agent"))
     rules = agent.refine.for_purpose(purpose).overridden(_overrides(options))
     if not rules.enabled or not (purpose in BUILT_IN or options.get("validator")):
         return Refined(output, "disabled")
     contract = Contract(purpose, output, options.get("validator"))
     checks, cancelled = options.get("checks", ()), cancelled or threading.Event()
-    asked = Request(redact(options.get("system", "")), [Message("user", redact(prompt))])
+    asked = Request(redact(options.get("system") or ""), [Message("user", redact(prompt))])
     with open_store(settings) as store:
         model = connect(store, agent, options.get("model"), options.get("base_url"))
         judge = _judge(store, agent, rules, options, model)
         loop = Loop(asked, contract, rules, model, judge, checks, cancelled)
-        record = audit.opened(purpose, prompt, rules, model.name, judge.name if judge else None)
+        record = audit.opened(purpose, f"{prompt}{contract.original}", rules, model.name, judge.name if judge else None)
         whose = {"agent": options.get("agent"), "project": options.get("project")}
         run = runs.start(store, "refine", details=msgspec.to_builtins(record), **whose)
         try:
@@ -84,7 +86,9 @@ def refine_with(
     return result
 
 
-def _check(options: Options) -> None:
+def _check(prompt: object, options: Options) -> None:
+    if not isinstance(prompt, str):
+        raise TypeError(f"refine() takes the prompt as a string, not {type(prompt).__name__}")
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"refine() has no option `{min(unknown)}`")
     if any(map(inspect.iscoroutinefunction, [options.get("validator"), *options.get("checks", ())])):

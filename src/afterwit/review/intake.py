@@ -127,7 +127,7 @@ class Intake:
             conversation=self._conversation,
             decision=decision,
             model=model,
-            base_url=base_url,
+            base_url=base_url and redact(base_url),
             write_approval=self._settings.write_approval,
             system=progress.system,
             last_turn=progress.last_turn,

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError
 from afterwit.jobs import MAX_ATTEMPTS, Handler, Job
+from afterwit.redact import redact
 from afterwit.review import record
-from afterwit.review.order import OWN_MODEL, Order
+from afterwit.review.order import OWN_MODEL, Order, model_and_url
 from afterwit.store import Store, conversations
 
 
@@ -29,7 +30,9 @@ def handler(load_settings: Callable[[], Settings], own_model: object = None) -> 
             error = AfterwitError("It was queued for a model object that this process does not have. Name a model.")
             record.finish(store, *record.begin(store, job.id, conversation, order.decision), error)
             return
-        base_url = current.base_url if order.model == OWN_MODEL else order.base_url
+        _, own_url = model_and_url(current)
+        # A password in the URL was not stored with the job, but this process may know it.
+        base_url = own_url if order.model == OWN_MODEL or order.base_url == redact(own_url or "") else order.base_url
         session = order.session or conversations.session(store, conversation, order.last_turn)
         settings = replace(settings, agents={conversation.agent: ordered})
         Fork(store, settings, session, conversation, order.decision, order.system, job.id).review(model, base_url)

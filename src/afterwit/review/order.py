@@ -15,7 +15,7 @@ class Order(Struct, frozen=True, kw_only=True):
     conversation: Identity
     decision: Decision
     model: str
-    base_url: str | None = None
+    base_url: str | None = None  # redacted
     write_approval: bool = False
     system: str = ""
     last_turn: int = 0  # of the stored turns, the one that set it off

@@ -9,7 +9,8 @@ from itertools import combinations
 
 from msgspec import Struct
 
-from afterwit.assets import skillfile, skills, terms
+from afterwit.assets import skills, terms
+from afterwit.assets.formats import skillfile
 from afterwit.assets.records import Caller
 from afterwit.errors import AfterwitError, RefusedError
 from afterwit.models import Message, Metered, ModelError, Request, connect
@@ -18,6 +19,7 @@ from afterwit.models.prompts import prompt
 from afterwit.models.transcript import escape
 from afterwit.redact import redact
 from afterwit.review.evidence.wording import addresses
+from afterwit.review.order import OWN_MODEL, model_and_url
 from afterwit.session import Tokens
 from afterwit.store import Store, answers
 from afterwit.store.skills import Skill
@@ -39,9 +41,10 @@ class _Answer(Struct):
     body: str = ""
 
 
-def consolidate(store: Store, caller: Caller, candidates: Sequence[Skill]) -> Tokens:
-    """A failure is logged and ends the merging: the rest of the curation stands."""
-    model = connect(store, caller.settings)
+def consolidate(store: Store, caller: Caller, candidates: Sequence[Skill], own_model: object = None) -> Tokens:
+    """On the model that reviews. A failure is logged and ends the merging: the rest of the curation stands."""
+    name, base_url = model_and_url(caller.settings)
+    model = connect(store, caller.settings, own_model if name == OWN_MODEL else name, base_url)
     merged: set[str] = set()
     asked = 0
     for pair in _overlapping(candidates):
