@@ -86,6 +86,13 @@ def page(store: Store, storages: Sequence[str], state: str, after: str, limit: i
     return [_skill(row) for row in store.all(query, *values, name, storage, limit, offset)]
 
 
+def named_with(store: Store, storages: Sequence[str], state: str, part: str, limit: int) -> list[Skill]:
+    """Those with `part` in their name, shortest first."""
+    where, values = _within(store, storages, state)
+    query = f"SELECT * FROM skills WHERE {where} AND REPLACE(name, ?, '') <> name ORDER BY LENGTH(name), name LIMIT ?"
+    return [_skill(row) for row in store.all(query, *values, part, limit)]
+
+
 def count(store: Store, storages: Sequence[str], state: str = "") -> int:
     where, values = _within(store, storages, state)
     return int(store.all(f"SELECT COUNT(*) AS found FROM skills WHERE {where}", *values)[0]["found"])
@@ -108,8 +115,9 @@ def ranked(store: Store, storages: Sequence[str], terms: Sequence[str], limit: i
     rarity = [value for row in spread for value in (row["term"], math.log(1 + total / row["skills"]))]
     cases = " ".join(["WHEN ? THEN CAST(? AS DOUBLE PRECISION)"] * len(spread))
     rows = store.all(
-        f"SELECT storage, name, SUM(weight * CASE term {cases} END) AS score FROM skill_terms WHERE {where} "
-        "GROUP BY name, storage ORDER BY score DESC, name LIMIT ?",
+        # Grouped by an expression, or SQLite reads every term in the primary key's order.
+        f"SELECT MIN(storage) AS storage, MIN(name) AS name, SUM(weight * CASE term {cases} END) AS score "
+        f"FROM skill_terms WHERE {where} GROUP BY storage || '/' || name ORDER BY score DESC, 2, 1 LIMIT ?",
         *(*rarity, *values, limit),
     )
     return [skill for row in rows if (skill := get(store, row["storage"], row["name"]))]

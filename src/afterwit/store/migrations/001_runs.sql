@@ -17,6 +17,7 @@ CREATE INDEX runs_by_team ON runs (team, seq);
 CREATE INDEX runs_by_agent ON runs (team, agent, seq);
 CREATE INDEX runs_by_project ON runs (team, project, seq);
 CREATE INDEX runs_by_conversation ON runs (team, conversation, seq);
+CREATE INDEX runs_by_kind ON runs (team, kind, seq);
 CREATE INDEX runs_by_status ON runs (team, status, seq);
 CREATE INDEX runs_by_start ON runs (team, started);
 

@@ -111,9 +111,10 @@ def _of_change(store: Store, change: Change, digests: Sequence[Digest]) -> Histo
     state = standing.of(store, change)
     end = standing.removed_by(change) if state == "removed" else float("inf")
     lesson = change.lesson or Lesson(finding="", key="", wording=change.text, projects=(change.project,))
+    matcher = chances.matcher_of(change.lesson)
+    digests = digests if matcher else [digest for digest in digests if digest.started >= change.time]
     reached = [digest for digest in digests if _reaches(lesson, change.path, digest) and _runs_as(change, digest)]
     loaded = [digest for digest in reached if change.time <= digest.started < end]
-    matcher = chances.matcher_of(change.lesson)
     if not matcher:
         return History(change, None, loaded=loaded, standing=state)
     had_it = _given_in_trials(store, lesson.finding)
