@@ -14,9 +14,10 @@ def test_the_demo_tells_the_whole_story_and_touches_nothing_of_the_users(cli, tm
     before = (sorted(tmp_path.rglob("*")), dict(os.environ), Path.cwd())
     demo = cli("demo")
     assert (demo.status, demo.err) == (0, "")
-    told = ["Session Reflection Report", "pnpm test", "Skipped", "Wrote a rule", "Working:", "No effect:", "Retire:"]
+    told = ["Findings", "uv run pytest", "Skipped", "Wrote 3 rules", "Working:", "No effect:", "Retire:"]
     assert sorted(told, key=demo.out.index) == told
     assert demo.out.count("Retire:") == 1
+    assert demo.out.count("\n") < 80
     assert (sorted(tmp_path.rglob("*")), dict(os.environ), Path.cwd()) == before
 
 
@@ -28,10 +29,11 @@ def test_a_kept_demo_can_be_looked_into(cli, tmp_path, monkeypatch):
     verdicts = cli("impact", "--json").json["totals"]["verdicts"]
     assert verdicts["working"] >= 1
     assert "no_effect" not in verdicts
-    assert (folder / "ledger/AGENTS.md").read_text() == samples.load().repositories["ledger"].files["AGENTS.md"]
-    assert {one["host"] for one in cli("sessions", "--last", "all", "--json").json["sessions"]} == set(
-        samples.load().models
-    )
+    rules = (folder / "ledger/AGENTS.md").read_text("utf-8")
+    assert rules.startswith(samples.load().files["AGENTS.md"])
+    assert ("uv run pytest" in rules, "DTZ011" in rules) == (True, False)
+    hosts = {one["host"] for one in cli("sessions", "--last", "all", "--json").json["sessions"]}
+    assert hosts == set(samples.load().models)
 
 
 def test_a_folder_that_holds_something_is_not_written_in(cli, home):

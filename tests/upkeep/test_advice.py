@@ -1,3 +1,4 @@
+import pytest
 
 from tests.support.lessons import DAY
 
@@ -61,6 +62,17 @@ def test_a_lesson_that_worked_is_kept_however_long_it_is_idle(applied):
     applied.clock += 100 * DAY
     applied.play("-")
     assert applied.recommended() == []
+
+
+@pytest.mark.parametrize(("days", "later"), [(100, "-"), (0, "x" * 12)])
+def test_a_line_that_was_put_right_is_never_put_wrong_again(work, days, later):
+    work.rules.write_text("# Shop\n\n- Run the tests with `npm test`.\n")
+    work.play("x" * 12)
+    work.apply()
+    assert "`npm test`" not in work.rules.read_text("utf-8")
+    work.clock += days * DAY
+    work.play(later)
+    assert work.recommended() == []
 
 
 def test_a_stale_lesson_is_proposed_for_removal(applied):

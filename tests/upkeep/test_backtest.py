@@ -1,4 +1,3 @@
-
 from afterwit.session import timestamp
 from tests.support.lessons import FAILS
 

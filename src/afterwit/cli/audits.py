@@ -5,7 +5,7 @@ from collections import defaultdict
 from afterwit.cli.paragraphs import paragraph
 from afterwit.cli.terminal import Style, say
 from afterwit.mine.wording import clip, counted
-from afterwit.reflect.wording import short_path
+from afterwit.reflect.report.wording import short_path
 from afterwit.upkeep.audit.overlaps import Overlap, Place
 from afterwit.upkeep.audit.report import Audit, AuditedFile, AuditedLine, Status
 
@@ -35,17 +35,16 @@ def show_audit(audit: Audit, every_line: bool) -> None:
         _show_places(overlap.first, overlap.second)
     _show_duplicates(audit.duplicates, every_line)
     say('\n"Never relevant" is no reason to delete a line: a safety rule is meant to be idle.', "dim")
+    if any(line.status == "ignored" and not line.added_at for line in audit.lines):
+        say("Where git does not know a line's age, a session that ignored it may be older than the line.", "dim")
     if not every_line:
         say("`--verbose` lists every line. `afterwit reflect` proposes edits.")
 
 
 def _show_file(file: AuditedFile, lines: list[AuditedLine], every_line: bool) -> None:
-    loaded = (
-        f"loaded by {', '.join(file.hosts)} in {counted(file.sessions, 'session')}"
-        if file.hosts
-        else "loaded by no host"
-    )
-    say(f"{short_path(file.path)}: about {file.tokens:,} tokens a session, {loaded}", "bold")
+    say(short_path(file.path), "bold")
+    hosts, sessions = ", ".join(file.hosts) or "no host", counted(file.sessions, "session")
+    say(f"  About {file.tokens:,} tokens a session. Loaded by {hosts}: {sessions}.", "dim")
     if not file.sessions:
         say("  No session read loaded it, so its lines cannot be judged.")
         return
@@ -78,9 +77,8 @@ def _show_duplicates(duplicates: list[Overlap], every_line: bool) -> None:
     if pairs:
         say("\nDuplicates", "bold")
     for (first, second), shared in pairs.items():
-        say(
-            f"  {short_path(first)} and {short_path(second)} share {counted(len(shared), 'line')}. {_loaded_by(shared[0])}"
-        )
+        files = f"{short_path(first)} and {short_path(second)}"
+        paragraph(f"{files} share {counted(len(shared), 'line')}. {_loaded_by(shared[0])}", lead="  ")
         for overlap in shared if every_line else shared[:SHOWN] if shared[0].hosts else ():
             _show_places(overlap.first)
 

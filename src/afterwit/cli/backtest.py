@@ -10,6 +10,8 @@ from afterwit.cli.terminal import add_json_flag, print_json, say
 if TYPE_CHECKING:
     from afterwit.upkeep.backtest import Backtest
 
+TITLE_WIDTH = 64
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--project", type=Path, metavar="DIR", help="only this repository's sessions")
@@ -42,16 +44,22 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _show(backtest: "Backtest", sessions: int) -> None:
+    from afterwit.cli.paragraphs import paragraph
     from afterwit.mine.wording import clip, counted
 
     if not backtest.lessons:
-        say(f"Nothing is recommended from {counted(sessions, 'session')}, so there is nothing to replay.")
+        say(f"No lesson with a signature comes from {counted(sessions, 'session')}, so there is nothing to replay.")
         return
-    say(backtest.line or "Backtest: no friction came after its lesson could first have been recommended.", "bold")
+    paragraph(backtest.line or "Backtest: no friction came after its lesson could first have been found.", "bold")
     say(f"\n{'First found':12}{'Later':>9}{'Tokens':>10}{'Minutes':>9}  Lesson", "dim")
     for one in backtest.lessons:
         figures = f"{one.recommended_at[:10]:12}{one.failures:9,}{one.tokens:10,}{one.minutes:9.1f}"
-        say(f"{figures}  {clip(one.title, 64)}  {one.finding}")
-    say(f"\nReplayed {counted(sessions, 'session')} in time order. `Later` counts the failures after that day.", "dim")
+        say(f"{figures}  {one.finding}  {clip(one.title, TITLE_WIDTH)}")
+    if backtest.unmeasured:
+        say(f"Not replayed, for want of a signature: {', '.join(backtest.unmeasured)}")
+    say(
+        f"\nReplayed {counted(sessions, 'session')} in time order. `Later` counts the failures in later sessions.",
+        "dim",
+    )
     say("It is an upper bound: it assumes that each lesson was applied at once, and always obeyed.", "dim")
     say("`afterwit impact` measures what applied lessons really saved.", "dim")

@@ -2,6 +2,8 @@
 
 import argparse
 import shlex
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         with TemporaryDirectory(prefix="afterwit-demo-", ignore_cleanup_errors=True) as scratch:
             _tell(Path(scratch).resolve())
-        say("\nThe scratch folder is gone. `afterwit demo --keep DIR` keeps one, to open the portal on.")
+        say("\nThe scratch folder is gone. `afterwit demo --keep DIR` keeps it, to open the portal on.", "dim")
     paragraph("Next: `afterwit reflect` in one of your repositories, or `afterwit reflect --sessions` for all of them.")
     return 0
 
@@ -44,60 +46,48 @@ def _emptied(folder: Path) -> Path:
 
 
 def _tell(folder: Path) -> None:
-    from afterwit.cli.effects import show_effect, show_totals
+    from afterwit.cli.effects import show_effects, show_totals
     from afterwit.cli.outline import print_outline
     from afterwit.demo import story
-    from afterwit.reflect.outline import of_report
+    from afterwit.reflect.report.outline import of_report
 
-    paragraph(
-        "The sessions and repositories here are invented. All else is the real pipeline, in a scratch folder.", "dim"
-    )
-    with story.inside(folder):
-        visits = story.play()
+    paragraph("The sessions are invented. All else is the real afterwit, in a scratch folder, with no model.", "dim")
+    with story.inside(folder), closing(story.play()) as visits:
         first = next(visits)
-        _chapter(f"1. Found. After {first.day} days of work", "afterwit reflect --sessions")
+        _chapter("Found", first, "afterwit reflect")
         print_outline(of_report(first.report))
-        _chapter("2. Applied", "afterwit apply")
-        _show_changes(first)
+        _chapter("Applied", first, "afterwit apply")
+        _show_written(first)
         second = next(visits)
-        _chapter(f"3. Measured. {second.day - first.day} days later", "afterwit impact")
-        show_totals(second.impact)
-        for verdict in ("working", "no_effect", "too_early"):
-            if effects := [effect for effect in second.impact.lessons if effect.verdict == verdict]:
-                say()
-                show_effect(max(effects, key=lambda effect: effect.before.rate * effect.after.sessions))
-        _chapter("4. A second chance for what did nothing", "afterwit reflect --sessions && afterwit apply")
+        _chapter("Measured", second, "afterwit impact")
+        show_effects(second.impact.lessons)
+        _chapter("A second chance", second, "afterwit reflect && afterwit apply")
         _show_upkeep(second)
         last = next(visits)
-        _chapter(f"5. Retired. {last.day - second.day} days later", "afterwit reflect --sessions && afterwit apply")
+        _chapter("Retired", last, "afterwit reflect && afterwit apply")
         _show_upkeep(last)
         say()
         show_totals(last.afterwards)
-        visits.close()
 
 
-def _chapter(title: str, command: str) -> None:
-    say(f"\n{f'── {title} ':─<{width()}}", "cyan")
-    say(f"$ {command}\n", "dim")
+def _chapter(title: str, visit: "Visit", command: str) -> None:
+    say(f"\n{f'── {title} · day {visit.day} · $ {command} ':─<{width()}}", "cyan")
 
 
-def _show_changes(visit: "Visit") -> None:
-    from afterwit.reflect.wording import short_path
+def _show_written(visit: "Visit") -> None:
+    from afterwit.mine.wording import counted
+    from afterwit.reflect.report.wording import short_path
 
-    for change in visit.changes:
-        say(f"Wrote a {change.form} to {short_path(change.path)} ({change.id})")
-    say("Each change is journalled, and `afterwit undo` takes it back.", "dim")
+    for (form, path), times in Counter((change.form, change.path) for change in visit.changes).items():
+        say(f"Wrote {counted(times, form)} to {short_path(path)}. `afterwit undo` takes a change back.")
 
 
 def _show_upkeep(visit: "Visit") -> None:
-    from afterwit.reflect.wording import short_path
     from afterwit.upkeep.impact.standing import diff_lines
 
     for change in visit.changes:
         paragraph(change.title, "bold")
         paragraph(change.reason, lead="  ")
-        say(f"  {short_path(change.path)}", "dim")
-        for line in filter(None, diff_lines(change.files[0], "-")):
-            paragraph(line.removeprefix("- "), "red", "  - ")
-        for line in filter(None, diff_lines(change.files[0], "+")):
-            paragraph(line.removeprefix("- "), "green", "  + ")
+        added, removed = (list(filter(None, diff_lines(change.files[0], mark))) for mark in "+-")
+        for line in added or removed:
+            paragraph(line, "green" if added else "red", "  + " if added else "  - ")

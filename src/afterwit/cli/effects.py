@@ -3,7 +3,7 @@
 from afterwit.cli.paragraphs import paragraph
 from afterwit.cli.terminal import Style, say
 from afterwit.mine.wording import counted
-from afterwit.reflect.wording import minutes, short_path
+from afterwit.reflect.report.wording import minutes, short_path
 from afterwit.upkeep.impact.effects import Effect, Impact, Rate, Saving
 from afterwit.upkeep.impact.verdicts import Verdict
 
@@ -23,10 +23,8 @@ def show_impact(impact: Impact) -> None:
         say("`afterwit impact --existing` audits the instruction files that you already have.")
         return
     show_totals(impact)
-    for verdict in _STYLES:
-        for effect in (effect for effect in impact.lessons if effect.verdict == verdict):
-            say()
-            show_effect(effect)
+    say()
+    show_effects(impact.lessons)
     say()
     paragraph(
         "Before and after is an observation: other things change too. `afterwit apply --trial` tests cause.", "dim"
@@ -40,10 +38,17 @@ def show_totals(impact: Impact) -> None:
     verdicts = ", ".join(f"{totals.verdicts[one]} {_named(one)}" for one in _STYLES if one in totals.verdicts)
     say(f"{counted(len(impact.lessons), 'lesson')}: {verdicts}.", "bold")
     saved = f"Saved about {_saving(totals.saved)}. " if totals.saved != Saving() else ""
-    paragraph(f"{saved}Carrying the lessons in prompts has cost {totals.tokens_spent:,} tokens.")
+    paragraph(f"{saved}Loading these lessons, once a session, has cost {totals.tokens_spent:,} tokens.")
 
 
-def show_effect(effect: Effect) -> None:
+def show_effects(effects: list[Effect]) -> None:
+    for number, effect in enumerate(sorted(effects, key=lambda effect: list(_STYLES).index(effect.verdict))):
+        if number:
+            say()
+        _show_effect(effect)
+
+
+def _show_effect(effect: Effect) -> None:
     paragraph(effect.title, _STYLES[effect.verdict], f"{_named(effect.verdict).capitalize()}: ")
     since = f"{f'trial {effect.trial}, started' if effect.trial else 'applied'} {effect.applied_at[:10]}"
     rent = f"{counted(effect.tokens_per_session, 'token')} a session"
@@ -56,14 +61,14 @@ def show_effect(effect: Effect) -> None:
         labels = ("without", "with") if effect.trial else ("before", "after")
         for label, period, rate in zip(labels, ("before", "after"), (effect.before, effect.after), strict=True):
             chart = "".join(_bar(point.hit / point.sessions) for point in effect.series if point.period == period)
-            say(f"  {label:8}{rate_text(rate):34}{chart}".rstrip())
+            say(f"  {label:8}{_rate(rate):34}{chart}".rstrip())
     for sentence in (effect.summary, *effect.notes):
         paragraph(sentence, lead="  ")
     if effect.saved != Saving():
         say(f"  Saved about {_saving(effect.saved)}.")
 
 
-def rate_text(rate: Rate) -> str:
+def _rate(rate: Rate) -> str:
     if not rate.sessions:
         return "no chance yet"
     return f"{f'{rate.hit} of {rate.sessions}':11}{rate.rate:4.0%} ({rate.low:.0%} to {rate.high:.0%})"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from afterwit.cli.selection import add_selection_flags, gather_aloud, selection
-from afterwit.cli.terminal import add_json_flag, print_json
+from afterwit.cli.terminal import add_json_flag, print_json, warn
 
 if TYPE_CHECKING:
     from afterwit.store import Store
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--existing", action="store_true", help="audit the instruction files that are already there")
     parser.add_argument("--verbose", action="store_true", help="with --existing, list every line")
-    parser.add_argument("--project", type=Path, metavar="DIR", help="the checkout, if not that of the current folder")
+    parser.add_argument("--project", type=Path, metavar="DIR", help="the checkout to audit, and that --from is about")
     add_selection_flags(parser)
     add_json_flag(parser)
     parser.set_defaults(last=None)
@@ -33,6 +33,8 @@ def _measure(store: "Store", args: argparse.Namespace) -> None:
     from afterwit.cli.effects import show_impact
     from afterwit.upkeep.impact.report import measure
 
+    if args.last or args.since or args.hosts:
+        warn("A verdict counts every session read so far. --last, --since and --host only limit what is read now.")
     impact = measure(store, gather_aloud(store, selection(args, adopt=args.project)).digests)
     (print_json if args.json else show_impact)(impact)
 

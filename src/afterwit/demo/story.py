@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,11 +51,11 @@ def inside(folder: Path) -> Iterator[None]:
         os.environ.update(outside)
 
 
-def play() -> Iterator[Visit]:
+def play() -> Generator[Visit, None, None]:
     """Call this `inside` an empty folder."""
     home, script, settings = Path.home(), samples.load(), config.load()
     day_zero = (time.time() // DAY - VISITS[-1]) * DAY
-    samples.write_repositories(script, home)
+    repository = samples.write_repository(script, home)
     sessions = list(samples.sessions(script, home, day_zero))
     with open_store(settings) as store:
         for since, day in zip((0, *VISITS), VISITS, strict=False):
@@ -63,9 +63,8 @@ def play() -> Iterator[Visit]:
             for session in sessions:
                 if day_zero + since * DAY <= session.started < now:
                     samples.write_session(session, home)
-            report = reflect(store, settings, Request(all_projects=True, last=None))
+            report = reflect(store, settings, Request(project=repository))
             impact = measure(store)
-            # After the first visit the story follows its lessons, and leaves new findings waiting.
-            accepted = [one for one in report.with_verdict("recommend") if not since or one.kind == "lesson"]
+            accepted = report.with_verdict("recommend")
             outcomes = [gate.apply(store, proposals.get(store, finding.id), at=now) for finding in accepted]
             yield Visit(day, report, impact, [one.change for one in outcomes if one.change], measure(store))

@@ -1,1 +1,1 @@
-"""Looking after what was learned: impact, trials, the audit, the backtest, curation and snapshots."""
+"""Looks after what was learned: measures it, acts on the verdicts, audits what was there, and curates skills."""

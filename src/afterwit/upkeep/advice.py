@@ -64,15 +64,24 @@ def _on_trial(store: Store, one: History, trial: Trial) -> Advice | None:
 
 def _on(store: Store, one: History, change: Change, lesson: Lesson) -> Advice | None:
     notes = " ".join(sentences.notes(one))
-    if one.mended or (one.idle_days and one.verdict != "working"):
+    is_correction = _is_correction(change)
+    if one.mended or (one.idle_days and one.verdict != "working" and not is_correction):
         return _advice(one, lesson, "Retire", notes, _removal(store, one, change, f"expire:{lesson.finding}"))
     if one.verdict in ("no_effect", "worse"):
         reason = f"{sentences.summary(one)} {notes}".strip()
+        if one.verdict == "no_effect" and is_correction:
+            return _advice(one, lesson, "Did not help", f"{reason} An undo would bring the wrong line back.", None)
         if one.verdict == "no_effect" and (stronger := _stronger(one, change, lesson)):
             return _advice(one, lesson, "Strengthen", f"{reason} Say it first, and more sharply.", stronger)
         reason += " This was its stronger form." if change.replaces else ""
         return _advice(one, lesson, "Retire", reason, _removal(store, one, change, _RETIRE + lesson.finding))
     return _advice(one, lesson, "Came back", notes, None) if one.relapse else None
+
+
+def _is_correction(change: Change) -> bool:
+    """It put a wrong line right. So it costs no tokens, and taking it back gains nothing."""
+    is_stressed = any(_STRESS in line for line in standing.diff_lines(change.files[0], "+"))
+    return bool(standing.diff_lines(change.files[0], "-")) and change.form == "rule" and not is_stressed
 
 
 def _stronger(one: History, change: Change, lesson: Lesson) -> Proposal | None:

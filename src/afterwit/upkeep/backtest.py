@@ -1,6 +1,7 @@
 """Replays history: when each lesson would first have been recommended, and how much friction came later."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -29,6 +30,7 @@ class Backtest(Struct, frozen=True):
     """The totals count each failure once, however many lessons it falls under."""
 
     lessons: list[Replayed]
+    unmeasured: list[str]  # the findings that have no signature to replay
     failures: int
     tokens: int
     minutes: float
@@ -39,15 +41,17 @@ class Backtest(Struct, frozen=True):
 def replay(digests: Iterable[Digest], findings: Sequence[Finding], applied: Collection[str] = ()) -> Backtest:
     """For the findings that are recommended, and those whose id is in `applied`."""
     lessons = [one for one in findings if one.kind != "lesson" and (one.verdict == "recommend" or one.id in applied)]
-    sessions = distinct(digests) if lessons else []
+    sessions = sorted(distinct(digests), key=lambda digest: digest.ended) if lessons else []
     replayed: list[Replayed] = []
+    unmeasured: list[str] = []
     later_signals: dict[tuple[str, str], Signal] = {}
     for finding in lessons:
-        met = chances.met((one for one in sessions if one.project.key in finding.projects), finding.matcher)
+        in_scope = [one for one in sessions if one.project.key in finding.projects]
+        met = chances.met(in_scope, finding.matcher)
         if not met:
+            unmeasured.append(finding.id)
             continue
-        met.sort(key=lambda chance: chance.digest.ended)
-        known = _first_recommended(met)
+        known = _first_recommended(met, in_scope)
         since = met[known - 1].digest.ended
         later = [chance for chance in met[known:] if chance.digest.started >= since]
         signals = {(chance.digest.session, one.event): one for chance in later for one in chance.signals}
@@ -59,14 +63,20 @@ def replay(digests: Iterable[Digest], findings: Sequence[Finding], applied: Coll
         f"{tokens:,} tokens and {minutes:.0f} min (an upper bound)."
     )
     replayed.sort(key=lambda one: (-one.failures, one.finding))
-    return Backtest(replayed, failures, tokens, minutes, line if failures else "")
+    return Backtest(replayed, unmeasured, failures, tokens, minutes, line if failures else "")
 
 
-def _first_recommended(met: Sequence[Chance]) -> int:
-    """How many of these sessions the miner needs. It is shown this friction's signals alone, so it answers quickly."""
-    digests = [replace(chance.digest, signals=list(chance.signals)) for chance in met]
+def _first_recommended(met: Sequence[Chance], sessions: Sequence[Digest]) -> int:
+    """How many of `met` the miner needs. It is shown this friction's signals alone, so it answers quickly."""
+    own = {chance.digest.session: list(chance.signals) for chance in met}
+
+    def is_recommended(until: float) -> bool:
+        read = takewhile(lambda digest: digest.ended <= until, sessions)
+        findings = find(replace(digest, signals=own.get(digest.session, [])) for digest in read)
+        return any(finding.verdict == "recommend" for finding in findings)
+
     known = MIN_SESSIONS
-    while known < len(met) and not any(one.verdict == "recommend" for one in find(digests[:known])):
+    while known < len(met) and not is_recommended(met[known - 1].digest.ended):
         known += 1 + known // 8  # exact for the few sessions that it nearly always takes, and bounded otherwise
     return min(known, len(met))
 

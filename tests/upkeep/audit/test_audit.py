@@ -6,6 +6,7 @@ import pytest
 
 from afterwit.session import Call
 from tests.support.lessons import FAILS, WORKS
+from tests.support.secrets import PLANTED
 
 
 def ran(*commands):
@@ -48,6 +49,10 @@ def audit(work, text):
         ("Notes are in `docs/`.", tool("read", "docs/guess.md", "File does not exist."), "never_relevant"),
         ("- Never edit `src/generated/`.", tool("edit", "src/generated/a.ts"), "ignored"),
         ("- Never edit `src/generated/`.", tool("read", "src/generated/a.ts"), "followed"),
+        ("Code is in `src/old/`.", [("find src/old | head", "find: src/old: No such file", 0)], "causing_failures"),
+        ("- Never use sed/cat to read a file.", ran("cat a.txt"), "ignored"),
+        ("- Never use sed/cat to read a file.", ran("sed -i s/a/b/ a.txt", "cat > b.txt"), "never_relevant"),
+        ("```sh\nmake test  # go test ./...\n```", ran("go test ./api"), "followed"),
         ("- Never commit `.env`.", ran("git add .env"), "ignored"),
         ("- Never commit `.env`.", tool("read", ".env", "File does not exist."), "never_relevant"),
     ],
@@ -74,6 +79,23 @@ def test_a_line_is_held_against_the_sessions(work, text, steps, status):
 def test_a_line_that_names_nothing_is_not_judged(work, text):
     work.play(".")
     assert audit(work, text)["lines"] == []
+
+
+@pytest.mark.parametrize(("history", "status"), [("mmmmxxx", "causing_failures"), ("xxxxmmm", "followed")])
+def test_the_latest_tries_outweigh_older_ones(work, history, status):
+    work.play(history)
+    assert audit(work, "- Run `npm test`.")["lines"][0]["status"] == status
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_saved_on_windows_gets_the_same_audit(work, encoding):
+    work.play("xx")
+    text = "# Café\n\n```sh\nnpm test\n```\n\n## Never\n- `pnpm test` à la main\n"
+    plain = audit(work, text)["lines"]
+    work.rules.write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    saved = work.cli("impact", "--existing", "--json").json["lines"]
+    assert [(line["line"], line["status"]) for line in plain] == [(4, "causing_failures"), (8, "ignored")]
+    assert [{**line, "text": ""} for line in saved] == [{**line, "text": ""} for line in plain]
 
 
 def test_a_skill_is_followed_when_it_is_read(work):
@@ -125,6 +147,9 @@ def test_git_gives_a_line_its_before_and_after(work):
     assert line["status"] == "followed"
     assert [(line[period]["hit"], line[period]["sessions"]) for period in ("before", "after")] == [(3, 3), (0, 4)]
     assert "3 of 3 before, 0 of 4 since" in work.cli("impact", "--existing").out
+    head = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, check=True).stdout
+    (work.project / ".git/shallow").write_bytes(head)
+    assert work.cli("impact", "--existing", "--json").json["lines"][0]["added_at"] is None
 
 
 def test_a_lesson_is_not_ignored_by_the_sessions_that_it_was_learned_from(work):
@@ -135,12 +160,13 @@ def test_a_lesson_is_not_ignored_by_the_sessions_that_it_was_learned_from(work):
 
 
 def test_the_audit_proposes_nothing_and_shows_no_secret_or_escape(work):
-    secret = "ghp_" + "a1B2" * 9
     work.play(".")
-    audit(work, f"Run `curl -H 'token: {secret}' localhost` \x1b]0;title\x07 first.\n")
+    text = "\n".join(f"- Never run `curl {secret.text}`. Run `make {secret.text}`." for secret in PLANTED)
+    (work.project / "AGENTS.md").write_text(text)
+    audit(work, f"Run `curl localhost` \x1b]0;title\x07 first.\n{text}")
     for flag in ("--verbose", "--json"):
         shown = work.cli("impact", "--existing", flag).out
         assert "curl" in shown
-        assert secret not in shown
+        assert [one.kind for one in PLANTED if one.secret in shown] == []
         assert "\x1b" not in shown
     assert "No proposal is waiting" in work.cli("apply", "--dry-run").out

@@ -122,6 +122,50 @@ def test_edits_by_hand_are_noticed(applied, by_hand, standing):
     assert (f"{standing} by hand" in applied.cli("impact").out) == (standing != "intact")
 
 
+def test_the_last_line_of_a_file_with_no_final_line_break_is_no_part_of_the_lesson(work):
+    work.rules.write_text("# Shop\n\n- Prices are whole cents.")
+    work.play("x" * 12)
+    work.apply()
+    work.rules.write_text(work.rules.read_text("utf-8").replace("whole cents", "integers"), "utf-8")
+    assert work.lesson()["standing"] == "intact"
+    work.play("x" * 12)
+    assert work.recommended()[0]["title"].startswith("Strengthen")
+
+
+def test_an_edit_to_any_of_a_lessons_files_is_noticed(work, store):
+    other = work.project / "AGENTS.md"
+    planned = tuple(edits.plan(path, Append("- Write dates as 2026-01-31.")) for path in (work.rules, other))
+    gate.apply(store, Proposal(form="rule", title="Dates", text="Write dates as 2026-01-31.", edits=planned))
+    other.write_text("# Shop\n")
+    assert work.lesson()["standing"] == "reworded"
+
+
+def test_sessions_from_elsewhere_stay_the_lessons_before(work, home, tmp_path):
+    work.play("x" * 12, cwd="/home/colleague/checkout")
+    shutil.move(home / ".claude", tmp_path / "sent")
+    (finding,) = work.cli("reflect", "--from", tmp_path / "sent", "--project", work.project, "--json").json["findings"]
+    work.cli("apply", finding["id"], "--yes")
+    work.clock = time.time()
+    work.play("..")
+    assert counts(work.lesson()) == [(12, 12), (0, 2)]
+
+
+def test_choosing_sessions_cannot_bend_a_verdict(applied):
+    applied.play("xx..")
+    applied.lesson()
+    narrowed = applied.cli("impact", "--last", "2", "--json")
+    assert counts(narrowed.json["lessons"][0]) == [(12, 12), (2, 4)]
+    assert "counts every session" in narrowed.err
+
+
+def test_where_no_wait_would_settle_it_no_number_is_promised(work):
+    work.play("." * 60 + "xx")
+    work.apply()
+    lesson = work.lesson()
+    assert (lesson["verdict"], lesson["needs"]) == ("too_early", None)
+    assert "too rare" in lesson["summary"]
+
+
 def test_sessions_after_a_removal_by_hand_are_not_counted(applied):
     applied.play("...")
     applied.rules.write_text("# Shop\n")

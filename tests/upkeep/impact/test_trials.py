@@ -1,5 +1,6 @@
 import pytest
 
+from afterwit import Reflector, ScriptedModel
 from afterwit.assets import edits
 from afterwit.assets.records import Proposal
 from afterwit.assets.steps import Append
@@ -7,7 +8,8 @@ from afterwit.errors import RefusedError
 from afterwit.store.trials import halves
 from afterwit.upkeep.impact import trials
 from afterwit.upkeep.impact.halves import is_given
-from tests.support.lessons import counts
+from tests.support.chats import shell, turn
+from tests.support.lessons import FAILS, WORKS, counts
 
 
 @pytest.fixture
@@ -36,6 +38,7 @@ def test_a_trial_writes_no_file_and_its_finding_is_not_proposed_again(work, tria
     assert work.recommended() == []
     lesson = work.lesson()
     assert (lesson["trial"], lesson["verdict"], counts(lesson)) == ("running", "too_early", [(0, 0), (0, 0)])
+    assert "afterwit install" in work.cli("impact").out
 
 
 def test_exactly_the_sessions_recorded_as_given_get_the_rule_every_time_they_ask(work, store, trial):
@@ -73,6 +76,32 @@ def test_a_rule_that_loses_is_given_no_more_and_not_proposed_again(work, store, 
     assert (lesson["verdict"], lesson["trial"]) == ("worse", "ended")
     assert trials.running(store) == []
     assert work.recommended() == []
+
+
+def test_an_agent_built_on_the_library_runs_a_trial_from_finding_to_verdict(work, store, monkeypatch):
+    monkeypatch.setattr(trials, "new_id", lambda prefix: "t_seeded")
+    wrong, right = (shell(command, output, code) for command, output, code in (FAILS, WORKS))
+    with Reflector("coder", ScriptedModel()) as reflector:
+
+        def converse(number):
+            chat = reflector.conversation(f"c-{number}", project="shop")
+            is_given = "pnpm test" in chat.context()
+            chat.turn_finished(turn(f"Ticket {number}.", *([right] if is_given else [wrong, right])))
+            return is_given
+
+        assert [converse(number) for number in range(4)] == [False] * 4
+        work.apply("--trial")
+        given = {f"c-{number}": converse(number) for number in range(4, 28)}
+        assert reflector.drain(timeout=60)
+    assert halves(store, "t_seeded") == given
+    with_rule = sum(given.values())
+    lesson = work.lesson()
+    assert (lesson["verdict"], counts(lesson)) == ("working", [(24 - with_rule, 24 - with_rule), (0, with_rule)])
+
+
+@pytest.mark.parametrize(("named", "takes_part"), [("shop", True), ("billing", False), ("", False)])
+def test_a_library_conversation_joins_the_trials_of_the_project_that_it_names(store, trial, named, takes_part):
+    assert any(trials.rules_for(store, f"c-{n}", named) for n in range(20)) is takes_part
 
 
 def test_undo_stops_a_trial_and_frees_its_finding(work, store, trial):

@@ -20,17 +20,23 @@ def written(path: Path, changes: Sequence[Change]) -> dict[str, float]:
 
 def _blamed(path: Path) -> dict[str, float]:
     # Blaming a commit, with no text conversion, runs none of the repository's own filters.
-    command = ["git", "blame", "--line-porcelain", "--no-textconv", "-w", "-M", "HEAD", "--", path.name]
-    try:
-        blame = subprocess.run(command, cwd=path.parent, capture_output=True, timeout=TIMEOUT, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return {}
+    blame = _git(path.parent, "blame", "--line-porcelain", "--no-textconv", "-w", "-M", "HEAD", "--", path.name)
+    is_shallow = bool(blame) and _git(path.parent, "rev-parse", "--is-shallow-repository").strip() == b"true"
     times: dict[str, float] = {}
     time = 0.0
-    for line in blame.stdout.split(b"\n"):
+    for line in blame.split(b"\n"):
         if line.startswith(b"author-time "):
             time = float(line.split()[1])
+        elif line == b"boundary" and is_shallow:
+            time = 0.0  # the line is older than the clone's history
         elif line.startswith(b"\t"):
             text = decode(line[1:]).strip()
             times[text] = min(time, times.get(text, time))
     return times
+
+
+def _git(folder: Path, *arguments: str) -> bytes:
+    try:
+        return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, timeout=TIMEOUT, check=True).stdout
+    except (OSError, subprocess.SubprocessError):
+        return b""

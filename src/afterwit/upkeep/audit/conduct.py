@@ -11,7 +11,7 @@ from afterwit.mine.commands import programs
 from afterwit.mine.commands.shell import Command
 from afterwit.mine.trail import Step, Trail
 from afterwit.session import Session
-from afterwit.upkeep.audit.mentions import Mention
+from afterwit.upkeep.audit.mentions import TO_READ, Mention
 
 Outcome = Literal["followed", "ignored", "failing"]
 # Of the causes of a failure, those that the line could mend. A test that fails is the command doing its job.
@@ -20,6 +20,7 @@ _LAUNCHERS = {"npx", "bunx", "uvx"}
 _LAUNCHING = {("run",), ("exec",), ("-m",)}
 _TEST_RUNNERS = {"pytest", "jest", "vitest", "mocha", "rspec", "phpunit", "unittest"}
 _NOT_THERE = re.compile(r"not exist|no such file|not found: ?[/\w]|ENOENT", re.I)
+_ERROR_CHARACTERS = 300  # an error comes first; further on, the same words are a file's content
 
 
 class Act(NamedTuple):
@@ -75,10 +76,12 @@ class Conduct:
 
     def _on_forbidden(self, mention: Mention) -> Act | None:
         lead, rest = _split(mention.words)
-        same = [(command, step) for command, step in self._runs(lead[:2]) if not command.filter]
-        if any(_starts(command, lead) and set(rest) <= set(command.words) for command, _ in same):
+        same = [command for command, _ in self._runs(lead[:2]) if not command.filter]
+        if mention.deed == TO_READ:
+            same = [command for command in same if command.words[1:] and "-i" not in command.flags]
+        if any(_starts(command, lead) and set(rest) <= set(command.words) for command in same):
             return Act("ignored")
-        narrower = len(mention.words) > 2 and any(command.head == _command(mention).head for command, _ in same)
+        narrower = len(mention.words) > 2 and any(command.head == mention.command.head for command in same)
         return Act("followed") if narrower or self._rivals(mention) else None
 
     def _on_command(self, mention: Mention, named: Collection[tuple[str, ...]]) -> Act | None:
@@ -110,15 +113,14 @@ class Conduct:
         ]
         if any(_is_missing(path, step) for path in itself for step in self._paths[path]):
             return Act("failing", "it does not exist.")
-        # A pattern that matches nothing is no error, so it does not show that the path is there.
-        return Act("followed") if any(step.worked and "*" not in path for path, step in steps) else None
+        return Act("followed") if any(_is_there(path, step) for path, step in steps) else None
 
     def _runs(self, lead: tuple[str, ...]) -> list[tuple[Command, Step]]:
         return [run for run in self.commands.get(Command(lead, "").program, ()) if _starts(run[0], lead)]
 
     def _rivals(self, mention: Mention) -> set[str]:
         """The session's other ways to run the same check."""
-        own = _command(mention)
+        own = mention.command
         return {head for head in self._checks.get(_job(own), ()) if head.partition(" ")[0] != own.program}
 
     def _paths_under(self, name: str) -> list[str]:
@@ -139,10 +141,6 @@ def _job(command: Command) -> str:
     """What `make test`, `pnpm run test` and `pytest` share."""
     last = command.head.rpartition(" ")[2]
     return "test" if last in _TEST_RUNNERS else last
-
-
-def _command(mention: Mention) -> Command:
-    return Command(mention.words, mention.name)
 
 
 def _split(words: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -178,6 +176,12 @@ def _own_error(command: Command, step: Step) -> str:
 
 def _is_missing(path: str, step: Step) -> bool:
     if step.call.kind != "shell":
-        return step.call.status == "failed" and bool(_NOT_THERE.search(step.call.output[:300]))
+        return step.call.status == "failed" and bool(_NOT_THERE.search(step.call.output[:_ERROR_CHARACTERS]))
     failure = step.failure
-    return failure is not None and failure.cause == "missing_path" and failure.thing.rstrip("/").endswith(path)
+    is_cause = failure is not None and failure.cause == "missing_path" and failure.thing.rstrip("/").endswith(path)
+    return is_cause or f"{path}: No such file" in step.call.output[:_ERROR_CHARACTERS]
+
+
+def _is_there(path: str, step: Step) -> bool:
+    """A search or pattern that matches nothing is no error, so it does not show that the path is there."""
+    return step.worked and "*" not in path and not step.call.output.startswith(("No files found", "No matches found"))

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from afterwit.mine.commands import programs, shell
 
 MAX_LINE = 2000  # characters that are searched; a longer line is data
+TO_READ = "used to read a file"
 _SHELL_FENCES = {"bash", "sh", "shell", "zsh", "console", "powershell"}
 _NAMED = re.compile(r"`([^`]{1,300})`|\]\(([^)\s]{1,200})\)|(?<![^\s(])([@/.~\w][\w./*@-]{1,200})")
 _PROGRAM = re.compile(r"(?:\.{0,2}/[\w.][\w./-]{0,80}|[a-z][\w.+-]{0,40}(?:/[\w.-]{1,40}){0,4})")
@@ -30,8 +31,10 @@ _DEED = re.compile(
 )
 _OCCASION = re.compile(r"\bbefore (?:\w{1,8} ){0,2}(commit|push)")
 _EXCEPTION = re.compile(
-    r"\b(?:unless|except|without (?:asking|approval|permission)|(?:not|never) use [\w/`]{1,40} (?:to|for))\b"
+    r"\b(?:unless|except|without (?:asking|approval|permission)"
+    r"|(?:not|never) use [\w/`]{1,40} (?:to(?! read| view)|for))\b"
 )
+_TO_READ = re.compile(r"\bto (?:read|view)\b")
 _BANS = ("never use", "never run", "not use", "not run", "n't use", "n't run")
 _BANNED_WORDS = re.compile(r"[a-z][a-z/-]{1,40}(?:[.,;]|$| (?:to|for|in|here|directly)\b)")
 _BRANCH = re.compile(r"`([\w/-]{1,80})` branch|branch `([\w/-]{1,80})`")
@@ -42,7 +45,7 @@ class Mention(NamedTuple):
     kind: Literal["command", "path", "skill"]
     words: tuple[str, ...]  # of a command, up to its first placeholder; else the one name
     forbidden: bool = False
-    deed: str = "run"  # what is forbidden: `run`, `edited`, `read`, `committed`, or nothing that a session shows
+    deed: str = "run"  # what is forbidden: `run`, TO_READ, `edited`, `read`, `committed`, or nothing that shows
     occasion: str = ""  # the command that it must come before
     described: bool = False  # the line speaks of it, and does not ask for it
     doubtful: bool = False  # a command only if its program is known from elsewhere
@@ -50,6 +53,10 @@ class Mention(NamedTuple):
     @property
     def name(self) -> str:
         return " ".join(self.words)
+
+    @property
+    def command(self) -> shell.Command:
+        return shell.Command(self.words, self.name)
 
 
 class Line(NamedTuple):
@@ -73,7 +80,7 @@ def lines_of(text: str, skills: Collection[str]) -> Iterator[Line]:
         elif fence is not None and line:
             is_code = fence in _SHELL_FENCES or not fence
             lead_in = plain if is_code and line.startswith("#") else lead_in
-            mentions = _commands(line.removeprefix("$ "), doubtful=not fence) if is_code else []
+            mentions = _in_code(line.removeprefix("$ "), doubtful=not fence) if is_code else []
             yield Line(number, whole, _asked(mentions, _is_forbidding(lead_in), f"{heading} {lead_in}"), False, False)
         elif line:
             if line.startswith("#"):
@@ -83,6 +90,13 @@ def lines_of(text: str, skills: Collection[str]) -> Iterator[Line]:
             above = [lead_in, heading] if _ITEM.match(line) else []
             mentions = list(dict.fromkeys(_in_prose(line, above, skills, branches)))
             yield Line(number, whole, mentions, not line.startswith("#"), bool(_EXCEPTION.search(plain)))
+
+
+def _in_code(line: str, doubtful: bool) -> list[Mention]:
+    """A comment may spell out what the command runs, which is then as good a way."""
+    commented = _commands(line.partition(" # ")[2], doubtful=True)
+    same = [one._replace(described=True) for one in commented if programs.is_check(one.command.head)]
+    return _commands(line, doubtful) + same
 
 
 def _in_prose(line: str, above: list[str], skills: Collection[str], branches: Collection[str]) -> Iterator[Mention]:
@@ -108,6 +122,8 @@ def _in_prose(line: str, above: list[str], skills: Collection[str], branches: Co
             verb = _DEED.search(before if cues else f"{before} {' '.join(above)}")
             deed = str(verb.lastgroup) if verb and (cues or verb.lastgroup != "read") else ""
             named = [named[0]._replace(deed=deed)]
+        elif forbidden and _TO_READ.search(words, match.end(), end):
+            named = [one._replace(deed=TO_READ) for one in named]
         is_first = not re.search("[a-z]", before)
         described = not (cues or is_first or before.endswith((":", " with"))) or "does not" in before
         named = [one._replace(described=described) for one in named]

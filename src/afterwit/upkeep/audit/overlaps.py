@@ -75,7 +75,7 @@ def _about_commands(lines: Sequence[Placed]) -> Iterator[Overlap]:
         for mention in placed.line.mentions:
             if mention.kind == "command" and not placed.line.has_exception and not mention.described:
                 (forbidden if mention.forbidden else asked).setdefault(mention.words, placed)
-                heads[placed.file.path] |= set() if mention.forbidden else {Command(mention.words, "").head}
+                heads[placed.file.path] |= set() if mention.forbidden else {mention.command.head}
     for words, placed in forbidden.items():
         if words in asked and asked[words] is not placed:
             yield _overlap(placed, asked[words], f"One forbids {code(' '.join(words))}, and the other asks for it.")

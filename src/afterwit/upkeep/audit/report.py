@@ -14,7 +14,6 @@ from afterwit.hosts import PROGRAMS, reading, sources
 from afterwit.hosts.projects import place_of
 from afterwit.hosts.source import TranscriptError
 from afterwit.mine.candidate import MIN_SESSIONS
-from afterwit.mine.commands.shell import Command
 from afterwit.mine.records import Digest
 from afterwit.mine.wording import code, commonest, counted, quote
 from afterwit.session import Session, timestamp
@@ -28,9 +27,10 @@ from afterwit.upkeep.impact.verdicts import Count
 
 Status = Literal["causing_failures", "ignored", "followed", "never_relevant"]
 _WORST_FIRST: tuple[Status, ...] = ("causing_failures", "ignored", "followed", "never_relevant")
+LATEST_TRIES = 3  # sessions: two can be luck
 # A code span that starts with one of these is a command, even if no session ran it.
 _WELL_KNOWN = frozenset(
-    "git gh npm npx pnpm yarn bun node deno python python3 pip uv poetry pytest go cargo make just docker kubectl "  # noqa: SIM905
+    "git gh npm npx pnpm yarn bun node deno python python3 pip uv poetry pytest go cargo make just docker kubectl "
     "terraform mvn gradle dotnet bundle rake composer mix rm sudo curl chmod".split()
 )
 
@@ -44,7 +44,7 @@ class AuditedLine(Struct, frozen=True, kw_only=True):
     reason: str
     sessions: int  # in which it was relevant
     tokens: int
-    # Where git or the journal knows the line's age: of the sessions in which it was relevant, those that went against it or failed.
+    # Where git or the journal knows the line's age. A hit is a session that went against it, or failed.
     added_at: str | None = None
     before: Rate | None = None
     after: Rate | None = None
@@ -78,16 +78,17 @@ def audit(assets: Sequence[Asset], sessions: Iterable[Session], changes: Sequenc
     lines = [Placed(file, line) for file in files for line in lines_of(file.text, skills)]
     mentions = {mention for placed in lines for mention in placed.line.mentions}
     named = {mention.words for mention in mentions if mention.kind == "command" and not mention.forbidden}
-    known = {*_WELL_KNOWN, *(_program(one) for one in mentions if one.kind == "command" and not one.doubtful)}
+    known = {*_WELL_KNOWN, *(one.command.program for one in mentions if one.kind == "command" and not one.doubtful)}
     seen = []
     for session in sessions if files else ():
         conduct = Conduct(session)
         known |= {program for program, runs in conduct.commands.items() if any(step.worked for _, step in runs)}
         acts = {mention: act for mention in mentions if (act := conduct.on(mention, named))}
-        known |= {_program(mention) for mention in acts if mention.kind == "command"}
+        known |= {mention.command.program for mention in acts if mention.kind == "command"}
         seen.append(_Seen(session.host, session.started, acts))
-    for placed in lines:
-        placed.line.mentions[:] = [one for one in placed.line.mentions if not one.doubtful or _program(one) in known]
+    seen.sort(key=lambda one: one.started)
+    for _, line in lines:
+        line.mentions[:] = [one for one in line.mentions if not one.doubtful or one.command.program in known]
     loaded = {file.path: [one for one in seen if one.host in file.hosts or one.host not in PROGRAMS] for file in files}
     times = {file.path: ages.written(Path(file.path), changes) for file in files}
     return Audit(
@@ -151,6 +152,7 @@ def _judged(placed: Placed, seen: list[_Seen], added: float | None) -> AuditedLi
 
 
 def _status(mention: Mention, acts: list[Act]) -> tuple[Status, str]:
+    """`acts` has one for each session in which the mention was relevant, oldest first."""
     if not acts:
         return "never_relevant", "No session read used it, or went against it."
     name, outcomes = code(" ".join(essence(mention))), Counter(act.outcome for act in acts)
@@ -159,30 +161,25 @@ def _status(mention: Mention, acts: list[Act]) -> tuple[Status, str]:
     def usual(outcome: str) -> str:
         return commonest(act.detail for act in acts if act.outcome == outcome)
 
-    if failing > followed or (failing >= MIN_SESSIONS and failing == followed):
+    if _keeps_failing([act.outcome == "failing" for act in acts if act.outcome != "ignored"]):
         tried = counted(failing + followed, "session")
         return "causing_failures", f"{name} failed in {failing} of {tried} that tried it: {usual('failing')}"
     if mention.forbidden:
+        relevant = counted(len(acts), "session")
         if ignored >= min(MIN_SESSIONS, followed):
-            return (
-                "ignored",
-                f"{name} was {mention.deed} in {ignored} of {counted(len(acts), 'session')} with the chance.",
-            )
-        return (
-            "followed",
-            f"{name} came up in {counted(len(acts), 'session')}; {ignored or 'none'} went against the line.",
-        )
+            return "ignored", f"{name} was {mention.deed} in {ignored} of {relevant} with the chance."
+        return "followed", f"{name} came up in {relevant}; {ignored or 'none'} went against the line."
     if ignored > followed and (ignored >= MIN_SESSIONS or not followed):
-        if mention.occasion:
-            missed = f"{counted(ignored, 'session')} ran {code(mention.occasion)} and not {name}"
-        else:
-            missed = f"{counted(ignored, 'session')} ran {code(usual('ignored'))} instead of {name}"
-        return "ignored", f"{missed}; {followed} ran it."
-    return (
-        "followed",
-        f"{name} was used in {counted(followed, 'session')}{f', and not in {ignored}' if ignored else ''}.",
-    )
+        instead = f"{code(usual('ignored'))} {'and not' if mention.occasion else 'instead of'} {name}"
+        return "ignored", f"{counted(ignored, 'session')} ran {instead}; {followed} ran it."
+    lapses = f", and not in {ignored}" if ignored else ""
+    return "followed", f"{name} was used in {counted(followed, 'session')}{lapses}."
 
 
-def _program(mention: Mention) -> str:
-    return Command(mention.words, "").program
+def _keeps_failing(tries: list[bool]) -> bool:
+    """The latest tries decide if they agree, since a path can move and a script can be mended."""
+    latest = tries[-LATEST_TRIES:]
+    if len(latest) == LATEST_TRIES and len(set(latest)) == 1:
+        return latest[0]
+    failed, worked = tries.count(True), tries.count(False)
+    return failed > worked or failed == worked >= MIN_SESSIONS

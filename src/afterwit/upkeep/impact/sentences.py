@@ -29,7 +29,9 @@ def summary(one: History, needs: int | None = None) -> str:
 
 
 def notes(one: History) -> list[str]:
+    is_waiting = isinstance(one.source, Trial) and not (one.source.ended or one.loaded or one.before)
     found = {
+        "No session has been given it yet. That takes the hook (`afterwit install HOST`) or `context()`.": is_waiting,
         "It was reworded by hand, and is still measured.": one.standing == "reworded",
         "It was removed by hand. Sessions since then are not counted.": one.standing == "removed",
         f"The friction has come back: {_share(count(one.relapse))} of the latest chances met it.": one.relapse,
@@ -41,7 +43,7 @@ def notes(one: History) -> list[str]:
 
 def _too_early(needs: int | None) -> str:
     if needs is None:
-        return f"At these rates, not even {HORIZON:,} more sessions would settle it."
+        return f"Not even {HORIZON:,} more sessions would settle it: the friction is too rare, or fell by about half."
     return f"It needs about {counted(needs, 'more session')} with the chance to meet the friction."
 
 

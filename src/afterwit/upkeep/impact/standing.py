@@ -1,6 +1,7 @@
 """Notices a lesson that a person has reworded or removed by hand."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from afterwit.assets import targets
@@ -18,7 +19,12 @@ _WORD = re.compile(r"\w+")
 
 
 def of(store: Store, change: Change) -> Standing:
-    file = change.files[0]
+    """A lesson that is left in only some of its files counts as reworded."""
+    first, *others = {_in_file(store, change, file) for file in change.files}
+    return "reworded" if others else first
+
+
+def _in_file(store: Store, change: Change, file: Written) -> Standing:
     if change.machine != store.machine and not targets.in_database(file.target) and not Path(file.target).exists():
         return "intact"  # its files are on another machine
     try:
@@ -55,7 +61,11 @@ def removed_by(change: Change) -> float:
 
 def diff_lines(file: Written, mark: str) -> list[str]:
     """The lines that a change added (`+`) or took out (`-`)."""
-    return [line[1:] for line in file.diff.splitlines()[2:] if line.startswith(mark)]
+    lines = file.diff.splitlines()[2:]
+    # A last line that only gained its line break is on both sides, and is no part of the change.
+    unbroken = {line[1:] for line, below in pairwise(lines) if below.startswith("\\")}
+    same = {text for text in unbroken if f"+{text}" in lines and f"-{text}" in lines}
+    return [line[1:] for line in lines if line.startswith(mark) and line[1:] not in same]
 
 
 def _lines_before(store: Store, file: Written) -> set[str]:

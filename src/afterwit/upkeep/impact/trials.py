@@ -8,6 +8,7 @@ from afterwit.assets import journal
 from afterwit.assets.records import Lesson, Proposal
 from afterwit.assets.steps import Append
 from afterwit.errors import NotFoundError, RefusedError
+from afterwit.hosts.projects import name_of
 from afterwit.store import Store, new_id
 from afterwit.store import trials as rows
 from afterwit.upkeep.impact import chances
@@ -27,7 +28,7 @@ class Trial(msgspec.Struct, frozen=True):
         return self.proposal.text
 
 
-def start(store: Store, proposal: Proposal, *, at: float | None = None) -> Trial:
+def start(store: Store, proposal: Proposal) -> Trial:
     """Put a rule on trial. If its finding is on trial already, that trial is returned."""
     lesson = check(proposal)
     with store.transaction(lock="trials"):
@@ -36,7 +37,7 @@ def start(store: Store, proposal: Proposal, *, at: float | None = None) -> Trial
                 return trial
         if any(change.lesson and change.lesson.finding == lesson.finding for change in journal.lessons(store)):
             raise RefusedError(f"{lesson.finding} is applied already. Undo it, then start the trial.")
-        trial = Trial(new_id("t"), proposal, lesson, at or time.time())
+        trial = Trial(new_id("t"), proposal, lesson, time.time())
         rows.add(store, trial.id, lesson.finding, msgspec.json.encode(proposal).decode(), trial.started)
     return trial
 
@@ -86,7 +87,7 @@ def running(store: Store) -> list[Trial]:
 
 def running_for(store: Store, project: str, host: str) -> list[Trial]:
     """The running trials that a session of this project and host takes part in."""
-    return [trial for trial in running(store) if chances.reaches(trial.lesson, project, host)]
+    return [trial for trial in running(store) if _takes_part(trial.lesson, project, host)]
 
 
 def record(store: Store, trial_id: str, session: str, given: bool) -> None:
@@ -100,3 +101,9 @@ def rules_for(store: Store, session: str, project: str = "", host: str = "chat")
     for trial, given in halves:
         record(store, trial.id, session, given)
     return [trial.text for trial, given in halves if given]
+
+
+def _takes_part(lesson: Lesson, project: str, host: str) -> bool:
+    """An agent built on the library loads no file, so it joins the trials of the project that it names."""
+    is_named = host == "chat" and any(project in (key, name_of(key)) for key in lesson.projects if key)
+    return is_named or chances.reaches(lesson, project, host)
