@@ -3,6 +3,7 @@
 import codecs
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from afterwit.errors import AfterwitError
@@ -48,11 +49,12 @@ def read_text(path: Path) -> str:
 
 
 def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
-    """Leave the old file or the new one, whatever happens. A symlink is written through, and the mode is kept."""
+    """Leave the old file or the new one, whatever happens. A symlink is written through, and mode and owner stay."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    if mode is None and path.exists():
-        mode = stat.S_IMODE(path.stat().st_mode)
+    old = path.stat() if path.exists() else None
+    if mode is None and old:
+        mode = stat.S_IMODE(old.st_mode)
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
@@ -60,6 +62,9 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        if old and hasattr(os, "chown"):
+            with suppress(OSError):  # only root can give a file away, and some file systems have no owners
+                os.chown(temporary, old.st_uid, old.st_gid)
         if mode is not None:
             temporary.chmod(mode)
         temporary.replace(path)

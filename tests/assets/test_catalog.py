@@ -53,6 +53,7 @@ def test_edits_by_hand_are_seen(store, many, home):
 
 
 def test_the_index_drops_descriptions_before_names_and_keeps_its_budget(store, many):
+    assert catalog.count(store, USER) == len(many)
     skills.view(store, USER, "task-17")
 
     def index(tokens):

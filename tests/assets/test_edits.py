@@ -78,6 +78,17 @@ def test_a_replacement_needs_exactly_one_place():
         done("x\n", Replace("y", "w"))
 
 
+def test_nothing_is_appended_into_a_comment():
+    hidden = "<!--\n## Lessons\n-->\n"
+    assert done(hidden, Append("- a", "## Lessons")) == f"{hidden}\n## Lessons\n\n- a\n"
+    with pytest.raises(RefusedError, match="comment at line 2 is never closed"):
+        done("# Top\n<!-- draft\n", Append("- a", "## Lessons"))
+
+
+def test_a_line_put_above_another_is_not_mistaken_for_the_end_of_a_longer_one():
+    assert done("11\nEND\n", Replace("END", "1\nEND"), Replace("END", "1\nEND")) == "11\n1\nEND\n"
+
+
 def test_a_line_is_lengthened_even_if_the_longer_form_stands_elsewhere():
     assert done("- tea\n- tea, no milk, ever\n", Replace("- tea", "- tea, no milk")) == (
         "- tea, no milk\n- tea, no milk, ever\n"

@@ -54,9 +54,8 @@ def test_a_file_that_would_now_hide_another_is_not_created(store, project):
     assert not (project / "CLAUDE.md").exists()
 
 
-@pytest.mark.parametrize("bounds", [Bounds(max_lines=200), Bounds(max_bytes=800)])
-def test_nothing_is_written_past_where_a_host_stops_reading(store, project, bounds):
-    path = project / "MEMORY.md"
+def test_nothing_is_written_past_where_a_host_stops_reading(store, project):
+    path, bounds = project / "AGENTS.md", Bounds(max_bytes=800)
     path.write_text("- x\n" * 199)
     first, second = (proposal_for(path, Append(f"- {n}"), bounds=bounds, lesson=lesson(n)) for n in "ab")
     gate.apply(store, first)
@@ -130,8 +129,13 @@ def test_an_offer_has_stable_ids_and_withdraws_the_last_one(store, project):
     (project / "A.md").write_text("Edited since.\n")
     assert offered("a")[0].id == first[0].id == proposals.get(store, "old_a").id
     assert [one.id for one in proposals.waiting(store)] == [first[0].id]
-    with pytest.raises(RefusedError, match="is replaced"):
-        gate.apply(store, first[1])
+    assert gate.apply(store, proposals.get(store, "b")).status == "applied"
+
+
+def test_what_was_drafted_for_another_checkout_does_not_wait_here(store, project, home):
+    saved = proposals.save(store, proposal_for(project / "A.md", Append("- a"), bounds=Bounds(root=str(project))))
+    assert proposals.waiting_in(store, project / "src") == [saved]
+    assert proposals.waiting_in(store, home / "other") == []
 
 
 def test_waiting_proposals_replace_each_other_are_capped_and_expire(store, project, monkeypatch):

@@ -193,6 +193,16 @@ def test_a_skill_put_by_hand_where_the_agents_was_is_not_the_agents(store, folde
     assert catalog.find(store, USER, "mine").creator == "unknown"
 
 
+def test_undo_leaves_no_half_of_a_skill(store, folder):
+    created = new_skill(store, agent(), "mine").change
+    added = skills.manage(store, agent(), "write_file", "mine", path="assets/a", content="x").change
+    with pytest.raises(RefusedError, match="Undo the later changes first"):
+        undo.undo(store, created.id)
+    for change in (added, created):
+        undo.undo(store, change.id)
+    assert not (folder / "mine").exists()
+
+
 def test_a_pinned_skill_is_closed_to_the_agent_and_cannot_be_deleted(store):
     created = new_skill(store, agent(), "mine", body="Old.").change
     skills.pin(store, USER, "mine")

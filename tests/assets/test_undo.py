@@ -147,3 +147,24 @@ def test_a_removal_waits_as_a_proposal_and_applies_once(store, project):
     assert "-- a" in removal.diff
     assert [gate.apply(store, removal).status for _ in range(2)] == ["applied", "unchanged"]
     assert not (project / "A.md").exists()
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_after_an_edit_by_hand_undoing_in_any_order_leaves_just_that_edit(store, project, order):
+    path = project / "A.md"
+    path.write_text("# Top\n")
+    changes = [change_to(store, path, Append(f"- {n}", "## Lessons")) for n in range(3)]
+    path.write_text("Mine.\n" + path.read_text())
+    for index in order:
+        assert "\n\n## Lessons\n\n- " in path.read_text()
+        undo.undo(store, changes[index].id)
+    assert path.read_text() == "Mine.\n# Top\n"
+
+
+def test_a_heading_of_the_users_stays_even_when_it_is_empty(store, project):
+    path = project / "A.md"
+    path.write_text("## Lessons\n")
+    change = change_to(store, path, Append("- ours", "## Lessons"))
+    path.write_text("Mine.\n" + path.read_text())
+    undo.undo(store, change.id)
+    assert path.read_text() == "Mine.\n## Lessons\n"

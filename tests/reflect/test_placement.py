@@ -93,9 +93,29 @@ def test_rules_planned_together_reach_their_hosts_and_hide_nothing(store, tmp_pa
 
 def test_a_rule_is_never_written_past_where_codex_stops_reading(place, project):
     write(project, {"AGENTS.md": "x" * (32 * 1024 - 20) + "\n"})
-    changed = place(RULE, "codex", "pi")
-    assert sorted(changed) == [".codex/AGENTS.md", "shop/AGENTS.md"]
+    changed = place(RULE, "codex", "claude")
+    assert sorted(changed) == [".codex/AGENTS.md", "shop/.claude/rules/lessons.md"]
     assert f"- In the `shop` repo: {TEXT}" in changed[".codex/AGENTS.md"]
+
+
+def test_a_longer_line_pushes_no_other_out_of_codexs_sight(place, project):
+    write(project, {"AGENTS.md": "- Test.\n" + "x" * (32 * 1024 - 20) + "\n"})
+    longer = Correction(str(project / "AGENTS.md"), "- Test.", f"- {TEXT}")
+    with pytest.raises(RefusedError, match="a host reads only 32768"):
+        place(Draft("rule", TEXT, corrections=[longer]), "claude", in_use=["codex"])
+
+
+def test_a_rule_is_not_added_to_a_memory_index_of_which_only_the_start_is_loaded(place, project):
+    write(project, {"MEMORY.md": "- note\n" * 200})
+    assert list(place(Draft("rule", TEXT, extends=str(project / "MEMORY.md")), "claude")) == ["shop/CLAUDE.md"]
+
+
+def test_a_file_renamed_since_the_proposal_is_not_made_again_to_hide_its_successor(store, project):
+    write(project, {"CLAUDE.md": "# Notes\n"})
+    proposal = Placer({"shop": project}, {"claude"}).propose(finding_with(RULE))
+    (project / "CLAUDE.md").rename(project / "AGENTS.md")
+    with pytest.raises(RefusedError, match="stop a host from loading"):
+        gate.apply(store, proposal)
 
 
 def test_codexs_own_limit_is_respected(place, project, home):

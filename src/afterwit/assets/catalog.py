@@ -51,7 +51,7 @@ def search(store: Store, caller: Caller, query: str, limit: int = DEFAULT_RESULT
 
 
 def index(store: Store, caller: Caller) -> str:
-    """One line a skill, within the budget. The least used lose their descriptions first, and only then their names."""
+    """One line a skill, within the budget. The longest unused lose their descriptions first, then their names."""
     tokens = caller.settings.assets.index_tokens
     names = _synced(store, caller, "")
     skills = ledger.most_used(store, names, tokens)  # no line is shorter than a token

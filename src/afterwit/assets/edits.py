@@ -149,14 +149,10 @@ def _check(target: str, before: bytes | None, after: bytes | None, bounds: Bound
     if before is None and (hidden := next(filter(os.path.isfile, bounds.hides), None)):
         raise ConflictError(f"creating it would stop a host from loading {hidden}. Run `afterwit reflect` again.")
     old, new = decode(before or b""), decode(after)
+    if bounds.max_bytes is not None and len(after) > max(bounds.max_bytes, len(before or b"")):
+        raise RefusedError(f"it would have {len(after)} bytes, and a host reads only {bounds.max_bytes}. Shorten it.")
     if bounds.max_chars is not None and len(new) > max(bounds.max_chars, len(old)):
         raise RefusedError(
             f"this would make {len(new)} characters, and the budget is {bounds.max_chars}. "
             "Consolidate first: merge notes with `replace`, or `remove` those that matter least. Then try again."
         )
-    for limit, unit, was, size in (
-        (bounds.max_bytes, "bytes", len(before or b""), len(after)),
-        (bounds.max_lines, "lines", len(text.lines_of(old)), len(text.lines_of(new))),
-    ):
-        if limit is not None and size > max(limit, was):
-            raise RefusedError(f"it would have {size} {unit}, and a host reads only {limit}. Shorten it first.")

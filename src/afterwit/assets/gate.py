@@ -86,6 +86,7 @@ def _checked(store: Store, proposal: Proposal, caller: Caller) -> tuple[Proposal
     else:
         plans = _one_for_each_file([edits.planned_again(e, targets.read(store, e.target)) for e in proposal.edits])
         validation.check(store, proposal, caller, [plan for plan in plans if plan.before != plan.after])
+    ownership.check_removals(store, proposal, plans)
     proposal = msgspec.structs.replace(proposal, edits=tuple(plan.edit for plan in plans))
     # An undo is recorded even if someone has already taken the lines out by hand.
     return proposal, [plan for plan in plans if plan.before != plan.after or proposal.undoes]

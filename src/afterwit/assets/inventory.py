@@ -31,14 +31,14 @@ def inventory(project: Path | None) -> list[Asset]:
 def inventory_of(checkouts: Mapping[str, Path]) -> list[Asset]:
     """The assets of each checkout, marked with its project's key, then the user's.
 
-    A file that several hosts load, by any name, is listed once.
+    A file that several hosts load, by any name, is listed once. All text is redacted.
     """
     assets: dict[tuple[str, str, str], Asset] = {}
     for project, folder in [*((key, path.absolute()) for key, path in checkouts.items()), ("", None)]:
         found = [asset for host in PROGRAMS for asset in _of_host(layout(host, folder))]
         for asset in [*found, *_of_no_host(folder)]:
             key = (project, asset.form, os.path.realpath(asset.path))
-            first = assets.get(key, asset)
+            first = assets.get(key) or replace(asset, text=redact(asset.text), description=redact(asset.description))
             assets[key] = replace(first, hosts=tuple(dict.fromkeys(first.hosts + asset.hosts)), project=project)
     return list(assets.values())
 
@@ -78,10 +78,10 @@ def _of_host(places: Layout) -> Iterator[Asset]:
     yield from (Asset("memory", str(path), level, hosts, text_of(path), path.stem) for path in places.notes())
     for path, entries in places.permissions():
         if text := "\n".join(entries):
-            yield Asset("permission", str(path), level, hosts, redact(text))
+            yield Asset("permission", str(path), level, hosts, text)
     for path, entries in places.configuration():
         if text := "\n".join(entries):
-            yield Asset("config", str(path), level, hosts, redact(text))
+            yield Asset("config", str(path), level, hosts, text)
 
 
 def _instructions(path: Path, places: Layout, hosts: tuple[str, ...]) -> Asset:

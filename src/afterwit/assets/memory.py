@@ -64,7 +64,8 @@ def write(
     storage = storages.reached(store, caller, storages.private(store, caller.agent).name)
     target = _target(storage, scope, _owner(caller, scope))
     before = targets.read(store, target)
-    step, subject = _step(action, decode(before or b""), note, " ".join((old or text).split()))
+    named = " ".join(old.split()) or (note if action == "remove" else "")
+    step, subject = _step(action, decode(before or b""), note, named)
     bounds = Bounds(max_chars=_budget(caller.settings, scope))
     edit = edits.planned(target, before, [step], bounds).edit
     proposal = Proposal(

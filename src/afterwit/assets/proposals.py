@@ -27,11 +27,11 @@ def identified(proposal: Proposal) -> Proposal:
 
 def offer(store: Store, proposals: Sequence[Proposal], root: Path) -> list[Proposal]:
     """Save all that one reflection proposes for the checkout `root`, in place of what the last one did."""
-    now = time.time()
+    now, real = time.time(), str(root.resolve())
     with store.transaction(lock="proposals"):
         where = "team = ? AND state = 'waiting' AND place = ? AND root = ?"
-        store.execute(f"UPDATE proposals SET state = 'replaced' WHERE {where}", store.team, place_of(store), str(root))
-        return [_put(store, proposal, now, str(root), position) for position, proposal in enumerate(proposals)]
+        store.execute(f"UPDATE proposals SET state = 'withdrawn' WHERE {where}", store.team, place_of(store), real)
+        return [_put(store, proposal, now, real, position) for position, proposal in enumerate(proposals)]
 
 
 def save(store: Store, proposal: Proposal, key: str = "") -> Proposal:
@@ -79,7 +79,8 @@ def waiting_in(store: Store, folder: Path) -> list[Proposal]:
     here = [row for row in offered if row["folder"] == str(folder) or folder.is_relative_to(row["root"])]
     # Only the latest reflection's: another may have been of a different checkout.
     latest = [row for row in here if row["root"] == here[-1]["root"]]
-    return [_proposal(row) for row in latest + [row for row in rows if not row["root"]]]
+    submitted = (_proposal(row) for row in rows if not row["root"])
+    return [*map(_proposal, latest), *(proposal for proposal in submitted if _is_for(proposal, folder))]
 
 
 def of_run(store: Store, run: str) -> list[Proposal]:
@@ -116,8 +117,8 @@ def _put(store: Store, proposal: Proposal, now: float, root: str = "", position:
     team, place = store.team, place_of(store)
     store.execute("DELETE FROM proposals WHERE team = ? AND id = ?", team, proposal.id)
     store.execute(
-        "UPDATE proposals SET state = 'replaced' "
-        "WHERE team = ? AND topic = ? AND state = 'waiting' AND origin = ? AND root = ? AND (root = '' OR place = ?)",
+        "UPDATE proposals SET state = 'replaced' WHERE team = ? AND topic = ? AND state IN ('waiting', 'withdrawn') "
+        "AND origin = ? AND root = ? AND (root = '' OR place = ?)",
         *(team, proposal.topic, proposal.origin, root, place),
     )
     store.insert(
@@ -137,6 +138,11 @@ def _put(store: Store, proposal: Proposal, now: float, root: str = "", position:
     return proposal
 
 
+def _is_for(proposal: Proposal, folder: Path) -> bool:
+    roots = [Path(edit.bounds.root).resolve() for edit in proposal.edits if edit.bounds.root]
+    return not roots or any(map(folder.is_relative_to, roots))
+
+
 def _waiting(store: Store, agent: str | None, origin: Origin | None) -> tuple[str, list[object]]:
     conditions = {"team = ?": store.team, "created > ?": _expiry(), "agent = ?": agent, "origin = ?": origin}
     given = {condition: value for condition, value in conditions.items() if value is not None}
@@ -148,7 +154,7 @@ def _expiry() -> float:
 
 
 def _proposal(row: Row) -> Proposal:
-    state = "expired" if row["state"] == "waiting" and row["created"] <= _expiry() else row["state"]
+    state = "expired" if row["state"] in ("waiting", "withdrawn") and row["created"] <= _expiry() else row["state"]
     return msgspec.structs.replace(msgspec.json.decode(row["record"], type=Proposal), state=state)
 
 

@@ -9,7 +9,8 @@ from afterwit.assets.steps import Step
 from afterwit.config import AgentSettings
 
 Origin = Literal["user", "agent"]
-ProposalState = Literal["waiting", "applied", "rejected", "replaced", "expired"]
+# `withdrawn`: a later reflection did not offer it again, perhaps for its narrower view. It can be applied by its id.
+ProposalState = Literal["waiting", "withdrawn", "applied", "rejected", "replaced", "expired"]
 
 
 class Caller(Struct, frozen=True):
@@ -32,7 +33,6 @@ class Bounds(Struct, frozen=True, omit_defaults=True):
     """What must still hold when an edit is made, however much later that is."""
 
     max_bytes: int | None = None  # a host reads no further
-    max_lines: int | None = None
     max_chars: int | None = None  # the budget of a memory
     hides: tuple[str, ...] = ()  # files that a host would stop loading if this one were created
     root: str = ""  # a folder above it that must exist: a project is never made

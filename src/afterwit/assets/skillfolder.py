@@ -39,6 +39,15 @@ def target_of(store: Store, skill: Skill, path: str, *, support_only: bool = Fal
     return target
 
 
+def check_room_for(store: Store, skill: Skill, path: str) -> None:
+    """So that the skill can be copied to any file system, whatever holds it now."""
+    ours = f"{path.casefold()}/"
+    for other in targets.under(store, of(store, skill)):
+        theirs = f"{other.casefold()}/"
+        if other != path and (ours.startswith(theirs) or theirs.startswith(ours)):
+            raise RefusedError(f"{path} cannot stand beside {other}, which {skill.name} has. Use another path.")
+
+
 def contents(store: Store, folder: str) -> dict[str, bytes]:
     return {path: targets.read(store, targets.join(folder, path)) or b"" for path in targets.under(store, folder)}
 

@@ -159,6 +159,8 @@ def _file_to_change(
     store: Store, skill: Skill, action: Action, path: str, base_hash: str | None
 ) -> tuple[str, bytes | None]:
     target = skillfolder.target_of(store, skill, path, support_only=action in ("write_file", "remove_file"))
+    if action == "write_file":
+        skillfolder.check_room_for(store, skill, path)
     before = targets.read(store, target)
     if base_hash is not None and base_hash != targets.hash_of(before):
         raise ConflictError(f"{path} of {skill.name} has changed since it was read. Read it again.")

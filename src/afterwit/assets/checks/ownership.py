@@ -1,8 +1,10 @@
 """Who may write what. An agent writes its own skills and memory, and can only propose anything else."""
 
 import time
+from collections.abc import Sequence
 
 from afterwit.assets import indexing, proposals, storages, targets
+from afterwit.assets.edits import Planned
 from afterwit.assets.formats import skillfile
 from afterwit.assets.records import Caller, Change, Proposal
 from afterwit.errors import ConflictError, RefusedError
@@ -22,12 +24,18 @@ def check(store: Store, proposal: Proposal, caller: Caller) -> None:
     for skill in _skills(store, proposal):
         if skill.pinned and caller.origin == "agent":
             raise RefusedError(f"The user has pinned {skill.name}, so it cannot be changed. Leave it as it is.")
-        if skill.pinned and _removes(proposal, skill):
-            raise RefusedError(f"{skill.name} is pinned. Run `afterwit skills unpin {skill.name}` first.")
         if caller.origin == "agent" and proposal.action not in ("create", CURATOR):
             _check_read(store, proposal, caller, skill)
     if caller.origin == "agent" and proposals.state_of(store, proposal.id) == "rejected":
         raise RefusedError(f"The user has rejected this as {proposal.id}. Do not propose it again.")
+
+
+def check_removals(store: Store, proposal: Proposal, plans: Sequence[Planned]) -> None:
+    """Nobody takes a pinned skill away: not by archiving it, nor by undoing what made it."""
+    removed = {plan.edit.target for plan in plans if plan.after is None}
+    for skill in _skills(store, proposal) if removed else ():
+        if skill.pinned and _main_file(store, skill) in removed:
+            raise RefusedError(f"{skill.name} is pinned. Run `afterwit skills unpin {skill.name}` first.")
 
 
 def reason_to_wait(store: Store, proposal: Proposal, caller: Caller) -> str:
@@ -66,12 +74,12 @@ def _skills(store: Store, proposal: Proposal) -> list[Skill]:
     return [skill for name in proposal.skills if (skill := indexing.current(store, storage, name))]
 
 
-def _removes(proposal: Proposal, skill: Skill) -> bool:
-    return proposal.action in REMOVALS and skill.state != "archived"
+def _main_file(store: Store, skill: Skill) -> str:
+    return targets.join(storages.get(store, skill.storage).folder_of(skill.name), skillfile.NAME)
 
 
 def _check_read(store: Store, proposal: Proposal, caller: Caller, skill: Skill) -> None:
-    main = targets.join(storages.get(store, skill.storage).folder_of(skill.name), skillfile.NAME)
+    main = _main_file(store, skill)
     if ledger.viewed(store, _reader(caller), main) is None:
         raise RefusedError(f"Read it first: call view_skill with the name {skill.name}, then repeat this call.")
     edit = proposal.edits[0]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 from afterwit.errors import RefusedError
 from afterwit.redact import redact
@@ -49,11 +50,14 @@ _SELECTORS = re.compile("[\ufe0e\ufe0f]{2}")
 
 def check(text: str) -> None:
     check_characters(text)
-    flat = re.sub(r"[*_]{2,}", "", unicodedata.normalize("NFKC", text).replace("’", "'"))
-    for form in (re.sub(r"[ \t]+", " ", flat), " ".join(flat.split())):
-        for what, pattern in _PATTERNS.items():
-            if found := pattern.search(form):
-                raise RefusedError(f"The text {found[0].strip()[:80]!r} {what}. Take it out, and try again.")
+    check_wording(text)
+
+
+def check_wording(text: str, earlier: str = "") -> None:
+    """No injection but what the `earlier` text had already. Whole texts are read, since two edits can make one."""
+    if (found := _injections(text)) and (new := found - _injections(earlier)):
+        words, what = next(iter(new))
+        raise RefusedError(f"The text {words[:80]!r} {what}. Take it out, and try again.")
 
 
 def check_characters(text: str) -> None:
@@ -65,3 +69,13 @@ def check_characters(text: str) -> None:
         raise RefusedError(f"The text holds the invisible character U+{ord(min(hidden)):04X}. Take it out.")
     if redact(visible) != visible:
         raise RefusedError("The text holds a secret. Take it out, and name the variable that holds it instead.")
+
+
+def _injections(text: str) -> Counter[tuple[str, str]]:
+    flat = re.sub(r"[*_]{2,}", "", unicodedata.normalize("NFKC", text).replace("’", "'"))
+    return Counter(
+        (found[0].strip(), what)
+        for form in (re.sub(r"[ \t]+", " ", flat), " ".join(flat.split()))
+        for what, pattern in _PATTERNS.items()
+        for found in pattern.finditer(form)
+    )

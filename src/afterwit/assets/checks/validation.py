@@ -43,7 +43,8 @@ def check(store: Store, proposal: Proposal, caller: Caller, plans: Sequence[Plan
             with edits.naming(plan.edit.target):
                 keys.parse(new, path.name)
         if proposal.origin == "agent":
-            screening.check(_added(text.plain(plan.before or b""), text.plain(plan.after)))
+            screening.check_characters(_added(text.plain(plan.before or b""), text.plain(plan.after)))
+            screening.check_wording(new, old)
         if proposal.origin == "agent" and proposal.action == "create" and proposal.storage:
             _check_distinct(store, caller, proposal, skillfile.parse(new))
 

@@ -8,7 +8,7 @@ from afterwit.errors import ConflictError, RefusedError
 from afterwit.files import encoding_of
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_HEADING = re.compile(r"(#{1,6})[ \t]")
+_HEADING = re.compile(r"#{1,6}[ \t]")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]")
 
@@ -53,10 +53,10 @@ def append(text: str, addition: str, heading: str = "") -> str:
     if f"\n{addition}" in f"\n{text}\n":
         return text
     lines = lines_of(text if not text or text.endswith("\n") else text + "\n")
-    headings, open_fence = _outline(lines)
-    end = _section_end(lines, headings, heading)
-    if open_fence and end in (None, len(lines)):
-        raise RefusedError(f"the code block at line {open_fence} is never closed, and would swallow this. Close it.")
+    headings, unclosed = _outline(lines)
+    end = section.stop if (section := _section(lines, headings, heading)) else None
+    if unclosed and end in (None, len(lines)):
+        raise RefusedError(f"the {unclosed} is never closed, and would swallow this. Close it.")
     if end is None:
         end, addition = len(lines), f"{heading}\n\n{addition}" if heading else addition
     above = lines[end - 1] if end else ""
@@ -69,10 +69,8 @@ def replace(text: str, old: str, new: str) -> str:
     old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     if not old:
         raise RefusedError("the text to replace is empty. Quote a passage that stands there once.")
-    if old in new and new in text:
-        return text
     places = _places(text, old)
-    if not places and new and f"\n{new.strip()}\n" in f"\n{text}\n":
+    if _is_replaced(text, old, new, places):
         return text
     if not places:
         raise ConflictError("the text to replace is not there. Read it again, and quote it exactly.")
@@ -82,6 +80,33 @@ def replace(text: str, old: str, new: str) -> str:
     if not new and not old.endswith("\n") and _is_whole_lines(text, start, end):
         end += 1
     return text[:start] + new + text[end:]
+
+
+def without_empty_section(text: str, heading: str) -> str:
+    lines = lines_of(text)
+    section = _section(lines, _outline(lines)[0], heading)
+    if not section or len(section) > 1:
+        return text
+    end = next((index for index in range(section.stop, len(lines)) if lines[index].strip()), len(lines))
+    above = lines[: section.start]
+    return "".join(above[:-1] if end == len(lines) and above[-1:] == ["\n"] else above + lines[end:])
+
+
+def is_heading(line: str) -> bool:
+    return bool(_HEADING.match(line))
+
+
+def _is_replaced(text: str, old: str, new: str, places: list[int]) -> bool:
+    """Done before: `new` stands as lines of its own, and `old` is gone or is only a part of it."""
+    if not places:
+        return bool(new) and f"\n{new.strip()}\n" in f"\n{text}\n"
+    starts = [(place, place - new.find(old)) for place in places] if old in new else []
+    return any(
+        start >= 0
+        and text.startswith(new, start)
+        and _is_whole_lines(text, start, start + len(new)) >= _is_whole_lines(text, place, place + len(old))
+        for place, start in starts
+    )
 
 
 def _places(text: str, old: str) -> list[int]:
@@ -94,29 +119,32 @@ def _is_whole_lines(text: str, start: int, end: int) -> bool:
     return (start == 0 or text[start - 1] == "\n") and (end == len(text) or "\n" in text[end - 1 : end + 1])
 
 
-def _outline(lines: list[str]) -> tuple[dict[int, int], int]:
-    """The level of each heading by its index, and the number of the line that opens a code block left open."""
-    headings, fence, opened = {}, "", 0
+def _outline(lines: list[str]) -> tuple[list[int], str]:
+    """The index of each heading, and the code block or comment that is left open, if one is."""
+    headings, fence, opened = [], "", ""
     for index, line in enumerate(lines):
         mark = _FENCE.match(line)
         if fence:
             if mark and mark[1].startswith(fence) and not line[mark.end() :].strip():
-                fence, opened = "", 0
+                fence, opened = "", ""
+        elif opened or line.startswith("<!--"):
+            opened = "" if "-->" in line else opened or f"comment at line {index + 1}"
         elif mark and "`" not in line[mark.end() :]:
-            fence, opened = mark[1], index + 1
-        elif level := _HEADING.match(line):
-            headings[index] = len(level[1])
+            fence, opened = mark[1], f"code block at line {index + 1}"
+        elif is_heading(line):
+            headings.append(index)
     return headings, opened
 
 
-def _section_end(lines: list[str], headings: dict[int, int], heading: str) -> int | None:
+def _section(lines: list[str], headings: list[int], heading: str) -> range | None:
+    """From the heading to the last line with words in it before the next."""
     start = next((index for index in headings if lines[index].strip().lower() == heading.lower()), None)
     if start is None:
         return None
     end = next((index for index in headings if index > start), len(lines))
     while not lines[end - 1].strip():
         end -= 1
-    return end
+    return range(start, end)
 
 
 def _encoding(raw: bytes) -> tuple[bytes, str, str]:

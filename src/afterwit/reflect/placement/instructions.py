@@ -1,5 +1,6 @@
 """Chooses the instruction files that carry a rule to some hosts, in one project or for the user."""
 
+import os
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
@@ -42,6 +43,13 @@ class Site:
                 unreached.append(waiting[0])
         return choices, unreached
 
+    def bounds_of(self, path: Path) -> Bounds:
+        """What has to hold for an instruction file, for the sake of every host in use that loads it."""
+        loaders = [host for host in self._guarded if _would_load(self.layouts[host], path)]
+        hides = (str(hidden) for host in loaders for hidden in _would_hide(self.layouts[host], path))
+        limits = (limit for host in loaders if (limit := self.layouts[host].instruction_limit()) is not None)
+        return Bounds(max_bytes=min(limits, default=None), hides=tuple(dict.fromkeys(hides)))
+
     @cached_property
     def _loaders(self) -> dict[Path, list[str]]:
         """The main instruction files that exist and are everyone's to edit, with the hosts that load each."""
@@ -54,16 +62,12 @@ class Site:
         }
 
     def _existing(self, rule: str, waiting: list[str]) -> Choice | None:
-        def readers(path: Path) -> list[str]:
-            size = path.stat().st_size + len(rule.encode()) + _HEADROOM
-            return [host for host in self._loaders[path] if size <= self._limits.get(host, size)]
-
-        reach = {path: readers(path) for path in self._loaders}
+        reach = {path: hosts for path, hosts in self._loaders.items() if self._has_room(path, rule)}
         path = max(reach, key=lambda path: (len(set(reach[path]) & set(waiting)), len(reach[path])), default=None)
         if not path or not (served := [host for host in waiting if host in reach[path]]):
             return None
         settings = [setting for host in served for setting in self.layouts[host].settings_to_load(path)]
-        return Choice(reach[path], [Text(path, rule), *settings], Bounds(max_bytes=self._limit(served)))
+        return Choice(reach[path], [Text(path, rule), *settings], self.bounds_of(path))
 
     def _new(self, rule: str, host: str) -> Choice | None:
         own = self.layouts[host].new_instructions()
@@ -71,46 +75,44 @@ class Site:
         # With several hosts at work, the shared file serves them all and hides nothing later on.
         for path in [*shared, own] if len(self._in_use) > 1 else [own, *shared]:
             readers = [name for name, places in self.layouts.items() if _would_load(places, path)]
-            hides = [hidden for name in self._guarded for hidden in _would_hide(self.layouts[name], path)]
-            if host in readers and not is_file(path) and not any(map(is_file, hides)):
-                bounds = Bounds(max_bytes=self._limit([host]), hides=tuple(map(str, dict.fromkeys(hides))))
+            bounds = self.bounds_of(path)
+            if host in readers and not any(is_file(Path(name)) for name in (path, *bounds.hides)):
                 return Choice(readers, [Text(path, rule)], bounds)
         return None
 
     def _side(self, rule: str, host: str) -> Choice | None:
         parts = self.layouts[host].side_instructions(rule)
-        if not parts:
+        if not parts or not self._has_room(parts[0].path, rule):
             return None
-        limit, path = self._limit([host]), parts[0].path
-        is_full = limit and is_file(path) and path.stat().st_size + len(rule.encode()) + _HEADROOM > limit
-        return None if is_full else Choice([host], parts, Bounds(max_bytes=limit))
+        return Choice([host], parts, self.bounds_of(parts[0].path))
+
+    def _has_room(self, path: Path, rule: str) -> bool:
+        limit = self.bounds_of(path).max_bytes
+        return limit is None or not is_file(path) or path.stat().st_size + len(rule.encode()) + _HEADROOM <= limit
 
     @cached_property
     def _guarded(self) -> list[str]:
         """The hosts from which no file may be hidden: those in use, and those set up on this machine."""
         return [host for host in PROGRAMS if host in self._in_use or is_folder(self.layouts[host].user_root())]
 
-    @cached_property
-    def _limits(self) -> dict[str, int]:
-        return {host: limit for host, own in self.layouts.items() if (limit := own.instruction_limit()) is not None}
-
-    def _limit(self, hosts: list[str]) -> int | None:
-        return min((self._limits[host] for host in hosts if host in self._limits), default=None)
-
 
 def _would_load(places: Layout, path: Path) -> bool:
     for tier in places.instruction_tiers():
-        if path in tier or any(map(is_file, tier)):
-            return path in tier
+        if _holds(tier, path) or any(map(is_file, tier)):
+            return _holds(tier, path)
     return False
 
 
 def _would_hide(places: Layout, path: Path) -> list[Path]:
-    """The files, there yet or not, that the host would stop loading if `path` were created."""
+    """The files, there yet or not, that the host would load but for `path`."""
     tiers = places.instruction_tiers()
     for index, tier in enumerate(tiers):
-        if any(map(is_file, tier)):
+        if any(is_file(other) for other in tier if other != path):
             break
         if path in tier:
             return [hidden for later in tiers[index + 1 :] for hidden in later]
     return []
+
+
+def _holds(tier: list[Path], path: Path) -> bool:
+    return os.path.realpath(path) in map(os.path.realpath, tier)

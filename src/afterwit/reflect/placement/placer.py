@@ -105,9 +105,10 @@ class Placer:
         hosts = [host for host in finding.hosts if host in PROGRAMS] or [OTHER_AGENTS]
         if draft.corrections:
             for correction in draft.corrections:
-                plan.add(Path(correction.path), Replace(correction.old, correction.new))
+                self._amend(plan, Path(correction.path), Replace(correction.old, correction.new))
         elif _is_extensible(draft):
-            plan.add(Path(draft.extends), Append(_bullet(draft.text) if draft.form == "rule" else draft.text, HEADING))
+            addition = _bullet(draft.text) if draft.form == "rule" else draft.text
+            self._amend(plan, Path(draft.extends), Append(addition, HEADING))
         elif draft.form == "rule":
             self._rule(plan, draft, hosts, finding)
         elif draft.form == "playbook":
@@ -115,6 +116,11 @@ class Placer:
         else:
             self._native(plan, draft, hosts, finding)
         return plan
+
+    def _amend(self, plan: _Plan, path: Path, step: Step) -> None:
+        site = next((site for site in self._sites.values() if site.project in path.parents), self._user)
+        plan.add(path, step)
+        plan.bounds[path] = site.bounds_of(path)
 
     def _homes(self, draft: Draft, finding: Finding) -> list[Site]:
         """The checkouts that the lesson belongs in. None at all: it belongs in the user's own files."""

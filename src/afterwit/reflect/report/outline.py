@@ -9,8 +9,8 @@ from afterwit.reflect.report import Report, Reported, ReportedProposal, wording
 
 # These keep a report within two screens. `--full` lifts them, and `show ID` has the rest.
 REPOS = 10
-DETAILED = 6
-LISTED = 6
+DETAILED = 5
+LISTED = 5
 SKIPPED = 3
 WAITING = 2
 _WORDING_LINES = 2
@@ -44,8 +44,9 @@ def of_report(report: Report, *, full: bool = False) -> list[Line]:
         lines += _section("Recommended changes", _changes(detailed))
     else:
         lines += [GAP, Line("text", wording.NOTHING_FOUND)]
-    lines += _section("Skipped", _skipped(report, full))
-    lines += _section("Needs more evidence", _waiting(report, full))
+    none = [Line("fact", "None.")] if recommended else []
+    lines += _section("Skipped", _skipped(report, full) or none)
+    lines += _section("Needs more evidence", _waiting(report, full) or none)
     ending = [Line("text", text) for text in (report.backtest, wording.load_errors(report), _next(report)) if text]
     return [*lines, GAP, *ending] if ending else lines
 
