@@ -180,7 +180,8 @@ CREATE TABLE IF NOT EXISTS project (id TEXT PRIMARY KEY, worktree TEXT);
 CREATE TABLE IF NOT EXISTS session_v2 (
     id TEXT PRIMARY KEY, project_id TEXT, parent_id TEXT, directory TEXT, time_created INTEGER, time_updated INTEGER);
 CREATE TABLE IF NOT EXISTS session_message (
-    id TEXT PRIMARY KEY, session_id TEXT, type TEXT, seq INTEGER, time_created INTEGER, time_updated INTEGER, data TEXT);
+    id TEXT PRIMARY KEY, session_id TEXT, type TEXT, seq INTEGER, time_created INTEGER, time_updated INTEGER,
+    data TEXT);
 CREATE INDEX IF NOT EXISTS session_message_seq ON session_message (session_id, seq);
 """
 

@@ -10,11 +10,12 @@ from msgspec import Struct
 
 from afterwit.errors import AfterwitError
 from afterwit.files import read_text
+from afterwit.hosts.documents import is_file, is_folder
 from afterwit.redact import redact
 from afterwit.session import Project
 
 MAX_PATH_CHARS = 4096
-_REMOTE = re.compile(r'^\s*\[remote "([^"\n]+)"\][^\[]*?^\s*url\s*=[ \t]*(.+)$', re.MULTILINE | re.IGNORECASE)
+_REMOTE = re.compile(r'(?im)^[ \t]*+\[remote "([^"\n]+)"\][^\[]*?^[ \t]*+url[ \t]*+=[ \t]*+(.+)')
 _ADDRESS = re.compile(r"(?:[a-z+]{2,20}://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^@/]+@)?([^/:\\]{2,}):(?!//))(.+)")
 # Worktrees that an agent program keeps in its own folder: only the repository's name is in the path.
 _MANAGED = re.compile(r"/(?:\.codex/worktrees/[^/]+/([^/]+)|(?:\.cursor/worktrees|conductor/workspaces)/([^/]+)/[^/]+)")
@@ -65,11 +66,11 @@ def place_of(cwd: str, root: str = "", remote: str = "") -> Place:
     for folder in dict.fromkeys((cwd, root, repository)):
         if Path(folder).is_absolute() and (top := checkout_of(folder)):
             project = _on_disk(top)
-            is_inside = folder == cwd and (checkout == repository or os.path.isdir(cwd))
+            is_inside = folder == cwd and (checkout == repository or is_folder(Path(cwd)))
             return Place(Project(project.root, project.remote or remote), str(top) if is_inside else checkout, True)
     if root and cwd.startswith((f"{root}/", f"{root}\\")) and checkout == repository:
         checkout = root
-    return Place(Project(root or repository, remote), checkout, Path(cwd).is_absolute() and os.path.isdir(cwd))
+    return Place(Project(root or repository, remote), checkout, Path(cwd).is_absolute() and is_folder(Path(cwd)))
 
 
 def fold(places: Iterable[Place]) -> dict[Place, Place]:
@@ -164,7 +165,7 @@ def _worktrees_of(root: Path) -> Iterator[str]:
 
 def _read(path: Path) -> str:
     with suppress(AfterwitError):
-        if os.path.isfile(path):
+        if is_file(path):
             return read_text(path).strip()
     return ""
 

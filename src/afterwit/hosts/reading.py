@@ -1,6 +1,5 @@
 """Reads sessions: from a source, from every file under a path, or by id."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from afterwit import hosts
 from afterwit.errors import NotFoundError, UsageError
 from afterwit.hosts import sources
+from afterwit.hosts.documents import is_file
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.projects import Place, fold, place_of
 from afterwit.hosts.source import NO_MESSAGES, Source, TranscriptError, without_messages
@@ -54,7 +54,7 @@ def find_session(name: str | Path, host: str | None = None, *, within: Path | No
 
 def find_source(name: str | Path, host: str | None = None, *, within: Path | None = None) -> Source:
     """`within` is the file to look in, instead of the hosts' own places."""
-    if not within and (isinstance(name, Path) or os.path.isfile(name)):
+    if not within and (isinstance(name, Path) or is_file(Path(name))):
         if found := _sources_in(Path(name)):
             return max(found, key=lambda source: source.started)
         raise NotFoundError(f"There is no session in {name}.")

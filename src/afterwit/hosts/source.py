@@ -7,6 +7,7 @@ from msgspec import Struct
 from afterwit.errors import AfterwitError
 
 NO_MESSAGES = "has no messages"
+UNKNOWN_FORMAT = "its format is not known"
 
 
 class TranscriptError(AfterwitError):

@@ -13,14 +13,13 @@ from msgspec.structs import replace
 from afterwit import hosts
 from afterwit.errors import AfterwitError
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, opened, parse_document
-from afterwit.hosts.source import NO_MESSAGES, Source, TranscriptError
+from afterwit.hosts.source import NO_MESSAGES, UNKNOWN_FORMAT, Source, TranscriptError
 from afterwit.redact import redact
 
 _SQLITE = b"SQLite format 3\x00"
 _NEVER_TRANSCRIPTS = {".git", "node_modules", ".venv", "__pycache__"}
 _SIGNS = (b'"messages"', b'"role"', b'"steps"', b'"sessionId"', b'"info"')
 _BY_CONTENT = ("codex", "gemini", "claude", "pi", "opencode", "atif", "chat")  # the loosest formats last
-UNKNOWN_FORMAT = "its format is not known"
 TELLING_RECORDS = 50  # a transcript may start with records that say nothing of its host
 MAX_ID_CHARS = 200
 MAX_DEPTH = 50  # of subagents; a deeper one stands alone
@@ -36,19 +35,20 @@ def of_host(host: str) -> list[Source]:
     module = hosts.load(host, "transcript")
     found: list[Source] = []
     for root in module.roots():
-        for path in [root] if root.is_file() else filter(module.is_transcript, _files(root)):
+        for path in [root] if root.is_file() else filter(module.is_transcript, _files(root, host, found)):
             found += _survey(host, path)
     return _families(found)
 
 
 def under(paths: Iterable[Path]) -> Survey:
     """The sessions in files and folders, of any host."""
-    survey, found, seen = Survey(), [], set()
+    survey, seen = Survey(), set()
+    found: list[Source] = []
     for given in paths:
         if not given.exists():
             raise AfterwitError(f"There is no file or folder {given}.")
         given = given.absolute()
-        for path in _files(given) if given.is_dir() else [given]:
+        for path in _files(given, "", found) if given.is_dir() else [given]:
             if path not in seen:
                 seen.add(path)
                 found += _identify(path, path == given, survey.unknown)
@@ -62,9 +62,13 @@ def cause(error: Exception) -> str:
     return str(error) if isinstance(error, TranscriptError) else f"{type(error).__name__}: {error}"[:200]
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def _files(folder: Path, host: str, problems: list[Source]) -> Iterator[Path]:
+    def note(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            problems.append(Source(host, Path(error.filename).name, error.filename, problem=cause(error)))
+
     seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=note, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
             continue

@@ -4,19 +4,26 @@ A pattern is tried only where a plain search found a hint of it, and none can ru
 is linear on any text.
 """
 
-from afterwit.redact import names, shapes
+from functools import lru_cache
+
+from afterwit.redact import names, places, shapes
 from afterwit.redact.escapes import strip_escapes
 
 __all__ = ["MARK", "redact", "strip_escapes"]
 
 MARK = "[redacted]"
 MIN_CHARS = 8  # shorter text cannot hold a token, or a name and its value
+SHORT_CHARS = 200  # commands, paths and names come again and again
 
 
 def redact(text: str) -> str:
     """Text that is safe to store, show or send: no escapes, and `[redacted]` where a secret stood."""
+    return _remembered(text) if len(text) <= SHORT_CHARS else _redacted(text)
+
+
+def _redacted(text: str) -> str:
     text = strip_escapes(text)
-    if len(text) < MIN_CHARS or not (spans := shapes.find(text) + names.find(text)):
+    if len(text) < MIN_CHARS or not (spans := shapes.find(text) + places.find(text) + names.find(text)):
         return text
     kept, position = [], 0
     for start, end in sorted(spans):
@@ -24,3 +31,6 @@ def redact(text: str) -> str:
             kept += text[position:start], MARK
         position = max(position, end)
     return "".join((*kept, text[position:]))
+
+
+_remembered = lru_cache(maxsize=8192)(_redacted)

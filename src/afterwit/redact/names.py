@@ -5,15 +5,16 @@ import re
 from afterwit.redact.patterns import Span, compiled
 from afterwit.redact.values import JUDGED_CHARS, is_mixed, is_random, is_stand_in
 
-_HINTS = ("key", "token", "secret", "pass", "pwd", "auth", "credential", "cookie", "sig", "_pat", "_pw", "bearer ")
+_HINTS = ("key", "token", "secret", "pass", "pw", "auth", "credential", "cookie", "sig", "_pat", "bearer", "salt")
 _HEADER = (
     r"""(?i)authorization\\?["']?[ \t]{0,9}[:=][ \t]{0,9}\\?["']?(?:[a-z][\w-]{1,20} )?([\w+/=.~:-]{6,})"""
     r"""|bearer ([\w+/=.~-]{12,})|cookie["']?: ?["']?([\w.-]{1,99}=[^\n"']{6,})"""
 )
 _ASSIGNMENT = (
-    r"(?i)(?P<name>pass(?:word|wd|phrase|code)?|pwd|_pw|secret|token|key|auth|credential|sig(?:nature)?|_pat)"
+    r"(?i)(?P<name>pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|auth|credential|sig(?:nature)?|_pat|bearer|salt)"
     r"(?P<plural>s)?(?:[_-]?(?:key(?:_base)?|data|value|string|hash|\d{1,2}|prod|dev|live|b64|base64))?"
-    r"""\\?["'`\]]{0,2}(?:[ \t]{0,40}(?P<sign>:=|=>|:(?!:)|=(?!=))[ \t]{0,40}|(?P<tag>>)|[ \t]{1,9}(?:(?:is|was|to):? )?)"""
+    r"""\\?["'`\]*]{0,2}(?:[ \t]{0,40}(?P<sign>:=|=>|:(?!:)(?:\*\*(?= ))?|=(?!=)|%3D)[ \t]{0,40}|(?P<tag>>)"""
+    r"|[ \t]{1,9}(?:(?:for (?:\S{1,40} ){1,3}?)?(?:is|was|to):? |\| )?)"
 )
 _VALUE = (
     r"""\\?"(?P<double>(?![\s+,)])(?:[^"\\\n]|\\[^"\n])++)|'(?P<single>(?![\s+,)])[^'\n]++)"""
@@ -23,9 +24,11 @@ _BARE_REST = r"""(?:[^\s"'`\\]|\\[^nrt"\s])*+"""
 # Whatever such a name is given is a secret. Other names, such as `key`, need a value that looks generated.
 _CERTAIN = (
     r"(?i)pass(?:word|wd|phrase|code)|_pass\b|_pw\b|[a-z_]pwd\b|secret(?!s)"
-    r"|(?:api|access|private|account|signing|encryption|master|license)[_ -]?key(?!s)|(?-i:_(?:TOKEN|PAT|CREDENTIALS?)\b)"
+    r"|(?:api|access|private|account|signing|encryption|master|license)[_ -]?key(?!s)|--token\b"
+    r"|(?-i:(?:\bTOKEN|_TOKEN|_PAT|_CREDENTIALS?)\b)"
 )
-_NOT_SECRETS = ("PASS", "PWD", "OLDPWD")  # a test's verdict, and the shell's folders
+_LIKELY = ("token", "pass", "pwd", "pw")  # for these, letters mixed with digits are enough
+_FOLDERS = ("PWD", "OLDPWD")
 NAME_CHARS = 40
 
 
@@ -35,7 +38,7 @@ def find(text: str) -> list[Span]:
     for hint in _HINTS:
         at = lower.find(hint) if hint in lower else -1
         while at >= 0:
-            span = _header(text, at) if hint in ("auth", "bearer ", "cookie") else None
+            span = _header(text, at) if hint in ("auth", "bearer", "cookie") else None
             if span := span or _assigned(text, at):
                 spans.append(span)
             at = lower.find(hint, span[1] if span else at + len(hint))
@@ -56,7 +59,8 @@ def _assigned(text: str, at: int) -> Span | None:
     before = text[max(0, at - NAME_CHARS) : at]
     lead = before.rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
     label = before[len(lead) :] + compiled(r"[\w-]*").findall(name[0])[0]
-    if label in _NOT_SECRETS or (name["tag"] and not lead.endswith("<")):
+    is_verdict = label == "PASS" and name["sign"] != "="  # of a test
+    if label in _FOLDERS or is_verdict or (name["tag"] and not lead.endswith("<")):
         return None
     start, end = found.span(found.lastgroup or 0)
     value = text[start:end]
@@ -65,7 +69,7 @@ def _assigned(text: str, at: int) -> Span | None:
         value = re.split(f"[{stop}\n]", value)[0].rstrip("" if label.isupper() else ",.)]}")
     # Code and prose say `password = other_name` too. A quote, a flag, a tag or a shell's `NAME=value` is plainly data.
     is_flag = label.startswith("-") and not name["sign"]
-    is_data = bool(name["sign"] and (not is_bare or name[0].endswith("=")) or name["tag"] or is_flag)
+    is_data = bool((name["sign"] and (not is_bare or name[0].endswith("="))) or name["tag"] or is_flag)
     ends_line = text[start + len(value) : start + len(value) + 1] in ("", "\n") and name["sign"] == ":"
     is_certain = bool(compiled(_CERTAIN).search(lead[-4:] + label if label.lower() == "key" else label))
     if is_stand_in(value) or not _is_secret(value, name, is_certain, is_data, ends_line):
@@ -79,5 +83,5 @@ def _is_secret(value: str, name: re.Match[str], is_certain: bool, is_data: bool,
     if is_certain:
         is_yaml = ends_line and len(value) >= 6 and value.replace("-", "").isalpha() and value.islower()
         return is_data or is_yaml or is_mixed(value) or is_random(value)
-    is_token = name["name"].lower() in ("token", "pass", "pwd") and not name["plural"] and (name["sign"] or is_data)
+    is_token = name["name"].lower() in _LIKELY and not name["plural"] and (name["sign"] or is_data)
     return is_random(value) or bool(is_token and len(value) >= 8 and is_mixed(value))

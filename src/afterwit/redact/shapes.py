@@ -1,10 +1,9 @@
-"""Secrets that are known by their own shape, or by their place in an address or a command."""
+"""Secrets that are known by their own shape."""
 
 import re
 from collections.abc import Iterator
 
 from afterwit.redact.patterns import Span, compiled
-from afterwit.redact.values import is_stand_in
 
 # Tokens that announce themselves: how each starts, and what follows.
 _BODY = r"[A-Za-z0-9_-]{16,}"
@@ -14,10 +13,12 @@ _TOKENS = {
     **dict.fromkeys(("github_pat_", "dckr_pat_", "lin_api_", "lsv2_", "sb_secret_", "tskey-", "tvly-"), _BODY),
     **dict.fromkeys(("sq0atp-", "sq0csp-", "PMAK-", "NRAK-", "AIza", "pypi-Ag", "AGE-SECRET-KEY-", "glsa_"), _BODY),
     **dict.fromkeys(("hf_", "npm_", "gsk_", "r8_", "sbp_", "ntn_", "secret_", "rubygems_", "_v1_", "figd_"), _PLAIN),
+    **dict.fromkeys(("pscale_tkn_", "pscale_pw_", "pul-", "sk_", "AKCp", "CFPAT-"), _PLAIN),
     **dict.fromkeys(("ya29.", "hvs.", "hvb.", "1//0", "ATATT", "sntrys_", "dp.pt.", "dp.st."), r"[\w.=+/-]{20,}"),
     **dict.fromkeys(("k_live_", "k_test_", "whsec_"), r"[A-Za-z0-9+/]{10,}=*"),
     **dict.fromkeys(("AKIA", "ASIA"), r"[A-Z0-9]{16,}"),
     **dict.fromkeys(("SK", "key-", "dapi"), r"[0-9a-f]{32}[\w-]*"),
+    "afterwit_": r"[0-9a-f]{48}",
     "gh": r"[pousr]_[A-Za-z0-9_]{16,}",
     "shp": r"(?:at|ca|pa|ss)_[0-9a-fA-F]{20,}",
     "xox": r"[a-z][-.][\w.-]{10,}",
@@ -28,18 +29,6 @@ _TOKENS = {
     ".atlasv1.": _BODY,
 }
 _MID_WORD = ("k_live_", "k_test_", "_v1_", ":AA", ".atlasv1.")  # these follow a few characters of the token
-_WEBHOOK = r"(?:hooks\.slack\.com/\w{1,20}|discord(?:app)?\.com/api/webhooks|office\.com/webhookb2)/([\w/@-]{10,})"
-
-_ARGUMENTS = {
-    "curl": r"""[ \t](?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']{0,99}:([^\s"']+)""",
-    **dict.fromkeys(("mysql", "mariadb"), r"""[ \t]-p["']?([^\s"']+)"""),
-    **dict.fromkeys(("sshpass", " login ", "mongo"), r"""[ \t]-p ["']?([^\s"']+)"""),
-    "redis-cli": r"""[ \t]-a ["']?([^\s"']+)""",
-    "sqlcmd": r"""[ \t]-P ["']?([^\s"']+)""",
-    "IDENTIFIED BY": r" '([^'\n]+)",
-}
-_ARGUMENT_CHARS = 300  # how far after a program's name its password is looked for
-_URL_LOGIN = r"://(?:[^\s:/@]{0,200}+:(?!\d{1,5}/)([^\s/]{1,500}|[^\s@:]{1,100})|([\w-]{20,200}+))@"
 _KEY_START = r"-----BEGIN[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_LINE = r"(?:\s|\\+[nr]|\d{1,6}(?:\t|→|: ))"
 _KEY_BODY = rf"(?:{_KEY_LINE}*+(?:[-+]?[A-Za-z0-9+/=]{{16,}}+|[A-Z][A-Za-z-]{{2,20}}: [^\n\\]*+|…))*+"
@@ -56,14 +45,6 @@ def find(text: str) -> list[Span]:
         for start in _TOKENS:
             if start in text:
                 spans += _tokens(text, start)
-    for program in _ARGUMENTS:
-        if program in text:
-            spans += _arguments(text, program)
-    if "://" in text and "@" in text:
-        logins = ((found, found.lastindex or 0) for found in compiled(_URL_LOGIN).finditer(text))
-        spans += (found.span(group) for found, group in logins if not is_stand_in(found[group]))
-    if "hook" in text:
-        spans += (found.span(1) for found in compiled(_WEBHOOK).finditer(text))
     if "PRIVATE KEY" in text:
         spans += _keys(text)
     return spans
@@ -78,13 +59,6 @@ def _tokens(text: str, start: str) -> Iterator[Span]:
             first = found.start()
             lead = compiled(r"[A-Za-z0-9]*\Z").search(text, max(0, first - 16), first) if start in _MID_WORD else None
             yield lead.start() if lead else first, found.end()
-
-
-def _arguments(text: str, program: str) -> Iterator[Span]:
-    between = rf"(?:(?!{program})[^\n|;&]|(?<=\\)\n){{0,{_ARGUMENT_CHARS}}}?"
-    for found in compiled(program + between + _ARGUMENTS[program]).finditer(text):
-        if not is_stand_in(found[1]) and not compiled(r"\d+:\d+").fullmatch(found[1]):  # a port that is published
-            yield found.span(1)
 
 
 def _keys(text: str) -> Iterator[Span]:

@@ -12,7 +12,8 @@ from afterwit.session import Call
 _CODE_FIELDS = ("exit_code", "exitCode", "returncode", "return_code", "exit_status")
 _TEXT_FIELDS = ("output", "stdout", "stderr", "error", "message")
 _EXIT_CODE = re.compile(
-    r"(?im)(?:^|[\[(<])(?:(?:the )?(?:command|process) (?:exited|finished|failed|completed) with |error: |exited with )?"
+    r"(?im)(?:^|[\[(<])(?:(?:the )?(?:command|process) (?:exited|finished|failed|completed) with "
+    r"|error: |exited with )?"
     r"(?:exit[ _]?(?:code|status)|return[ _]?code|(?<=with )(?:code|status)|exit)[:=> ]{1,3}(-?\d{1,10})\b"
 )
 _ERROR = re.compile(

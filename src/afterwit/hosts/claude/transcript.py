@@ -179,9 +179,8 @@ class Thread(Struct):
             self.recorder.say("user", text, time)
             if len(events) > position:
                 self.queued = [*self.queued[-MAX_QUEUED:], position]
-        elif operation == "popAll" and self.queued:  # the person took it back to edit it
-            if isinstance(queued := events[self.queued.pop()], Message):
-                queued.text = ""
+        elif operation == "popAll" and self.queued and isinstance(queued := events[self.queued.pop()], Message):
+            queued.text = ""  # the person took it back to edit it
 
     def _text(self, record: Record, text: str, time: float) -> None:
         if record.type == "assistant":

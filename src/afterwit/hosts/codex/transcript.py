@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _INJECTED = ("# AGENTS.md instructions", "Warning: ")
 _REQUEST = "## My request for Codex:"  # what the editor extensions put before the person's words
 _SKILL = re.compile(r"<skill>\s{0,9}<name>([^<]{1,200})</name>")
+HEADER_RECORDS = 20
 
 
 def roots() -> list[Path]:
@@ -42,16 +44,19 @@ def survey(path: Path) -> Iterator[Source]:
     if source.id.startswith("rollout-"):
         source.id = source.id.removeprefix("rollout-")[-36:]
     lines = Lines(path, Record, block=PEEK_BYTES)
-    for record in lines:
-        if (meta := record.payload) and record.type in _TYPES:
-            source.started = seconds(meta.timestamp or record.timestamp)
-            if record.type == "session_meta":
-                source.id, source.cwd = meta.id or source.id, meta.cwd or ""
-                source.remote = (meta.git and meta.git.repository_url) or ""
-                source.parent = _subagent(meta)[0]
-                source.forked_from = meta.forked_from_id or ""
+    records = (record for record in lines if record.payload and record.type in _TYPES)
+    # Should the header be damaged, the context of the first turn names the folder too.
+    first = None
+    for record in islice(records, HEADER_RECORDS):
+        first, meta = first or record, record.payload or Payload()
+        source.started, source.cwd = source.started or seconds(meta.timestamp or record.timestamp), meta.cwd or ""
+        if record is first and record.type == "session_meta":
+            source.id, source.forked_from = meta.id or source.id, meta.forked_from_id or ""
+            source.remote = (meta.git and meta.git.repository_url) or ""
+            source.parent = _subagent(meta)[0]
+        if source.cwd:
             break
-    else:
+    if first is None:
         source.problem = without_messages(lines.damaged or source.size)
     yield source
 

@@ -15,7 +15,7 @@ from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, parse, parse_document, seconds, text_of, value
 from afterwit.hosts.parsing.recorder import RECENT_IDS, Count, Recorder
 from afterwit.hosts.parsing.tools import describe
-from afterwit.hosts.source import Source, TranscriptError, file_source, without_messages
+from afterwit.hosts.source import UNKNOWN_FORMAT, Source, TranscriptError, file_source, without_messages
 from afterwit.session import Call, CallStatus, Tokens
 
 _STATUSES: dict[str, CallStatus] = {"success": "ok", "error": "failed", "cancelled": "cancelled"}
@@ -173,7 +173,7 @@ def _header(path: Path) -> tuple[Record | None, int]:
     if records or lines.damaged:
         whole = parse_document(path, Record)
         if not whole.sessionId:
-            raise TranscriptError("its format is not known")
+            raise TranscriptError(UNKNOWN_FORMAT)
         return whole, 1
     return None, 0
 

@@ -12,6 +12,7 @@ from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.source import Source, TranscriptError
 
 MAGIC = b"SQLite format 3\x00"
+_WRITE_AHEAD = b"\x02\x02"  # in the header of a database that keeps such a log
 BUSY_SECONDS = 5  # a reader waits only while OpenCode recovers or changes the journal
 # By generation, which a source keeps as its `part`: the tables of sessions, messages and parts.
 _TABLES = {1: ("session", "message", "part"), 2: ("session_v2", "session_message", "session_part")}
@@ -62,10 +63,13 @@ def read(source: Source) -> Recorder:
         order = "seq" if "seq" in columns else "time_created, id" if "time_created" in columns else "id"
         query = f"SELECT id, {kind}, {created}, {_DATA} FROM {messages} WHERE session_id = ? ORDER BY {order}"
         for name, row_type, time, data in database.execute(query, (source.id,)):
-            if source.forked_from and 0 < seconds(time) < source.started:
+            if source.forked_from and 0 < seconds(time) < source.started:  # a fork's copies keep their times
                 continue
             own = _parts(database, parts, part_columns, source.id, name) if part_columns else ()
             record(recorder, str(row_type or ""), data, own, time)
+        if source.size and source.part == 1 and not part_columns and not recorder.session.events:
+            title = dict(_select(database, "session", ("id", "title"))).get(source.id)  # its only words
+            recorder.say("machine", str(title or "Untitled"), source.started)
     return recorder
 
 
@@ -113,9 +117,11 @@ def _columns(database: sqlite3.Connection, table: str) -> set[str]:
 def _connected(path: Path) -> Iterator[sqlite3.Connection]:
     """One snapshot of the database, which is never written to."""
     path = path.resolve()
-    # With no journal beside it nobody is writing, and opening it as immutable leaves no new files there.
-    is_live = any(Path(f"{path}{suffix}").exists() for suffix in ("-wal", "-journal"))
-    address = f"{path.as_uri()}?mode=ro{'' if is_live else '&immutable=1'}"
+    with path.open("rb") as file:
+        keeps_log = file.read(20)[18:] == _WRITE_AHEAD
+    # With no write-ahead log beside it nobody has it open, and opening it as immutable leaves no new files there.
+    is_idle = keeps_log and not Path(f"{path}-wal").exists()
+    address = f"{path.as_uri()}?mode=ro{'&immutable=1' if is_idle else ''}"
     try:
         with closing(sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS, isolation_level=None)) as database:
             database.text_factory = lambda raw: raw.decode(errors="replace")

@@ -20,7 +20,7 @@ class Location(Struct):
 
 
 class Info(Struct):
-    id: str
+    id: str = ""
     parent: str | None = field(default=None, name="parentID")
     directory: str | None = None
     location: Location | None = None
@@ -28,7 +28,7 @@ class Info(Struct):
 
 
 class Export(Struct):
-    info: Info
+    info: Info = field(default_factory=Info)
     messages: list[Raw] = []
 
 
@@ -61,7 +61,7 @@ def survey(path: Path) -> Iterator[Source]:
         yield from database.survey(path)
         return
     source, info = file_source("opencode", path), parse_document(path, Export).info
-    source.id, source.parent = info.id, info.parent or ""
+    source.id, source.parent = info.id or source.id, info.parent or ""
     source.cwd = info.directory or (info.location.directory if info.location else "")
     source.started = seconds(info.time and info.time.created)
     yield source

@@ -18,7 +18,8 @@ from afterwit.hosts.source import Source
 from afterwit.redact import redact
 
 WORTH_BYTES = 1 << 20  # fewer new bytes than this are read sooner than a checkpoint is written
-LARGE_BYTES = 8 << 20  # a file this large gets a checkpoint before it is seen to grow
+LARGE_BYTES = 8 << 20  # a file this large gets a checkpoint before it is seen to grow,
+LIVE_SECONDS = 24 * 3600  # if it was written to this recently
 KEEP_SECONDS = 7 * 24 * 3600  # few sessions are resumed after a week
 
 
@@ -57,9 +58,10 @@ def follow(source: Source, reader: R, shape: type[Any], checkpoints: Checkpoints
     for record in lines:
         feed(record)
     reader.recorder.session.damaged += lines.damaged
-    if checkpoints and lines.offset - start >= (WORTH_BYTES if checkpoints.growing else LARGE_BYTES):
+    if checkpoints and lines.offset - start >= WORTH_BYTES:
         with suppress(OSError):  # it only saves time
-            _save(source, reader, lines.offset, checkpoints)
+            if checkpoints.growing or _may_grow(source):
+                _save(source, reader, lines.offset, checkpoints)
     return reader
 
 
@@ -68,6 +70,10 @@ def prune(folder: Path) -> None:
         for path in folder.iterdir():
             if path.stat().st_mtime < time.time() - KEEP_SECONDS:
                 path.unlink()
+
+
+def _may_grow(source: Source) -> bool:
+    return source.size >= LARGE_BYTES and Path(source.path).stat().st_mtime > time.time() - LIVE_SECONDS
 
 
 def _restore(source: Source, reader: R, checkpoints: Checkpoints) -> tuple[R, int]:

@@ -107,11 +107,11 @@ class Lines(Generic[T]):
                     line = _shrink(block[start:], _rest_of_line(file))
                     self.damaged += line is None
                     block = block[:start] + (line or b"\n")
-                self.offset = file.tell() if is_plain and block.endswith(b"\n") else 0
                 try:
-                    records = decode_lines(block)
+                    records, is_whole = decode_lines(block), True
                 except MALFORMED:
-                    records = self._one_by_one(block)
+                    records, is_whole = self._one_by_one(block), block.endswith(b"\n")
+                self.offset = file.tell() if is_plain and is_whole else 0
                 yield from records
 
     def _one_by_one(self, block: bytes) -> Iterator[T]:
@@ -151,10 +151,17 @@ def parse_document(path: str | Path, shape: type[T]) -> T:
     try:
         return cast(T, _decoder(shape).decode(raw))
     except MALFORMED as error:
-        if (mended := parse(raw, shape)) is None:
+        if (mended := parse(raw, shape) or parse(_without_misfits(raw, shape), shape)) is None:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
             raise TranscriptError(cause) from error
         return mended
+
+
+def _without_misfits(raw: bytes, shape: type[Any]) -> bytes:
+    """A document without its fields of the wrong type, which must not cost the whole session."""
+    fields = parse(raw, dict[str, Raw]) or {}
+    fitting = {name: field for name, field in fields.items() if parse(msgspec.json.encode({name: field}), shape)}
+    return msgspec.json.encode(fitting) if fitting else b""
 
 
 @contextmanager

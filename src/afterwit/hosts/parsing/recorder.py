@@ -84,11 +84,11 @@ class Recorder(Struct):
         self.positions[call.id] = len(events)
         return self.add(call, time, size)
 
-    def call_anew(self, call: Call, time: float) -> Call | None:
+    def call_anew(self, call: Call, time: float, size: int = 0) -> Call | None:
         """Add a call even if its id was used before: some model servers count from one in every reply."""
         if earlier := self.find(call.id):
             earlier.id = f"{call.id}:{self.positions.pop(call.id)}"
-        return self.call(call, time)
+        return self.call(call, time, size)
 
     def add(self, call: Call, time: float, size: int = 0) -> Call:
         call.time = time

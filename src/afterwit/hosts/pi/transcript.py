@@ -118,7 +118,8 @@ class Reader(Struct):
             recorder.say("assistant", text, time)
             for block in blocks:
                 if block.type == "toolCall":
-                    recorder.call(describe(block.id, block.name, value(block.arguments)), time, len(block.arguments))
+                    call = describe(block.id, block.name, value(block.arguments))
+                    recorder.call_anew(call, time, len(block.arguments))
             if body.stop_reason == "aborted":
                 recorder.say("interruption", "", time)
         elif body.role == "toolResult":

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -117,10 +118,13 @@ def _exit_with_parent() -> None:
 
 
 def _batches(tasks: list[Task]) -> list[list[Task]]:
-    """The largest first, so that no worker is left alone with one at the end."""
+    """The largest first, so that no worker is left alone with one at the end. A file's sessions stay together."""
+    of_file = Counter[str]()
+    for task in tasks:
+        of_file[task.source.path] += _size(task)
     batches: list[list[Task]] = []
     room = 0
-    for task in sorted(tasks, key=lambda task: -_size(task)):
+    for task in sorted(tasks, key=lambda task: (-of_file[task.source.path], task.source.path, -_size(task))):
         if room <= 0:
             batches.append([])
             room = BATCH_BYTES

@@ -1,6 +1,5 @@
 """Which sessions there are, in the hosts' places and in the store, and which of them were asked for."""
 
-import os
 import zlib
 from functools import cache
 from pathlib import Path
@@ -61,6 +60,7 @@ def candidates(store: Store, sources: list[Source], *, with_stored: bool) -> lis
     if with_stored:
         found += _conversations(store, stored)
         taken = {candidate.entry.identity for candidate in found}
+        taken |= {(member.host, member.id, "") for source in sources for member in source.family()}
         for entry in _outliving(entries):
             if entry.identity not in taken:
                 taken.add(entry.identity)
@@ -123,7 +123,7 @@ def _outliving(entries: list[Entry]) -> list[Entry]:
     return [
         entry
         for entry in entries
-        if not entry.reading.problem and (entry.source.startswith(roots) or not os.path.isabs(entry.source))
+        if not entry.reading.problem and (entry.source.startswith(roots) or not Path(entry.source).is_absolute())
     ]
 
 

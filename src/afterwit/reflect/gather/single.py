@@ -1,12 +1,12 @@
 """One session, by its id or its transcript."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from afterwit.errors import NotFoundError
 from afterwit.hosts import reading
+from afterwit.hosts.documents import is_file
 from afterwit.hosts.source import Source, TranscriptError
 from afterwit.mine.records import Digest
 from afterwit.reflect.gather.refreshing import refresh
@@ -39,7 +39,7 @@ def digest_of(store: Store, name: str | Path, host: str | None = None) -> Digest
 def session_of(store: Store, name: str | Path, host: str | None = None) -> Session:
     """The session itself, raw, from wherever it was last read. Not found once its transcript is gone."""
     entry = _entry(store, name, host)
-    if entry and os.path.isfile(entry.source):
+    if entry and is_file(Path(entry.source)):
         return reading.find_session(entry.session, within=Path(entry.source))
     if not entry or entry.source.startswith(LIBRARY):
         for conversation in conversations.stored(store) if host in (None, "chat") else ():
@@ -83,6 +83,6 @@ def _entry(store: Store, name: str | Path, host: str | None) -> Entry | None:
 
 
 def _source(name: str | Path, host: str | None, entry: Entry | None) -> Source:
-    if entry and os.path.isfile(entry.source):
+    if entry and is_file(Path(entry.source)):
         return reading.find_source(entry.session, within=Path(entry.source))
     return reading.find_source(name, host)

@@ -1,6 +1,6 @@
 """From a selection to digests, with a word on whatever was left out."""
 
-import os
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -67,11 +67,11 @@ def _broken(found: list[Source], every: list[Candidate], asked: list[Candidate],
     if not broken or not selection.project or selection.paths:
         return broken
     elsewhere = _folders(every) - _folders(asked)
-    return [source for source in broken if os.path.dirname(source.path) not in elsewhere]
+    return [source for source in broken if Path(source.path).parent not in elsewhere]
 
 
-def _folders(found: list[Candidate]) -> set[str]:
-    return {os.path.dirname(each.source.path) for each in found if each.source}
+def _folders(found: list[Candidate]) -> set[Path]:
+    return {Path(each.source.path).parent for each in found if each.source}
 
 
 def _with_projects(store: Store, read: list[Refreshed], *, keep: bool) -> list[Digest]:

@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of the parsers that afterwit has of its own."""
