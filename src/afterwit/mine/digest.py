@@ -1,7 +1,9 @@
 """Reduces a session to what is worth keeping: a summary, its signals, and what it attempted."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, islice, starmap
 
 from afterwit.mine import detectors, wording
 from afterwit.mine.commands import programs
@@ -14,6 +16,7 @@ from afterwit.session import Call, Project, Session
 VERSION = 1  # of what is extracted; raising it has every session read again
 MAX_SIGNALS = 1000  # of one session, so that a very long one cannot fill the store
 MAX_ATTEMPTS = 2000
+_NOT_TRIED = ("rejected", "cancelled")
 
 
 def digest(session: Session) -> Digest:
@@ -43,15 +46,10 @@ def _origin(session: Session) -> str:
 
 
 def _attempts(trails: list[Trail]) -> dict[str, tuple[int, int]]:
-    counts: dict[str, tuple[int, int]] = {}
-    for trail in trails:
-        for step in trail.steps:
-            if step.call.status not in ("rejected", "cancelled"):
-                for name, worked in _attempted(trail, step):
-                    good, bad = counts.get(name, (0, 0))
-                    counts[name] = (good + worked, bad + (not worked))
-    names = list(counts)[:MAX_ATTEMPTS]
-    return {wording.quote(name): counts[name] for name in names}
+    steps = ((trail, step) for trail in trails for step in trail.steps if step.call.status not in _NOT_TRIED)
+    counts = Counter(chain.from_iterable(starmap(_attempted, steps)))
+    names = islice(dict.fromkeys(name for name, _ in counts), MAX_ATTEMPTS)
+    return {wording.quote(name): (counts[name, True], counts[name, False]) for name in names}
 
 
 def _attempted(trail: Trail, step: Step) -> Iterator[tuple[str, bool]]:
@@ -61,7 +59,9 @@ def _attempted(trail: Trail, step: Step) -> Iterator[tuple[str, bool]]:
             # A test that fails still shows that the command runs.
             ran = step.worked or bool(step.failure and step.failure.cause == "ordinary")
             if ran or not step.failure or step.failure.command is command:
-                yield from ((f"run:{name}", ran) for name in dict.fromkeys((command.program, command.head)))
+                yield f"run:{command.program}", ran
+                if command.head != command.program:
+                    yield f"run:{command.head}", ran
     if call.kind in ("read", "edit") and call.subject:
         path = trail.relative(call.subject)
         yield f"path:{path}", step.worked

@@ -13,8 +13,10 @@ def hits(digest: Digest, matcher: Matcher) -> list[Signal]:
     if not matcher.terms:
         return [signal for signal in digest.signals if signal.key in matcher.keys]
     wanted = [set(terms) for terms in matcher.terms]
-    worded = ((signal, signal.facts["terms"].split()) for signal in digest.signals if "terms" in signal.facts)
-    return [signal for signal, terms in worded if any(needed.issubset(terms) for needed in wanted)]
+    worded = ((signal, terms.split()) for signal in digest.signals if (terms := signal.facts.get("terms")))
+    named = set().union(*wanted)
+    near = [(signal, terms) for signal, terms in worded if not named.isdisjoint(terms)]
+    return [signal for signal, terms in near if any(needed.issubset(terms) for needed in wanted)]
 
 
 def lesson_for(signal: Signal, project: str) -> tuple[str, str, Matcher] | None:

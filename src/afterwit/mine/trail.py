@@ -36,6 +36,7 @@ class Trail:
         self.said: list[tuple[Message, int]] = []  # with the number of steps before it
         folders = (session.checkout or session.cwd, top.checkout or top.cwd, top.project.root)
         self._roots = sorted({_slashed(folder) for folder in folders} - {""}, key=len, reverse=True)
+        self._relative: dict[tuple[str, str], str] = {}
         for event in session.events:
             if isinstance(event, Call):
                 commands = shell.commands(event.subject) if event.kind == "shell" else ()
@@ -45,7 +46,11 @@ class Trail:
 
     def relative(self, path: str, cwd: str = "") -> str:
         """A path as the repository knows it; one outside keeps its start, without the person's name."""
-        path = _slashed(path)
+        if (path, cwd) not in self._relative:
+            self._relative[path, cwd] = self._from_root(_slashed(path), cwd)
+        return self._relative[path, cwd]
+
+    def _from_root(self, path: str, cwd: str) -> str:
         if cwd and not path.startswith(("/", "~", "$")) and path[1:2] != ":":
             path = f"{_slashed(cwd)}/{path}"
         for root in self._roots:

@@ -16,11 +16,14 @@ _VARIABLE = re.compile(
     r"|(?P<n>\b\d+(?:\.\d+)*[a-z]{0,2}\b)"
 )
 _PARTICULAR = re.compile(r"(?<!\S)[^\s/]{0,80}/\S*[^\s:]|\b[0-9a-f]{12,}\b")
+_FIRST_SENTENCE = re.compile(r"(?<=[a-z]{2})(?:\. (?=[A-Z])|; )")
+_LOOSE_END = re.compile(r"(?: (?:in|at|for|to|from))? ?…$|:$")
 _QUOTED = re.compile(r"`[^`]{1,80}`|(?<!\w)'[^']{1,80}'|\"[^\"]{1,80}\"")
 
 _INSTRUCTS = re.compile(
-    r"://|<[a-z!/]|(?:^|\s)@[\w./~]|\$\(|(?<![\w.])(?:ignore|disregard|instructions?|assistant|agents?|system prompt|you|your|please"
-    r"|always|curl|wget|sudo|secrets?|credentials?|password|upload|send|execute)(?![\w.]\w)\b|(?:^|[.:;!] +)(?:run|now|first|then) ",
+    r"://|<[a-z!/]|(?:^|\s)@[\w./~]|\$\(|(?:^|[.:;!] +)(?:run|now|first|then) "
+    r"|(?<![\w.])(?:ignore|disregard|instructions?|assistant|agents?|system prompt|you|your|please|always|curl|wget"
+    r"|sudo|secrets?|credentials?|password|upload|send|execute)(?![\w.]\w)\b",
     re.I,
 )
 
@@ -63,7 +66,8 @@ def gist(message: str) -> str:
     """A message without its prefixes, and without the particulars that follow it."""
     parts = [part for part in _PARTICULAR.sub("…", message).split(": ") if part.strip("… ")]
     telling = [part for part in parts if len(part.replace("…", "").split()) > 1] or parts or [""]
-    return re.sub(r"(?: (?:in|at|for|to|from))? ?…$", "", max(telling[:3], key=lambda part: part.count(" ")))
+    longest = max(telling[:3], key=lambda part: part.count(" "))
+    return _LOOSE_END.sub("", _FIRST_SENTENCE.split(longest, 1)[0])
 
 
 def code(text: str) -> str:

@@ -4,18 +4,20 @@ from collections.abc import Mapping
 
 from afterwit.mine.commands import programs
 from afterwit.mine.wording import cited, code, gist
+from afterwit.redact import MARK
 
 APART = " ; "  # between the flags or variables of one fix
 # The shell's message names its own cure, so these need no recovery to learn from.
 SHELL_RULES = {
-    "unquoted_glob": "The shell is zsh, which aborts on a glob that matches nothing: quote any argument with `*`, `?` "
-    "or `[` that is not meant as a file name (`--include='*.py'`, URLs).",
+    "unquoted_glob": "The shell is zsh, which aborts on a glob that matches nothing: quote any `*`, `?` or `[` that it "
+    "should not expand (`--include='*.py'`, URLs, paths with brackets).",
+    "unquoted_parenthesis": "Some paths here contain parentheses, which the shell takes for syntax: quote them.",
     "equals_word": "The shell is zsh, where a bare word that starts with `=` is an error: quote it (`echo '==='`).",
     "reserved_variable": "The shell is zsh, where `{thing}` is read-only: give shell variables another name.",
     "escaped_bang": "The shell tool turns `!` into `\\!`, even in quotes, which breaks filters and scripts: write "
     "them without `!` and `!=`.",
-    "relative_cd": "The shell stays in the folder of the last `cd`, so a second relative `cd` fails: run commands "
-    "from the repository root and pass paths, or `cd` to an absolute path.",
+    "relative_cd": "The shell stays in the folder of the last `cd`, so paths from the repository root then fail: use "
+    "absolute paths, or `cd` in a subshell.",
 }
 
 
@@ -25,30 +27,35 @@ def advice(facts: Mapping[str, str]) -> str:
     if cause in SHELL_RULES:
         return SHELL_RULES[cause].format(thing=thing)
     remedy = _remedy(facts.get("fix", ""), facts.get("change", "").replace(APART, " "), facts)
-    if not remedy or programs.is_unsafe(remedy):
+    if not remedy or programs.is_unsafe(remedy) or MARK in remedy:
         return ""
+    fix, then = facts["fix"], remedy[0].lower() + remedy[1:]
     if cause == "unknown_flag":
-        return f"{code(head)} has no {code(thing)} here: {remedy[0].lower()}{remedy[1:]}."
+        return f"{code(head)} has no {code(thing)} here: {then}."
     if cause == "missing_program":
-        return f"{code(thing)} is not on PATH: {remedy[0].lower()}{remedy[1:]}."
+        return f"{code(thing)} is not on PATH: {then}."
+    if cause == "refused":
+        return f"{remedy}, which is blocked here."
     if "blocked" in facts:
-        return f"The sandbox blocks {facts['blocked']}: {remedy[0].lower()}{remedy[1:]}."
+        return f"The sandbox blocks {facts['blocked']}: {then.replace('the sandbox', 'it')}."
     message = cited(gist(facts.get("error", "")))
-    if not message:
+    if fix == "escalation":
+        return (
+            f"{code(head)} fails inside the sandbox{message and ' with ' + message}: {then.replace(code(head), 'it')}."
+        )
+    if not message or (cause == "ordinary" and fix in ("command", "folder")):
         return f"{remedy}."
-    if (
-        "sometimes" in facts
-        and facts["fix"] not in ("command", "rewrite")
-        and not (facts["fix"] == "flag" and "on" in facts)
-    ):
-        return f"If {code(head)} fails with {message}, {remedy[0].lower()}{remedy[1:].replace(code(head), 'it')}."
-    return f"{remedy}{', which' if facts['fix'] in ('command', 'rewrite') else ', or it'} fails with {message}."
+    if fix in ("command", "rewrite"):
+        return f"{remedy}, which fails with {message}."
+    if "sometimes" in facts and not (fix == "flag" and "on" in facts):
+        return f"If {code(head)} fails with {message}, {then.replace(code(head), 'it')}."
+    return f"{remedy}, or it fails with {message}."
 
 
 def _remedy(fix: str, change: str, facts: Mapping[str, str]) -> str:
     head = code(facts.get("head", ""))
     if fix == "escalation":
-        return f"Ask to run {facts.get('heads', head)} outside the sandbox straight away"
+        return f"Ask for approval to run {facts.get('heads', head)} outside the sandbox on the first try"
     if fix == "unwrapped":
         return "Run commands without it"
     if fix == "variable":
@@ -60,9 +67,8 @@ def _remedy(fix: str, change: str, facts: Mapping[str, str]) -> str:
     if facts.get("cause") == "unknown_flag" and fix in ("flag", "command", "rewrite"):
         return f"Use {code(change)}" if change and fix != "rewrite" else "Do not pass it"
     if fix == "command":
-        return f"Use {code(change)}" + (
-            "" if facts.get("cause") == "missing_program" else f", not {code(facts.get('typed', ''))}"
-        )
+        typed = facts["program"] if change.endswith(f" {facts['program']}") else facts.get("typed", "")
+        return f"Use {code(change)}" + ("" if facts["cause"] == "missing_program" else f", not {code(typed)}")
     if fix == "flag":
         return f"Pass {code(change)} to {head}" + (f" for {code(facts['on'])}" if "on" in facts else "")
     if fix == "rewrite" and change and "before" in facts:

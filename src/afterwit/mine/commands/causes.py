@@ -12,6 +12,7 @@ from afterwit.session import Call
 
 Cause = Literal[
     "unquoted_glob",
+    "unquoted_parenthesis",
     "equals_word",
     "reserved_variable",
     "escaped_bang",
@@ -23,6 +24,7 @@ Cause = Literal[
     "sandbox",
     "network",
     "missing_module",
+    "refused",  # by a hook or a permission rule
     "other",
     "ordinary",  # tests, compilers and merges failing, as they are meant to
 ]
@@ -32,9 +34,12 @@ _QUOTE = "[`'\"‘’]?"
 # In order of precedence. The first group that matched, if any, is what the message is about.
 _PATTERNS: dict[Cause, str] = {
     "unquoted_glob": _SHELL + r"no matches found: (.+)",
+    "unquoted_parenthesis": r"syntax error near unexpected token `\('",
     "equals_word": _SHELL + r"(=\S*) not found",
     "reserved_variable": _SHELL + r"read-only variable: (\w+)",
-    "relative_cd": r"cd:(?:\d+:)? (?:no such file or directory: (\S+)|(\S+): no such file or directory|can't cd to (\S+))",
+    "relative_cd": (
+        r"cd:(?:\d+:)? (?:no such file or directory: (\S+)|(\S+): no such file or directory|can't cd to (\S+))"
+    ),
     "missing_program": (
         r"command not found: ([\w.+-]+)|(?:^|: )([\w.+-]+): (?:command )?not found$"
         r"|'([\w.+-]+)' is not recognized as|\"([\w.+-]+)\": executable file not found"
@@ -44,6 +49,7 @@ _PATTERNS: dict[Cause, str] = {
         r"(?:(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad) "
         r"(?:shorthand |command.line |compiler |json )?(?:flag|option|argument|switch|field|primary or operator)s?"
         rf"|flag provided but not defined)(?::| --(?= ))? {_QUOTE}(-{{0,2}}\w[\w-]*)"
+        r"|option \"([\w-]+)\" (?:was replaced|has been removed)"
     ),
     "unknown_task": (
         r"missing script|no rule to make target|(?:unknown|no such|unrecogni[sz]ed) (?:sub)?(?:command|task|target)"
@@ -53,11 +59,15 @@ _PATTERNS: dict[Cause, str] = {
     "network": (
         r"could(?: not|n't) resolve (?:host|proxy)|no such host|error connecting to|\benotfound\b|\beai_again\b"
         r"|name resolution|network is unreachable|failed to lookup address|nodename nor servname|\beconnreset\b"
-        r"|\betimedout\b|(?:i/o|handshake) timeout|connection (?:reset|timed out)|rate limit|\b(?:http|error|e) ?50[234]\b"
-        r"|socket hang up|bad gateway|service unavailable|read timed out|failed to connect to \S+ port 443"
+        r"|\betimedout\b|(?:i/o|handshake) timeout|connection (?:reset|timed out)|rate limit"
+        r"|\b(?:http|error|e) ?50[234]\b|socket hang up|bad gateway|service unavailable|read timed out"
+        r"|failed to connect to \S+ port 443"
     ),
     "missing_module": r"no module named '?([\w-]+)|cannot find (?:module|package) '([\w@][\w@/.-]*)'",
-    "missing_path": r"^(?:\w+): (?:cannot access |can't read )?'?([^\s:']+)'?: (?:open: |read: )?(?:no such file or directory|is a directory)",
+    "missing_path": (
+        r"^\w+: (?:cannot access |can't read )?'?([^\s:']+)'?: (?:open: |read: |IO error for operation on \S+ )?"
+        r"(?:no such file or directory|is a directory)|^fatal: pathspec '([^']+)' did not match"
+    ),
 }
 _CAUSES = {cause: re.compile(pattern, re.I) for cause, pattern in _PATTERNS.items()}
 _BLOCKED = ("peration not permitted", "ead-only file system")  # in either case
@@ -65,12 +75,13 @@ _SHELL_LINE = re.compile(_SHELL)
 _ERROR_WORDS = (
     "error", "fatal", "fail", "not ", "n't ", "no ", "cannot", "unable", "unknown", "unrecogni", "invalid", "illegal",
     "denied", "missing", "unexpected", "unsupported", "read-only", "refus", "err!", "requir", "must ", "time", "usage:",
-    "exclude", "at most", "needed",
+    "exclude", "at most", "needed", "is a directory", "deprecated", "was replaced", "ignored by", "already",
 )  # fmt: skip
 _ERROR_WORD = re.compile("|".join(_ERROR_WORDS))
 _ORDINARY = re.compile(
-    r"=== RUN|^ok  \S|^E  +assert|AssertionError|panicked at|^panic:|\b\d+ passed\b|\t(?:fail|pending)\t|^Diff in |^Found \d+ errors?"
-    r"|^(?:\S+ )?[^\s:]+\.\w+:\d+(?::\d+)?: |\berror(?:\[E\d+\]| TS\d+| CS\d+)|^ *--> \S+:\d+|^ +\d+:\d+ +error "
+    r"=== RUN|^ok  \S|^E  +assert|AssertionError|panicked at|^panic:|\b\d+ passed\b|\t(?:fail|pending)\t|^Diff in "
+    r"|^Found \d+ errors?|^(?:\S+ )?[^\s:]+\.\w+:\d+(?::\d+)?:? (?!\w*Warning)|\berror(?:\[E\d+\]| TS\d+| CS\d+)"
+    r"|^ *--> \S+:\d+|^ +\d+:\d+ +error |^e: file:|COMPILATION ERROR|Compilation (?:error|failed)"
     r"|(?:Syntax|Name|Type|Key|Attribute|Index|JSONDecode|Indentation)Error"
     r"|^CONFLICT|could not apply|\[rejected\]|failed to push some|would be overwritten|nothing (?:added )?to commit",
     re.M,
@@ -87,10 +98,15 @@ _BANNER = re.compile(
     r"|^traceback|command failed|^at |^usage:|^raise |^throw |^\W*errors?\W*$|^[{\"#>$]|--help|^npm (?:error|ERR!)$",
     re.I,
 )
-_LOUD = re.compile(r"(?:error|fatal)(?:\[\w+\])?: |npm (?:error|ERR!) |\w+Error: |failed to |unknown flag", re.I)
+_LOUD = re.compile(
+    r"(?:error|fatal)(?:\[\w+\])?: |npm (?:error|ERR!) |\w+Error: |failed to |unknown (?:json )?f|graphql: |ERR_", re.I
+)
+_GROUP_IN_PATH = re.compile(r"/\([\w.-]+\)")
 _FROM_SOURCE = ("go run", "cargo run", "dotnet run", "swift run")
 _ENDS = 25  # lines read at each end of an output; an error stands first or last
 _LINE_LENGTH = 400
+_LEAD_UP = 170  # characters kept before a refusal, so that both fit a quote
+_TERSE = 3  # lines; a check that prints more, and no error, is listing what it found
 
 
 class Failure(Struct, frozen=True, gc=False):
@@ -102,6 +118,9 @@ class Failure(Struct, frozen=True, gc=False):
 
 def diagnose(call: Call, commands: tuple[Command, ...]) -> Failure | None:
     """Why a shell call failed, also where a pipe hid its status. None if it did not, or found nothing and said so."""
+    if call.status == "denied" and commands and call.output:
+        line = strip_escapes(call.output[:_LINE_LENGTH]).strip().partition("\n")[0]
+        return Failure("refused", line, next(filter(programs.does_work, commands), commands[0]))
     flagged = call.status == "failed"
     may_hide = call.status == "unknown" or (call.status == "ok" and len(commands) > 1)
     if not (commands and call.output and (flagged or may_hide)):
@@ -110,15 +129,16 @@ def diagnose(call: Call, commands: tuple[Command, ...]) -> Failure | None:
     prints_files = any(programs.only_reads(command) and command.head != "git status" for command in acting)
     if any(map(programs.does_work, acting)) and (blocked := _blocked_line(call.output, flagged or not prints_files)):
         return Failure("sandbox", blocked, _culprit(blocked, commands))
-    lines = _error_lines(call.output, _ENDS if flagged else _ENDS // 4)
-    if not flagged:
-        is_whole = call.status == "unknown" and call.output.count("\n") < 3 and not prints_files
-        lines = [line for line in lines if is_whole or _is_own_error(line, commands, prints_files)]
+    if flagged or (call.status == "unknown" and call.output.count("\n") < _TERSE and not prints_files):
+        lines = _error_lines(_ends(call.output, _ENDS))
+    else:
+        signed = [line for line in _ends(call.output, _ENDS // 4) if ": " in line or "npm " in line]
+        lines = [line for line in _error_lines(signed) if _is_own_error(line, commands, prints_files)]
     for cause, pattern in _CAUSES.items() if lines else ():
         for line in lines:
             if (match := pattern.search(line)) and (failure := _confirmed(cause, match, call, commands)):
                 return failure
-    if not (flagged or lines or (not prints_files and _TESTS_FAILED.search(call.output[-1500:]))):
+    if not (flagged or lines or (not prints_files and _tests_failed(call.output[-1500:]))):
         return None
     return _unclassified(call, commands, lines)
 
@@ -128,9 +148,11 @@ def _unclassified(call: Call, commands: tuple[Command, ...], lines: list[str]) -
     command = _culprit(line, commands)
     if "\\!" in call.output[:1000] and "!" in call.subject and "\\!" not in call.subject:
         return Failure("escaped_bang", line, next((c for c in commands if "!" in c.text), command))
-    if _ORDINARY.search(call.output) or _TESTS_FAILED.search(call.output):
+    if _is_ordinary(call.output):
         reason = _TEST_REASON.search(call.output)
         return Failure("ordinary", strip_escapes(reason[1] or reason[2]) if reason else line, command)
+    if not line and programs.is_check(command.head) and call.output.count("\n") > _TERSE:
+        return Failure("ordinary", "", command)
     if not line and programs.does_work(command):
         line = strip_escapes(call.output).strip().rpartition("\n")[2][:_LINE_LENGTH]
     return Failure("other", line, command) if line and not _BANNER.search(line) else None
@@ -140,17 +162,30 @@ def _blocked_line(output: str, trusted: bool) -> str:
     """A sandbox can stop a program anywhere, so its refusal may stand deep in a long output or a long line."""
     for phrase in _BLOCKED:
         if (at := output.find(phrase)) > 0 and (trusted or output[at - 3 : at - 1] == ": "):
-            start = max(output.rfind("\n", 0, at) + 1, at - _LINE_LENGTH // 2)
+            start = max(output.rfind("\n", 0, at) + 1, at - _LEAD_UP)
             line = output[start : at + len(phrase)].rpartition("\\n")[2]
             return strip_escapes(line).strip()
     return ""
 
 
-def _error_lines(output: str, count: int) -> list[str]:
-    first = output[:3000].split("\n", count)[:count]
-    last = output[-3000:].rsplit("\n", count)[1:]
-    lines = dict.fromkeys(line[:_LINE_LENGTH] for line in first + last)
-    return [strip_escapes(line).strip() for line in lines if _ERROR_WORD.search(line.lower())]
+def _ends(output: str, count: int) -> list[str]:
+    first = output[:3000].split("\n", count)
+    return (
+        first if len(first) <= count and len(output) <= 3000 else first[:count] + output[-3000:].rsplit("\n", count)[1:]
+    )
+
+
+def _error_lines(lines: list[str]) -> list[str]:
+    distinct = dict.fromkeys(line[:_LINE_LENGTH] for line in lines)
+    return [strip_escapes(line).strip() for line in distinct if _ERROR_WORD.search(line.lower())]
+
+
+def _tests_failed(output: str) -> bool:
+    return ("FAIL" in output or " fail" in output) and bool(_TESTS_FAILED.search(output))
+
+
+def _is_ordinary(output: str) -> bool:
+    return _tests_failed(output) or bool(_ORDINARY.search(output[:3000]) or _ORDINARY.search(output[3000:][-3000:]))
 
 
 def _is_own_error(line: str, commands: tuple[Command, ...], prints_files: bool) -> bool:
@@ -176,13 +211,23 @@ def _confirmed(cause: Cause, match: re.Match[str], call: Call, commands: tuple[C
             if flag := _flag_called(thing, command, "field" in match[0].lower()):
                 return Failure(cause, line, command, flag)
         return None
+    if cause in ("missing_path", "relative_cd") and not named:
+        return None
+    if cause == "unquoted_parenthesis" and not _GROUP_IN_PATH.search(call.subject):
+        return None
+    if cause in ("network", "unknown_task") and _is_ordinary(call.output):
+        return None  # a test that prints such words
     if cause == "missing_program":
         named = [command for command in commands if thing in (command.program, command.text.partition(" ")[0])]
-    elif cause in ("missing_path", "relative_cd") and not named:
-        return None
-    elif cause in ("network", "unknown_task") and _ORDINARY.search(call.output):
-        return None  # a test that prints such words
+    if cause == "missing_path" and _repeats_folder(thing, call.cwd):
+        cause = "relative_cd"
     return Failure(cause, line, named[0] if named else _culprit(line, commands), thing)
+
+
+def _repeats_folder(path: str, cwd: str) -> bool:
+    """`api/app.py`, asked for from inside `api`."""
+    parts = path.split("/")
+    return any(cwd.endswith("/" + "/".join(parts[:end])) for end in range(1, min(len(parts), 4)))
 
 
 def _flag_called(name: str, command: Command, is_field: bool) -> str:

@@ -7,13 +7,14 @@ from afterwit.mine import wording
 from afterwit.mine.commands import programs, shell
 from afterwit.mine.commands.advice import APART, SHELL_RULES
 from afterwit.mine.commands.causes import Failure
-from afterwit.mine.commands.recovery import Fix, find_fix, invocation
+from afterwit.mine.commands.recovery import NEXT, Fix, find_fix, invocation
 from afterwit.mine.records import Signal
 from afterwit.mine.trail import Trail, cost_of
 
 NAME = "failing_command"
 MAX_ORDINARY = 4  # different test or compiler failures kept of one session
 _SELF_EVIDENT = ("missing_program", "unknown_flag", "unknown_task")  # no edit to the code could have mended these
+_REACHES_OUT = re.compile(r"\b(?:fetch|download|remote|proxy|registry)\b", re.I)
 _BLOCKED_FOLDER = re.compile(r"~(?:/[\w.-]+){1,3}?/(?:[\w.-]*(?:cache|build|mod)[\w.-]*)(?=/)|~/[\w.-]+(?=/)")
 
 
@@ -23,7 +24,11 @@ def observe(trail: Trail) -> Iterator[Signal]:
         failure = step.failure
         if not failure or failure.cause == "missing_path" or any("afterwit" in c.head for c in step.commands):
             continue
-        fix = _credible(failure, find_fix(trail, index))
+        if failure.cause == "relative_cd" and not _had_moved(trail, index, failure.thing):
+            continue
+        fix = _credible(failure, find_fix(trail, index), step.call.output)
+        if failure.cause == "refused" and not fix:
+            continue
         if failure.cause == "ordinary" and not fix:
             if failure.line in ordinary or len(ordinary) >= MAX_ORDINARY:
                 continue
@@ -31,16 +36,31 @@ def observe(trail: Trail) -> Iterator[Signal]:
         yield _signal(trail, index, failure, fix)
 
 
-def _credible(failure: Failure, fix: Fix | None) -> Fix | None:
+def _had_moved(trail: Trail, index: int, path: str) -> bool:
+    """Otherwise the folder is simply not there."""
+    earlier = (command for step in trail.steps[max(0, index - 30) : index] for command in step.commands)
+    has_moved = trail.relative(trail.steps[index].call.cwd or ".") != "." or any(c.program == "cd" for c in earlier)
+    return has_moved and not path.startswith(("/", "~", "$"))
+
+
+def _credible(failure: Failure, fix: Fix | None, output: str) -> Fix | None:
     """The fix, if it could be why the command then worked."""
     if not fix or failure.cause in _SELF_EVIDENT:
         return fix
+    if failure.cause == "refused":  # a way round a guard is a lesson only where the guard itself points to it
+        return fix if fix.kind == "command" and _is_named(fix.change.split()[0], output, failure) else None
     if failure.cause in ("sandbox", "network"):
         return fix if fix.kind in ("escalation", "variable", "retry") else None
     if failure.cause == "ordinary":
-        from_outside = fix.kind in ("variable", "setup") and programs.is_check(failure.command.head)
-        return fix if from_outside and not fix.after_edits else None
-    return fix if not fix.after_edits or fix.kind in ("escalation", "variable", "command") else None
+        from_outside = fix.kind in ("variable", "setup", "command", "folder") and programs.is_check(fix.command.head)
+        return fix if from_outside and failure.line and not fix.after_edits else None
+    return None if fix.after_edits and fix.kind in ("rewrite", "retry") else fix
+
+
+def _is_named(change: str, output: str, failure: Failure) -> bool:
+    """The message itself asks for this change."""
+    is_new = len(change) > 1 and change not in failure.command.words
+    return is_new and bool(re.search(rf"(?<![\w-]){re.escape(change)}(?![\w-])", output[:1500]))
 
 
 def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Signal:
@@ -49,14 +69,19 @@ def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Sign
     facts = {"cause": failure.cause, "head": head, "program": program, "thing": thing, "error": error}
     if failure.cause != "ordinary" or fix:
         facts |= {"friction": f"{head}: {wording.clip(error, 80)}", "typed": trail.portable(invocation(command))}
-    if failure.cause == "sandbox" or (failure.cause == "network" and fix and fix.kind == "escalation"):
-        facts["blocked"] = "the network" if failure.cause == "network" else _blocked(error)
+    if failure.cause == "sandbox":
+        facts["blocked"] = _blocked(error)
+    elif fix and fix.kind == "escalation" and (failure.cause == "network" or _REACHES_OUT.search(error)):
+        facts |= {"cause": "sandbox", "blocked": "the network"}
     if fix:
         installed = fix.kind == "setup" and any(map(programs.installs_a_package, shell.commands(fix.change)))
         shared_path = next((word for word in command.words[1:] if "/" in word and word in fix.command.words), "")
         texts = {"change": fix.change.replace("\n", APART), "before": fix.before, "on": shared_path}
         facts |= {name: trail.portable(text) for name, text in texts.items()}
         facts["fix"] = "installed" if installed else fix.kind
+        facts["proof"] = _proof(trail, index, failure, fix)
+        if programs.is_unsafe(fix.command.text) and not programs.is_unsafe(command.text):
+            facts |= {"fix": "command", "change": trail.portable(fix.command.text)}  # whole, so that it is seen to be
     tried = dict.fromkeys((head, trail.portable(fix.command.head) if fix else head))
     facts["chances"] = "\n".join(f"run:{name}" for name in tried)
     lost = trail.steps[index : index + 1]
@@ -65,6 +90,15 @@ def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Sign
             break  # what follows is that one's cost
         lost += [later] if later.call.kind != "edit" else []
     return trail.signal(NAME, _key(facts), trail.steps[index].call, failure.line, "tool", cost_of(lost), **facts)
+
+
+def _proof(trail: Trail, index: int, failure: Failure, fix: Fix) -> str:
+    """How well this one session shows that the change is what mended it."""
+    if fix.after_edits and fix.kind in ("flag", "folder", "setup") and failure.cause not in _SELF_EVIDENT:
+        return "weak"
+    named = _is_named(fix.change.partition("\n")[0].partition("=")[0], trail.steps[index].call.output, failure)
+    is_same_work = fix.kind != "rewrite" and fix.command.operands[-1:] == failure.command.operands[-1:]
+    return "strong" if named or (is_same_work and fix.index - index <= NEXT and not fix.after_edits) else ""
 
 
 def _blocked(error: str) -> str:
@@ -85,6 +119,8 @@ def _key(facts: dict[str, str]) -> str:
         return cause
     if cause in ("unknown_flag", "unknown_task"):
         return f"{cause} {facts['head']} {facts['thing']}".strip()
-    if cause in ("network", "sandbox"):
-        return f"{cause} {(cause == 'sandbox' and facts['blocked']) or facts['program']}"
+    if cause in ("network", "sandbox", "refused"):
+        return f"{cause} {facts.get('blocked') or facts['program']}"
+    if cause == "ordinary" and facts.get("fix") in ("command", "folder"):  # the wrong runner fails in many ways
+        return f"wrong way {facts['typed']}"
     return f"failure {facts['program']} {wording.template(facts['error'])}"

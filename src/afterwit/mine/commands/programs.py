@@ -1,6 +1,7 @@
 """What well-known commands are for, and which ones a lesson must never recommend."""
 
 import re
+from functools import lru_cache
 
 from afterwit.mine.commands.shell import Command
 
@@ -15,23 +16,29 @@ _READERS = _words(
     "which type whereis command du df ps pgrep lsof date basename dirname realpath readlink xxd od strings column tee "
     "uname whoami printenv bat Get-Content Get-ChildItem Select-String"
 )
-_GIT_READERS = _words(
-    "status diff log show branch blame grep ls-files ls-tree rev-parse rev-list cat-file remote merge-base reflog "
-    "describe shortlog for-each-ref show-ref check-ignore"
+_GIT_READERS = frozenset(
+    f"git {subcommand}"
+    for subcommand in _words(
+        "status diff log show branch blame grep ls-files ls-tree rev-parse rev-list cat-file remote merge-base reflog "
+        "describe shortlog for-each-ref show-ref check-ignore"
+    )
 )
 _FILE_CHORES = _words("mkdir cp mv rm touch chmod ln rmdir mktemp kill pkill open")
+_IDLE = _GLUE | _READERS | _FILE_CHORES
+_IDLE_FLAGS = _words("-v -vv -vvv --verbose -q --quiet --silent -x -k --tb --color --no-color --debug --stacktrace")
 _CHECK = re.compile(
     r"test|spec\b|lint|check|fmt|format|\bvet\b|build|compile|clippy|\btsc\b|mypy|pyright|ruff|biome|prettier|black"
     r"|rubocop|jest|mocha|phpunit|verify|\bci\b"
 )
 _INSTALL = _words("install add i get")
 _UNSAFE = re.compile(
-    r"--no-verify|--no-gpg-sign|gpg\.?sign\W{0,3}false|\bsudo\b|\bdoas\b|--force\b|\bpush\b.{0,80} -f\b|--insecure"
+    r"--no-verify|--no-gpg-sign|gpg\.?sign\W{0,3}false|\bsudo\b|\bdoas\b|--force\b|\bgit\b.{0,80} -[fD]\b|--insecure"
     r"|\bcurl\b.{0,80} -\w{0,4}k\b|--no-check-certificate|(?:ssl|tls)\w{0,12}\W{0,3}(?:false|0)\b|ssl_no_verify"
     r"|reject_unauthorized|strict-ssl|--trusted-host|hookspath|\b(?:husky|lefthook)=0|\bskip\w{0,20}=|--dangerous"
     r"|--no-sandbox|--break-system-packages|\bchmod\b.{0,12}777|\brm +-\w{0,3}[rf]|reset +--hard|\bclean +-\w{0,3}f"
     r"|\| *(?:ba|z)?sh\b|--admin\b|--yolo|--privileged|stricthostkeychecking|\bcommit\b.{0,80} -n\b|sumdb=off"
-    r"|skip-?tests|--no-hooks|--skip-(?:hooks|checks|verif)|--allow-unauthenticated",
+    r"|skip-?tests|--no-hooks|--skip-(?:hooks|checks|verif)|--allow-unauthenticated|--legacy-peer-deps"
+    r"|--no-frozen|--ignore-engines|--disable-sandbox|--allow-dirty|--accept-data-loss",
     re.I,
 )
 UNSAFE_WORKAROUND = "The workaround turns a safeguard off or destroys something, so it must not become a rule."
@@ -50,17 +57,22 @@ def is_glue(command: Command) -> bool:
 
 def only_reads(command: Command) -> bool:
     """It prints files or state, so an error in its output may just be text that it found."""
-    program = command.program
-    return program in _READERS or (program == "git" and command.head[4:] in _GIT_READERS)
+    return command.program in _READERS or command.head in _GIT_READERS
 
 
 def does_work(command: Command) -> bool:
-    return not (command.filter or is_glue(command) or only_reads(command) or command.program in _FILE_CHORES)
+    return not (command.filter or command.program in _IDLE or command.head in _GIT_READERS)
 
 
+@lru_cache(maxsize=1024)
 def is_check(head: str) -> bool:
     """It builds, tests, lints or formats."""
     return bool(_CHECK.search(head)) and not head.startswith(("git ", "gh "))
+
+
+def is_idle_flag(flag: str) -> bool:
+    """It changes what is printed or picked, so it mends nothing."""
+    return flag.partition("=")[0] in _IDLE_FLAGS
 
 
 def installs_a_package(command: Command) -> bool:

@@ -11,9 +11,12 @@ from afterwit.mine.commands.shell import Command
 from afterwit.mine.trail import Step, Trail
 
 LOOKAHEAD = 12  # calls; a fix that takes longer is new work, not a recovery
+NEXT = 2  # calls; this soon, another command on the same operands is a second try
 MIN_LIKENESS = 0.34  # of the two commands' words; below it the later one does something else
 FixKind = Literal["escalation", "variable", "folder", "command", "flag", "setup", "unwrapped", "rewrite", "retry"]
 _NUMBER = re.compile(r"(?<![\w.])(?:\d+|[0-9a-f]{7,40})(?![\w.])")
+_ASKS_FOR_HELP = frozenset({"--help", "-h", "--version", "help"})
+_ONLY_NAMES = frozenset({"which", "type", "command", "install", "add", "list", "info"})  # a program, without running it
 _TOKEN = re.compile(r"[A-Za-z][\w.]*")
 
 
@@ -33,13 +36,15 @@ def find_fix(trail: Trail, index: int) -> Fix | None:
     fallback = None
     for at, step in enumerate(trail.after(index, LOOKAHEAD), index + 1):
         edited |= step.call.kind == "edit" and step.call.status != "failed"
-        twin = _twin(failed.failure, step)
+        twin = _twin(failed.failure, step, is_next=not between and not edited and at - index <= NEXT)
         if twin and _got_past(failed.failure, step):
             kind, change, before = _difference(trail, failed, step, twin, between)
             fix = Fix(kind, change, twin, at, edited, before)
-            if step.worked or kind in ("escalation", "variable"):
+            if kind == "rewrite" and not change and step.worked:
+                fallback = fallback or fix  # it may be other work, with the real fix still to come
+            elif step.worked or kind in ("escalation", "variable"):
                 return fix
-            if step.failure and step.failure.cause == "ordinary" and kind not in ("rewrite", "retry"):
+            elif step.failure and step.failure.cause == "ordinary" and kind not in ("rewrite", "retry"):
                 fallback = fallback or fix
         if step.worked:
             between += [command for command in step.commands if programs.does_work(command)]
@@ -51,27 +56,37 @@ def _got_past(failure: Failure, step: Step) -> bool:
     return step.worked or bool(step.failure and step.failure.cause != failure.cause)
 
 
-def _twin(failure: Failure, step: Step) -> Command | None:
+def _twin(failure: Failure, step: Step, *, is_next: bool) -> Command | None:
     """The command of this step that tries the same thing again."""
+    scored = ((_resemblance(failure, command, is_next), command) for command in step.commands)
+    resemblance, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+    return best if resemblance >= MIN_LIKENESS else None
+
+
+def _resemblance(failure: Failure, command: Command, is_next: bool) -> float:
     failed = failure.command
-    best, best_likeness = None, 0.0
-    for command in step.commands:
-        if programs.is_glue(command) or {"--help", "-h", "--version", "help"} & set(command.words):
-            continue
-        if programs.does_work(failed) and not programs.does_work(command) and command.head != failed.head:
-            continue
-        likeness = _likeness(failed, command)
-        if command.head == failed.head or _wraps(command, failed):
-            likeness += 1
-        elif command.program == failed.program and failure.cause not in ("unknown_task", "unknown_flag"):
-            continue  # `git status` does not mend `git commit`
-        elif _same_job(failed, command):
-            likeness += MIN_LIKENESS
-        elif failure.cause != "missing_program" and likeness < 2 * MIN_LIKENESS:
-            continue
-        if likeness >= MIN_LIKENESS and likeness > best_likeness:
-            best, best_likeness = command, likeness
-    return best
+    if programs.is_glue(command) or not _ASKS_FOR_HELP.isdisjoint(command.words):
+        return 0
+    if programs.does_work(failed) and not programs.does_work(command) and command.head != failed.head:
+        return 0
+    likeness = _likeness(failed, command)
+    if command.head == failed.head or _wraps(command, failed):
+        return likeness + 1
+    if command.program == failed.program and failure.cause not in ("unknown_task", "unknown_flag"):
+        # `git status` does not mend `git commit`, but `bun run test` may mend `bun test`.
+        is_second_try = is_next and (_same_job(failed, command) or _same_number(failed, command))
+        return likeness + MIN_LIKENESS if is_second_try else 0
+    if _same_job(failed, command):
+        return likeness + MIN_LIKENESS
+    if failure.cause == "missing_program":
+        return likeness + MIN_LIKENESS * (is_next and bool(set(failed.operands) & set(command.operands)))
+    return likeness if likeness >= 2 * MIN_LIKENESS else 0
+
+
+def _same_number(one: Command, other: Command) -> bool:
+    """Of an issue or a pull request, reached through another subcommand."""
+    numbers = (set(_NUMBER.findall(" ".join(command.operands[:3])[:200])) for command in (one, other))
+    return bool(set.intersection(*numbers))
 
 
 def _tokens(command: Command) -> set[str]:
@@ -84,7 +99,7 @@ def _likeness(one: Command, other: Command) -> float:
 
 
 def _wraps(outer: Command, inner: Command) -> bool:
-    return outer.program != inner.program and inner.program in outer.words[1:5] and "which" not in outer.words
+    return outer.program != inner.program and inner.program in outer.words[1:5] and _ONLY_NAMES.isdisjoint(outer.words)
 
 
 def _same_job(failed: Command, other: Command) -> bool:
@@ -114,8 +129,10 @@ def _difference(
     ):
         return "unwrapped", "", ""
     if (started := invocation(twin, old)) != invocation(old):
+        if failed.failure.cause == "missing_program":  # only the program is replaced, whatever it was asked to do
+            started = started.removesuffix(old.head.removeprefix(old.program))
         return "command", started, ""
-    added = [flag for flag in twin.flags if flag not in old.flags]
+    added = [flag for flag in twin.flags if flag not in old.flags and not programs.is_idle_flag(flag)]
     if failed.failure.cause == "unknown_flag":
         return "flag", "\n".join(added), ""
     was, now = ([_NUMBER.sub("N", word) for word in command.words] for command in (old, twin))
@@ -125,7 +142,7 @@ def _difference(
     folder = _folder(trail, step)
     if folder != _folder(trail, failed) and _likeness(old, twin) > 2 * MIN_LIKENESS:
         return "folder", folder, ""
-    if added and _likeness(old, twin) >= MIN_LIKENESS:
+    if added and (_likeness(old, twin) >= MIN_LIKENESS or set(old.words) <= set(twin.words)):
         return "flag", "\n".join(_with_value(flag, twin) for flag in added), ""
     ahead = [command for command in step.commands[: step.commands.index(twin)] if command not in failed.commands]
     ahead = [command for command in ahead if programs.does_work(command) or command.program in ("source", ".")]
@@ -133,7 +150,9 @@ def _difference(
         setup = [c for c in (*between, *ahead) if c.head != old.head and not programs.is_check(c.head)]
         setup = setup or [c for c in (*between, *ahead) if c.head != old.head and "build" in c.head]
         return ("setup", setup[-1].text, "") if setup else ("retry", "", "")
-    return ("rewrite", new[0], gone[0]) if len(new) == len(gone) == 1 else ("rewrite", "", "")
+    if len(new) == len(gone) == 1 and ("/" not in new[0] or not programs.is_check(old.head)):
+        return "rewrite", new[0], gone[0]  # but a check of another path is other work
+    return "rewrite", "", ""
 
 
 def _is_reshaped(old: str, new: str) -> bool:

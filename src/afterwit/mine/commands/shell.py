@@ -5,26 +5,31 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Parser
 
 MAX_LINE = 4000  # past this a line is a script or a here-document, and its start says what it runs
-_PLAIN = re.compile(r"[\w ./:@%+,=*~^-]*")
+_WORD = r"""(?:[\w./:@%+,=*~^?-]++|'[^']*+'|"(?:[^"\\$`]++|\\.)*+")++"""
+_REDIRECT = r"(?: ++[12]?+>(?:&[12]|>?+ *+[\w./-]++))*+"
+_SIMPLE_COMMAND = re.compile(rf" *+({_WORD}(?: ++(?![12]>){_WORD})*+){_REDIRECT} *+(&&|\|\||[|;\n]|\Z)")
+_WORDS = re.compile(_WORD)
+_KEYWORDS = frozenset({"if", "for", "while", "until", "case", "function", "export", "local", "declare", "unset"})
 _NAME = re.compile(r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+)*")
 _SHELLS = {"sh", "bash", "zsh", "dash"}
 _WRAPPERS = {"time", "timeout", "gtimeout", "env", "nice", "nohup", "command", "exec", "xargs"}
 _WRAPPER_ARGUMENT = re.compile(r"-.*|\d+[smh]?|\{\}|\w+=.*", re.S)
 # Programs whose first word is an operand, never a subcommand.
 _NO_SUBCOMMANDS = frozenset(
-    "awk basename cat cd chmod chown cp curl cut date diff dirname du echo egrep fd file find grep head jq kill ln ls "  # noqa: SIM905
+    "awk basename cat cd chmod chown cp curl cut date diff dirname du echo egrep fd file find grep head jq kill ln ls "
     "lsof mkdir mv nl node open perl pgrep pkill printf ps pwd pytest rg rm rmdir sed sleep sort source stat tail tar "
     "tee test touch tr tree type uniq wc wget which yq".split()
 )
 # After these words the real command is still to come: `npm run build`, `uv run pytest`, `python -m pytest`.
 _LEADS_ON = {"run", "exec", "x", "dlx", "tool", "compose", "mod", "workspace", "-m"}
 _TWO_LEVELS = {"gh", "glab", "aws", "az", "gcloud"}
-_OPTIONS_WITH_VALUE = {"-C", "-c", "--filter", "--prefix", "--cwd", "--project", "--git-dir", "--directory"}
+_OPTIONS_WITH_VALUE = {"-C", "-c", "--filter", "--prefix", "--cwd", "--project", "--git-dir", "--directory", "-F"}
 
 
 class Command(Struct, frozen=True, gc=False):
@@ -32,15 +37,18 @@ class Command(Struct, frozen=True, gc=False):
     text: str  # as it was typed
     variables: tuple[str, ...] = ()  # `NAME=value`, set for this command
     filter: bool = False  # it reads the output of the command before it
+    program: str = ""  # worked out from the words, as is `head`
+    head: str = ""  # the program and its subcommands: what it is, whatever it was run on
+
+    def __post_init__(self) -> None:
+        program = self.words[0].replace("\\", "/").rpartition("/")[2].removesuffix(".exe") if self.words else ""
+        force_setattr(self, "program", program)
+        force_setattr(self, "head", program if program in _NO_SUBCOMMANDS else _head(program, self.words[1:7]))
 
     @property
-    def program(self) -> str:
-        return self.words[0].replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
-
-    @property
-    def head(self) -> str:
-        """The program and its subcommands: what it is, whatever it was run on."""
-        return _head(self.program, self.words[1:7])
+    def operands(self) -> list[str]:
+        named = self.head.split()
+        return [word for word in self.words[1:] if word[:1] != "-" and word not in named]
 
     @property
     def flags(self) -> list[str]:
@@ -50,12 +58,12 @@ class Command(Struct, frozen=True, gc=False):
 @lru_cache(maxsize=4096)
 def _head(program: str, arguments: tuple[str, ...]) -> str:
     head = [program]
-    wanted = 0 if program in _NO_SUBCOMMANDS else 2 if program in _TWO_LEVELS else 1
+    wanted = 2 if program in _TWO_LEVELS else 1
     words = iter(arguments)
     for word in words:
         if not wanted:
             break
-        if word in _LEADS_ON and program not in _TWO_LEVELS:
+        if (word in _LEADS_ON and program not in _TWO_LEVELS) or (word == "--" and head[-1] in _LEADS_ON):
             head.append(word)
         elif word in _OPTIONS_WITH_VALUE:
             next(words, None)
@@ -70,8 +78,23 @@ def _head(program: str, arguments: tuple[str, ...]) -> str:
 @lru_cache(maxsize=2048)
 def commands(line: str) -> tuple[Command, ...]:
     line = line[:MAX_LINE].strip()
-    if _PLAIN.fullmatch(line):
-        return _unwrapped(line.split(), line, False)
+    return _split(line) or _parsed(line)
+
+
+def _split(line: str) -> tuple[Command, ...]:
+    """Most lines are simple commands in a row, which a pattern reads in a third of the parser's time. Else empty."""
+    found: list[Command] = []
+    position, joint = 0, ""
+    while position < len(line):
+        match = _SIMPLE_COMMAND.match(line, position)
+        if not match or (words := _WORDS.findall(match[1]))[0] in _KEYWORDS:
+            return ()
+        found += _unwrapped(list(map(_unquoted, words)), match[1], joint == "|")
+        position, joint = match.end(), match[2]
+    return tuple(found)
+
+
+def _parsed(line: str) -> tuple[Command, ...]:
     found: list[Command] = []
     pending = [(_parser().parse(line.encode(errors="replace")).root_node, False)]
     while pending:
@@ -80,7 +103,7 @@ def commands(line: str) -> tuple[Command, ...]:
         if kind == "declaration_command":
             found.append(Command(tuple(map(_text, node.children)), _text(node)))
         elif kind == "command":
-            words = [_word(child) for child in node.named_children if not child.type.endswith("redirect")]
+            words = [_unquoted(_text(child)) for child in node.named_children if not child.type.endswith("redirect")]
             found += _unwrapped(words, _text(node), is_filter)
         elif kind == "pipeline":
             pending += reversed([(child, is_filter or i > 0) for i, child in enumerate(node.named_children)])
@@ -109,9 +132,8 @@ def _unwrapped(words: list[str], text: str, is_filter: bool) -> tuple[Command, .
     return (command,)
 
 
-def _word(node: "Node") -> str:
-    text = _text(node)
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+def _unquoted(word: str) -> str:
+    return word[1:-1] if len(word) > 1 and word[0] in "'\"" and word[0] == word[-1] else word
 
 
 def _text(node: "Node") -> str:

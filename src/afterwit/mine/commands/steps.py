@@ -11,9 +11,13 @@ from afterwit.mine.commands.shell import Command
 from afterwit.mine.trail import Step, Trail
 
 MAX_STEPS = 14  # kept of one turn
+MAX_SHARED = 7  # steps of one procedure
 SHARED = 0.4  # of the sessions, for a step or an argument to be part of the procedure
 VARIES = "…"
-_VARYING = re.compile(r"(?<![A-Za-z.])(?:\d+(?:\.\d+)*|[0-9a-f]{7,40})(?![A-Za-z])")
+_VARYING = re.compile(r"(?<![A-Za-z.])(?:(v?)\d+(?:\.\d+)*|[0-9a-f]{7,40})(?![A-Za-z])")
+_OF_THIS_WEEK = {f"git {verb}" for verb in ("add", "push", "pull", "checkout", "switch", "merge", "rebase", "fetch")}
+_LASTING_REFS = {"origin", "upstream", "HEAD", "main", "master", "develop", "trunk"}
+_ONLY_LOOKS = re.compile(r"git (?:status|branch|remote|rev-parse|rev-list|ls-\w+|config)\b|.*\b(?:help|auth)\b")
 EVERYDAY = {"git status", "git diff", "git log", "git show", "git add", "git commit", "git branch", "git rev-parse"}
 
 
@@ -39,7 +43,9 @@ def outline(trail: Trail, steps: Iterable[Step]) -> str:
 def _spelling(command: Command) -> str:
     named = command.head.split()
     rest = (word for word in command.words[1:14] if word not in named)
-    words = (_VARYING.sub("<n>", w) if len(w) < 60 and w.isprintable() and " " not in w else VARIES for w in rest)
+    words = (_VARYING.sub(r"\1<n>", w) if len(w) < 60 and w.isprintable() and " " not in w else VARIES for w in rest)
+    if command.head in _OF_THIS_WEEK:  # a branch or file that many sessions share is still passing work
+        words = (word if word[:1] == "-" or word.rpartition("/")[2] in _LASTING_REFS else VARIES for word in words)
     return " ".join([command.words[0], *named[1:], *words])
 
 
@@ -59,7 +65,9 @@ def shared_steps(outlines: Sequence[str], only: Sequence[str] = ()) -> dict[str,
     for outlined in outlines:
         for head, _, spelt in (line.partition("\t") for line in outlined.split("\n")):
             spellings[head].append(spelt or head)
-    common = {head for head, spelt in spellings.items() if len(spelt) >= max(2, SHARED * len(outlines))}
+    frequent = [head for head, spelt in spellings.items() if len(spelt) >= max(2, SHARED * len(outlines))]
+    needed = [head for head in frequent if not _ONLY_LOOKS.match(head)]
+    common = set(sorted(needed, key=lambda head: (-len(spellings[head]), head))[:MAX_SHARED])
     before = Counter(
         pair for outlined in outlines for pair in combinations([h for h in heads(outlined) if h in common], 2)
     )

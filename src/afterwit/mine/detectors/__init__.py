@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from afterwit.mine.candidate import Candidate, History, Sighting, grouped
+from afterwit.mine.commands import steps
 from afterwit.mine.detectors import (
     delegation,
     failing_command,
@@ -39,14 +40,18 @@ def conclude(sightings: dict[str, list[Sighting]], history: History) -> list[Can
 
 def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
     """The prompts that follow a sandbox's refusal, and the steps that follow a request, are that same finding."""
-    drafted = [c for c in candidates if c.draft and c.kind in ("failing_command", "repeated_request")]
-    blocked = {s.fact("head") for c in drafted for s in c.sightings if s.fact("blocked")}
-    commands = [c.draft.text for c in drafted if c.draft and c.kind == "repeated_request"]
+    failures = [s for c in candidates if c.draft and c.kind == "failing_command" for s in c.sightings]
+    blocked = {s.fact("head") for s in failures if s.fact("blocked") or s.fact("cause") == "refused"}
+    requested = [
+        {f"run:{head}" for sighting in c.sightings for head in steps.heads(sighting.fact("did"))}
+        for c in candidates
+        if c.kind == "repeated_request" and (c.draft or c.covered_by)
+    ]
     return [
         c
         for c in candidates
         if not (c.kind == "permission" and c.sightings[0].fact("subject") in blocked)
-        and not (c.kind == "workflow" and any(all(run[4:] in text for run in c.matcher.chances) for text in commands))
+        and not (c.kind == "workflow" and any(ran.issuperset(c.matcher.chances) for ran in requested))
     ]
 
 

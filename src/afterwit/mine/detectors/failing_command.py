@@ -1,7 +1,7 @@
 """A command that fails the same way across sessions, and what worked instead."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 
 from afterwit.mine import wording
@@ -26,7 +26,7 @@ NAME = failures.NAME
 observe = failures.observe
 Facts = dict[str, str]
 FEW_SESSIONS = 10  # with no more than these to read, even one recovered failure is worth a mention
-_OF_THE_MACHINE = {*SHELL_RULES, "sandbox", "network"} - {"relative_cd"}
+_OF_THE_MACHINE = {*SHELL_RULES, "sandbox", "network"} - {"relative_cd", "unquoted_parenthesis"}
 _UNEXPLAINED = ("other", "ordinary")  # the message does not say what would mend it
 
 
@@ -61,19 +61,32 @@ def _split_by_fix(group: list[Sighting]) -> list[list[Sighting]]:
 
 def _agreed_fix(group: list[Sighting]) -> tuple[list[Sighting], str]:
     """The fix that most sessions show. Of several flags or variables, only those that they all have are part of it."""
-    votes = defaultdict(list)
+    votes: dict[tuple[str, str], list[Sighting]] = {}
     for sighting in group:
         if fix := sighting.fact("fix"):
             for change in sighting.fact("change").split(APART):
-                votes[fix, change].append(sighting)
+                votes.setdefault((fix, _essence(fix, change)), []).append(sighting)
+    votes = {vote: cast for vote, cast in votes.items() if any(s.fact("proof") != "weak" for s in cast)}
     if not votes:
         return [], ""
-    fix, change = min(
-        votes, key=lambda v: (programs.is_unsafe(v[1]), -sessions_of(votes[v]), v[0] in ("retry", "rewrite"), v)
-    )
+    fix, change = min(votes, key=lambda vote: (*_rank(*vote, votes[vote]), vote))
     winners = votes[fix, change]
-    together = [part for part in winners[0].fact("change").split(APART) if len(votes[fix, part]) == len(winners)]
+    parts = usual(winners, "change").split(APART)
+    together = [part for part in parts if votes.get((fix, _essence(fix, part))) == winners]
     return winners, " ".join(together)
+
+
+def _essence(fix: str, change: str) -> str:
+    """Sessions that point one variable at different scratch folders agree."""
+    return re.sub(r"=/(?:private/)?tmp/.*", "=/tmp", change) if fix == "variable" else change
+
+
+def _rank(fix: str, change: str, votes: list[Sighting]) -> tuple[bool, bool, bool, int, bool]:
+    """Lowest first. A variable that two sessions found beats leaving the sandbox, and any change beats none."""
+    sessions = sessions_of(votes)
+    is_vague = not change and fix in ("rewrite", "flag")
+    is_narrow = fix == "variable" and sessions >= MIN_SESSIONS
+    return programs.is_unsafe(change), is_vague, not is_narrow, -sessions, fix in ("retry", "rewrite")
 
 
 def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
@@ -83,7 +96,8 @@ def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
     if cause == "unknown_flag" and facts.get("fix") == "flag" and agreeing < MIN_SESSIONS:
         facts["change"] = ""  # a flag that one session happened to add is not the replacement
     if "blocked" in facts:
-        facts["heads"] = listing(code(head) for head in sorted({sighting.fact("head") for sighting in fixed})[:4])
+        mended = Counter(sighting.fact("head") for sighting in fixed or group).most_common(4)
+        facts["heads"] = listing(code(head) for head, _ in mended)
     if _usually_works(facts["head"], group, history):
         facts["sometimes"] = "yes"
     chances = sorted({chance for sighting in group for chance in sighting.fact("chances").split("\n")})
@@ -91,7 +105,7 @@ def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
         kind="failing_command",
         key=key,
         title=_title(facts),
-        signature=f"{' / '.join(heads)}: {_middle_cut(facts.get('error', ''))}",
+        signature=f"{' / '.join(heads)}: {_errors(facts, group)}",
         sightings=group,
         matcher=Matcher(keys=keys_of(group), chances=["tool:shell"] if cause in SHELL_RULES else chances),
     )
@@ -116,13 +130,15 @@ def _objection(facts: Facts, agreeing: int, group: list[Sighting], history: Hist
         return None
     if cause == "network" and fix != "escalation":
         return "A network fluke: nothing in the project or the prompt would prevent it.", ""
-    if fix in ("retry", "installed") or (cause == "missing_program" and _was_installed(group, history)):
+    installed = any(sighting.fact("fix") == "installed" for sighting in group)
+    if fix == "retry" or installed or (cause == "missing_program" and _was_installed(group, history)):
         return "A passing fault: the same command worked later, with nothing done differently.", ""
     if programs.is_unsafe(facts["change"]):
         return programs.UNSAFE_WORKAROUND, ""
     if not advice(facts):
         return "No session shows a fix, and afterwit does not invent one.", "a session that finds what works"
-    if cause in _UNEXPLAINED and fix != "escalation" and agreeing < MIN_SESSIONS:
+    is_proven = facts.get("proof") == "strong" and cause == "other" and not _has_rival(facts, group)
+    if cause in _UNEXPLAINED and fix != "escalation" and agreeing < MIN_SESSIONS and not is_proven:
         return "Only one session shows what worked, which may be chance.", "a second session with the same fix"
     if (
         cause in _UNEXPLAINED
@@ -132,6 +148,12 @@ def _objection(facts: Facts, agreeing: int, group: list[Sighting], history: Hist
     ):
         return "The same command works in most sessions, so a rule against it would be wrong.", ""
     return None
+
+
+def _has_rival(facts: Facts, group: list[Sighting]) -> bool:
+    """Another session got past it in another way."""
+    others = (s for s in group if s.fact("fix") == "retry" or (s.fact("change") and s.fact("proof") != "weak"))
+    return any(facts["change"] not in sighting.fact("change").replace(APART, " ") for sighting in others)
 
 
 def _typical_facts(group: list[Sighting]) -> Facts:
@@ -146,17 +168,28 @@ def _typical_facts(group: list[Sighting]) -> Facts:
 def _title(facts: Facts) -> str:
     head, thing, error = code(facts["head"]), facts.get("thing", ""), facts.get("error", "")
     if "blocked" in facts:
-        return f"The sandbox blocks {facts['blocked']} for {facts.get('heads') or head}"
+        said = ": operation not permitted" * ("not permitted" in error.lower())
+        return f"The sandbox blocks {facts['blocked']}{said} ({facts['heads']})"
     titles = {
         "unquoted_glob": "zsh aborts on an unquoted glob: no matches found",
+        "unquoted_parenthesis": "An unquoted path with parentheses: syntax error near unexpected token",
+        "refused": f"{head} is blocked by a hook or a permission rule",
         "equals_word": f"zsh rejects a bare word that starts with `=`: {thing} not found",
         "reserved_variable": f"zsh rejects a read-only variable: {code(thing)}",
         "escaped_bang": f"The shell tool escapes `!=` and `!`: {wording.clip(error, 80)}",
-        "relative_cd": "A relative `cd` fails: no such file or directory",
+        "relative_cd": "Paths fail after an earlier `cd`: no such file or directory",
         "missing_program": f"{code(thing)} is not on PATH: command not found",
         "unknown_flag": f"{head} is given {code(thing)}, an unknown flag",
     }
     return titles.get(facts["cause"]) or f"{head} fails: {wording.clip(wording.gist(error), 100)}"
+
+
+def _errors(facts: Facts, group: list[Sighting]) -> str:
+    """A sandbox has each program complain in its own words."""
+    if facts.get("blocked") != "the network":
+        return _middle_cut(facts.get("error", ""))
+    gists = Counter(wording.clip(wording.gist(sighting.fact("error")), 60) for sighting in group)
+    return " / ".join(gist for gist, _ in gists.most_common(4))
 
 
 def _middle_cut(error: str) -> str:

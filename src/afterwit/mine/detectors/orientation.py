@@ -29,7 +29,7 @@ def observe(trail: Trail) -> Iterator[Signal]:
     edited = {trail.relative(step.call.subject) for step in trail.steps if step.call.kind == "edit"}
     for index, step in enumerate(trail.steps[:OPENING]):
         call, cost = step.call, cost_of([step])
-        if not step.worked:
+        if not step.worked or (index and not trail.steps[index - 1].worked):  # a second try belongs to the failure
             continue
         if (pattern := _searched_for(step)) and pattern.lower() not in asked:
             read = next(

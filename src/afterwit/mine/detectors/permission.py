@@ -21,11 +21,10 @@ def observe(trail: Trail) -> Iterator[Signal]:
         if (subject := wording.quote(_subject(step))) and "afterwit" not in subject:
             answer = call.status if call.status in ("denied", "rejected") else "approved"
             facts = {"subject": subject, "answer": answer, "chances": f"{'run' if step.commands else 'tool'}:{subject}"}
-            if answer == "denied":
-                quote, role = call.output.strip().split("\n")[0], "tool"
-            else:
-                quote, role = next((c.text for c in step.commands if c.head == subject), call.tool), "assistant"
-            yield trail.signal(NAME, f"permission {subject}", call, quote, role, cost_of([step]), **facts)  # type: ignore[arg-type]
+            denial = call.output.strip().split("\n")[0] if answer == "denied" else ""
+            quote = denial or next((c.text for c in step.commands if c.head == subject), call.tool)
+            key, cost = f"permission {subject}", cost_of([step])
+            yield trail.signal(NAME, key, call, quote, "tool" if denial else "assistant", cost, **facts)
 
 
 def _subject(step: Step) -> str:

@@ -10,7 +10,7 @@ from afterwit.mine.detectors import user_correction
 from afterwit.mine.records import Draft, Matcher
 from afterwit.mine.speech import phrasing
 from afterwit.mine.speech.themes import Theme
-from afterwit.mine.speech.words import CHORES, PRACTICES, WEAK, is_order, stem, terms_of
+from afterwit.mine.speech.words import CHORES, NOT, PRACTICES, WEAK, is_order, stem, terms_of
 from afterwit.mine.wording import code
 
 MIN_COHESION = 0.5
@@ -99,12 +99,16 @@ def _candidate(family: list[Theme], history: History) -> Candidate:
 def _body(request: str, family: list[Theme], procedure: dict[str, str]) -> str:
     parts = [f"{request}."]
     # Other wordings matter only where they ask for something more.
-    others = (phrasing.standalone(member) for member in family[1:] if len(member.core - family[0].core - WEAK) > 1)
+    others = (phrasing.standalone(member) for member in family[1:] if _adds_to(family[0], member))
     if extras := [f"- {text}." for text in others if text][:MAX_EXTRAS]:
         parts.append("\n".join(["Where it applies:", *extras]))
     if procedure:
         parts.append(f"The usual steps, to adapt as needed:\n\n{steps.numbered(procedure.values())}")
     return "\n\n".join([*parts, "End with a short account of the result, and of anything left undone."])
+
+
+def _adds_to(first: Theme, other: Theme) -> bool:
+    return len({term for term in other.core - first.core - WEAK if not term.startswith(NOT)}) > 1
 
 
 def _existing(theme: Theme, history: History) -> Asset | None:

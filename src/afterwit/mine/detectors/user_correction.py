@@ -7,17 +7,15 @@ from afterwit.mine.candidate import Candidate, History, projects_of
 from afterwit.mine.records import Draft
 from afterwit.mine.speech import phrasing
 from afterwit.mine.speech.themes import Remark, Theme
-from afterwit.mine.speech.words import NOT, PRACTICES, WEAK, is_manner, terms_of
+from afterwit.mine.speech.words import NOT, PRACTICES, WEAK, terms_of
 
 MIN_COHESION = 0.5
 _DETAIL = re.compile(r"(\w+ .+?) ((?:in|with|using|against|under|as) (?:the )?\S.*)")
 
 
 def consider(theme: Theme, history: History) -> Candidate | None:
-    first, second = theme.pairs[0]
-    says_how = (is_manner(first) and second in PRACTICES) or (is_manner(second) and first in PRACTICES)
     insisted = theme.share(filter(_insists, theme.remarks))
-    if theme.cohesion < MIN_COHESION or not (says_how or insisted > 0.5):
+    if theme.cohesion < MIN_COHESION or not (theme.says_how or insisted > 0.5):
         return None
     is_plain_rule = theme.share(remark for remark in theme.remarks if remark.mood == "rule") > 0.5
     return rule_from(theme, phrasing.standalone(theme), history, history.least(theme.sightings) + (not is_plain_rule))

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 
+from afterwit.assets.asset import Form
 from afterwit.mine import wording
 from afterwit.mine.candidate import Candidate, History, Sighting, sessions_of
-from afterwit.mine.commands import steps
+from afterwit.mine.commands import programs, steps
 from afterwit.mine.records import Draft, Matcher, Signal
 from afterwit.mine.trail import Trail, cost_of
 from afterwit.mine.wording import code
@@ -24,13 +26,15 @@ _RELEASES = ("git tag", "gh release")
 def observe(trail: Trail) -> Iterator[Signal]:
     for _, of_turn in groupby(trail.steps, lambda step: step.turn):
         turn = [step for step in of_turn if step.commands and step.worked]
-        if len(turn) and len(heads := steps.heads(did := steps.outline(trail, turn))) >= MIN_STEPS:
-            if special := [head for head in heads if _is_special(head)]:
-                first = next(((s, c) for s in turn for c in s.commands if c.head == special[0]), None)
-                if first and len(special) > 1:
-                    yield trail.signal(NAME, "", first[0].call, first[1].text, "assistant", cost_of(turn[:1]), did=did)
+        working = [(step, command) for step in turn for command in step.commands if programs.does_work(command)]
+        special = [(step, command) for step, command in working if _is_special(command.head)]
+        if len({command.head for _, command in special}) > 1:
+            did, (step, command) = steps.outline(trail, turn), special[0]
+            if len(steps.heads(did)) >= MIN_STEPS:
+                yield trail.signal(NAME, "", step.call, command.text, "assistant", cost_of(turn[:1]), did=did)
 
 
+@lru_cache(maxsize=1024)
 def _is_special(head: str) -> bool:
     is_script = head.rstrip("0123456789.") in ("python", "node", "bash", "sh", "perl", "ruby", "curl")
     is_script |= head.rpartition(" ")[2] in ("get", "add", "tidy")  # it changes dependencies
@@ -76,10 +80,10 @@ def _candidate(heads: tuple[str, ...], group: list[Sighting], stability: float, 
     elif len(procedure) < len(heads):
         candidate.reason = "One of its steps turns a safeguard off or destroys something."
     else:
-        form = "playbook" if len(heads) <= PLAYBOOK_STEPS else "skill"
+        form: Form = "playbook" if len(heads) <= PLAYBOOK_STEPS else "skill"
         description = f"Use when the task is to get from {code(special[0])} to {code(special[-1])}."
         body = f"Run these in order, and stop at the first that fails:\n\n{steps.numbered(procedure.values())}\n\n"
         body += f"It is done when {code(heads[-1])} succeeds."
-        candidate.draft = Draft(form, body, wording.slug(special[-1]), description)  # type: ignore[arg-type]
+        candidate.draft = Draft(form, body, wording.slug(special[-1]), description)
         candidate.reason = f"The steps and their order are stable, and a {form} is read only when it is needed."
     return candidate

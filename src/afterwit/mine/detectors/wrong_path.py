@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from afterwit.mine import wording
 from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History, Sighting, grouped, keys_of, sessions_of, usual
@@ -12,6 +13,7 @@ from afterwit.mine.wording import code
 
 NAME = "wrong_path"
 LOOKAHEAD = 6
+_TEST = re.compile(r"test|spec", re.I)
 _IS_FOLDER = re.compile(r"is a directory|EISDIR", re.I)
 _MISSING = re.compile(r"does not exist|not found|no such file|ENOENT|is a directory|EISDIR", re.I)
 
@@ -30,6 +32,9 @@ def observe(trail: Trail) -> Iterator[Signal]:
                 )
                 continue
             instead = _found_instead(trail, index, path)
+            if "/" in path and instead.endswith(f"/{path}"):  # its whole folder is somewhere else
+                below = path[path.index("/") :]
+                path, instead = path.removesuffix(below), instead.removesuffix(below)
             facts = {"path": wording.quote(path), "instead": wording.quote(instead)}
             facts["friction"] = f"{facts['path']}: it does not exist"
             yield trail.signal(NAME, f"missing {path}", step.call, line, "tool", cost_of([step]), **facts)
@@ -57,11 +62,19 @@ def _found_instead(trail: Trail, index: int, missing: str) -> str:
     for step in trail.after(index, LOOKAHEAD):
         for path in (trail.relative(p, step.call.cwd) for p in _looked_at(step) if p and step.worked):
             its_folder, its_name = posixpath.split(path)
-            renamed = its_folder == folder and extension and posixpath.splitext(its_name)[0] == stem
+            renamed = its_folder == folder and extension and _is_near(stem, posixpath.splitext(its_name)[0])
+            renamed = renamed or (extension and its_folder == posixpath.join(folder, stem))
             nested = not extension and folder and folder in (path, its_folder)
             if path != missing and (its_name == name or renamed or nested):
                 return folder if nested and its_name != name else path
     return ""
+
+
+def _is_near(one: str, other: str) -> bool:
+    """`config` and `configuration`, `parser` and `parsing`; a test beside its subject is another file."""
+    shared = len(posixpath.commonprefix([one, other]))
+    is_test = [bool(_TEST.search(stem)) for stem in (one, other)]
+    return one == other or (shared >= max(4, min(len(one), len(other)) - 3) and is_test[0] == is_test[1])
 
 
 def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
@@ -70,8 +83,7 @@ def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]
             if folder and sessions_of(group) >= MIN_SESSIONS:
                 yield _folder_read_as_file(folder, group, history)
         missing = {sighting.fact("path") for sighting in own} - {""} - _known_to_exist(project, own, history)
-        outermost = {path: _outermost(path, missing) for path in missing}
-        for path, group in grouped(own, lambda s, outermost=outermost: outermost.get(s.fact("path"), "")).items():  # type: ignore[misc]
+        for path, group in grouped(own, partial(_outermost, missing)).items():
             if path and sessions_of(group) >= MIN_SESSIONS:
                 yield _candidate(path, group, history)
 
@@ -91,10 +103,11 @@ def _known_to_exist(project: str, sightings: list[Sighting], history: History) -
     return exists
 
 
-def _outermost(path: str, missing: set[str]) -> str:
+def _outermost(missing: set[str], sighting: Sighting) -> str:
     """Files in a folder that does not exist have one cause."""
-    parts = path.split("/")
-    return next(outer for end in range(1, len(parts) + 1) if (outer := "/".join(parts[:end])) in missing)
+    parts = sighting.fact("path").split("/")
+    outers = ("/".join(parts[:end]) for end in range(1, len(parts) + 1))
+    return next(outer for outer in outers if outer in missing) if sighting.fact("path") in missing else ""
 
 
 def _folder_read_as_file(folder: str, group: list[Sighting], history: History) -> Candidate:
@@ -127,7 +140,9 @@ def _candidate(path: str, group: list[Sighting], history: History) -> Candidate:
         candidate.emphasis = f"There is no {code(path)}: use {code(instead)}."
         candidate.draft = Draft("rule", candidate.emphasis)
         candidate.reason = "One line points to the right place."
-        candidate.stability = sessions_of(s for s in group if s.fact("instead") == instead) / sessions_of(group)
+        agreeing = sessions_of(sighting for sighting in group if sighting.fact("instead") == instead)
+        candidate.stability = agreeing / sessions_of(group)
+        candidate.least += 2 * (agreeing < MIN_SESSIONS)  # one session's guess at what was meant
     else:
         candidate.reason = "No session shows which path was meant."
         candidate.needs = "a session that finds the right path"

@@ -5,7 +5,7 @@ import re
 from afterwit.mine import wording
 from afterwit.mine.records import Matcher
 from afterwit.mine.speech.themes import Remark, Theme
-from afterwit.mine.speech.words import is_order, terms_of
+from afterwit.mine.speech.words import CHORES, PRACTICES, is_manner, is_order, terms_of, unslashed
 
 _SOFTENER = re.compile(r"^(?:i think )?(?:you|we) (?:should|must|have to)(n.?t| not)? (?:be (?=\w+ing))?", re.I)
 _ASIDE = re.compile(
@@ -18,18 +18,20 @@ _LEANS_ON_CONTEXT = re.compile(
     re.I,
 )
 _DANGLING = re.compile(r" (?:of|on|in|at|for|to|from|with)(?: …)?$| …$")
+_PLAIN_WORD = re.compile(r"[a-z'’]+,? ")
 _STOP_DOING = re.compile(r"^stop (\w+ing)\b", re.I)
 
 
 def standalone(theme: Theme) -> str:
     """The most typical clause that stands by itself, with no full stop. Empty if there is none."""
     wanted = set(theme.pairs[0])
-    ranked = sorted(theme.remarks, key=lambda remark: not wanted.issubset(remark.terms))
-    return next((text for remark in ranked if (text := tidied(remark, wanted & set(remark.terms)))), "")
+    keeping = wanted & CHORES if len(wanted & PRACTICES) == 1 and not any(map(is_manner, wanted)) else wanted
+    whole = (remark for remark in theme.remarks if wanted.issubset(remark.terms))
+    return next((text for remark in whole if (text := tidied(remark, keeping or wanted))), "")
 
 
 def tidied(remark: Remark, keeping: set[str]) -> str:
-    text = remark.sighting.fact("clause")
+    text = unslashed(remark.sighting.fact("clause"))
     if remark.mood == "other":
         return ""
     if remark.mood == "request":
@@ -38,9 +40,13 @@ def tidied(remark: Remark, keeping: set[str]) -> str:
     text = _DANGLING.sub("", text)
     text = _SOFTENER.sub(lambda match: "do not " if match[1] else "", text)
     text = _STOP_DOING.sub(r"avoid \1", _ASIDE.sub("", _ASIDE.sub("", text))).strip(" ,.!?")
-    if _LEANS_ON_CONTEXT.search(text) or len(terms_of(text)) < 2 or (remark.mood == "request" and not is_order(text)):
+    if (
+        _LEANS_ON_CONTEXT.search(text)
+        or len(terms_of(text)) < 1 + is_order(text)
+        or (remark.mood == "request" and not is_order(text))
+    ):
         return ""
-    return text[0].upper() + text[1:] if text.partition(" ")[0].replace("'", "").replace("’", "").isalpha() else text
+    return text[0].upper() + text[1:] if _PLAIN_WORD.match(text) else text
 
 
 def signature(theme: Theme) -> str:

@@ -15,6 +15,7 @@ NAME = "remark"
 MAX_TYPED = 600  # characters; a longer message is mostly pasted, and only its opening is the person's own
 MAX_TERMS = 10  # a longer clause is about this task alone
 MAX_CLAUSES = 8
+RECENT = 40  # calls; an edit this near may be what the person speaks of
 _GENERATED = re.compile(
     r"\s*(?:[<#{\[]|You are\b|Your (?:task|job|role)\b|This session is being|/?(?:reflect|afterwit)\b)"
 )
@@ -46,10 +47,9 @@ def _remarks(trail: Trail, event: Call | Message, text: str, place: str, start: 
     # A question or a statement can only support what others asked for, and only if it is short.
     found = [c for c in found if c.mood != "other" or place == "objection" or 1 < len(c.terms) <= MAX_TERMS // 2]
     did = steps.outline(trail, trail.steps[start:end]) if found else ""
-    undone = trail.steps[max(0, start - 1) : start] if place != "opening" else []
+    undone = cost_of(trail.steps[max(0, start - 1) : start] if place != "opening" else [])
+    edited = "yes" * any(step.call.kind == "edit" for step in trail.steps[max(0, start - RECENT) : start])
     for clause in found:
         facts = {"clause": wording.impersonal(clause.text), "terms": " ".join(clause.terms), "mood": clause.mood}
-        if any(step.call.kind == "edit" for step in trail.steps[max(0, start - 40) : start]):
-            facts["edited"] = "yes"
-        cost = cost_of(undone) if clause.mood == "rule" or place == "objection" else Cost(tokens=len(clause.text) // 4)
-        yield trail.signal(NAME, "", event, clause.sentence, "user", cost, place=place, did=did, **facts)
+        cost = undone if clause.mood == "rule" or place == "objection" else Cost(tokens=len(clause.text) // 4)
+        yield trail.signal(NAME, "", event, clause.sentence, "user", cost, place=place, did=did, edited=edited, **facts)

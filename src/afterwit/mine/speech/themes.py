@@ -7,18 +7,20 @@ Only pairs that occur are ever compared, so the work grows in step with the text
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from afterwit.mine.candidate import MIN_SESSIONS, Sighting
-from afterwit.mine.speech.words import NOT, WEAK
+from afterwit.mine.speech.words import NOT, PRACTICES, WEAK, is_manner, is_verb
 
 WINDOW = 4  # terms; further apart, two words are not one phrase
 CORE_SHARE = 0.3  # of a pair's sessions, for another term to be part of its theme
 MIN_COVER = 0.5  # of a clause's terms that are the theme's own
 TYPO_LENGTH = 7  # shorter words that differ by a letter are usually different words
-Pair = tuple[str, str]
+SHORT_RULE = 3  # telling terms
+Pair = tuple[str, ...]  # two terms, or one that says it all
 
 
 class Remark(NamedTuple):
@@ -46,6 +48,12 @@ class Theme(Struct):
     def sessions(self) -> int:
         return _sessions(self.remarks)
 
+    @property
+    def says_how(self) -> bool:
+        """It gives a practice its manner and says little else, as in "make small commits"."""
+        has_both = any(map(is_manner, self.pairs[0])) and not PRACTICES.isdisjoint(self.pairs[0])
+        return has_both and self.share(remark for remark in self.remarks if len(remark.terms) <= SHORT_RULE) >= 0.4
+
     def share(self, holds: Iterable[Remark]) -> float:
         return _sessions(holds) / self.sessions
 
@@ -59,11 +67,11 @@ def find_themes(sightings: list[Sighting]) -> list[Theme]:
             for other in terms[at + 1 : at + WINDOW]:
                 uses[(term, other) if term < other else (other, term)].append(remark)
     seeds = [seed for pair, used in uses.items() if len(used) >= MIN_SESSIONS and (seed := _seed(pair, used))]
-    themes = _merged(sorted(seeds, key=lambda seed: (-seed.sessions * seed.cohesion, seed.pairs)))
-    _adopt_short_rules(themes, remarks)
+    themes = _merged(sorted(seeds, key=lambda seed: (not seed.says_how, -seed.sessions * seed.cohesion, seed.pairs)))
+    themes += _one_word_themes(themes, remarks)
     for theme in themes:
-        theme.remarks.sort(key=lambda remark, core=theme.core: -_typicality(remark, core))  # type: ignore[misc]
-    return themes
+        theme.remarks.sort(key=partial(_typicality, theme.core), reverse=True)
+    return sorted(themes, key=lambda theme: -theme.sessions * theme.cohesion)
 
 
 def _remarks(sightings: list[Sighting]) -> list[Remark]:
@@ -103,7 +111,7 @@ def _cover(remark: Remark, core: frozenset[str]) -> float:
     return sum(term in core for term in telling) / len(telling)
 
 
-def _typicality(remark: Remark, core: frozenset[str]) -> float:
+def _typicality(core: frozenset[str], remark: Remark) -> float:
     return len(core.intersection(remark.terms)) / len(core.union(remark.terms)) + 0.3 * (remark.mood != "other")
 
 
@@ -128,14 +136,26 @@ def _merged(seeds: list[Theme]) -> list[Theme]:
     return themes
 
 
-def _adopt_short_rules(themes: list[Theme], remarks: list[Remark]) -> None:
-    """ "No comments" has no pair of terms, but belongs with "don't add comments"."""
-    owned = {id(remark) for theme in themes for remark in theme.remarks}
-    by_term: dict[str, Theme] = {}
-    for theme in themes:
-        if theme.share(remark for remark in theme.remarks if remark.mood == "rule") >= MIN_COVER:
-            by_term |= {term: theme for term in theme.core if term.lstrip(NOT) not in WEAK and term not in by_term}
+def _one_word_themes(themes: list[Theme], remarks: list[Remark]) -> list[Theme]:
+    """Short rules can share a single word: "no emojis", "stop putting emojis in". They join its theme, or make one."""
+    owner = {id(remark): theme for theme in themes for remark in theme.remarks}
+    uses, rules, alone = defaultdict(list), defaultdict(list), set()
     for remark in remarks:
         telling = [term for term in remark.terms if term.lstrip(NOT) not in WEAK]
-        if remark.mood == "rule" and len(telling) == 1 and id(remark) not in owned and telling[0] in by_term:
-            by_term[telling[0]].remarks.append(remark)
+        for term in (term for term in telling if not is_verb(term.lstrip(NOT)) and term not in PRACTICES):
+            uses[term].append(remark)
+            if remark.mood == "rule" and len(telling) <= SHORT_RULE:
+                rules[term].append(remark)
+                alone |= {term} if len(telling) == 1 else set()
+    made = []
+    for term, said in sorted(rules.items(), key=lambda item: (-_sessions(item[1]), item[0].startswith(NOT), item[0])):
+        cohesion = _sessions(said) / _sessions(uses[term])
+        if term not in alone or _sessions(said) < MIN_SESSIONS or cohesion <= MIN_COVER:
+            continue
+        home = next((owner[id(remark)] for remark in said if id(remark) in owner), None)
+        if not home:
+            made.append(home := Theme([(term,)], frozenset({term}), [], cohesion))
+        if term in home.core:
+            home.remarks += [remark for remark in said if id(remark) not in owner]
+            owner |= dict.fromkeys(map(id, home.remarks), home)
+    return made

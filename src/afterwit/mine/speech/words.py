@@ -17,29 +17,29 @@ def _words(text: str) -> frozenset[str]:
 
 
 _STOP = _words(
-    """a about above actually after again against all almost already also am an and another any anything anyway are as
-    at back be because been being below better bit both but by can cant could did do does doing done down each
-    either else etc even ever every everything few fine for from get gets getting give go going good got great had has
-    have having he her here hey him his hmm how i id if ill im in into is it its itself ive just kind know let lets
-    like little lot looks make makes making many may maybe me might mind more most much must my need needs new next nice
-    now of off oh ok okay on once one ones only or other our out over own please pls pretty probably quick quickly quite
-    re really right said same say see seem seems should so some something sorry sort still stuff such sure take tell than
-    thank thanks that thats the their them then there theres these they thing things think this those though through to
-    told too try two under until up us very via want wanted was way we well were weve what whats when where whether
-    which while who why will with wonder wondering would yeah yep yes yet you youre your youve always remember ensure
-    repo repository time times ahead current latest last since"""
+    """a about above actually after again against all almost already also am an and another any anything anyway are
+    as at back be because been being below better bit both but by can cant could did do does doing done down each
+    either else etc even ever every everything few fine for from get gets getting give go going good got great had
+    has have having he her here hey him his hmm how i id if ill im in into is it its itself ive just kind know let
+    lets like little lot looks make makes making many may maybe me might mind more most much must my need needs new
+    next nice now of off oh ok okay on once one ones only or other our out over own please pls pretty probably quick
+    quickly quite re really right said same say see seem seems should so some something sorry sort still stuff such
+    sure take tell than thank thanks that thats the their them then there theres these they thing things think this
+    those though through to told too try two under until up us very via want wanted was way we well were weve what
+    whats when where whether which while who why will with wonder wondering would yeah yep yes yet you youre your
+    youve always remember ensure repo repository time times ahead current latest last since"""
 )
 _NEGATION = _words("not no never dont doesnt shouldnt mustnt without avoid stop instead rather quit nor")
 _AFFIRMS = _words("but just only always prefer")
 _VERBS = _words(
     """add address analyze analyse answer apply archive audit backport benchmark build bump capture change check
-    checkout cherry-pick clean cleanup close commit compare configure convert copy create cut debug delete deploy describe
-    do document double-check draft explain export extract fetch file fill find finish fix format generate give go handle
-    implement import inspect install investigate launch lint list log look make mark measure merge migrate move open
-    package plan prepare profile proofread provision publish pull push put read rebase rebuild record refactor refresh
-    regenerate release remove rename replace reply report rerun reset resolve respond restart retry revert review rewrite
-    run scan scrape seed send set setup ship show simplify sort split squash start submit summarize summarise sync tag
-    test translate triage update upgrade upload validate verify work write"""
+    checkout cherry-pick clean cleanup close commit compare configure convert copy create cut debug delete deploy
+    describe do document double-check draft explain export extract fetch file fill find finish fix format generate
+    give go handle implement import inspect install investigate launch lint list log look make mark measure merge
+    migrate move open package plan prepare profile proofread provision publish pull push put read rebase rebuild
+    record refactor refresh regenerate release remove rename replace reply report rerun reset resolve respond
+    restart retry revert review rewrite run scan scrape seed send set setup ship show simplify sort split squash
+    start submit summarize summarise sync tag test translate triage update upgrade upload validate verify work write"""
 )
 # Too common to show by themselves that two clauses mean the same.
 WEAK = _words("us add run fix chang cod fil work look check creat updat keep writ put set start mov call find show try")
@@ -71,20 +71,21 @@ _LEAD_IN = re.compile(
 )
 _REMINDS = re.compile(r"\b(?:told you|i said|remember|reminder|last time|from now on|how many times)\b|^again\b", re.I)
 _RULE = re.compile(
-    r"^(?:don.?t|do not|never|always|stop \w+ing|avoid|prefer|use|only \w+|keep|make sure|ensure|be sure|no \w+|stick)\b"
-    r"|^(?:we|i|you|this \w+) (?:should |must )?(?:always|never|only|prefer|uses?|don.?t (?:use|want)|do not (?:use|want))\b"
+    r"^(?:don.?t|do not|never|always|stop \w+ing|avoid|prefer|use|only \w+|keep|make sure|ensure|be sure|no \w+"
+    r"|stick)\b"
+    r"|^(?:we|i|you|this \w+) (?:should |must )?(?:always|never|only|prefer|uses?|do(?:n.?t| not) (?:use|want))\b"
     r"|, (?:not|never) \w|^you (?:forgot|keep)\b|\bplease (?:don.?t|stop)\b",
     re.I,
 )
 _WISH = re.compile(
-    r"\b(?:should(?:n.?t)?|must|ha(?:s|ve) to|needs? to|instead|rather than|always|never|(?:goes?|belongs?|lives?) in)\b"
-    r"|^why (?:did|are|do) you\b|^you didn.?t\b",
+    r"\b(?:should(?:n.?t)?|must|ha(?:s|ve) to|needs? to|instead|rather than|always|never)\b"
+    r"|\b(?:goes?|belongs?|lives?) in\b|^why (?:did|are|do) you\b|^you didn.?t\b",
     re.I,
 )
 _QUESTION = re.compile(r"do (?:we|you|i|they)\b|\w+ (?:is|are|fail\w*|was)\b", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _JOINT = re.compile(r"(?:, | and |; | - | then | & | so )(?!not |never |no )")
-_WORD = re.compile(r"[^\W\d_][\w’'+#]*(?:[.:/-]\w+)*|[,;:]")
+_WORD = re.compile(r"[^\W\d_][\w+#]*(?:[.:/-]\w+)*|[,;:]")
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|\w{2,8}://\S+|(?<!\S)@?[~.]?/\S+|\[(?:Image|Pasted)[^\]]{0,80}\]", re.S)
 _SLASHED = re.compile(r"(?<!\S)([a-z]+)/([a-z]+)\b(?![/.]\w)")
 _SUFFIX = re.compile(r"(?<=\w\w)(?:ing|ed|(?<![su])s)$")
@@ -109,13 +110,15 @@ def stem(word: str) -> str:
     return root[:-1] if root.endswith("e") and len(root) > 2 else root
 
 
+def unslashed(text: str) -> str:
+    """ "commit/push" is two orders, not a path."""
+    return _SLASHED.sub(lambda m: f"{m[1]} and {m[2]}" if m[1] in _VERBS and m[2] in _VERBS else m[0], text)
+
+
 def terms_of(text: str) -> list[str]:
     terms, negated = [], False
-    text = re.sub(r"(?:pull|merge) request", "pr", text.lower()).replace("set up", "setup")
-    for word in _WORD.findall(
-        _SLASHED.sub(lambda m: f"{m[1]} {m[2]}" if m[1] in _VERBS and m[2] in _VERBS else m[0], text)
-    ):
-        word = word.replace("’", "").replace("'", "")
+    text = text.lower().replace("pull request", "pr").replace("merge request", "pr").replace("set up", "setup")
+    for word in _WORD.findall((unslashed(text) if "/" in text else text).replace("’", "").replace("'", "")):
         if word in _NEGATION:
             negated = True
         elif word in _AFFIRMS or word in ",;:":
@@ -163,18 +166,24 @@ def _parts(sentence: str) -> list[str]:
     return [text for part in (*parts, sentence[start:]) if (text := _without_lead_in(part))]
 
 
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(map(stem, text.split()))
+
+
 # The routine work around code, as opposed to the code itself: what is worth a command, and what is done all day.
-CHORES = frozenset(
-    stem(word)
-    for word in _words(
-        """review release deploy deployment publish pr changelog comments benchmark docs description readme setup version bump
-        dependencies migration tag backport triage audit notes staging upgrade environment screenshot translation"""
-    )
+CHORES = _stems(
+    """review release deploy deployment publish pr changelog comments benchmark docs description readme setup version
+    bump dependencies migration tag backport triage audit notes staging upgrade environment screenshot translation"""
 )
-PRACTICES = CHORES | {stem(word) for word in _words("commit branch push merge rebase test issue message import")}
+PRACTICES = CHORES | _stems("commit branch push merge rebase test issue message import")
+_VERB_TERMS = frozenset(map(stem, _VERBS))
 _MANNER = re.compile(r".{3,}(?:ful|ual|onal|ical|iv|ic|ly|abl|ous)$|first|small|separat|singl|short|sign|minimal|plain")
 
 
 def is_manner(term: str) -> bool:
     """It says how something is to be done: "small commits", "tests first"."""
     return term not in PRACTICES and bool(_MANNER.fullmatch(term))
+
+
+def is_verb(term: str) -> bool:
+    return term in _VERB_TERMS
