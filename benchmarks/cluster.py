@@ -1,6 +1,6 @@
 """A throwaway PostgreSQL server on a loopback port, for the tests, the chaos run and the worker benchmark.
 
-`python benchmarks/cluster.py start FOLDER` prints its URL, and `remove FOLDER` ends it. Needs only the standard library.
+`python benchmarks/cluster.py start FOLDER` prints its URL, and `remove FOLDER` ends it.
 """
 
 import os

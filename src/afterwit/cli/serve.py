@@ -1,22 +1,24 @@
-"""`afterwit serve`: the portal and its API."""
+"""`afterwit serve`: the portal and its API, for one person or for a team."""
 
 import argparse
-import contextlib
 import os
 import secrets
+import signal
 import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from afterwit.cli.terminal import say
-from afterwit.errors import MissingExtraError, UsageError
+from afterwit.errors import MissingExtraError, RefusedError, UsageError
 
 DEFAULT_PORT = 8765
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--port", type=int, default=DEFAULT_PORT, metavar="N", help="%(default)s unless given; 0 takes a free one"
-    )
+    add = parser.add_argument
+    add("--port", type=int, default=DEFAULT_PORT, metavar="N", help="%(default)s unless given; 0 takes a free one")
+    add("--host", default="127.0.0.1", metavar="ADDRESS", help="listen here; beyond loopback, on stored tokens only")
+    add("--proxied", action="store_true", help="serve a team through a reverse proxy on this machine")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -28,16 +30,36 @@ def run(args: argparse.Namespace) -> int:
         raise MissingExtraError("The portal", "web") from error
     from afterwit.config.loading import Live
     from afterwit.store import open_store
+    from afterwit.team import housekeeping, logs, tokens
 
-    token = _token()
     settings = Live()
-    with open_store(settings()) as store, server.listen(args.port) as listener:
-        portal = app.create_app(store, settings, Path.cwd(), app.local_token(store, token))
-        address = f"http://{server.LOOPBACK}:{listener.getsockname()[1]}"
-        say(f"Open {guard.link(address, token)}", "bold")
-        say(f"For the API, send `Authorization: Bearer {token}`. Ctrl-C stops the server.", "dim")
+    is_public = args.proxied or not server.is_loopback(args.host)
+    # Whoever has this one can read the machine's transcripts and write its files, so it never works from outside.
+    own_token = None if is_public else _token()
+    with ExitStack() as stack:
+        store = stack.enter_context(open_store(settings()))
+        has_team = tokens.any_valid(store)
+        if is_public and not has_team:
+            raise RefusedError(
+                "The server does not serve beyond loopback without tokens. "
+                "Make one first: afterwit tokens create NAME --role admin"
+            )
+        listener = stack.enter_context(server.listen(args.port, args.host))
+        name = f"[{args.host}]" if ":" in args.host else args.host
+        hosts = None if is_public else {*guard.LOOPBACK_HOSTS, name}
+        portal = app.create_app(store, settings, Path.cwd(), app.known_tokens(store, own_token), hosts=hosts)
+        address = f"http://{name}:{listener.getsockname()[1]}"
+        if own_token:
+            say(f"Open {guard.link(address, own_token)}", "bold")
+            say(f"For the API, send `Authorization: Bearer {own_token}`. Ctrl-C stops the server.", "dim")
+        else:
+            say(f"Serving the team at {address}", "bold")
         sys.stdout.flush()
-        with contextlib.suppress(KeyboardInterrupt):
+        if has_team:
+            stack.enter_context(logs.structured())
+            stack.enter_context(housekeeping.kept_up(store, portal.state.runner))
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn passes it on once it has stopped
+        with suppress(KeyboardInterrupt):
             server.server_for(portal).run([listener])
     return 0
 

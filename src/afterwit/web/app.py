@@ -1,8 +1,8 @@
 """Puts the routes behind the guard."""
 
 import hmac
-from collections.abc import Callable, Collection
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,15 @@ from fastapi import FastAPI
 from starlette.staticfiles import StaticFiles
 
 from afterwit.config import Settings
+from afterwit.jobs import open_runner
 from afterwit.store import Store
 from afterwit.store.principal import Principal
-from afterwit.web import api, problems, rendering
+from afterwit.team import housekeeping, tokens
+from afterwit.web import api, mcp, monitoring, problems, rendering
 from afterwit.web.guard import LOOPBACK_HOSTS, Authenticate, Guard
 from afterwit.web.progress import Progress
 from afterwit.web.routes import (
+    agents,
     approvals,
     changes,
     events,
@@ -25,6 +28,7 @@ from afterwit.web.routes import (
     settings,
     skills,
     storages,
+    team,
     timeline,
 )
 
@@ -38,31 +42,32 @@ def create_app(
     project: Path,
     authenticate: Authenticate,
     *,
-    hosts: Collection[str] = LOOPBACK_HOSTS,
-    lifespan: Callable[[FastAPI], AbstractAsyncContextManager[None]] | None = None,
+    hosts: Collection[str] | None = LOOPBACK_HOSTS,
 ) -> FastAPI:
+    """`hosts` are the names that it answers to; with None, any."""
     app = FastAPI(
         openapi_url=None,
         max_body_size=MAX_BODY_BYTES,
         redirect_slashes=False,
-        lifespan=lifespan,
-        exception_handlers=dict.fromkeys(problems.HANDLED, problems.explain),
+        lifespan=_running_jobs,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    for kind in problems.HANDLED:
+        app.add_exception_handler(kind, problems.explain)
     app.state.store, app.state.settings = store, settings
     app.state.project, app.state.authenticate = project, authenticate
     app.state.progress = Progress()
+    app.state.runner = open_runner(store, housekeeping.handlers(settings), "server")
+    app.state.durations = monitoring.durations()
     app.add_middleware(Guard, authenticate=authenticate, hosts=hosts)
+    app.add_middleware(monitoring.Requests, durations=app.state.durations)
     app.mount("/static", StaticFiles(directory=rendering.FOLDER / "static"))
-    app.include_router(events.api)
+    app.add_route("/mcp", mcp.Endpoint(app), include_in_schema=False)  # type: ignore[arg-type]
+    for router in (events.api, agents.api, team.api, monitoring.router):
+        app.include_router(router)
     for subject in SUBJECTS:
         app.include_router(subject.pages)
         app.include_router(subject.api)
-
-    @app.get("/healthz", include_in_schema=False)
-    def health() -> dict[str, str]:
-        store.one("SELECT 1 AS alive")
-        return {"status": "ok"}
 
     @app.get("/openapi.json", include_in_schema=False)
     @app.get("/api/openapi.json", include_in_schema=False)
@@ -72,8 +77,22 @@ def create_app(
     return app
 
 
+def known_tokens(store: Store, own: str | None) -> Authenticate:
+    """The stored ones, and the one that this server printed, if it did."""
+    owner = local_token(store, own) if own else lambda _: None
+    return lambda given: owner(given) or tokens.verify(store, given)
+
+
 def local_token(store: Store, token: str) -> Authenticate:
     """Knows one token, which may do everything."""
     owner = Principal.owner(store)
     expected = token.encode(errors="replace")
     return lambda given: owner if hmac.compare_digest(given.encode(errors="replace"), expected) else None
+
+
+@asynccontextmanager
+async def _running_jobs(app: FastAPI) -> AsyncIterator[None]:
+    """On SQLite the server itself reviews what is reported to it, and goes on with what it left when it last ended."""
+    with closing(app.state.runner) as runner:
+        runner.wake()
+        yield

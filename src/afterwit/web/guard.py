@@ -26,13 +26,13 @@ HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
-_NO_TOKEN = "Open the link that `afterwit serve` printed, or send its token as `Authorization: Bearer TOKEN`."
+_NO_TOKEN = "Open the link that `afterwit serve` printed or /?token=TOKEN, or send `Authorization: Bearer TOKEN`."
 
 
 class Guard:
     """Leaves `token` and `principal` in the request's state, for routes and mounted apps alike."""
 
-    def __init__(self, app: ASGIApp, authenticate: Authenticate, hosts: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, authenticate: Authenticate, hosts: Collection[str] | None) -> None:
         self.app = app
         self.authenticate = authenticate
         self.hosts = hosts
@@ -59,7 +59,7 @@ class Guard:
 
     def _refusal(self, request: Request) -> Response | None:
         host = request.headers.get("host", "").lower()
-        if _split(host)[0] not in self.hosts:
+        if self.hosts is not None and _split(host)[0] not in self.hosts:
             return problem(request, 403, f"This server answers only as {', '.join(self.hosts)}.")
         # The port counts: a page from another port of this machine is sent our cookie.
         if request.headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
@@ -72,7 +72,7 @@ class Guard:
         path = request.scope["path"]
         if path == "/healthz" or _is_static(path):
             return None
-        cookie = f"afterwit_{_split(request.headers['host'])[1]}"  # browsers share cookies between ports
+        cookie = f"afterwit_{_split(request.headers.get('host', ''))[1]}"  # browsers share cookies between ports
         linked = request.query_params.get("token") if path == "/" else None
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         token = linked or (bearer if scheme.lower() == "bearer" else request.cookies.get(cookie, ""))

@@ -12,8 +12,8 @@ from starlette.concurrency import run_in_threadpool
 from afterwit.errors import AfterwitError
 from afterwit.store import Store, events
 from afterwit.store.principal import Principal
+from afterwit.store.runs import Run
 from afterwit.web.access import Reader
-from afterwit.web.routes.timeline import sees_actions
 
 POLL_SECONDS = 0.25  # feels immediate, and costs one indexed query
 
@@ -62,5 +62,6 @@ async def _stream(request: Request, store: Store, position: int, named: bool) ->
 
 
 def _hears(principal: Principal, event: events.Event) -> bool:
-    actions = event.data.get("observed_actions", [])
-    return principal.sees(event.data.get("storage"), event.project) and sees_actions(principal, actions)
+    if event.name in ("reflection_run_started", "reflection_run_completed"):
+        return principal.sees_run(msgspec.convert(event.data, Run))
+    return principal.sees(event.data.get("storage"), event.project)

@@ -1,6 +1,6 @@
 """Runs, newest first, and what each one did."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends
 from fastapi.responses import HTMLResponse
@@ -10,7 +10,6 @@ from afterwit.assets import proposals
 from afterwit.errors import NotFoundError
 from afterwit.review.record import cancel_orphans
 from afterwit.store import runs, timeline
-from afterwit.store.principal import Principal
 from afterwit.web.access import Reader
 from afterwit.web.api import PAGE_SIZE, Limit, json_router, page_router
 from afterwit.web.page import page
@@ -35,25 +34,20 @@ def _filters(
 Filters = Annotated[dict[str, str], Depends(_filters)]
 
 
-def sees_actions(principal: Principal, actions: list[dict[str, Any]]) -> bool:
-    """A run's summary and rationale tell what it wrote, so it takes the right to each storage that it touched."""
-    return all(principal.sees_storage(action["storage"]) for action in actions if action.get("storage"))
-
-
 @api.get("/runs")
 def list_runs(access: Reader, filters: Filters, before: str = "", limit: Limit = PAGE_SIZE) -> RunPage:
     """Newest first. Pass `next` as `before` for the following page."""
     if access.principal.operates_machine:
         cancel_orphans(access.store)
     found = runs.recent(access.store, limit=limit + 1, before=before, projects=access.principal.projects, **filters)
-    seen = [run for run in found[:limit] if sees_actions(access.principal, run.observed_actions)]
+    seen = [run for run in found[:limit] if access.principal.sees_run(run)]
     return RunPage(seen, found[limit - 1].id if found[limit:] else None)
 
 
 @api.get("/runs/{id}")
 def get_run(access: Reader, id: str) -> runs.Run:
     run = runs.get(access.store, id)
-    if not (access.principal.sees_project(run.project) and sees_actions(access.principal, run.observed_actions)):
+    if not access.principal.sees_run(run):
         raise NotFoundError(f"There is no run {id}. `afterwit log` lists them.")
     return run
 

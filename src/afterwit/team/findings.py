@@ -1,0 +1,106 @@
+"""Reflects on everyone's pushed sessions together, and proposes each lesson as a skill of the shared storage."""
+
+from collections import Counter
+from functools import partial
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from afterwit.assets import catalog, proposals, skills, storages
+from afterwit.assets.asset import Asset
+from afterwit.assets.checks import screening
+from afterwit.assets.formats import skillfile
+from afterwit.assets.records import USER, Lesson, Proposal
+from afterwit.errors import RefusedError
+from afterwit.mine.records import Draft, Finding
+from afterwit.mine.wording import clip, code, counted, listing, slug
+from afterwit.reflect import findings
+from afterwit.reflect.mining import Mining
+from afterwit.reflect.outcomes import best_first, outcome
+from afterwit.reflect.report import Repo, Report, reported
+from afterwit.reflect.report.wording import repo_name
+from afterwit.store import Store, runs
+from afterwit.team import sessions
+
+STORAGE = "team"
+
+
+def reflect(store: Store) -> Report:
+    """It reads nothing of the server's own machine."""
+    digests, found = sessions.pushed(store)
+    _make_storage(store)
+    decisions = findings.Decisions(store)
+    mined = Mining(store, digests, STORAGE).findings(_shared_skills(store))
+    wanted = [finding for finding in mined if not decisions.is_dismissed(finding)]
+    propose = partial(_propose, store, set())
+    outcomes = best_first([outcome(finding, decisions, propose) for finding in wanted])
+    offers = [one.proposal for one in outcomes if one.proposal]
+    counts = Counter(digest.project.key for digest in digests)
+    with store.transaction(lock="proposals"):
+        run = runs.start(store, "reflect")
+        report = Report(
+            run=run.id,
+            analyzed=len(digests),
+            found=found,
+            repos=[Repo(*counted_repo) for counted_repo in counts.most_common()],
+            findings=[replace(reported(o.finding, o.proposal, {}), state=o.state, change=o.change) for o in outcomes],
+            dismissed=len(mined) - len(wanted),
+        )
+        for offer in offers:
+            if proposals.state_of(store, offer.id) != "waiting":
+                proposals.save(store, replace(offer, run=run.id))
+        findings.keep_report(store, report)
+        summary = f"{counted(len(offers), 'skill')} recommended from {counted(len(digests), 'pushed session')}."
+        runs.complete(store, run, "success" if offers else "no_op", summary=summary)
+    return report
+
+
+def _make_storage(store: Store) -> None:
+    with store.transaction(lock="storages"):
+        if STORAGE not in (storage.name for storage in storages.every(store)):
+            storages.create(store, STORAGE, "database")
+
+
+def _shared_skills(store: Store) -> list[Asset]:
+    views = [skills.view(store, USER, one.id, counts=False) for one in catalog.every(store, USER, STORAGE)]
+    return [Asset("skill", one.folder, "user", (), one.text, one.skill.name, one.skill.description) for one in views]
+
+
+def _propose(store: Store, taken: set[str], finding: Finding) -> Proposal:
+    draft = finding.draft
+    if not draft or draft.form in ("permission", "config") or draft.corrections:
+        raise RefusedError(
+            "Its fix is to each person's own settings or checkout. `afterwit reflect` there proposes it."
+        )
+    description, body = _wording(finding, draft)
+    screening.check(f"{description}\n{body}")  # it is drawn from others' transcripts, for everyone's agents
+    name = draft.name or slug(finding.signature) or "lesson"
+    if name in taken or name in (one.name for one in catalog.every(store, USER, STORAGE, "all")):
+        name = f"{name[:48]}-{slug(finding.id)[-6:]}"
+    taken.add(name)
+    lesson = Lesson(
+        finding=finding.id,
+        key=finding.key,
+        wording=draft.text,
+        scope="global" if finding.scope == "global" else "project",
+        projects=tuple(finding.projects),
+        hosts=tuple(finding.hosts),
+        matcher=to_builtins(finding.matcher),
+    )
+    planned = skills.manage(
+        store, USER, "create", name, storage=STORAGE, description=description, body=body, lesson=lesson, dry_run=True
+    ).proposal
+    assert planned
+    if proposals.state_of(store, planned.id) == "rejected":
+        raise RefusedError(f"The team has rejected its skill, {planned.id}.")
+    project = finding.projects[0] if len(finding.projects) == 1 else ""
+    return replace(planned, reason=finding.title, project=project, findings=(finding.id, *finding.aliases))
+
+
+def _wording(finding: Finding, draft: Draft) -> tuple[str, str]:
+    """A host always loads a skill's description, so a rule stands there whole."""
+    repos = sorted({code(repo_name(key)) for key in finding.projects if key}) if finding.scope != "global" else []
+    where = f"In {listing(repos)}: " if repos else ""
+    whom = f"For the `{draft.agent}` agent: " if draft.agent else ""
+    description = where + whom + (draft.text if draft.form == "rule" else draft.description or finding.title)
+    return clip(description, skillfile.MAX_DESCRIPTION - 1), description if draft.form == "rule" else draft.text

@@ -1,0 +1,21 @@
+"""Deletes what has outlived the retention settings. The journal, skills and memory are never among it."""
+
+import time
+
+from afterwit.config import Settings
+from afterwit.store import Store, conversations, digests
+
+DAY_SECONDS = 86_400
+
+
+def prune(store: Store, settings: Settings) -> dict[str, int]:
+    """For the store's team. Returns how many of each kind went."""
+    now = time.time()
+    agents = [row["agent"] for row in store.all("SELECT DISTINCT agent FROM conversations WHERE team = ?", store.team)]
+    idle_since = {agent: now - settings.for_agent(agent).persistence.retention_days * DAY_SECONDS for agent in agents}
+    gone = {"conversations": sum(conversations.forget_idle(store, *idle) for idle in idle_since.items())}
+    before = now - settings.team.retention_days * DAY_SECONDS if settings.team.retention_days else 0
+    old = {"runs": "status <> 'running' AND started < ?", "events": "time < ?"}
+    for table, condition in old.items():
+        gone[table] = store.execute(f"DELETE FROM {table} WHERE team = ? AND {condition}", store.team, before)
+    return gone | {"sessions": digests.remove(store, before=before) if before else 0}
