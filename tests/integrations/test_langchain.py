@@ -9,6 +9,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
+from pydantic import Field
 
 from afterwit.integrations.langchain import Reflection, to_dicts, tools
 from afterwit.store import conversations
@@ -16,9 +17,9 @@ from tests.support.chats import NOTE
 
 
 class Scripted(BaseChatModel):
-    calls: list = []
-    prompts: list = []
-    offered: list = []
+    calls: list = Field(default_factory=list)
+    prompts: list = Field(default_factory=list)
+    offered: list = Field(default_factory=list)
 
     @property
     def _llm_type(self):

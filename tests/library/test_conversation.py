@@ -2,13 +2,14 @@ import asyncio
 import subprocess
 import sys
 import threading
+from collections import deque
 
 import pytest
 
 import afterwit
 from afterwit import AfterwitError, Reflector, ScriptedModel
 from afterwit.jobs.local import LocalRunner
-from afterwit.store import conversations
+from afterwit.store import conversations, runs
 from tests.support.chats import CORRECTION, NOTE, busy_turn, configure, shell, talk, turn, used
 
 REMEMBER = ScriptedModel.call("memory", action="add", text=NOTE, quote=CORRECTION)
@@ -91,7 +92,7 @@ def test_a_caller_who_trimmed_the_turn_gives_the_count(reflector, chat):
     [
         lambda history: history,
         lambda history: history[-2:],
-        lambda history: history[-5:],
+        lambda history: deque(history, maxlen=5),
         lambda history: ([{"role": "user", "content": "A summary."}] if len(history) > 4 else []) + history[-2:],
         lambda history: [{"role": "system", "content": f"It is {len(history)} o'clock."}, *history],
     ],
@@ -281,6 +282,12 @@ def test_the_same_worker_runs_curation_when_it_is_due(store):
         assert triggers(reflector) == ["schedule"]
 
 
+def test_a_curation_whose_process_died_ends_as_cancelled(store):
+    runs.start(store, "curate", agent="support", trigger="schedule")
+    Reflector("support", ScriptedModel()).close()
+    assert [run.status for run in runs.recent(store)] == ["cancelled"]
+
+
 def test_curation_consolidates_on_the_reflectors_model(store):
     configure("curation.consolidate = true")
     with Reflector("support", ScriptedModel()) as reflector:
@@ -317,6 +324,8 @@ def test_conversations_are_mined_like_any_session(cli):
         (lambda reflector, chat: reflector.conversation("c", user=""), "`user`"),
         (lambda reflector, chat: chat.turn_finished("hello"), "`messages`"),
         (lambda reflector, chat: chat.turn_finished([*turn("a"), "b"]), r"messages\[2\]"),
+        (lambda reflector, chat: chat.turn_finished([{"role": "user", "parts": [{"text": "a"}]}]), "Gemini's"),
+        (lambda reflector, chat: chat.turn_finished([{"type": "human", "content": "a"}]), "LangChain's"),
         (lambda reflector, chat: chat.turn_finished(turn("a"), outcome="fine"), "`outcome`"),
         (lambda reflector, chat: chat.turn_finished(turn("a"), iterations=-1), "`iterations`"),
     ],

@@ -30,6 +30,29 @@ def test_an_answer_comes_with_its_usage_and_counts_cached_tokens_once(model, mod
     assert "Be brief." in model_server.requests[0].text
 
 
+@pytest.mark.parametrize(
+    ("name", "field"), [("llama3.1:8b", "max_tokens"), ("gpt-oss", "max_tokens"), ("gpt-5", "max_completion_tokens")]
+)
+def test_the_limit_on_an_answer_goes_by_the_name_that_the_server_knows(model_server, name, field):
+    resolve(AgentSettings(), f"openai:{name}", model_server.url).ask(HELLO)
+    assert [key for key in model_server.requests[0].body if key.endswith("_tokens")] == [field]
+
+
+@pytest.mark.parametrize(
+    ("provider", "given", "path"),
+    [("anthropic", "/v1", "/v1/messages"), ("openai", "/v1/chat/completions", "/v1/chat/completions")],
+)
+def test_a_base_url_may_hold_what_the_client_would_add(model_server, provider, given, path):
+    resolve(AgentSettings(), f"{provider}:mock", model_server.anthropic_url + given).ask(HELLO)
+    assert model_server.requests[0].path.partition("?")[0] == path
+
+
+def test_a_server_that_is_not_running_is_named(model, model_server):
+    model_server.close()
+    with pytest.raises(ModelError, match=r"at 127\.0\.0\.1:\d+ cannot be reached"):
+        model(retries=0).ask(HELLO)
+
+
 def test_a_tool_round_sends_the_call_and_its_result_back(model, model_server):
     model_server.script([call("note", text="one"), call("note", text="two")], "Done.")
     first = model().ask(Request("", HELLO.messages, [NOTE]))

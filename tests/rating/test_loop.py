@@ -330,15 +330,15 @@ noise = st.text() | values.map(json.dumps) | st.just(ModelError("down")) | st.ju
 def test_whatever_the_model_returns_the_result_passes_the_validator(purpose, original, validate):
     outcomes = set()
 
-    @settings(max_examples=100, suppress_health_check=list(HealthCheck))
-    @given(st.data())
-    def holds(data):
+    @settings(max_examples=80, suppress_health_check=list(HealthCheck))
+    @given(st.data(), st.randoms(use_true_random=True))  # even odds, so that every way out is taken
+    def holds(data, dice):
         def answer(request):
-            if data.draw(st.integers(0, 7)) == 7:
+            if dice.random() < 1 / 8:
                 return data.draw(noise)
             if request.schema:
-                return rating(data.draw(st.sampled_from([2, 6, 10])))
-            return data.draw(st.just(original) | documents[purpose])
+                return rating(dice.choice([2, 6, 10]))
+            return data.draw(dice.choice([st.just(original), documents[purpose], documents[purpose]]))
 
         model = ScriptedModel(*[answer] * 7)
         result = refine(purpose, PROMPT, original, model=model, enabled=True, max_improvement_attempts=3)

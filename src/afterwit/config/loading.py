@@ -1,13 +1,13 @@
 """Lays defaults, the user's file, the project's file and the environment over each other."""
 
 import os
-import re
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
+from afterwit.config.faults import convert
 from afterwit.config.settings import AgentSettings, Settings
 from afterwit.config.team import TeamSettings
 from afterwit.errors import AfterwitError, SettingsError
@@ -15,13 +15,12 @@ from afterwit.files import read_text
 
 Table = dict[str, Any]
 Home = str | os.PathLike[str] | None  # a folder that stands in for AFTERWIT_HOME
-T = TypeVar("T")
 
 PROJECT_FILE = ".afterwit.toml"
 _FROM_ENVIRONMENT = {"AFTERWIT_MODEL": "model", "AFTERWIT_BASE_URL": "base_url"}
-# A project's file comes with a clone, so it may tune how things run, never where data goes or what is approved.
+# A project's file comes with a clone, so it may tune how things run, never where data goes or what is approved or lost.
 _PROJECT_SECTIONS = {"persistence", "review", "refine", "curation", "assets"}
-_USER_ONLY_KEY = re.compile(r"model|judge|url|key$|command|database|approval|budget$|consolidat")
+_USER_ONLY_KEYS = {"model", "base_url", "judge", "judge_base_url", "consolidate", "retention_days"}  # within those
 
 
 def state_folder(home: Home = None) -> Path:
@@ -86,17 +85,17 @@ def _bytes_of(path: Path) -> bytes | None:
 def from_table(table: Table, home: Path, path: Path, source: Path) -> Settings:
     """Check a parsed settings file. An error names `source` and the key."""
     defaults = {key: value for key, value in table.items() if key not in ("agents", "database_url", "team")}
-    agents = _convert(table.get("agents", {}), dict[str, Table], source, "agents")
+    agents = convert(table.get("agents", {}), dict[str, Table], "agents", source)
     return Settings(
         home=home,
         path=path,
-        defaults=_convert(defaults, AgentSettings, source, ""),
+        defaults=convert(defaults, AgentSettings, "", source),
         agents={
-            name: _convert(_overlay(defaults, own), AgentSettings, source, f"agents.{name}")
+            name: convert(_overlay(defaults, own), AgentSettings, f"agents.{name}", source)
             for name, own in agents.items()
         },
-        database_url=_convert(table.get("database_url", ""), str, source, "database_url") or None,
-        team=_convert(table.get("team", {}), TeamSettings, source, "team"),
+        database_url=convert(table.get("database_url", ""), str, "database_url", source) or None,
+        team=convert(table.get("team", {}), TeamSettings, "team", source),
     )
 
 
@@ -111,16 +110,6 @@ def _read(path: Path) -> Table:
         raise SettingsError(f"{path} is nested too deeply to read.") from error
 
 
-def _convert(value: object, shape: type[T], source: Path, prefix: str) -> T:
-    try:
-        return msgspec.convert(value, shape)
-    except msgspec.ValidationError as error:
-        problem, _, place = str(error).partition(" - at `$")
-        key = f"{prefix}{place.rstrip('`')}".strip(".")
-        problem = problem.replace("Object contains unknown field", "there is no setting")
-        raise SettingsError(f"{source}: {key + ': ' if key else ''}{problem.rstrip('.')}.") from error
-
-
 def _overlay(weak: Table, strong: Table) -> Table:
     merged = dict(weak)
     for key, value in strong.items():
@@ -133,7 +122,7 @@ def _refuse_user_only(table: Table, source: Path, above: tuple[str, ...] = ()) -
     for key, value in table.items():
         keys = (*above, key)
         within_agent = keys[2:] if keys[0] == "agents" else keys
-        if within_agent and (within_agent[0] not in _PROJECT_SECTIONS or _USER_ONLY_KEY.search(key)):
+        if within_agent and (within_agent[0] not in _PROJECT_SECTIONS or key in _USER_ONLY_KEYS):
             raise SettingsError(f"{source}: a project's file cannot set {'.'.join(keys)}. Set it in {settings_path()}.")
         if isinstance(value, dict):
             _refuse_user_only(value, source, keys)
@@ -147,4 +136,9 @@ def _with_environment(settings: Settings) -> Settings:
         defaults=replace(settings.defaults, **values),
         agents={name: replace(agent, **values) for name, agent in settings.agents.items()},
         database_url=os.environ.get("AFTERWIT_DATABASE_URL") or settings.database_url,
+        team=replace(
+            settings.team,
+            name=os.environ.get("AFTERWIT_TEAM") or settings.team.name,
+            url=os.environ.get("AFTERWIT_TEAM_URL") or settings.team.url,
+        ),
     )

@@ -8,7 +8,8 @@ from afterwit.config import Settings
 from afterwit.jobs import Handler, Job, Runner
 from afterwit.review import job as review_job
 from afterwit.review.order import JOB_KIND
-from afterwit.store import Store, conversations, new_id, schedule
+from afterwit.review.record import DIED
+from afterwit.store import Store, conversations, new_id, runs, schedule
 
 UPKEEP_SECONDS = 3600  # how often to ask whether curation is due; its own interval is in days
 DAY_SECONDS = 86_400
@@ -19,12 +20,13 @@ def handlers(load_settings: Callable[[], Settings], own_model: object = None) ->
         from afterwit.upkeep.skills.consolidation import consolidate
         from afterwit.upkeep.skills.curation import curate_if_due
 
+        _cancel_curation(store, job)
         agent, settings = job.payload["agent"], load_settings()
         retention = settings.for_agent(agent).persistence.retention_days * DAY_SECONDS
         conversations.forget_idle(store, agent, time.time() - retention)
         curate_if_due(store, settings, agent, partial(consolidate, own_model=own_model))
 
-    return {JOB_KIND: review_job.handler(load_settings, own_model), "upkeep": Handler(upkeep)}
+    return {JOB_KIND: review_job.handler(load_settings, own_model), "upkeep": Handler(upkeep, _cancel_curation)}
 
 
 def queue_upkeep(store: Store, runner: Runner, agent: str) -> bool:
@@ -34,3 +36,10 @@ def queue_upkeep(store: Store, runner: Runner, agent: str) -> bool:
         if claimed := schedule.claim(store, key, UPKEEP_SECONDS):
             runner.enqueue(store, Job(new_id("j"), "upkeep", key, {"agent": agent}))
     return claimed
+
+
+def _cancel_curation(store: Store, job: Job) -> None:
+    """An agent's upkeep jobs run one at a time, so a scheduled pass that is still open has lost its process."""
+    for run in runs.recent(store, agent=job.payload["agent"], kind="curate", status="running"):
+        if run.trigger == "schedule":
+            runs.complete(store, run, "cancelled", summary=DIED)

@@ -1,6 +1,7 @@
 """One conversation of an agent: what to tell the model at its start, and where to report its turns."""
 
 import asyncio
+import copy
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -66,7 +67,7 @@ class Conversation:
         system: str | None = None,
         iterations: int | None = None,
     ) -> None:
-        await _to_the_end(partial(self.turn_finished, messages[:], outcome, system, iterations))
+        await _to_the_end(partial(self.turn_finished, copy.copy(messages), outcome, system, iterations))
 
     def worker_finished(self, id: str, ok: bool = True) -> None:
         """A subagent or background task has ended. If it succeeded, a skill pass is due."""

@@ -1,6 +1,7 @@
 """Anthropic, OpenAI and compatible servers, through pydantic-ai, which is imported at the first request."""
 
 import os
+import re
 import threading
 from contextlib import AsyncExitStack
 from functools import cache
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 URL_KEY_VARIABLE = "AFTERWIT_API_KEY"  # the only key that is ever sent to a base URL
 _REFUSED_REQUEST = (400, 422)
+_OPENAIS_OWN = re.compile(r"(?:^|/)(?:gpt-|o)\d")
+_ADDED_BY_CLIENT = {"anthropic": re.compile(r"/v1(?:/messages)?/?$"), "openai": re.compile(r"/chat/completions/?$")}
 
 
 class ProviderModel:
@@ -30,7 +33,7 @@ class ProviderModel:
         self.calls_tools = settings.tool_calls
         self._provider, _, self._model_name = name.partition(":")
         self._settings = settings
-        self._base_url = base_url
+        self._base_url = base_url and _ADDED_BY_CLIENT[self._provider].sub("", base_url)
         self._ready = ready
 
     def ask(self, request: Request) -> Reply:
@@ -79,6 +82,7 @@ class ProviderModel:
 
         from openai import AsyncOpenAI, omit
         from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+        from pydantic_ai.profiles.openai import OpenAIModelProfile
         from pydantic_ai.providers.openai import OpenAIProvider
         from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
@@ -87,7 +91,11 @@ class ProviderModel:
             headers["Authorization"] = f"Bearer {options['api_key']}"
         client = await stack.enter_async_context(AsyncOpenAI(**options, default_headers=headers))
         if self._base_url or os.environ.get("OPENAI_BASE_URL"):
-            return OpenAIChatModel(self._model_name, provider=OpenAICompatibleProvider("url", openai_client=client))
+            # Ollama ignores the newer name of the limit on an answer, and OpenAI's own models refuse the older one.
+            takes_newer = bool(_OPENAIS_OWN.search(self._model_name))
+            profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=takes_newer)
+            provider = OpenAICompatibleProvider("url", openai_client=client, profile=profile)
+            return OpenAIChatModel(self._model_name, provider=provider)
         return OpenAIResponsesModel(self._model_name, provider=OpenAIProvider(openai_client=client))
 
     def _key_variable(self) -> str:
@@ -114,8 +122,11 @@ class ProviderModel:
         if isinstance(error, TimeoutError):
             return f"{who} gave no answer in {self._settings.timeout_secs:g} s (models.timeout_secs)."
         if isinstance(error, ModelHTTPError):
-            hint = f" Check {self._key_variable() or 'the key'}." if error.status_code in (401, 403) else ""
+            suspects = dict.fromkeys((401, 403), self._key_variable() or "the key") | {404: "the URL and the name"}
+            hint = f" Check {suspects[error.status_code]}." if error.status_code in suspects else ""
             message = f"{who} answered HTTP {error.status_code}.{hint} It said: {error.body}"
+        elif type(error.__cause__).__name__ == "APIConnectionError":  # each provider's client has its own
+            message = f"{who} cannot be reached, or hung up. Check that it is running."
         else:
             message = f"{who} gave no usable answer: {error}"
         key = os.environ.get(self._key_variable(), "").strip()

@@ -9,8 +9,8 @@ from typing import Any, TypedDict
 import msgspec
 
 from afterwit.config import AgentSettings, Settings
+from afterwit.config.faults import convert
 from afterwit.config.refine import Criterion, Overrides, RefineSettings
-from afterwit.errors import SettingsError
 from afterwit.models import Message, Metered, Request, connect
 from afterwit.rating import audit
 from afterwit.rating.contract import BUILT_IN, Contract, Validator
@@ -97,11 +97,7 @@ def _check(prompt: object, options: Options) -> None:
 
 def _overrides(options: Options) -> Overrides:
     given = {name: options.get(name) for name in ("enabled", "criteria", "max_improvement_attempts", "strict")}
-    try:
-        return msgspec.convert(msgspec.to_builtins(given), Overrides)
-    except msgspec.ValidationError as error:
-        problem, _, place = str(error).partition(" - at `$")
-        raise SettingsError(f"{place.strip('.`') or 'refine'}: {problem}.") from error
+    return convert(msgspec.to_builtins(given), Overrides)
 
 
 def _judge(

@@ -39,7 +39,7 @@ def read(messages: Sequence[object], previous: Mark | None) -> Turn:
 
 
 def _plain(messages: Sequence[object]) -> list[Raw]:
-    if not isinstance(messages, list | tuple):
+    if not isinstance(messages, Sequence) or isinstance(messages, str | bytes):
         raise UsageError(f"`messages` must be a list of {_SHAPES}, not {type(messages).__name__}.")
     plain = []
     for index, message in enumerate(messages):
@@ -49,6 +49,8 @@ def _plain(messages: Sequence[object]) -> list[Raw]:
             raw = None
         if not isinstance(raw, dict) or not isinstance(raw.get("role") or raw.get("type"), str):
             raise UsageError(f"messages[{index}] has no `role` or `type`. Pass {_SHAPES}.")
+        if "parts" in raw or raw.get("type") in ("human", "ai"):  # these would be stored as empty turns
+            raise UsageError(f"messages[{index}] is Gemini's or LangChain's. Pass {_SHAPES}, or use an adapter.")
         plain.append(raw)
     return plain
 

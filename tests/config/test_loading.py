@@ -1,0 +1,91 @@
+import codecs
+
+import pytest
+
+from afterwit import config
+from afterwit.errors import SettingsError
+from tests.support.chats import configure
+
+TEXT = '# Réglages\nmodel = "openai:café"\n\n[agents."équipe un".review]\ncooldown_secs = 5\n'
+
+
+def own_file(project, text):
+    (project / ".afterwit.toml").write_text(text, encoding="utf-8")
+    return project
+
+
+def test_each_layer_overrides_only_what_it_sets(project, monkeypatch):
+    configure("""
+        model = "openai:users"
+        review = {cooldown_secs = 1, min_tool_iterations = 2, max_iterations = 3}
+        agents.support.review.max_iterations = 4
+    """)
+    monkeypatch.setenv("AFTERWIT_MODEL", "openai:environments")
+    settings = config.load(own_file(project, "review.min_tool_iterations = 7"))
+    for agent, iterations in (("support", 4), ("another", 3)):
+        own = settings.for_agent(agent)
+        assert own.model == "openai:environments"
+        assert (own.review.cooldown_secs, own.review.min_tool_iterations) == (1, 7)
+        assert (own.review.max_iterations, own.persistence.interval) == (iterations, 10)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        codecs.BOM_UTF8 + TEXT.encode(),
+        TEXT.replace("\n", "\r\n").encode("utf-16"),
+        TEXT.encode("utf-16-le"),
+        TEXT.encode("cp1252"),
+        TEXT.replace("\n", "\r").encode(),
+    ],
+    ids=["BOM", "PowerShell", "UTF-16 with no mark", "Windows-1252", "CR"],
+)
+def test_the_file_is_read_however_it_was_saved(tmp_path, saved):
+    (home := tmp_path / "my folder").mkdir()
+    (home / "config.toml").write_bytes(saved)
+    own = config.load(home=home).for_agent("équipe un")
+    assert (own.model, own.review.cooldown_secs) == ("openai:café", 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('modle = "x"', "there is no setting `modle`. Did you mean `model`?"),
+        (
+            "agents.a.review.cooldown = 1",
+            "agents.a.review: there is no setting `cooldown`. Did you mean `cooldown_secs`?",
+        ),
+        ('refine.planning.criteria = [{id = "security", treshold = 1}]', "Did you mean `threshold`?"),
+        ("refine.purposes.a.strikt = true", "Did you mean `strict`?"),
+        ('review.cooldown_secs = "1h"', "review.cooldown_secs: expected a whole number, got text."),
+        ("review.max_iterations = 9", "review.max_iterations: expected a whole number <= 8."),
+        ("refine.planning.strict = 1", "refine.planning.strict: expected true or false, got a whole number."),
+        ('review.count_iterations = "turn"', "review.count_iterations: expected 'across_turns' or 'per_turn'."),
+        ("curation.archive_days = 1", "curation: archive_days cannot be less than stale_days."),
+        ("\nmodel = “x”", "line 2, column 9"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file_and_what_would_be_right(text, said):
+    configure(text)
+    with pytest.raises(SettingsError) as refusal:
+        config.load()
+    assert str(refusal.value).startswith(str(config.settings_path())) and said in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *("model", "base_url", "write_approval", "database_url", "storages", "team.url", "hooks.auto"),
+        *("review.model", "review.base_url", "refine.judge", "refine.purposes.a.judge_base_url"),
+        *("models.daily_token_budget", "curation.consolidate", "agents.a.model", "agents.a.review.base_url"),
+        "persistence.retention_days",
+    ],
+)
+def test_a_projects_file_cannot_say_where_data_goes_or_what_is_approved_or_deleted(project, key):
+    with pytest.raises(SettingsError, match=r"\.afterwit\.toml: a project's file cannot set"):
+        config.load(own_file(project, f'{key} = "x"'))
+
+
+def test_a_projects_own_names_are_not_taken_for_keys(project):
+    settings = config.load(own_file(project, "agents.url-checker.refine.purposes.data_model.strict = true"))
+    assert settings.for_agent("url-checker").refine.for_purpose("data_model").strict
