@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 
+from afterwit import config
 from afterwit.hooks.spool import Spool, default_home, read, waiting
 from tests.support.lab import wait_until
 
 HOOK = [sys.executable, "-m", "afterwit", "hook"]
+SKILLS = [f"chore-{number}" for number in range(80)]
 
 
 def payload(event="Stop", session="s1", **fields):
@@ -29,6 +31,16 @@ def spool():
 
 def spooled():
     return [read(path) for path in waiting(spool().events)]
+
+
+def add_many_skills(host):
+    """With a settings file that lets their list grow past what Claude Code and Codex take from a hook."""
+    with config.settings_path().open("a") as file:
+        file.write("\n[assets]\nindex_tokens = 5000\n")
+    for name in SKILLS:
+        path = config.state_folder() / "storages" / host / name / "SKILL.md"
+        path.parent.mkdir(parents=True)
+        path.write_text(f"---\nname: {name}\ndescription: {'Use when it is needed. ' * 7}\n---\nDo it.\n")
 
 
 def await_worker():

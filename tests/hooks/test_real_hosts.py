@@ -1,13 +1,17 @@
 """The whole circle, with the real agent programs."""
 
 import json
+import re
 
 import pytest
 
+from afterwit import config
 from afterwit.hooks.spool import read, waiting
+from afterwit.mcp.server import TOOLS
 from afterwit.store import trials
-from tests.hooks.calling import await_worker, spool
+from tests.hooks.calling import SKILLS, add_many_skills, await_worker, spool
 from tests.support.lab import SCRIPT
+from tests.support.lab.settings import URL
 
 pytestmark = pytest.mark.hosts
 
@@ -16,6 +20,37 @@ SESSIONS = 3
 NOTE = "Keeps a tortoise named Horatio."
 # A user trusts Codex's hooks once, at a prompt. These are the ones that the test itself has just installed.
 FLAGS = {"codex": "--dangerously-bypass-hook-trust"}
+API_MODEL = f'model = "openai:mock"\nbase_url = "{URL}/v1"'
+EVERY_TURN = "[persistence]\ninterval = 1"
+AS_CHAT = '[hooks]\nheadless = "chat"'
+# What each host's model does to find the tools and call one. A host may begin its turn before the server is up.
+FEED = {"name": "feed"}
+MCP_CALLS = {
+    "claude": [
+        {"tool": "ToolSearch", "args": {"query": "afterwit", "max_results": 20}},
+        {"tool": "mcp__afterwit__view_skill", "args": FEED},
+    ],
+    "codex": [
+        {
+            "tool": "exec",
+            "args": f"text(ALL_TOOLS.map(one => one.name)); text(await tools.mcp__afterwit__view_skill({FEED}))",
+        }
+    ],
+    "opencode": [{"tool": "afterwit_view_skill", "args": FEED}],
+    "opencode2": [
+        {
+            "tool": "execute",
+            "args": {"code": f"return [await tools.afterwit.view_skill({FEED}), Object.keys(tools.afterwit)]"},
+        }
+    ],
+    "gemini": [{"tool": "mcp_afterwit_view_skill", "args": FEED}],
+    "pi": [
+        {
+            "tool": "codemode",
+            "args": {"code": f"return [await tools.mcp__afterwit__view_skill({FEED}), await api('mcp__afterwit')]"},
+        }
+    ],
+}
 
 
 def host_of(program):
@@ -29,37 +64,48 @@ def turn(lab, program, prompt="Run the tests.", **options):
     return requests
 
 
+def as_json(text):
+    return json.dumps(text, ensure_ascii=False).strip('"')
+
+
 def recommended(lab):
     return [finding for finding in lab.afterwit("reflect")["findings"] if finding["verdict"] == "recommend"]
+
+
+def configure(*parts):
+    config.settings_path().write_text("\n".join(parts))
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_a_repeated_failure_becomes_a_lesson_in_the_next_sessions_request(lab, program):
     host = host_of(program)
     lab.afterwit("install", host, "--yes")
+    configure(API_MODEL, EVERY_TURN)
     for _ in range(SESSIONS):
         before = turn(lab, program)
 
     [notice] = [read(path)["text"] for path in waiting(spool().notices(host))]
     assert "npm test" in notice
     assert "reflect proposes a fix" in notice
-    checks = (
-        [check for check in lab.afterwit("doctor")["checks"] if check["area"] == "install"] if host != "codex" else []
-    )
-    assert host == "codex" or any("last called" in check["what"] for check in checks)
+    assert lab.afterwit("log")["runs"] == [], "a headless run counts as cron, and is not reviewed"
 
     [finding] = recommended(lab)
-    lesson = json.dumps(finding["proposal"]["text"], ensure_ascii=False).strip('"')
+    lesson = as_json(finding["proposal"]["text"])
     assert "pnpm test" in lesson
     assert lesson not in before[-1]
     lab.afterwit("apply", finding["id"], "--yes")
+    add_many_skills(host)
     lab.run(["afterwit", "memory", "add", NOTE, "--agent", host])
 
     after = turn(lab, program)[-1]
     assert lesson in after
     assert after.count(NOTE) == 1
+    assert all(f"- {name}" in after for name in SKILLS)
     assert "proposes a fix" not in after
     assert turn(lab, program, resume=True)[-1].count(NOTE) == 1
+
+    lab.afterwit("uninstall", host, "--yes")
+    assert [check for check in lab.afterwit("doctor")["checks"] if check["area"] == "install"] == []
 
 
 @pytest.mark.parametrize(
@@ -67,18 +113,51 @@ def test_a_repeated_failure_becomes_a_lesson_in_the_next_sessions_request(lab, p
     [
         ("claude", "claude -p '/reflect release --last 9'"),
         ("codex", "codex exec '$reflect release --last 9'"),
-        ("opencode", "opencode run --command reflect -- release --last 9"),
+        ("opencode", "opencode run --command reflect 'release --last 9'"),
         ("gemini", "gemini -p '/reflect release --last 9'"),
         ("pi", "pi -p '/reflect release --last 9'"),
     ],
+    ids=lambda value: value.split()[0],
 )
 def test_reflect_reaches_the_model_with_its_arguments_and_only_when_asked(lab, program, command):
     lab.afterwit("install", program, "--yes")
-    assert "keeps going wrong in this" not in turn(lab, program)[-1]
+    assert "keeps going wrong in this" not in turn(lab, program, "Hello.")[-1]
     lab.run(command)
     asked = json.dumps(lab.requests()[-1])
     assert "Proceed with the proposed edits?" in asked
     assert "release --last 9" in asked
+
+
+def test_reflect_may_read_and_propose_from_the_current_conversation_but_not_apply(lab):
+    wish, rule = (
+        "Keep this as a rule: changelog entries go under Unreleased.",
+        "Put changelog entries under Unreleased.",
+    )
+    afterwit = lab.run("command -v afterwit").stdout.strip()
+    commands = ["reflect", f'propose --text "{rule}" --quote "{wish}" --asked', "apply --yes"]
+    steps = [*({"shell": f"{afterwit} {command}"} for command in commands), {"say": "Proceed?"}]
+    lab.script([{"when": "The user has asked you to reflect", "steps": steps}])
+    lab.afterwit("install", "claude", "--yes")
+    turn(lab, "claude", wish)
+    results = turn(lab, "claude", "/reflect", resume=True)[-1]
+    assert "requires approval" in results
+    assert [path.name for path in lab.project.iterdir()] == [".git"]
+
+    lab.afterwit("apply", re.findall(r"afterwit apply ([fp]_[0-9a-f]+)", results)[0], "--yes")
+    assert rule in turn(lab, "claude", "Hello.")[-1]
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_a_host_lists_and_calls_the_mcp_tools(lab, program):
+    host = host_of(program)
+    lab.afterwit("install", host, "--yes")
+    lab.run(["afterwit", "skills", "new", "feed", "--description", NOTE, "--body", "Give it kale.", "--agent", host])
+    *first, last = MCP_CALLS[program]
+    lab.script([{"when": "Feed", "steps": [*first, {**last, "until": "Give it kale."}]}])
+    flags = {"claude": "--allowedTools mcp__afterwit", "gemini": "--allowed-tools 'mcp_afterwit_*'"}
+    request = turn(lab, program, "Feed the pet.", flags=flags.get(program, ""))[-1]
+    assert "Give it kale." in request
+    assert all(name in request for name in TOOLS)
 
 
 def test_a_trials_rule_is_in_the_requests_of_exactly_the_sessions_recorded_as_given_it(lab, store):
@@ -87,7 +166,7 @@ def test_a_trials_rule_is_in_the_requests_of_exactly_the_sessions_recorded_as_gi
         turn(lab, "claude")
     [finding] = recommended(lab)
     [trial] = lab.afterwit("apply", finding["id"], "--trial", "--yes")["trials"]
-    rule = json.dumps(finding["proposal"]["text"], ensure_ascii=False).strip('"')
+    rule = as_json(finding["proposal"]["text"])
 
     seen = {}
     while len(seen) < 8 or len(set(seen.values())) < 2:
@@ -100,27 +179,23 @@ def test_a_trials_rule_is_in_the_requests_of_exactly_the_sessions_recorded_as_gi
 
 
 @pytest.mark.parametrize("program", ["claude", "opencode", "opencode2"])
-def test_a_subagent_that_succeeds_sets_off_a_review(lab, program, tmp_path):
+def test_a_subagent_that_succeeds_sets_off_a_review(lab, program):
     host = host_of(program)
     agents = lab.project / (".claude" if host == "claude" else ".opencode") / "agents"
     agents.mkdir(parents=True)
     (agents / "tester.md").write_text("---\nname: tester\ndescription: Runs tests\nmode: subagent\n---\nRun tests.\n")
     lab.script([{"when": "Delegate", "steps": [{"subagent": "Run the tests."}, {"say": "Done."}]}, *SCRIPT])
     lab.afterwit("install", host, "--yes")
-    (tmp_path / "state" / "config.toml").write_text(
-        f'model = "openai:mock"\nbase_url = "{lab.environment["ANTHROPIC_BASE_URL"]}/v1"\n[hooks]\nheadless = "chat"\n'
-    )
+    configure(API_MODEL, AS_CHAT)
     turn(lab, program, "Delegate the checking.")
     [run] = lab.afterwit("log")["runs"]
     assert (run["kind"], run["trigger"], run["status"]) == ("review", "worker_success", "no_op")
     assert len(run["worker_ids"]) == 1
 
 
-def test_a_review_through_the_host_itself_starts_no_further_review_and_is_never_mined(lab, store, tmp_path):
+def test_a_review_through_the_host_itself_starts_no_further_review_and_is_never_mined(lab, store):
     lab.afterwit("install", "claude", "--yes")
-    (tmp_path / "state" / "config.toml").write_text(
-        'model = "cli:claude"\n[hooks]\nheadless = "chat"\n[persistence]\ninterval = 1\n'
-    )
+    configure('model = "cli:claude"', AS_CHAT, EVERY_TURN)
     nothing = {"say": json.dumps({"reason": "Nothing to keep.", "notes": [], "skills": []})}
     lab.script([{"when": "<transcript>", "without_tools": True, "steps": [nothing]}, *SCRIPT])
     turn(lab, "claude")

@@ -79,6 +79,8 @@ def test_the_tools_are_few_short_and_annotated(call):
     inputs = json.dumps([tool.input_schema for tool in tools])
     assert "$ref" not in inputs
     assert "origin" not in inputs
+    assert "anyOf" not in inputs
+    assert '"enum": ["project", "user"]' in inputs
 
 
 def test_reflect_and_show_give_a_finding_its_evidence_and_its_run_and_write_no_file(call, history, project):

@@ -1,7 +1,6 @@
 """`cli:HOST`, with a stand-in for the program. `test_real_programs.py` has the real ones."""
 
 import json
-import os
 import sys
 import time
 from pathlib import Path
@@ -46,7 +45,9 @@ def test_the_conversation_goes_on_standard_input_with_no_sign_that_pulls_in_a_fi
     reply = ask("cli:claude:haiku", Request("Private.", said, schema={"title": "Shape"}))
     assert reply.text.endswith("See @notes.md and $deploy, é")
     assert not {"@", "$"} & set(seen()["prompt"])
-    assert all(word in seen()["prompt"] and word not in str(seen()["arguments"]) for word in ("Private", "Then", "Shape"))
+    assert all(
+        word in seen()["prompt"] and word not in str(seen()["arguments"]) for word in ("Private", "Then", "Shape")
+    )
     assert "haiku" in seen()["arguments"] and seen()["environment"]["AFTERWIT_INTERNAL"] == "1"
 
 
@@ -57,7 +58,7 @@ def test_a_timeout_ends_the_program_and_what_it_started(program, tmp_path):
         ask("cli:claude", timeout_secs=2)
     status = Path("/proc", (tmp_path / "record.json.pid").read_text(), "cmdline")
     for _ in range(200):
-        if not (os.path.exists(status) and status.read_bytes()):
+        if not (status.exists() and status.read_bytes()):
             return
         time.sleep(0.01)
     pytest.fail("the child is still running")

@@ -28,7 +28,9 @@ def review(lab, tmp_path):
     codex.write_text(f'sandbox_mode = "danger-full-access"\n{codex.read_text()}')
     for folder in (".agents", ".claude"):
         (lab.home / folder / "skills/notes").mkdir(parents=True)
-        (lab.home / folder / "skills/notes/SKILL.md").write_text("---\nname: notes\ndescription: Notes.\n---\nPULLED_IN")
+        (lab.home / folder / "skills/notes/SKILL.md").write_text(
+            "---\nname: notes\ndescription: Notes.\n---\nPULLED_IN"
+        )
 
     def run(program, *steps):
         host = program.removesuffix("2")
@@ -55,7 +57,10 @@ def test_a_review_learns_with_no_tool_no_local_file_and_no_stored_session(lab, r
     assert "PULLED_IN" not in json.dumps(request)
     assert lab.afterwit("sessions") == {"sessions": [], "skipped": []}
     if program == "opencode2":  # a deleted row lingers in the file's free pages
-        assert "afterwit" not in lab.run("opencode session list --standalone", cwd=lab.folder / "state/headless/opencode").stdout
+        assert (
+            "afterwit"
+            not in lab.run("opencode session list --standalone", cwd=lab.folder / "state/headless/opencode").stdout
+        )
     else:
         files = [path for path in lab.home.rglob("*") if path.is_file()]
         assert [path for path in files if b"Always answer in French" in path.read_bytes()] == []

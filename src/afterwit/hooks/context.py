@@ -16,7 +16,7 @@ from afterwit.hooks.parts import wires_for
 from afterwit.hooks.spool import Spool
 from afterwit.hosts.projects import project_at
 from afterwit.hosts.wiring import Wiring, shell_line
-from afterwit.library.context import build
+from afterwit.library.context import SKILLS_HEADING, build
 from afterwit.review.tools import caller_of
 from afterwit.session import Project
 from afterwit.store import Store, hooks, open_store
@@ -62,7 +62,7 @@ def _prepared(store: Store, settings: Settings, wires: Wiring, project: str) -> 
     anyone = Identity(host, "", project or None)
     rules = {trial.id: trial.text for trial in trials.running_for(store, project, host)}
     show = shell_line([*wires.launch.program, "skills", "show", "NAME", "--agent", host])
-    advice = f"\n\nWhen one of these skills fits the task, read it with afterwit's view_skill tool, or `{show}`."
+    advice = f"\n\nview_skill is a tool of the afterwit MCP server. Without it, run `{show}`."
 
     def text(index_tokens: int) -> str:
         own = settings.for_agent(host)
@@ -73,7 +73,7 @@ def _prepared(store: Store, settings: Settings, wires: Wiring, project: str) -> 
     whole = text(tokens)
     if wires.context_bytes and _size(whole, *rules.values()) > wires.context_bytes:
         # The list of skills gives way, since the model can search for what it leaves out.
-        room = wires.context_bytes - _size(text(0), *rules.values())
+        room = wires.context_bytes - _size(text(0), SKILLS_HEADING, *rules.values())
         whole = text(max(room // catalog.BYTES_PER_TOKEN, 0))
     return {"text": whole, "trials": rules, "survives_resume": wires.keeps_context}
 

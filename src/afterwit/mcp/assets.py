@@ -82,7 +82,7 @@ def _search(access: Access, call: SearchSkills) -> Skills:
 
 def _view(access: Access, call: ViewSkill) -> SkillText:
     view = skills.view(access.store, access.caller, call.name, call.path)
-    return SkillText(view.skill.name, view.skill.storage, view.text, view.files)
+    return SkillText(view.skill.name, view.skill.storage, redact(view.text), view.files)
 
 
 def _write(access: Access, call: Memory | ManageSkill) -> Result:

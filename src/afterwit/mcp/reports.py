@@ -82,7 +82,7 @@ class Proposed(Struct):
 class ListRuns(Struct):
     """List recent reflections, reviews and curation passes, newest first."""
 
-    kind: runs.Kind | Literal["all"] = "all"
+    kind: Literal["all", runs.Kind] = "all"
     limit: Annotated[int, Meta(ge=1, le=MAX_RUNS)] = 10
 
 
@@ -166,11 +166,11 @@ def _list_runs(access: Access, call: ListRuns) -> Runs:
 def _sees(access: Access, record: Reported | Proposal | Change | runs.Run) -> bool:
     principal = access.client.principal
     if isinstance(record, Reported):
-        return all(map(principal.sees_project, record.projects or [""]))
+        return all(map(principal.sees_project, record.project_keys or [""]))
     if isinstance(record, runs.Run):
         # A review's record quotes its conversation, and one user's notes never reach another.
         is_own = access.is_local or record.details.get("user") in (None, access.client.conversation.user)
-        return is_own and principal.sees_project(record.project)
+        return is_own and principal.sees_run(record)
     if record.form == "memory" and not access.is_local:
         return False
     return principal.sees_project(record.project) and (not record.storage or principal.sees_storage(record.storage))

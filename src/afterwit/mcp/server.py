@@ -17,6 +17,7 @@ from afterwit.errors import AfterwitError, NotFoundError, RefusedError
 from afterwit.mcp import assets, reports
 from afterwit.mcp.tool import Access, Client, Tool
 from afterwit.redact import redact
+from afterwit.review.arguments import scopes
 from afterwit.store import Store
 
 TOOLS = {tool.name: tool for tool in (*reports.TOOLS, *assets.TOOLS)}
@@ -49,10 +50,11 @@ def build(store: Store, settings: Callable[[], Settings], identify: Callable[[Co
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         try:
-            principal = (await anyio.to_thread.run_sync(identify, context)).principal
+            client = await anyio.to_thread.run_sync(identify, context)
         except AfterwitError:
             return types.ListToolsResult(tools=[])
-        return types.ListToolsResult(tools=[_definition(tool) for tool in TOOLS.values() if principal.has(tool.role)])
+        allowed = [tool for tool in TOOLS.values() if client.principal.has(tool.role)]
+        return types.ListToolsResult(tools=[_definition(tool, client) for tool in allowed])
 
     async def call_tool(context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
         try:
@@ -95,9 +97,11 @@ def _arguments(tool: Tool, given: dict[str, Any]) -> object:
         raise RefusedError(f"{error}. Call the tool again with the arguments in its schema.") from error
 
 
-def _definition(tool: Tool) -> types.Tool:
+def _definition(tool: Tool, client: Client) -> types.Tool:
     arguments = _schema(tool.arguments)
-    arguments["properties"] = {name: part for name, part in arguments["properties"].items() if name != "quote"}
+    arguments["properties"].pop("quote", None)  # only a review has to cite
+    if scope := arguments["properties"].get("scope"):
+        scope["enum"] = scopes(client.conversation)
     return types.Tool(
         name=tool.name,
         description=tool.arguments.__doc__,

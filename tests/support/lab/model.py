@@ -5,6 +5,7 @@ A script is a JSON list of {"when": substring of a user message, "steps": [...]}
 The newest matching user message picks the entry; the number of tool results
 after that message picks the step. A step is one of:
   {"say": text}   {"shell": command}   {"subagent": prompt}   {"tool": name, "args": {...}}
+The last step repeats. With "until": text, it repeats slowly, and the turn ends once a request holds that text.
 An entry answers a request that offers no tools only if it has "without_tools": true.
 Every request is appended to the log as one JSON line: {"path", "body"}.
 """
@@ -15,6 +16,7 @@ import signal
 import socket
 import struct
 import sys
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -86,6 +88,10 @@ def decide(body, script):
         entry = next((e for e in script if kind == "user" and e["when"] in text), None)
         if entry and (tools or entry.get("without_tools")):
             step = entry["steps"][min(results, len(entry["steps"]) - 1)]
+            if "until" in step:
+                if step["until"] in json.dumps(body):
+                    return "Done.", None
+                time.sleep(0.5 * bool(results))
             call = None if "say" in step else tool_call(step, tools)
             return (None, call) if call else (step.get("say", "No suitable tool was offered."), None)
     return "Run the project tests", None  # titles, summaries and other side requests
