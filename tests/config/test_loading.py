@@ -29,6 +29,17 @@ def test_each_layer_overrides_only_what_it_sets(project, monkeypatch):
         assert (own.review.max_iterations, own.persistence.interval) == (iterations, 10)
 
 
+def test_a_projects_file_holds_in_its_subfolders_and_not_in_a_checkout_inside_it(project):
+    for folder in ("src/deep", "service/src", "vendor/.git"):
+        (project / folder).mkdir(parents=True)
+    own_file(project, "review.cooldown_secs = 1")
+    own_file(project / "service", "review.cooldown_secs = 2")
+    found = [
+        config.load(project / name).defaults.review.cooldown_secs for name in ("src/deep", "service/src", "vendor")
+    ]
+    assert found == [1, 2, 3600]
+
+
 @pytest.mark.parametrize(
     "saved",
     [

@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     import logging
 
     from afterwit import config
-    from afterwit.hosts.projects import checkout_of, project_at
+    from afterwit.hosts.projects import project_at
     from afterwit.rating import audit, workflow
     from afterwit.rating.contract import Contract
     from afterwit.rating.records import InvalidOutputError, RefineError
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
         answer = Contract(args.purpose, _read(args.output), None).original
     except InvalidOutputError as error:
         raise InvalidOutputError(f"{args.output}: {error}") from error
-    settings = config.load(checkout_of(Path.cwd()) or Path.cwd())
+    settings = config.load(Path.cwd())
     options = workflow.Options(
         enabled=True,
         model=args.model,

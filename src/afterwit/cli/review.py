@@ -30,14 +30,13 @@ def run(args: argparse.Namespace) -> int:
     from msgspec.structs import replace
 
     from afterwit import config
-    from afterwit.hosts.projects import checkout_of
     from afterwit.models import resolve
     from afterwit.review.fork import review
     from afterwit.review.order import model_and_url
     from afterwit.store import open_store
 
     logging.getLogger("afterwit").addHandler(logging.NullHandler())  # the outcome below says the same
-    settings = config.load(checkout_of(Path.cwd()) or Path.cwd())
+    settings = config.load(Path.cwd())
     with open_store(settings) as store:
         session, conversation = _chosen(store, args.session, args.file)
         conversation = replace(conversation, agent=args.agent or conversation.agent)

@@ -40,13 +40,13 @@ def settings_path(home: Home = None) -> Path:
 
 
 def load(project: Path | None = None, *, home: Home = None) -> Settings:
-    """The settings in force."""
+    """The settings in force. `project` is any folder of the project."""
     path, home = settings_path(home), state_folder(home)
     table = _read(path)
     settings = from_table(table, home, path, path)
-    if project and (own := _read(project / PROJECT_FILE)):
-        _refuse_user_only(own, project / PROJECT_FILE)
-        settings = from_table(_overlay(table, own), home, path, project / PROJECT_FILE)
+    if nearest := next(filter(os.path.isfile, _project_files(project)), None):
+        _refuse_user_only(own := _read(nearest), nearest)
+        settings = from_table(_overlay(table, own), home, path, nearest)
     return _with_environment(settings)
 
 
@@ -55,7 +55,7 @@ class Live:
 
     def __init__(self, project: Path | None = None, *, home: Home = None) -> None:
         self._project, self._home = project, home and state_folder(home)
-        self._files = [settings_path(home), *([project / PROJECT_FILE] if project else [])]
+        self._files = [settings_path(home), *_project_files(project)]
         self._seen = self._contents()
         self._settings = load(project, home=home)
 
@@ -73,6 +73,15 @@ class Live:
     def _contents(self) -> list[bytes | None]:
         # The bytes, not the time: two saves of equal length can fall within one tick of the file system's clock.
         return [_bytes_of(path) for path in self._files]
+
+
+def _project_files(folder: Path | None) -> list[Path]:
+    """Where a project's file may be, nearest first: from the folder up to the top of its checkout, if it has one."""
+    if folder is None:
+        return []
+    upwards = [folder.absolute(), *folder.absolute().parents]
+    top = next((depth for depth, above in enumerate(upwards) if os.path.lexists(above / ".git")), 0)
+    return [above / PROJECT_FILE for above in upwards[: top + 1]]
 
 
 def _bytes_of(path: Path) -> bytes | None:
