@@ -20,7 +20,7 @@ def _noise(length, alphabet=string.ascii_letters + string.digits):
 
 def _plant(kind, template, *noise):
     secret = _noise(*noise)
-    return Planted(kind, template.replace("|", "").replace("SECRET!", secret), secret)
+    return Planted(kind, template.replace("|", "").replace("PIPE!", "|").replace("SECRET!", secret), secret)
 
 
 PLANTED = [
@@ -74,5 +74,9 @@ PLANTED = [
     _plant("netrc", "machine example.com login shop pass|word SECRET!", 14),
     _plant("npmrc", "//registry.example.com/:_auth|Token=SECRET!", 36),
     _plant("Docker config", '{"auths": {"example.com": {"au|th": "SECRET!="}}}', 27),
+    _plant("Kubernetes variable", "- name: DB_PASS|WORD\n  value: SECRET!", 12),
+    _plant("password on a pipe", "ec|ho SECRET! PIPE! docker login --password-stdin", 16),
+    _plant("Go database address", "shop:SECRET!@t|cp(db.example.com:3306)/shop", 12),
+    _plant("Markdown field", "**Pass|word:** SECRET!", 12),
     _plant("sentence", "the admin pass|word is SECRET!, try it", 12),
 ]

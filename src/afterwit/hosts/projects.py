@@ -46,7 +46,10 @@ def normalise_remote(url: str) -> str:
 
 def checkout_of(folder: str | Path) -> Path | None:
     """The top of the working tree that holds a folder, which need not exist any more."""
-    start = Path(os.path.realpath(folder))
+    try:
+        start = Path(os.path.realpath(folder))
+    except ValueError:  # this machine's locale cannot even spell it
+        return None
     for above in (start, *start.parents):
         # A home folder that is kept in git does not make one project of everything under it.
         if os.path.lexists(above / ".git") and (above == start or not _is_home(str(above))):

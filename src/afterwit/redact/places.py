@@ -19,6 +19,7 @@ _ARGUMENTS = {
     "secret set": rf"[ \t](?:-b|--body)[ =]{_WORD}",
 }
 _NAMED_SECRET = r"(?i:password|secret|token|api_?key)"
+_GAP = r"(?:\s|\\[nrt]){1,40}+"  # also as JSON spells it
 # By a hint that a plain search finds. The last group that matched is the secret.
 _PLACES = {
     **{
@@ -36,7 +37,7 @@ _PLACES = {
     "IDENTIFIED BY": r"IDENTIFIED BY '([^'\n]+)",
     "auth=(": r"""auth=\([^\n,]{1,99}, ?["']([^\n"']+)""",
     "define(": rf"""define\( ?["']\w{{0,40}}{_NAMED_SECRET}["'], ?["']([^\n"']+)""",
-    "value": rf"""(?:name|key)"?[:=] ?"?[\w.-]{{0,40}}{_NAMED_SECRET}"?,?\s{{1,40}}+"?value"?[:=] ?{_WORD}""",
+    "value": rf"""(?:name|key)"?[:=] ?"?[\w.-]{{0,40}}{_NAMED_SECRET}"?,?{_GAP}"?value"?[:=] ?{_WORD}""",
     '","value': rf"""{_NAMED_SECRET}","value":"([^\n"]+)""",
     "Private-Lines": r"Private-Lines: \d{1,3}((?:(?:\s|\\n){1,2}[A-Za-z0-9+/=]{16,}+)++)",
 }

@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from afterwit.hosts.source import Source
+from afterwit.redact import redact
 from afterwit.session import Call, CallStatus, Message, Role, Session, Tokens
 
 TEXT_CHARS = 10_000  # an error is near the start or the end of an output
@@ -20,6 +21,7 @@ CHARS_PER_TOKEN = 4
 
 Count = Annotated[int, Meta(ge=0, le=1 << 40)] | None  # sums of these fit in 64 bits
 _HOST_BLOCK = re.compile(r"\s*<([a-z]+(?:[-_][a-z]+){1,5})(?: [^<>\n]{0,200})?>")
+_MARGIN = 100
 _REMINDER = "<system-reminder>"
 
 
@@ -30,8 +32,10 @@ def clip(text: str, limit: int) -> str:
     head, tail = text[: limit // 2], text[-(limit // 2) :]
     end = head.rfind("\n", limit // 4)
     start = tail.find("\n", 0, limit // 4)
-    end = end if end >= 0 else head.rfind(" ")
-    start = start if start >= 0 else tail.find(" ")
+    if end < 0 or start < 0:  # a cut inside a line could part a secret from the words that give it away
+        head, tail = redact(text[: limit // 2 + _MARGIN]), redact(text[-(limit // 2) - _MARGIN :])
+        head, tail = head[:-_MARGIN], tail[_MARGIN:]
+        end, start = head.rfind(" "), tail.find(" ")
     return f"{head[:end] if end > 0 else ''}\n…\n{tail[start + 1 :] if start >= 0 else ''}"
 
 

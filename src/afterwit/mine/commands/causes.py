@@ -4,10 +4,11 @@ import re
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from afterwit.mine.commands import programs
 from afterwit.mine.commands.shell import Command
-from afterwit.redact import strip_escapes
+from afterwit.redact import redact, strip_escapes
 from afterwit.session import Call
 
 Cause = Literal[
@@ -106,6 +107,7 @@ _FROM_SOURCE = ("go run", "cargo run", "dotnet run", "swift run")
 _ENDS = 25  # lines read at each end of an output; an error stands first or last
 _LINE_LENGTH = 400
 _LEAD_UP = 170  # characters kept before a refusal, so that both fit a quote
+_CONTEXT = 100  # characters on each side of a line that can mark a secret in it
 _TERSE = 3  # lines; a check that prints more, and no error, is listing what it found
 
 
@@ -118,6 +120,15 @@ class Failure(Struct, frozen=True, gc=False):
 
 def diagnose(call: Call, commands: tuple[Command, ...]) -> Failure | None:
     """Why a shell call failed, also where a pipe hid its status. None if it did not, or found nothing and said so."""
+    failure = _diagnosed(call, commands)
+    if failure and (at := call.output.find(failure.line)) >= 0:
+        around = call.output[max(0, at - _CONTEXT) : at + len(failure.line) + _CONTEXT]
+        if failure.line not in redact(around):  # alone, the line might not show that it holds a secret
+            return _diagnosed(replace(call, output=redact(call.output)), commands)
+    return failure
+
+
+def _diagnosed(call: Call, commands: tuple[Command, ...]) -> Failure | None:
     if call.status == "denied" and commands and call.output:
         line = strip_escapes(call.output[:_LINE_LENGTH]).strip().partition("\n")[0]
         return Failure("refused", line, next(filter(programs.does_work, commands), commands[0]))

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from afterwit.redact import redact
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node, Parser
 
@@ -77,7 +79,8 @@ def _head(program: str, arguments: tuple[str, ...]) -> str:
 
 @lru_cache(maxsize=2048)
 def commands(line: str) -> tuple[Command, ...]:
-    line = line[:MAX_LINE].strip()
+    """Redacted, since a secret is known by the words around it and these are about to be taken apart."""
+    line = redact(line)[:MAX_LINE].strip()
     return _split(line) or _parsed(line)
 
 
@@ -123,13 +126,13 @@ def _unwrapped(words: list[str], text: str, is_filter: bool) -> tuple[Command, .
         ):
             break
         start += 1
-    if start == len(words) or not words[start]:
+    if start == len(words):
         return ()
     variables = tuple(word for word in words[:start] if "=" in word and word[0] != "-")
     command = Command(tuple(words[start:]), text, variables, is_filter)
     if len(command.words) > 2 and command.program in _SHELLS and command.words[1] in ("-c", "-lc", "-ic"):
         return commands(command.words[2])
-    return (command,)
+    return (command,) if command.program.strip() else ()
 
 
 def _unquoted(word: str) -> str:

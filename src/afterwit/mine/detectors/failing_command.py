@@ -159,7 +159,8 @@ def _has_rival(facts: Facts, group: list[Sighting]) -> bool:
 def _typical_facts(group: list[Sighting]) -> Facts:
     head = usual(group, "head")
     same = [sighting for sighting in group if sighting.fact("head") == head]
-    facts = {name: usual(same, name) for name in {name for sighting in same for name in sighting.signal.facts}}
+    names = {"head", "program"}.union(*(sighting.signal.facts for sighting in same))
+    facts = {name: usual(same, name) for name in names}
     if sessions_of(s for s in same if s.fact("on").rstrip("/.") == facts.get("on", "").rstrip("/.")) < MIN_SESSIONS:
         facts.pop("on", None)
     return facts

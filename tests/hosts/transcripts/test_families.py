@@ -1,0 +1,125 @@
+"""Subagents, forks and copies: whatever happened once is counted once."""
+
+import shutil
+
+import pytest
+
+from afterwit.hosts.reading import sessions_under
+from tests.hosts.transcripts.outline import outline, read_one
+from tests.support.transcripts import START, iso, read_lines, shell, user, write_lines, write_session
+
+FAILS = shell("npm test", 'npm error Missing script: "test"', exit=1)
+WORKS = shell("pnpm test", "12 passed")
+STEPS = [user("Run the tests."), FAILS, WORKS]
+
+
+def failure(cli):
+    (finding,) = [each for each in cli("reflect", "--sessions", "--json").json["findings"] if "npm" in each["title"]]
+    return finding
+
+
+def counts(cli):
+    return [(each["tool_calls"], each["tokens"]["output"]) for each in cli("sessions", "--json").json["sessions"]]
+
+
+def claude_subagent(home, parent, name, folder):
+    written = write_session(home, "claude", [user("Test it."), FAILS], id=name)
+    records = [each | {"isSidechain": True, "agentId": name, "sessionId": parent.stem} for each in read_lines(written)]
+    written.unlink()
+    return write_lines(folder / f"agent-{name}.jsonl", records)
+
+
+def codex_child(home, parent, name, steps, **header):
+    """It repeats its parent's history under new times, as Codex writes it."""
+    path = write_session(home, "codex", steps, id=name, start=START + 9000)
+    first, *own = [each for each in read_lines(path) if each["payload"].get("type") != "token_count"]
+    first["payload"] |= header
+    return write_lines(path, [first, *(each | {"timestamp": iso(START + 9000)} for each in read_lines(parent)), *own])
+
+
+@pytest.mark.parametrize("layout", ["beside", "below"])
+def test_five_subagents_with_one_error_are_one_session(home, cli, layout):
+    parent = write_session(home, "claude", STEPS)
+    for name in "abcde":
+        claude_subagent(
+            home, parent, name, parent.with_suffix("") / "subagents" if layout == "below" else parent.parent
+        )
+    assert counts(cli) == [(7, 280)]
+    assert (failure(cli)["sessions"], failure(cli)["verdict"]) == (1, "needs_evidence")
+
+
+def test_a_subagent_in_its_own_file_and_in_its_parent_is_counted_once(home, cli):
+    parent = write_session(home, "claude", STEPS)
+    own = read_lines(claude_subagent(home, parent, "a", parent.with_suffix("") / "subagents"))
+    inline = [{"type": "progress", "data": {"agentId": "a", "message": record}} for record in own]
+    write_lines(parent, read_lines(parent) + inline)
+    assert counts(cli) == [(3, 120)]
+
+
+def test_a_subagent_is_listed_only_until_its_parent_is_there(home, cli):
+    parent = write_session(home, "claude", STEPS)
+    claude_subagent(home, parent, "a", parent.parent)
+    parent.rename(home / "away")
+    assert counts(cli) == [(1, 40)]
+    (home / "away").rename(parent)
+    assert counts(cli) == [(3, 120)]
+
+
+def test_a_conversation_that_is_repeated_under_a_new_id_is_one_failure(home, cli):
+    first = write_session(home, "claude", STEPS, id="first")
+    write_lines(first.with_stem("second"), [record | {"sessionId": "second"} for record in read_lines(first)])
+    write_session(home, "claude", STEPS, start=START + 9000)
+    assert (failure(cli)["sessions"], failure(cli)["occurrences"]) == (2, 2)
+
+
+def test_of_two_copies_of_a_file_the_longer_is_read(home):
+    write_session(home / "old", "claude", STEPS[:2], id="same")
+    write_session(home / "new", "claude", STEPS, id="same")
+    assert len(read_one(home).events) == 3
+
+
+def test_what_codex_forks_replay_is_counted_at_the_parent(home, cli):
+    parent = write_session(home, "codex", STEPS, id="parent")
+    for name in ("one", "two"):
+        codex_child(home, parent, name, [user("Now list it."), shell("ls")], forked_from_id="parent")
+    write_session(home, "codex", STEPS, start=START - 9000)
+    assert counts(cli) == [(1, 0), (1, 0), (2, 80), (2, 80)]
+    assert failure(cli)["occurrences"] == 2
+    assert max(each["timestamp"] for each in failure(cli)["evidence"]) < iso(START + 9000)
+
+
+def test_a_spawned_codex_child_keeps_only_its_own_failure(home):
+    parent = write_session(home, "codex", STEPS, id="parent")
+    spawn = {"subagent": {"thread_spawn": {"parent_thread_id": "parent", "agent_role": "tester"}}}
+    codex_child(home, parent, "child", [FAILS], source=spawn)
+    assert outline(read_one(home))[3:] == ['tester > shell `npm test` failed 1: npm error Missing script: "test"']
+
+
+def test_a_codex_review_whose_source_is_a_word_is_no_person(home):
+    path = write_session(home, "codex", [user("Review the change.")])
+    header, *rest = read_lines(path)
+    header["payload"]["source"] = {"subagent": "review"}
+    session = read_one(write_lines(path, [header, *rest]))
+    assert (session.agent, {event.role for event in session.events}) == ("review", {"machine"})
+
+
+def test_a_pi_branch_leaves_out_what_it_copied(home, cli):
+    parent = write_session(home, "pi", STEPS, id="parent")
+    path = write_session(home, "pi", [shell("ls")], id="branch", start=START + 9000)
+    header, *own = read_lines(path)
+    write_lines(path, [header | {"parentSession": str(parent)}, *read_lines(parent)[1:], *own])
+    assert counts(cli) == [(1, 40), (2, 80)]
+
+
+def test_a_gemini_subagent_belongs_to_the_session_that_names_its_folder(home, cli):
+    parent = write_session(home, "gemini", STEPS, id="parent")
+    (parent.parent / "parent").mkdir()
+    shutil.move(write_session(home, "gemini", [FAILS], id="child"), parent.parent / "parent/child.jsonl")
+    assert counts(cli) == [(3, 120)]
+
+
+def test_runs_that_share_a_name_stay_apart_and_a_file_may_hold_many(home):
+    for folder in "ab":
+        write_session(home / folder, "atif", STEPS, id="run")
+    write_lines(home / "chats.jsonl", [{"messages": [{"role": "user", "content": text}]} for text in ("One", "Two")])
+    assert len({session.id for session in sessions_under(home)}) == 4
