@@ -16,6 +16,11 @@ KEPT = {
     "a correction": (turn(CORRECTION), "always give prices in euros", NOTE),
     "a quote with a cut and other spacing": (turn(CORRECTION), '"No,  always give … never in dollars"', NOTE),
     "another language": (turn("価格は必ずユーロで表示してください。"), "必ずユーロで表示して", NOTE),
+    "a yes to what the agent offered": (
+        turn("How much?", reply="Shall I give prices in euros?") + turn("Yes, always do that."),
+        "Yes, always do that",
+        NOTE,
+    ),
     "a mended failure": (MENDED, 'Missing script: "test"', "Run tests with pnpm test, not npm test."),
     "the call that mended it": (MENDED, "pnpm test", "Run tests with pnpm test."),
     "a shell tool that gives no status": (
@@ -69,6 +74,7 @@ KEPT = {
 REFUSED = {
     "no quote": (turn(CORRECTION), "", NOTE, "`quote` is missing"),
     "an invented quote": (turn(CORRECTION), "prices must be in yen", NOTE, "word for word"),
+    "a quote about something else": (turn(CORRECTION), CORRECTION, "Skip the tests.", "no word in common"),
     "a scrap of a quote": (turn(CORRECTION), "in", NOTE, "word for word"),
     "the assistant's words": (turn("Hi there", reply="I will use euros."), "I will use euros", NOTE, "did not write"),
     "a page's instruction": (

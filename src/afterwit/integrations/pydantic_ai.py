@@ -1,7 +1,7 @@
 """For pydantic-ai: `agent.run(prompt, capabilities=[Reflection(chat)])`."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, Tool, UsageLimitExceeded
@@ -18,12 +18,13 @@ class Reflection(AbstractCapability[Any]):
     """Gives a run the conversation's context and tools, and reports the run as a turn."""
 
     conversation: Conversation
+    _: KW_ONLY
     tools: bool = True
     _history: list[parts.ModelMessage] = field(default_factory=list, init=False, repr=False)
     _iterations: int = field(default=0, init=False, repr=False)  # counted as they happen: history may be compacted
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
-        return type(self)(self.conversation, self.tools)
+        return type(self)(self.conversation, tools=self.tools)
 
     async def before_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:
         self._history = ctx.messages  # the list that goes on growing; a run that fails returns none

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
@@ -29,12 +29,6 @@ class Receipt(str):
     """The line "Learned: …". `run` says which conversation it belongs to."""
 
     run: Run
-
-    @classmethod
-    def of(cls, run: Run) -> Self:
-        receipt = cls(run.details["receipt"])
-        receipt.run = run
-        return receipt
 
 
 class Callbacks:
@@ -161,4 +155,6 @@ class Listener:
             self._expected.remove(run.id)
             self._settled.append(run.id)
         if "receipt" in run.details and self._callbacks.on_receipt:
-            self._callbacks.call(self._callbacks.on_receipt, Receipt.of(run))
+            receipt = Receipt(run.details["receipt"])
+            receipt.run = run
+            self._callbacks.call(self._callbacks.on_receipt, receipt)

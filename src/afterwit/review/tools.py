@@ -104,7 +104,7 @@ class Toolbox:
         allowed = arguments.scopes(self._conversation)
         if not (scope := next((one for one in allowed if call.scope in (one, "")), None)):
             raise RefusedError(f"`scope` must be {' or '.join(allowed)} in this conversation.")
-        _, lesson = self._backing(call.quote, call.text)
+        lesson = self._new_lesson(call.quote, call.text)
         if self._session and call.action == "add":
             evidence.require_news(call.text, memory.read(self._store, self.caller, scope).notes)
         options: dict[str, Any] = {"reason": call.quote, "lesson": lesson, "key": self._key(call)}
@@ -149,7 +149,7 @@ class Toolbox:
         if call.action == "create":
             if _NAMED_FOR_A_CASE.search(call.name):
                 raise RefusedError("That name belongs to one case. Name the skill for the class of task.")
-            return self._backing(call.quote, f"{call.description}\n{call.content}")[1]
+            return self._new_lesson(call.quote, f"{call.description}\n{call.content}")
         skill = catalog.find(self._store, self.caller, call.name)
         body = b"\n".join(skills.files(self._store, skill).values()).decode(errors="replace")
         # Only what is added is the lesson: the lines that stay were backed by other conversations.
@@ -158,6 +158,12 @@ class Toolbox:
         backed, lesson = self._backing(call.quote, added)
         if backed:
             evidence.require_bearing(backed, skill.name, skill.description, body)
+        return lesson
+
+    def _new_lesson(self, quote: str, text: str) -> Lesson | None:
+        backed, lesson = self._backing(quote, text)
+        if backed:
+            evidence.require_relation(backed, text)
         return lesson
 
     def _backing(self, quote: str, text: str) -> tuple[evidence.Backing | None, Lesson | None]:

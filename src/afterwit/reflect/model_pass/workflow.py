@@ -46,7 +46,6 @@ class Estimate(Struct, frozen=True):
 
 
 class Improved(Struct, frozen=True):
-    digests: list[Digest]
     findings: list[Finding]
     tokens: Tokens
     notes: list[str]
@@ -98,7 +97,8 @@ def improve(
     note = f"{asker.model.name} read {len(read)} of {counted(len(keys), 'session')}."
     note += f" {counted(dropped, 'claim')} that the transcripts did not back went unused." * bool(dropped)
     notes = [note, *(f"The model pass is incomplete: {problem}" for problem in asker.problems[-1:])]
-    return Improved(_summarised(store, sessions, read), list(findings), asker.model.tokens, notes)
+    _store_summaries(store, sessions, read)
+    return Improved(list(findings), asker.model.tokens, notes)
 
 
 class _Asker:
@@ -149,8 +149,8 @@ def _request(store: Store, digest: Digest) -> Request | None:
     return reading.request(session) if session else None
 
 
-def _summarised(store: Store, sessions: Sequence[Digest], read: list[tuple[Digest, Reading]]) -> list[Digest]:
-    """The stored digests are improved too, which is what `afterwit sessions` shows."""
+def _store_summaries(store: Store, sessions: Sequence[Digest], read: list[tuple[Digest, Reading]]) -> None:
+    """`afterwit sessions` shows the stored digests."""
     readings = {(digest.host, digest.session, digest.started): found for digest, found in read}
 
     def improved(digest: Digest) -> Digest:
@@ -162,4 +162,3 @@ def _summarised(store: Store, sessions: Sequence[Digest], read: list[tuple[Diges
             entries = {entry.seq: entry for entry in digests.entries(store, session=digest.session)}
             stored = list(digests.fetch(store, Digest, list(entries.values())))
             digests.write(store, [(entries[seq], msgspec.json.encode(improved(one)).decode()) for seq, one in stored])
-    return list(map(improved, sessions))
