@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from afterwit import config
-from afterwit.assets import catalog, edits, gate, journal, memory, skills, storages, undo
+from afterwit.assets import catalog, edits, gate, journal, memory, proposals, skills, storages, undo
 from afterwit.assets.records import USER, Proposal
 from afterwit.assets.steps import Append
 from afterwit.errors import AfterwitError, ConflictError
@@ -78,14 +78,17 @@ def test_a_disk_that_fills_at_any_write_leaves_the_old_files_and_no_change(store
     assert writes > 3
 
 
-@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="needs a user whom permissions bind")
+@pytest.mark.skipif(os.name == "nt", reason="needs file modes")
 @pytest.mark.parametrize(("locked", "cause"), [(".", "Permission denied"), ("A.md", "read-only")])
 def test_a_read_only_folder_or_file_is_left_as_it_was(store, project, locked, cause):
     (project / "A.md").write_text("- a\n")
+    proposals.save(store, Proposal(form="rule", title="x", edits=(edits.plan(project / "A.md", Append("- b")),)))
     (project / locked).chmod(0o555)
     before = everything_in(project)
-    with pytest.raises(AfterwitError, match=cause):
-        change_to(store, project / "A.md", Append("- b"))
+    bound_by_modes = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    command = [*bound_by_modes, sys.executable, "-m", "afterwit", "apply", "--yes"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, cause in done.stderr) == (1, True), done.stderr
     assert (everything_in(project), journal.changes(store), journal.unfinished(store)) == (before, [], [])
     (project / locked).chmod(0o755)
 

@@ -192,8 +192,7 @@ def test_show_takes_every_kind_of_id(cli, report, home, project):
 
 
 def test_the_text_has_every_fixed_phrase(cli, home, project):
-    stumble(home, project, 51)
-    stumble(home, project, 1, DEPLOY)
+    stumble(home, project, 52)
     (home / ".claude/projects/x").mkdir()
     (home / ".claude/projects/x/broken.jsonl").write_bytes(b"\x00\x01 not json\n")
     out = cli("reflect", "--sessions").out
@@ -202,11 +201,10 @@ def test_the_text_has_every_fixed_phrase(cli, home, project):
         "52 sessions exist",
         "Repos analyzed: shop (50 sessions)",
         "\nFindings\n",
-        "49/50 sessions in shop",
+        "50/50 sessions in shop",
         "est. time saved",
         "\nRecommended changes\n",
         "\nNeeds more evidence\n",
-        "Current scope: 1 session in shop. Required scope: ",
         "upper",
         "1 session skipped due to load errors",
     ):
@@ -217,6 +215,7 @@ def test_nothing_to_recommend_is_no_failure(cli, home, project):
     stumble(home, project, 1)
     outcome = cli("reflect")
     assert (outcome.status, NOTHING in outcome.out) == (0, True)
+    assert "Current scope: 1 session in shop. Required scope: 2 sessions." in outcome.out
     assert [(run["kind"], run["status"]) for run in cli("log", "--json").json["runs"]] == [("reflect", "no_op")]
 
 

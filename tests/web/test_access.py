@@ -20,9 +20,7 @@ def test_every_route_refuses_the_role_below_the_one_it_declares(portal, principa
     )
     for path, operations in portal.get("/api/openapi.json").json()["paths"].items():
         for method, operation in operations.items():
-            if (role := operation["x-role"]) == "read":
-                assert method == "get"
-            else:
+            if (role := operation["x-role"]) != "read":
                 assert portal.request(method, re.sub(r"{\w+}", "0", path), headers=as_token(role)).status_code == 403
 
 

@@ -24,8 +24,9 @@ def test_an_empty_page_says_what_to_do_next(portal, address):
 
 def test_a_review_opens_to_its_trigger_workers_rationale_actions_diff_and_tokens(portal, store):
     page = portal.get(f"/runs/{scenes.review(store).id}").text
-    for part in ("A worker succeeded", "w-7", "The user said:", "Created skill refunds", "+Check", "Undo", "4,200 in"):
+    for part in ("A worker succeeded", "w-7", "The user said:", "Created skill refunds", "</b>Check", "4,200 in"):
         assert part in page
+    assert ">Undo</button>" in page
 
 
 def test_a_refine_run_shows_each_attempts_scores_against_the_thresholds(portal):

@@ -23,11 +23,17 @@ def of(store: Store, skill: Skill) -> str:
     return storages.get(store, skill.storage).folder_of(skill.name, skill.state == "archived")
 
 
-def target_of(store: Store, skill: Skill, path: str, *, support_only: bool = False) -> str:
+def parts_of(path: str) -> list[str]:
+    """Of a path within a skill that is the same file on every system."""
     parts = path.split("/")
     is_plain = all(_PART.fullmatch(part) and not skillfile.is_device(part) for part in parts)
     if not (is_plain and path.isprintable() and len(path) <= MAX_PATH):
         raise RefusedError(f"{path[:80]!r} is not a path within the skill. Use one like references/notes.md.")
+    return parts
+
+
+def target_of(store: Store, skill: Skill, path: str, *, support_only: bool = False) -> str:
+    parts = parts_of(path)
     # A second SKILL.md further down would be loaded by some hosts as a skill of its own.
     if support_only and (len(parts) < 2 or parts[0] not in SUPPORT_FOLDERS or parts[-1].lower() == "skill.md"):
         folders = ", ".join(f"{folder}/" for folder in SUPPORT_FOLDERS)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from afterwit.cli.estimate import announce
 from afterwit.cli.selection import add_selection_flags, progress_bar, selection
 from afterwit.cli.terminal import add_json_flag, is_interactive, print_json, say, warn
 from afterwit.errors import UsageError
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     settings = config.load(working_folder(args.project))
     with open_store(settings) as store:
         with progress_bar() as progress:
-            report = reflect(store, settings, request, progress, warn)
+            report = reflect(store, settings, request, progress, announce)
         _print(report, form, args.full)
         offers = [finding.proposal.id for finding in report.findings if finding.proposal]
         if offers and form == "text" and is_interactive() and _wants_to_apply():

@@ -1,5 +1,6 @@
 """Decides what becomes of each finding: proposed, held back because the user has acted, or skipped."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,7 +10,6 @@ from afterwit.errors import AfterwitError
 from afterwit.mine.records import Finding
 from afterwit.redact import redact
 from afterwit.reflect.findings import Decisions
-from afterwit.reflect.placement import Placer
 from afterwit.reflect.report import State
 
 _ORDER = ("recommend", "needs_evidence", "skip")
@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
     change: str = ""
 
 
-def outcome(finding: Finding, decisions: Decisions, placer: Placer) -> Outcome:
+def outcome(finding: Finding, decisions: Decisions, propose: Callable[[Finding], Proposal]) -> Outcome:
     if change := decisions.change_for(finding):
         return _skipped(finding, f"Applied as {change}. `afterwit impact` shows whether it works.", "applied", change)
     if decisions.is_on_trial(finding):
@@ -34,7 +34,7 @@ def outcome(finding: Finding, decisions: Decisions, placer: Placer) -> Outcome:
     if finding.verdict != "recommend":
         return Outcome(finding)
     try:
-        return Outcome(finding, placer.propose(finding))
+        return Outcome(finding, propose(finding))
     except AfterwitError as refusal:
         return _skipped(finding, redact(str(refusal)))
 

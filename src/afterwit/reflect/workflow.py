@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -28,6 +29,10 @@ from afterwit.session import Tokens
 from afterwit.store import Store, runs
 from afterwit.upkeep import advice
 
+if TYPE_CHECKING:
+    from afterwit.reflect.model_pass import Estimate
+
+Announce = Callable[["Estimate"], None]
 _NO_SESSIONS_HERE = "No session of this project was found. `--sessions` reads those of every project."
 
 
@@ -40,7 +45,7 @@ class _Reflection:
     folder: Path  # where `apply` finds the proposals
     gathered: Gathered
     checkouts: dict[str, Path]
-    announce: Callable[[str], None] | None = None
+    announce: Announce | None = None
     tokens: Tokens = field(default_factory=Tokens)
     notes: list[str] = field(default_factory=list)
 
@@ -50,7 +55,7 @@ def reflect(
     settings: Settings,
     request: Request,
     progress: Progress | None = None,
-    announce: Callable[[str], None] | None = None,
+    announce: Announce | None = None,
 ) -> Report:
     """Report on the sessions that the request selects.
 
@@ -138,8 +143,7 @@ def _outcomes(this: _Reflection, mining: Mining) -> tuple[list[Outcome], int]:
     if request.model or request.base_url:
         from afterwit.reflect.model_pass import improve
 
-        announce = (lambda estimate: tell(str(estimate))) if (tell := this.announce) else None
-        better = improve(store, this.settings, request.model, request.base_url, digests, found, assets, announce)
+        better = improve(store, this.settings, request.model, request.base_url, digests, found, assets, this.announce)
         found, this.tokens = better.findings, better.tokens
         this.notes += better.notes
     if not request.sources and runs.recent(store, kind="refine", limit=1):
@@ -150,7 +154,7 @@ def _outcomes(this: _Reflection, mining: Mining) -> tuple[list[Outcome], int]:
     in_focus = narrow([*(one.finding for one in advised.values()), *found], digests, request.focus)
     decisions, placer = findings.Decisions(store), Placer(this.checkouts, {digest.host for digest in digests})
     wanted = [finding for finding in in_focus if not decisions.is_dismissed(finding)]
-    outcomes = [advised.get(finding.id) or outcome(finding, decisions, placer) for finding in wanted]
+    outcomes = [advised.get(finding.id) or outcome(finding, decisions, placer.propose) for finding in wanted]
     return best_first(outcomes), len(in_focus) - len(wanted)
 
 
