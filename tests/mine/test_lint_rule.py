@@ -80,6 +80,11 @@ def test_the_message_is_cited_without_what_varies():
     assert "(“Variable … should be lowercase”)" in lesson(sessions)
 
 
+@pytest.mark.parametrize("rule", ["@typescript-eslint/no-explicit-any", "style/noNonNullAssertion"])
+def test_a_well_known_rule_is_put_as_a_habit_however_its_linter_spells_it(rule):
+    assert lesson(times(3, *breaking(rule))).startswith(("Never use `any`", "Check for null"))
+
+
 def test_many_rules_share_a_line():
     report = "\n".join(f"src/a.py:3:1: B0{number} This is never right here" for number in range(10, 18))
     assert len(lessons(times(3, edit("src/a.py"), fails("ruff check", report)))) == 4

@@ -19,6 +19,7 @@ Kind = Literal[
     "permission",
     "stale_instruction",
     "weak_criterion",
+    "lesson",  # one that was applied, and should change or go
 ]
 Verdict = Literal["recommend", "skip", "needs_evidence"]
 Scope = Literal["global", "cross-repo", "project"]

@@ -126,8 +126,8 @@ def _scope(projects: int, all_projects: int) -> Scope:
 
 
 def _evidence(sightings: list[Sighting]) -> list[Evidence]:
-    """One quote a session: the detector's best, which it put first, then the newest."""
-    firsts = [group[0] for group in grouped(sightings, lambda sighting: sighting.digest.session).values()]
+    """One quote a session and detector: the best, which the detector put first, then the newest."""
+    firsts = [group[0] for group in grouped(sightings, lambda s: (s.digest.session, s.signal.detector)).values()]
     chosen = firsts[:1] + sorted(firsts[1:], key=lambda sighting: -sighting.signal.time)
     return [
         Evidence(digest.session, signal.role, signal.quote, timestamp(signal.time))

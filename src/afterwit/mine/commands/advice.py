@@ -47,7 +47,7 @@ def advice(facts: Mapping[str, str]) -> str:
         return f"{remedy}."
     if fix in ("command", "rewrite"):
         return f"{remedy}, which fails with {message}."
-    if "sometimes" in facts and not (fix == "flag" and "on" in facts):
+    if "sometimes" in facts and not (fix == "flag" and facts.keys() & {"on", "under"}):
         return f"If {code(head)} fails with {message}, {then.replace(code(head), 'it')}."
     return f"{remedy}, or it fails with {message}."
 
@@ -69,6 +69,8 @@ def _remedy(fix: str, change: str, facts: Mapping[str, str]) -> str:
     if fix == "command":
         typed = facts["program"] if change.endswith(f" {facts['program']}") else facts.get("typed", "")
         return f"Use {code(change)}" + ("" if facts["cause"] == "missing_program" else f", not {code(typed)}")
+    if fix == "flag" and "under" in facts:
+        return f"With {code(facts['under'])} set, pass {code(change)} to {head}"
     if fix == "flag":
         return f"Pass {code(change)} to {head}" + (f" for {code(facts['on'])}" if "on" in facts else "")
     if fix == "rewrite" and change and "before" in facts:

@@ -77,6 +77,7 @@ def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Sign
         installed = fix.kind == "setup" and any(map(programs.installs_a_package, shell.commands(fix.change)))
         shared_path = next((word for word in command.words[1:] if "/" in word and word in fix.command.words), "")
         texts = {"change": fix.change.replace("\n", APART), "before": fix.before, "on": shared_path}
+        texts["under"] = next((v.partition("=")[0] for v in command.variables if v in fix.command.variables), "")
         facts |= {name: trail.portable(text) for name, text in texts.items()}
         facts["fix"] = "installed" if installed else fix.kind
         facts["proof"] = _proof(trail, index, failure, fix)

@@ -60,6 +60,10 @@ def only_reads(command: Command) -> bool:
     return command.program in _READERS or command.head in _GIT_READERS
 
 
+def is_reader(head: str) -> bool:
+    return head in _READERS or head in _GIT_READERS
+
+
 def does_work(command: Command) -> bool:
     return not (command.filter or command.program in _IDLE or command.head in _GIT_READERS)
 

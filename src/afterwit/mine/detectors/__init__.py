@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from afterwit.mine.candidate import Candidate, History, Sighting, grouped
-from afterwit.mine.commands import steps
 from afterwit.mine.detectors import (
     delegation,
     failing_command,
@@ -18,6 +17,7 @@ from afterwit.mine.detectors import (
     workflow,
     wrong_path,
 )
+from afterwit.mine.merging import merged
 from afterwit.mine.records import Signal
 from afterwit.mine.speech import remarks
 from afterwit.mine.speech.themes import Theme, find_themes
@@ -35,24 +35,7 @@ def observe(trail: Trail) -> Iterator[Signal]:
 def conclude(sightings: dict[str, list[Sighting]], history: History) -> list[Candidate]:
     found = [c for detector in _OF_CALLS for c in detector.conclude(sightings.get(detector.NAME, []), history)]
     traced = [stale_instruction.trace(candidate, history) for candidate in found]
-    return _without_echoes(traced + _from_remarks(sightings.get(remarks.NAME, []), history))
-
-
-def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
-    """The prompts that follow a sandbox's refusal, and the steps that follow a request, are that same finding."""
-    failures = [s for c in candidates if c.draft and c.kind == "failing_command" for s in c.sightings]
-    blocked = {s.fact("head") for s in failures if s.fact("blocked") or s.fact("cause") == "refused"}
-    requested = [
-        {f"run:{head}" for sighting in c.sightings for head in steps.heads(sighting.fact("did"))}
-        for c in candidates
-        if c.kind == "repeated_request" and (c.draft or c.covered_by)
-    ]
-    return [
-        c
-        for c in candidates
-        if not (c.kind == "permission" and c.sightings[0].fact("subject") in blocked)
-        and not (c.kind == "workflow" and any(ran.issuperset(c.matcher.chances) for ran in requested))
-    ]
+    return merged(traced + _from_remarks(sightings.get(remarks.NAME, []), history))
 
 
 def _from_remarks(sightings: list[Sighting], history: History) -> list[Candidate]:

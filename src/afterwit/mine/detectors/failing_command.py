@@ -96,8 +96,9 @@ def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
     if cause == "unknown_flag" and facts.get("fix") == "flag" and agreeing < MIN_SESSIONS:
         facts["change"] = ""  # a flag that one session happened to add is not the replacement
     if "blocked" in facts:
-        mended = Counter(sighting.fact("head") for sighting in fixed or group).most_common(4)
-        facts["heads"] = listing(code(head) for head, _ in mended)
+        mended = [head for head, _ in Counter(sighting.fact("head") for sighting in fixed or group).most_common()]
+        working = [head for head in mended if not programs.is_reader(head)]  # a reader only stood beside the culprit
+        facts["heads"] = listing(map(code, (working or mended)[:4]))
     if _usually_works(facts["head"], group, history):
         facts["sometimes"] = "yes"
     chances = sorted({chance for sighting in group for chance in sighting.fact("chances").split("\n")})
@@ -163,6 +164,8 @@ def _typical_facts(group: list[Sighting]) -> Facts:
     facts = {name: usual(same, name) for name in names}
     if sessions_of(s for s in same if s.fact("on").rstrip("/.") == facts.get("on", "").rstrip("/.")) < MIN_SESSIONS:
         facts.pop("on", None)
+    if any(sighting.fact("under") != facts.get("under") for sighting in same):
+        facts.pop("under", None)
     return facts
 
 

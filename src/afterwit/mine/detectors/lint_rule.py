@@ -17,6 +17,7 @@ from afterwit.mine.candidate import (
     usual,
 )
 from afterwit.mine.commands import programs
+from afterwit.mine.commands.lint_habits import habit_for
 from afterwit.mine.commands.linters import Violation, violations
 from afterwit.mine.records import Draft, Matcher, Signal
 from afterwit.mine.trail import Step, Trail, cost_of
@@ -77,8 +78,7 @@ def _violations(output: str, edited: set[str]) -> Iterator[Violation]:
 
 def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
     groups = [group for group in by_key(sightings).values() if sessions_of(group) >= MIN_SESSIONS]
-    # A rule with one usual message can be taught in a line of its own. Any other can only be named.
-    groups.sort(key=lambda group: (-sessions_of(group) * (1 if _usual_message(group) else 0.3), group[0].signal.key))
+    groups.sort(key=lambda group: (-sessions_of(group) * (1 if _can_be_taught(group) else 0.3), group[0].signal.key))
     candidates = [_candidate([group], history) for group in groups]
     frequent = [c for c in candidates if sessions_of(c.sightings) >= c.least]
     for lesser in _by_projects(frequent):
@@ -88,6 +88,11 @@ def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]
         for candidate in lesser[OWN_LINES + SHARED_LINE :]:
             candidate.draft, candidate.reason = None, "Other lint rules are broken more often, and come first."
     yield from candidates
+
+
+def _can_be_taught(group: list[Sighting]) -> bool:
+    """In a line of its own. Any other rule can only be named."""
+    return bool(habit_for(group[0].fact("rule")) or _usual_message(group))
 
 
 def _by_projects(candidates: list[Candidate]) -> list[list[Candidate]]:
@@ -106,14 +111,16 @@ def _candidate(groups: list[list[Sighting]], history: History) -> Candidate:
     message = _usual_message(sightings) if is_one else ""
     if not is_one:
         title = f"New code also breaks the lint rules {named}"
-        text = f"{head} also often rejects new code for {named}: write it to pass them."
+        text = f"Write new code to pass {named}, which {head} enforces."
     elif _FORMATTER.search(rules[0]):
         title = f"New code fails the formatting check {named}"
         text = f"Format the files you change before you run {head}, which checks them with {named}."
     else:
         title = f"New code breaks the lint rule {named}{message and ': '}{wording.clip(message, 70)}"
         said = wording.cited(message, 120)
-        text = f"{head} enforces {named}{said and f' ({said})'}: write new code to pass it."
+        text = f"Write new code to pass {named}{said and f' ({said})'}, which {head} enforces."
+        if habit := habit_for(rules[0]):
+            text = f"{habit}: {head} enforces {named}."
     return Candidate(
         kind="lint_rule",
         key=sightings[0].signal.key if is_one else "lint, lesser rules",
