@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import msgspec
 
-import afterwit
 from afterwit.assets.asset import Asset
 from afterwit.mine.records import Digest, Finding
 from afterwit.store import Store
@@ -49,7 +48,7 @@ class Mining:
 
 def _code() -> list[tuple[int, int]]:
     """Differs after an upgrade or an edit, either of which may change the answers."""
-    files = sorted(path for name in ("mine", "upkeep") for path in Path(afterwit.__path__[0], name).rglob("*.py"))
+    files = sorted(path for name in ("mine", "upkeep") for path in (Path(__file__).parents[1] / name).rglob("*.py"))
     return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
 
 
