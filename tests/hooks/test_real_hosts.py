@@ -128,19 +128,32 @@ def test_reflect_reaches_the_model_with_its_arguments_and_only_when_asked(lab, p
     assert "release --last 9" in asked
 
 
-def test_reflect_may_read_and_propose_from_the_current_conversation_but_not_apply(lab):
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_an_installation_for_one_project_works_there_and_nowhere_else(lab, program):
+    host, elsewhere = host_of(program), lab.home / "elsewhere"
+    lab.trust_project()
+    lab.run(["git", "init", "-q", elsewhere])
+    lab.run(["afterwit", "memory", "add", NOTE, "--agent", host])
+    lab.afterwit("install", host, "--project", "--yes")
+    assert NOTE in turn(lab, program, "Hello.")[-1]
+    assert NOTE not in turn(lab, program, "Hello.", cwd=elsewhere)[-1]
+
+
+def test_reflect_may_read_and_propose_from_the_current_conversation_but_not_apply_or_send(lab):
     wish, rule = (
         "Keep this as a rule: changelog entries go under Unreleased.",
         "Put changelog entries under Unreleased.",
     )
     afterwit = lab.run("command -v afterwit").stdout.strip()
-    commands = ["reflect", f'propose --text "{rule}" --quote "{wish}" --asked', "apply --yes"]
+    allowed = ["reflect", "reflect --sessions -- release", f'propose --text "{rule}" --quote "{wish}" --asked']
+    commands = [*allowed, f"reflect --model openai:mock --base-url {URL}/v1", "apply --yes"]
     steps = [*({"shell": f"{afterwit} {command}"} for command in commands), {"say": "Proceed?"}]
     lab.script([{"when": "The user has asked you to reflect", "steps": steps}])
     lab.afterwit("install", "claude", "--yes")
     turn(lab, "claude", wish)
     results = turn(lab, "claude", "/reflect", resume=True)[-1]
-    assert "requires approval" in results
+    assert results.count("Session Reflection Report") == 2
+    assert results.count("requires approval") == 2
     assert [path.name for path in lab.project.iterdir()] == [".git"]
 
     lab.afterwit("apply", re.findall(r"afterwit apply ([fp]_[0-9a-f]+)", results)[0], "--yes")

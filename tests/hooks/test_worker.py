@@ -1,3 +1,4 @@
+import json
 import sqlite3
 import subprocess
 import time
@@ -124,12 +125,16 @@ def test_with_auto_a_review_writes_and_its_receipt_goes_to_the_user_alone(cli, f
     assert shown() == {}
 
 
-def test_a_review_that_fails_says_nothing_in_the_host(cli, finish, reviews, model_server):
+def test_a_review_that_fails_says_nothing_in_the_host_and_doctor_tells(cli, finish, reviews, model_server):
     reviews()
     model_server.script(then=SERVER_ERROR)
     finish(chat(2))
     assert [run["status"] for run in cli("log", "--json").json["runs"]] == ["error"]
     assert waiting(spool().notices("claude")) == []
+    cli("install", "claude", "--yes")
+    [fault] = [check for check in json.loads(cli("doctor", "--json").out)["checks"] if check["status"] == "fault"]
+    assert fault["what"].startswith("claude reviews: the last one")
+    assert "500" in fault["what"]
 
 
 @pytest.mark.parametrize(("setting", "is_reviewed"), [("", False), ('[hooks]\nheadless = "chat"\n', True)])

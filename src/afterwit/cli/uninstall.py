@@ -1,6 +1,7 @@
 """`afterwit uninstall`."""
 
 import argparse
+from pathlib import Path
 
 from afterwit.cli.install import add_shared_arguments, finish, is_accepted, project_of, tell
 from afterwit.hosts import display_name
@@ -13,9 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from afterwit import config
     from afterwit.hooks import installation
+    from afterwit.hooks.parts import is_installed, wires_for
+    from afterwit.hosts.projects import checkout_of
     from afterwit.store import open_store
 
     project, changes = project_of(args), []
+    here = checkout_of(Path.cwd()) or Path.cwd()
     with open_store(config.load()) as store:
         for host in dict.fromkeys(args.hosts):
             outcome = f"Not installed in {display_name(host)} for {project or 'the user'}."
@@ -27,4 +31,6 @@ def run(args: argparse.Namespace) -> int:
                 outcome = f"Uninstalled from {display_name(host)}. Lessons, skills and memory are kept."
             else:
                 tell(args, outcome)
+                if not project and here != Path.home() and is_installed(wires_for(config.load(), host, here)):
+                    tell(args, f"  It is still installed for this project: `afterwit uninstall {host} --project`.")
     return finish(args, changes)

@@ -10,7 +10,7 @@ from afterwit.assets.steps import AddItem, Delete, RemoveItem, RemoveKey, SetKey
 from afterwit.config import Settings
 from afterwit.errors import ConflictError, MissingExtraError
 from afterwit.hooks import context
-from afterwit.hooks.parts import SERVER, can_serve, command_name, parts_of, wires_for
+from afterwit.hooks.parts import SERVER, can_serve, command_name, is_installed, parts_of, wires_for
 from afterwit.hooks.spool import Spool
 from afterwit.hosts import display_name
 from afterwit.hosts.layout import Text
@@ -50,6 +50,10 @@ def next_steps(settings: Settings, host: str, project: Path | None) -> Iterator[
         yield f'No model is set, so sessions are only mined. For reviews, put model = "cli:{host}" in {settings.path}.'
     elif own.write_approval or not own.hooks.auto:
         yield "What reviews learn waits for your approval."
+    if project:
+        yield "These files name paths on this machine, so keep them out of your commits."
+    if project and project != Path.home() and is_installed(wires_for(settings, host, None)):
+        yield f"It is installed for the user too, so hooks may run twice here. `afterwit uninstall {host}` ends that."
     if not can_serve():
         yield f"{MissingExtraError('The MCP server', 'mcp')}, and install again."
 

@@ -8,13 +8,13 @@ from msgspec import Struct
 
 from afterwit import hosts
 from afterwit.config import Settings
-from afterwit.hooks.parts import HOOKS, SERVER, can_serve, parts_of, wires_for
+from afterwit.hooks.parts import HOOKS, SERVER, can_serve, is_installed, parts_of, wires_for
 from afterwit.hooks.spool import Spool, read, waiting
 from afterwit.hosts.layout import Text
 from afterwit.hosts.projects import checkout_of
 from afterwit.hosts.wiring import Piece, Wiring, found_at, shell_line
 from afterwit.session import timestamp
-from afterwit.store import Store, hooks
+from afterwit.store import Store, hooks, runs
 
 STUCK_SECONDS = 900  # longer than the slowest review that can hold the worker up
 
@@ -30,19 +30,17 @@ class Part(Struct, frozen=True):
 def check(store: Store, settings: Settings, project: Path) -> list[Part]:
     """Empty if afterwit is in no host, for the user or for this project."""
     checkout = checkout_of(project) or project
-    found = [
-        part
-        for host in hosts.PROGRAMS
-        for scope in (None, *([checkout] if checkout != Path.home() else []))
-        for part in _check_host(store, wires_for(settings, host, scope))
-    ]
+    scopes = [None] if checkout == Path.home() else [None, checkout]
+    found: list[Part] = []
+    for host in hosts.PROGRAMS:
+        if installed := list(filter(is_installed, (wires_for(settings, host, scope) for scope in scopes))):
+            found += [part for wires in installed for part in _check_host(store, wires)]
+            found += _check_reviews(store, settings, host)
     return [*found, _check_worker(Spool(str(settings.home)))] if found else []
 
 
 def _check_host(store: Store, wires: Wiring) -> Iterator[Part]:
     parts, host, project = parts_of(wires), wires.places.host, wires.places.project
-    if not any(found_at(piece) for pieces in parts.values() for piece in pieces):
-        return
     scope = ["--project", str(project)] if project else []
     again = f"Run `{shell_line(['afterwit', 'install', host, *scope])}`."
     for name, pieces in parts.items():
@@ -58,6 +56,17 @@ def _check_host(store: Store, wires: Wiring) -> Iterator[Part]:
             last = hooks.last_event(store, host)
             calls = f"last called {timestamp(last)}" if last else "not called yet"
             yield Part(host, name, True, f"in {pieces[0].path}, {calls}")
+
+
+def _check_reviews(store: Store, settings: Settings, host: str) -> Iterator[Part]:
+    """A review that fails says nothing in the host, so this is where the user finds out."""
+    own = settings.for_agent(host)
+    for run in runs.recent(store, kind="review", agent=host, limit=1) if own.model or own.review.model else ():
+        if run.status == "error":
+            remedy = f"Check the model in {settings.path}, then try `afterwit review`."
+            yield Part(host, "reviews", False, f"the last one, {run.id}, failed: {run.summary}", remedy)
+        else:
+            yield Part(host, "reviews", True, f"last run {run.started_at}")
 
 
 def _fault(pieces: Sequence[Piece]) -> str:

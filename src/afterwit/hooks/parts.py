@@ -26,6 +26,10 @@ def parts_of(wires: Wiring) -> dict[str, Sequence[Piece]]:
     return {COMMAND: command, HOOKS: wires.hooks(), SERVER: [wires.mcp()]}
 
 
+def is_installed(wires: Wiring) -> bool:
+    return any(found_at(piece) for pieces in parts_of(wires).values() for piece in pieces)
+
+
 def command_name(wires: Wiring) -> str:
     usual, other = (wires.command(name, "", "")[0] for name in NAMES)
     if found_at(usual) or found_at(other):

@@ -88,11 +88,17 @@ class Lab:
         """Run an afterwit command inside the lab with `--json`, and return what it printed."""
         return json.loads(self.run(["afterwit", *arguments, "--json"]).stdout)
 
-    def ask(self, program, prompt, *, resume=False, flags=""):
+    def ask(self, program, prompt, *, resume=False, flags="", cwd=None):
         """Have a host take one turn, and return the requests that the model got meanwhile, as JSON text."""
         before = len(self.requests())
-        self.run(f"{settings.COMMANDS[program][resume]} {flags}", stdin=prompt)
+        self.run(f"{settings.COMMANDS[program][resume]} {flags}", stdin=prompt, cwd=cwd)
         return [json.dumps(body, ensure_ascii=False) for body in self.requests()[before:]]
+
+    def trust_project(self):
+        """What a user answers when a host first starts in a folder."""
+        with (self.home / ".codex/config.toml").open("a") as file:
+            file.write(f'\n[projects."{self.project}"]\ntrust_level = "trusted"\n')
+        (self.home / ".pi/agent/trust.json").write_text(json.dumps({str(self.project): True}))
 
     def requests(self):
         """The body of every request that the model has got."""

@@ -53,6 +53,7 @@ def audit(work, text):
         ("- Never use sed/cat to read a file.", ran("cat a.txt"), "ignored"),
         ("- Never use sed/cat to read a file.", ran("sed -i s/a/b/ a.txt", "cat > b.txt"), "never_relevant"),
         ("```sh\nmake test  # go test ./...\n```", ran("go test ./api"), "followed"),
+        ("- Rewinding goes through `git reset --hard`.", ran("git reset a.txt"), "never_relevant"),
         ("- Never commit `.env`.", ran("git add .env"), "ignored"),
         ("- Never commit `.env`.", tool("read", ".env", "File does not exist."), "never_relevant"),
     ],
@@ -73,6 +74,7 @@ def test_a_line_is_held_against_the_sessions(work, text, steps, status):
         "No `any` types. Write `fixes #<number>` in the message.",
         "Work lands on the `release/next` branch.",
         "```go\nmake(chan int)\n```",
+        "Rewinding does not use `git reset`.",
         "Built with github.com/some/library.",
     ],
 )
@@ -96,6 +98,12 @@ def test_a_file_saved_on_windows_gets_the_same_audit(work, encoding):
     saved = work.cli("impact", "--existing", "--json").json["lines"]
     assert [(line["line"], line["status"]) for line in plain] == [(4, "causing_failures"), (8, "ignored")]
     assert [{**line, "text": ""} for line in saved] == [{**line, "text": ""} for line in plain]
+
+
+def test_a_line_that_most_follow_says_what_the_others_did(work):
+    work.play("..m")
+    (line,) = audit(work, "- Run `pnpm test`.")["lines"]
+    assert line["reason"] == "`pnpm test` was used in 2 sessions; 1 ran `npm test` instead of it."
 
 
 def test_a_skill_is_followed_when_it_is_read(work):

@@ -166,12 +166,17 @@ def test_where_no_wait_would_settle_it_no_number_is_promised(work):
     assert "too rare" in lesson["summary"]
 
 
-def test_sessions_after_a_removal_by_hand_are_not_counted(applied):
+def test_sessions_after_a_removal_by_hand_are_not_counted_unless_it_is_put_back(applied):
     applied.play("...")
+    with_lesson = applied.rules.read_text()
     applied.rules.write_text("# Shop\n")
     os.utime(applied.rules, (applied.clock + 600,) * 2)
     applied.play("xxxx")
     assert counts(applied.lesson()) == [(12, 12), (0, 3)]
+    os.utime(applied.rules, (applied.clock + 600,) * 2)  # an edit to another line
+    assert counts(applied.lesson()) == [(12, 12), (0, 3)]
+    applied.rules.write_text(with_lesson)
+    assert counts(applied.lesson()) == [(12, 12), (4, 7)]
 
 
 def test_a_deleted_file_is_a_removed_lesson(applied):

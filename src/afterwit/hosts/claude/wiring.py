@@ -6,11 +6,13 @@ from afterwit.hosts.documents import at, document_of
 from afterwit.hosts.layout import Text, markdown, moved, quoted
 from afterwit.hosts.wiring import Wiring, shell_line
 
+# Claude Code still asks before `apply`, which writes, and before other options: `--model` sends transcripts away.
+_UNASKED = ("reflect", "reflect --:*", "reflect --sessions", "reflect --sessions --:*", "show:*", "propose:*")
+
 
 class Wires(Wiring):
     def command(self, name: str, description: str, body: str) -> list[Text]:
-        # Applying is left out, so that Claude Code asks before anything is written.
-        allowed = [f"Bash({shell_line([*self.launch.program, action])}:*)" for action in ("reflect", "show", "propose")]
+        allowed = [f"Bash({shell_line(self.launch.program)} {arguments})" for arguments in _UNASKED]
         fields = {
             "argument-hint": quoted("[focus] [--sessions] [--last N]"),
             "disable-model-invocation": "true",

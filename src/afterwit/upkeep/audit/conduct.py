@@ -134,6 +134,8 @@ def essence(mention: Mention) -> tuple[str, ...]:
     if mention.kind != "command" or mention.forbidden:
         return mention.words
     lead, rest = _split(mention.words)
+    if mention.described:  # a line about `git reset --hard` is not about every reset
+        return lead + tuple(word.partition("=")[0] for word in rest if word.startswith("--"))
     return lead + tuple(word.partition("=")[0] for word in rest[:1] if len(lead) == 1 and word.startswith("--"))
 
 

@@ -36,6 +36,7 @@ _EXCEPTION = re.compile(
 )
 _TO_READ = re.compile(r"\bto (?:read|view)\b")
 _BANS = ("never use", "never run", "not use", "not run", "n't use", "n't run")
+_DENIALS = ("does not use", "does not run", "doesn't use", "doesn't run")  # of the code, and no order to the agent
 _BANNED_WORDS = re.compile(r"[a-z][a-z/-]{1,40}(?:[.,;]|$| (?:to|for|in|here|directly)\b)")
 _BRANCH = re.compile(r"`([\w/-]{1,80})` branch|branch `([\w/-]{1,80})`")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
@@ -124,6 +125,8 @@ def _in_prose(line: str, above: list[str], skills: Collection[str], branches: Co
             named = [named[0]._replace(deed=deed)]
         elif forbidden and _TO_READ.search(words, match.end(), end):
             named = [one._replace(deed=TO_READ) for one in named]
+        if before.endswith(_DENIALS):
+            continue
         is_first = not re.search("[a-z]", before)
         described = not (cues or is_first or before.endswith((":", " with"))) or "does not" in before
         named = [one._replace(described=described) for one in named]

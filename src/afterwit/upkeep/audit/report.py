@@ -169,10 +169,10 @@ def _status(mention: Mention, acts: list[Act]) -> tuple[Status, str]:
         if ignored >= min(MIN_SESSIONS, followed):
             return "ignored", f"{name} was {mention.deed} in {ignored} of {relevant} with the chance."
         return "followed", f"{name} came up in {relevant}; {ignored or 'none'} went against the line."
+    other = f"{code(usual('ignored'))} {'without' if mention.occasion else 'instead of'}" if ignored else ""
     if ignored > followed and (ignored >= MIN_SESSIONS or not followed):
-        instead = f"{code(usual('ignored'))} {'and not' if mention.occasion else 'instead of'} {name}"
-        return "ignored", f"{counted(ignored, 'session')} ran {instead}; {followed} ran it."
-    lapses = f", and not in {ignored}" if ignored else ""
+        return "ignored", f"{counted(ignored, 'session')} ran {other} {name}; {followed} ran it."
+    lapses = f"; {ignored} ran {other} it" if ignored else ""
     return "followed", f"{name} was used in {counted(followed, 'session')}{lapses}."
 
 

@@ -109,7 +109,7 @@ def _with_stored(store: Store, digests: list[Digest]) -> list[Digest]:
 
 def _of_change(store: Store, change: Change, digests: Sequence[Digest]) -> History:
     state = standing.of(store, change)
-    end = standing.removed_by(change) if state == "removed" else float("inf")
+    end = standing.gone_by(store, change, state)
     lesson = change.lesson or Lesson(finding="", key="", wording=change.text, projects=(change.project,))
     matcher = chances.matcher_of(change.lesson)
     digests = digests if matcher else [digest for digest in digests if digest.started >= change.time]

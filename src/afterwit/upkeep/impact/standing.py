@@ -1,6 +1,8 @@
 """Notices a lesson that a person has reworded or removed by hand."""
 
+import math
 import re
+import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from afterwit.errors import AfterwitError
 from afterwit.files import decode
 from afterwit.redact import redact
 from afterwit.store import Store
+from afterwit.store.findings import memo, save_memo
 from afterwit.upkeep.impact.effects import Standing
 
 # A new line that keeps this share of a lesson's longer words is the lesson, reworded. Short words are in every line.
@@ -52,11 +55,21 @@ def _in_file(store: Store, change: Change, file: Written) -> Standing:
     return "reworded" if kept and kept >= KEPT_WORDS * len(wanted) else "removed"
 
 
-def removed_by(change: Change) -> float:
-    """A time by which a removed lesson was gone: when its file, or what is left of its folder, last changed."""
-    path = Path(change.path)
-    last = next(place for place in (path, *path.parents) if place.exists())
-    return float("inf") if targets.in_database(change.path) else last.stat().st_mtime
+def gone_by(store: Store, change: Change, state: Standing) -> float:
+    """A time by which the lesson was gone, or infinity. It is remembered, so that later edits do not move it."""
+    name = f"gone:{store.machine}:{change.id}"
+    known = float(memo(store, name, "") or math.inf)
+    end = min(known, _last_changed(change.path)) if state == "removed" else math.inf
+    if end != known:
+        save_memo(store, name, "", repr(end))
+    return end
+
+
+def _last_changed(target: str) -> float:
+    """Of the file, or of what is left of its folder."""
+    if targets.in_database(target):
+        return time.time()
+    return next(place for place in (Path(target), *Path(target).parents) if place.exists()).stat().st_mtime
 
 
 def diff_lines(file: Written, mark: str) -> list[str]:
