@@ -124,6 +124,15 @@ def test_an_sdks_own_message_objects_are_taken(chat, store):
     assert [event.text[:4] for event in events] == ["half", "Hi"]
 
 
+def test_a_system_prompt_may_be_blocks_of_text(reflector, chat, model):
+    talk(
+        chat,
+        10,
+        system=[{"type": "text", "text": "Be kind.", "cache_control": {}}, {"type": "text", "text": "Be brief."}],
+    )
+    assert triggers(reflector) and model.requests[0].system == "Be kind.\nBe brief."
+
+
 def test_a_worker_is_checked_at_once_and_its_id_goes_on_the_run(reflector, chat, model):
     talk(chat, 1, system="You are kind.")
     chat.worker_finished("w-7", ok=True)
@@ -327,6 +336,8 @@ def test_conversations_are_mined_like_any_session(cli):
         (lambda reflector, chat: chat.turn_finished([{"role": "user", "parts": [{"text": "a"}]}]), "Gemini's"),
         (lambda reflector, chat: chat.turn_finished([{"type": "human", "content": "a"}]), "LangChain's"),
         (lambda reflector, chat: chat.turn_finished(turn("a"), outcome="fine"), "`outcome`"),
+        (lambda reflector, chat: chat.turn_finished(turn("a"), system=5), "`system`"),
+        (lambda reflector, chat: chat.tools()[0].definition("openai"), "`api` must be one of chat"),
         (lambda reflector, chat: chat.turn_finished(turn("a"), iterations=-1), "`iterations`"),
     ],
 )

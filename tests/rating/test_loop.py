@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import pickle
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -204,6 +205,32 @@ def test_another_purpose_passes_through_unless_it_has_a_validator(loop):
     assert (refused.decision, refused.output) == ("improvement_failed", {"words": 9})
     with pytest.raises(InvalidOutputError, match="words: Input should be a valid integer"):
         loop(purpose="summary", output={"words": "many"}, validator=Summary)
+
+
+@pytest.mark.parametrize("refusal", [False, "It has no owner.", ["It has no owner."]])
+def test_a_validator_refuses_as_a_check_does(loop, refusal):
+    result = loop(rating(2), {"notes": "x"}, output={"owner": "ops"}, validator=lambda one: "owner" in one or refusal)
+    assert (result.decision, result.output) == ("improvement_failed", {"owner": "ops"})
+
+
+def test_what_a_validator_returns_never_stands_in_for_the_answer(loop):
+    better = {"owner": {"name": "ops"}}
+    result = loop(rating(2), better, rating(), output={"owner": {"name": "?"}}, validator=lambda one: one["owner"])
+    assert result.output == better
+
+
+@pytest.mark.parametrize("options", [{"checks": len}, {"checks": ["short"]}, {"validator": {"type": "object"}}])
+def test_what_cannot_be_called_is_refused_by_name(options):
+    for call in (refine, lambda *given, **named: asyncio.run(arefine(*given, **named))):
+        with pytest.raises(TypeError, match=next(iter(options))):
+            call("planning", PROMPT, plan(), **options)
+
+
+def test_a_strict_failure_can_cross_to_another_process(loop):
+    with pytest.raises(RefineError) as failure:
+        loop("No JSON.", strict=True, checks=None)
+    copy = pickle.loads(pickle.dumps(failure.value))
+    assert (str(copy), copy.result) == (str(failure.value), failure.value.result)
 
 
 def test_settings_apply_by_purpose_and_by_agent(loop):

@@ -14,6 +14,7 @@ from afterwit.library import context
 from afterwit.library.engine import Engine
 from afterwit.review.intake import Intake, Outcome
 from afterwit.review.tools import Result, Tool, Toolbox
+from afterwit.review.turn import System
 from afterwit.store.conversations import Identity
 
 log = logging.getLogger("afterwit")
@@ -54,7 +55,7 @@ class Conversation:
         self,
         messages: Sequence[Any],
         outcome: Outcome = "ok",
-        system: str | None = None,
+        system: System = None,
         iterations: int | None = None,
     ) -> None:
         """Store the turn, and queue a review if one is due. Only a wrong argument raises."""
@@ -64,7 +65,7 @@ class Conversation:
         self,
         messages: Sequence[Any],
         outcome: Outcome = "ok",
-        system: str | None = None,
+        system: System = None,
         iterations: int | None = None,
     ) -> None:
         await _to_the_end(partial(self.turn_finished, copy.copy(messages), outcome, system, iterations))

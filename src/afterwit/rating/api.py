@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from afterwit import config
 from afterwit.config.refine import Criterion
 from afterwit.rating.records import InvalidOutputError, Refined, RefineError
-from afterwit.rating.workflow import Options, refine_with
+from afterwit.rating.workflow import Options, check_arguments, refine_with
 
 __all__ = ["Criterion", "InvalidOutputError", "RefineError", "Refined", "arefine", "refine"]
 
@@ -27,6 +27,7 @@ async def arefine(purpose: str, prompt: str, output: object, **options: Unpack[O
     """`refine` without blocking the event loop. Checks and validators may be coroutine functions."""
     import asyncio
 
+    check_arguments(prompt, options)
     loop = asyncio.get_running_loop()
 
     def on_this_loop(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,7 +42,7 @@ async def arefine(purpose: str, prompt: str, output: object, **options: Unpack[O
         call.__name__ = getattr(function, "__name__", "check")
         return function if isinstance(function, type) else call
 
-    options["checks"] = [on_this_loop(check) for check in options.get("checks", ())]
+    options["checks"] = [on_this_loop(check) for check in options.get("checks") or ()]
     if validator := options.get("validator"):
         options["validator"] = on_this_loop(validator)
     cancelled = threading.Event()

@@ -14,7 +14,7 @@ from afterwit.rating.records import InvalidOutputError
 from afterwit.redact import redact
 
 Document = dict[str, Any]
-Validator = Callable[..., object]  # a function that raises or returns False, or a Pydantic model
+Validator = Callable[..., object]  # a Pydantic model, or a function that raises or returns False or what is wrong
 
 BUILT_IN: dict[str, tuple[Validator, type, str]] = {
     "planning": (plan.validate, plan.Plan, plan.RULES),
@@ -79,7 +79,10 @@ class Contract:
         outcome = self._validator(copy.deepcopy(document))
         if outcome is False:
             raise ValueError("the validator refused it")
-        return outcome if isinstance(outcome, dict) else document
+        faults = outcome if isinstance(outcome, list) else [outcome]
+        if any(faults) and all(isinstance(fault, str) for fault in faults):
+            raise ValueError("; ".join(map(str, faults)))
+        return outcome if self._fields is not None and isinstance(outcome, dict) else document  # ours normalise
 
 
 def _same_fields(improved: Document, original: Document, known: Schema) -> Document:

@@ -57,3 +57,6 @@ class RefineError(AfterwitError):
     def __init__(self, message: str, result: Refined) -> None:
         super().__init__(message)
         self.result = result
+
+    def __reduce__(self) -> tuple[type, tuple[str, Refined]]:  # so that it can leave a pipeline's worker process
+        return type(self), (str(self), self.result)

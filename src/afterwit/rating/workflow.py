@@ -26,7 +26,7 @@ class Options(TypedDict, total=False):
     base_url: str | None
     system: str | None  # the system prompt of the original request
     validator: Validator | None  # in place of the built-in one; it registers any other purpose
-    checks: Sequence[Check]
+    checks: Sequence[Check] | None
     judge: object  # another model to do the rating
     judge_base_url: str | None
     agent: str | None  # whose settings apply, and whose run it is
@@ -47,13 +47,15 @@ def refine_with(
     options: Options,
     cancelled: threading.Event | None = None,
 ) -> Refined:
-    _check(prompt, options)
+    check_arguments(prompt, options)
+    if any(map(inspect.iscoroutinefunction, _functions(options))):
+        raise TypeError("refine() cannot wait for a coroutine function. Use arefine().")
     agent = settings.for_agent(options.get("agent"))
     rules = agent.refine.for_purpose(purpose).overridden(_overrides(options))
     if not rules.enabled or not (purpose in BUILT_IN or options.get("validator")):
         return Refined(output, "disabled")
     contract = Contract(purpose, output, options.get("validator"))
-    checks, cancelled = options.get("checks", ()), cancelled or threading.Event()
+    checks, cancelled = options.get("checks") or (), cancelled or threading.Event()
     asked = Request(redact(options.get("system") or ""), [Message("user", redact(prompt))])
     with open_store(settings) as store:
         model = connect(store, agent, options.get("model"), options.get("base_url"))
@@ -86,13 +88,17 @@ def refine_with(
     return result
 
 
-def _check(prompt: object, options: Options) -> None:
+def check_arguments(prompt: object, options: Options) -> None:
     if not isinstance(prompt, str):
         raise TypeError(f"refine() takes the prompt as a string, not {type(prompt).__name__}")
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"refine() has no option `{min(unknown)}`")
-    if any(map(inspect.iscoroutinefunction, [options.get("validator"), *options.get("checks", ())])):
-        raise TypeError("refine() cannot wait for a coroutine function. Use arefine().")
+    if not isinstance(options.get("checks") or (), Sequence) or not all(map(callable, _functions(options))):
+        raise TypeError("refine() takes `checks` as a list of functions, and `validator` as a function or a model")
+
+
+def _functions(options: Options) -> list[object]:
+    return [one for one in (options.get("validator"), *(options.get("checks") or ())) if one is not None]
 
 
 def _overrides(options: Options) -> Overrides:

@@ -53,12 +53,13 @@ class Intake:
         self,
         messages: Sequence[object],
         outcome: Outcome = "ok",
-        system: str | None = None,
+        system: turn.System = None,
         iterations: int | None = None,
         turn_id: str | None = None,
     ) -> str | None:
         """A report with the same `turn_id` as the one before is a retry, and is ignored."""
-        _check(outcome, system, iterations)
+        _check(outcome, iterations)
+        system = turn.system_text(system)
         if not self._keeps:
             return None
         with self._progress() as progress:
@@ -144,11 +145,9 @@ class Intake:
         return job.id
 
 
-def _check(outcome: object, system: object, iterations: object) -> None:
+def _check(outcome: object, iterations: object) -> None:
     if outcome not in get_args(Outcome):
         raise UsageError(f"`outcome` must be ok, error or cancelled, not {outcome!r}.")
-    if system is not None and not isinstance(system, str):
-        raise UsageError(f"`system` must be a string, not {type(system).__name__}.")
     if iterations is not None and (not isinstance(iterations, int) or iterations < 0):
         raise UsageError(f"`iterations` must be a whole number, 0 or more, not {iterations!r}.")
 

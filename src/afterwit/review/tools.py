@@ -48,11 +48,14 @@ class Tool:
     def definition(self, api: Literal["chat", "responses", "anthropic"] = "chat") -> dict[str, Any]:
         """The entry for a request's `tools`."""
         named = {"name": self.name, "description": self.description}
-        return {
+        forms: dict[str, dict[str, Any]] = {
             "chat": {"type": "function", "function": {**named, "parameters": self.parameters}},
             "responses": {"type": "function", **named, "parameters": self.parameters, "strict": False},
             "anthropic": {**named, "input_schema": self.parameters},
-        }[api]
+        }
+        if api not in forms:
+            raise UsageError(f"`api` must be one of {', '.join(forms)}, not {api!r}.")
+        return forms[api]
 
 
 def caller_of(settings: Settings, conversation: Identity, run: str = "") -> Caller:

@@ -9,6 +9,7 @@ import msgspec
 from afterwit.errors import UsageError
 
 Raw = dict[str, Any]
+System = str | Sequence[Any] | None
 _SHAPES = "OpenAI (Chat or Responses) or Anthropic message dicts"
 
 
@@ -25,6 +26,15 @@ class Turn(msgspec.Struct, frozen=True):
     iterations: int
     system: str  # if the list starts with one
     mark: Mark
+
+
+def system_text(system: object) -> str:
+    """A system prompt is a text, or blocks of text."""
+    if isinstance(system, list | tuple) and all(isinstance(block, dict) for block in system):
+        return "\n".join(str(block.get("text", "")) for block in system)
+    if system is not None and not isinstance(system, str):
+        raise UsageError(f"`system` must be a string or a list of text blocks, not {type(system).__name__}.")
+    return system or ""
 
 
 def read(messages: Sequence[object], previous: Mark | None) -> Turn:
@@ -100,4 +110,4 @@ def _system(raw: list[Raw]) -> str:
     if not raw or raw[0].get("role") not in ("system", "developer"):
         return ""
     content = raw[0].get("content")
-    return content if isinstance(content, str) else "\n".join(str(block.get("text", "")) for block in _blocks(raw[0]))
+    return system_text(content if isinstance(content, str) else _blocks(raw[0]))
