@@ -1,8 +1,10 @@
 import asyncio
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 
 from afterwit.config import AgentSettings
@@ -147,6 +149,33 @@ def test_a_provider_is_reached_with_its_own_key_and_url_variables(provider, mode
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", "own-key")
     model.ask(HELLO)
     assert "own-key" in str(model_server.requests[0].headers)
+
+
+def test_openai_itself_gets_a_tool_round_through_its_responses_api(monkeypatch):
+    sent = []
+
+    def answer(request):
+        sent.append((request.url.path, json.loads(request.content)))
+        output = [
+            {"type": "function_call", "id": "fc_1", "call_id": "c_1", "name": "note", "arguments": '{"text": "a"}'}
+        ]
+        usage = {"input_tokens": 100, "input_tokens_details": {"cached_tokens": 40}, "output_tokens": 20}
+        return httpx2.Response(
+            200, json={"id": "r", "created_at": 1, "model": "mock", "output": output, "usage": usage}
+        )
+
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy")
+    transport = httpx2.MockTransport(answer)
+    monkeypatch.setattr("openai.DefaultAsyncHttpxClient", lambda **_: httpx2.AsyncClient(transport=transport))
+    model = resolve(AgentSettings(), "openai:mock")
+    first = model.ask(Request("", HELLO.messages, [NOTE]))
+    model.ask(
+        Request("", [*HELLO.messages, first.message(), Message("tool", "Noted.", answers=first.calls[0])], [NOTE])
+    )
+    assert (first.calls[0].arguments, first.tokens) == ({"text": "a"}, Tokens(60, 20, 40))
+    path, body = sent[1]
+    assert (path, body["tools"][0]["name"]) == ("/v1/responses", "note")
+    assert body["input"][-1] == {"type": "function_call_output", "call_id": "c_1", "output": "Noted."}
 
 
 def test_one_model_serves_threads_and_a_running_event_loop(model, model_server):

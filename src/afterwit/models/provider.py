@@ -15,6 +15,7 @@ from afterwit.models.model import ModelError, Reply, Request
 
 if TYPE_CHECKING:
     import asyncio
+    import ssl
 
     from pydantic_ai.models import Model as LibraryModel
 
@@ -72,15 +73,16 @@ class ProviderModel:
         options: dict[str, Any] = {"api_key": self._key(), "base_url": self._base_url, "timeout": None}
         options["max_retries"] = self._settings.retries
         if self._provider == "anthropic":
-            from anthropic import AsyncAnthropic, Omit
+            import anthropic
             from pydantic_ai.models.anthropic import AnthropicModel
             from pydantic_ai.providers.anthropic import AnthropicProvider
 
-            headers: dict[str, Any] = {name: Omit() for name in self._withheld_headers()}
-            claude = await stack.enter_async_context(AsyncAnthropic(**options, default_headers=headers))
+            headers: dict[str, Any] = {name: anthropic.Omit() for name in self._withheld_headers()}
+            options["http_client"] = anthropic.DefaultAsyncHttpxClient(verify=_certificates())
+            claude = await stack.enter_async_context(anthropic.AsyncAnthropic(**options, default_headers=headers))
             return AnthropicModel(self._model_name, provider=AnthropicProvider(anthropic_client=claude))
 
-        from openai import AsyncOpenAI, omit
+        from openai import AsyncOpenAI, DefaultAsyncHttpxClient, omit
         from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
         from pydantic_ai.profiles.openai import OpenAIModelProfile
         from pydantic_ai.providers.openai import OpenAIProvider
@@ -89,6 +91,7 @@ class ProviderModel:
         headers = dict.fromkeys(self._withheld_headers(), omit)
         if self._base_url:
             headers["Authorization"] = f"Bearer {options['api_key']}"
+        options["http_client"] = DefaultAsyncHttpxClient(verify=_certificates())
         client = await stack.enter_async_context(AsyncOpenAI(**options, default_headers=headers))
         if self._base_url or os.environ.get("OPENAI_BASE_URL"):
             # Ollama ignores the newer name of the limit on an answer, and OpenAI's own models refuse the older one.
@@ -131,6 +134,14 @@ class ProviderModel:
             message = f"{who} gave no usable answer: {error}"
         key = os.environ.get(self._key_variable(), "").strip()
         return message.replace(key, "[redacted]") if key else message
+
+
+@cache
+def _certificates() -> "ssl.SSLContext":
+    """Loading them takes longer than all the rest of a request's work here."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 @cache
