@@ -1,6 +1,7 @@
 """Finds the command, runs it, and turns errors into a message and an exit status."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -60,6 +61,7 @@ def dispatch(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    gc.set_threshold(50_000)  # imports and digests make many objects and few cycles
     try:
         status = _run(argv)
         sys.stdout.flush()

@@ -46,7 +46,7 @@ def home_of(path: str) -> str:
 
 
 def impersonal(text: str) -> str:
-    return _HOME.sub("~", text)
+    return _HOME.sub("~", text) if "Users" in text or "/home" in text else text
 
 
 def template(message: str, *, quoted_too: bool = False) -> str:

@@ -29,6 +29,7 @@ _TOKENS = {
     ".atlasv1.": _BODY,
 }
 _MID_WORD = ("k_live_", "k_test_", "_v1_", ":AA", ".atlasv1.")  # these follow a few characters of the token
+_SHORTEST = 15  # characters of any such token
 _KEY_START = r"-----BEGIN[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_LINE = r"(?:\s|\\+[nr]|\d{1,6}(?:\t|→|: ))"
 _KEY_BODY = rf"(?:{_KEY_LINE}*+(?:[-+]?[A-Za-z0-9+/=]{{16,}}+|[A-Z][A-Za-z-]{{2,20}}: [^\n\\]*+|…))*+"
@@ -40,11 +41,9 @@ _WORDS = r"[a-z]{1,15}(?:[-_][a-z]{1,15})+"  # a name that only starts like a to
 
 def find(text: str) -> list[Span]:
     spans: list[Span] = []
-    # In a short text, one search for a long word is quicker than looking for each start.
-    if len(text) > 200 or compiled(r"[\w.:=+-]{16}|1//0").search(text):
-        for start in _TOKENS:
-            if start in text:
-                spans += _tokens(text, start)
+    if long_words := " ".join([word for word in text.split() if len(word) >= _SHORTEST]):
+        for start in [start for start in _TOKENS if start in long_words]:
+            spans += _tokens(text, start)
     if "PRIVATE KEY" in text:
         spans += _keys(text)
     return spans

@@ -33,8 +33,9 @@ def clip(text: str, limit: int) -> str:
     end = head.rfind("\n", limit // 4)
     start = tail.find("\n", 0, limit // 4)
     if end < 0 or start < 0:  # a cut inside a line could part a secret from the words that give it away
-        head, tail = redact(text[: limit // 2 + _MARGIN]), redact(text[-(limit // 2) - _MARGIN :])
-        head, tail = head[:-_MARGIN], tail[_MARGIN:]
+        first, last = limit // 2, len(text) - limit // 2
+        head = head[:-_MARGIN] + redact(text[first - _MARGIN : first + _MARGIN])[:-_MARGIN]
+        tail = redact(text[last - _MARGIN : last + _MARGIN])[_MARGIN:] + tail[_MARGIN:]
         end, start = head.rfind(" "), tail.find(" ")
     return f"{head[:end] if end > 0 else ''}\n…\n{tail[start + 1 :] if start >= 0 else ''}"
 

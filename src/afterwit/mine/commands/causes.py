@@ -1,6 +1,8 @@
 """Reads a command's output for the line that says why it failed."""
 
 import re
+from functools import lru_cache
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +11,7 @@ from msgspec.structs import replace
 from afterwit.mine.commands import programs
 from afterwit.mine.commands.shell import Command
 from afterwit.redact import redact, strip_escapes
+from afterwit.redact.patterns import compiled
 from afterwit.session import Call
 
 Cause = Literal[
@@ -70,7 +73,23 @@ _PATTERNS: dict[Cause, str] = {
         r"(?:no such file or directory|is a directory)|^fatal: pathspec '([^']+)' did not match"
     ),
 }
-_CAUSES = {cause: re.compile(pattern, re.I) for cause, pattern in _PATTERNS.items()}
+_PRECEDENCE = {cause: rank for rank, cause in enumerate(_PATTERNS)}
+# A pattern is tried only on a line that holds one of its hints, which a plain search finds many times sooner.
+_HINTS: dict[Cause, str] = {
+    "unquoted_glob": "no matches",
+    "unquoted_parenthesis": "unexpected token",
+    "equals_word": ": =",
+    "reserved_variable": "read-only variable",
+    "relative_cd": "cd:",
+    "missing_program": "not found|not recognized|env: |to spawn",
+    "unknown_flag": "flag|option|argument|switch|field|operator",
+    "unknown_task": "script|target|command|task|recipe",
+    "network": "resol|host|connect|enotfound|eai_again|network|lookup|nodename|econn|time|rate limit|50|hang up|gateway"
+    "|unavailable",
+    "missing_module": "module|package",
+    "missing_path": "no such file|is a directory|pathspec",
+}
+_HINTED = {hint: cause for cause, hints in _HINTS.items() for hint in hints.split("|")}
 _BLOCKED = ("peration not permitted", "ead-only file system")  # in either case
 _SHELL_LINE = re.compile(_SHELL)
 _ERROR_WORDS = (
@@ -78,7 +97,6 @@ _ERROR_WORDS = (
     "denied", "missing", "unexpected", "unsupported", "read-only", "refus", "err!", "requir", "must ", "time", "usage:",
     "exclude", "at most", "needed", "is a directory", "deprecated", "was replaced", "ignored by", "already",
 )  # fmt: skip
-_ERROR_WORD = re.compile("|".join(_ERROR_WORDS))
 _ORDINARY = re.compile(
     r"=== RUN|^ok  \S|^E  +assert|AssertionError|panicked at|^panic:|\b\d+ passed\b|\t(?:fail|pending)\t|^Diff in "
     r"|^Found \d+ errors?|^(?:\S+ )?[^\s:]+\.\w+:\d+(?::\d+)?:? (?!\w*Warning)|\berror(?:\[E\d+\]| TS\d+| CS\d+)"
@@ -145,13 +163,19 @@ def _diagnosed(call: Call, commands: tuple[Command, ...]) -> Failure | None:
     else:
         signed = [line for line in _ends(call.output, _ENDS // 4) if ": " in line or "npm " in line]
         lines = [line for line in _error_lines(signed) if _is_own_error(line, commands, prints_files)]
-    for cause, pattern in _CAUSES.items() if lines else ():
-        for line in lines:
-            if (match := pattern.search(line)) and (failure := _confirmed(cause, match, call, commands)):
-                return failure
+    for cause, match in sorted(chain.from_iterable(map(_causes_in, lines)), key=lambda found: _PRECEDENCE[found[0]]):
+        if failure := _confirmed(cause, match, call, commands):
+            return failure
     if not (flagged or lines or (not prints_files and _tests_failed(call.output[-1500:]))):
         return None
     return _unclassified(call, commands, lines)
+
+
+@lru_cache(maxsize=4096)
+def _causes_in(line: str) -> tuple[tuple[Cause, re.Match[str]], ...]:
+    lower = line.lower()
+    hinted = dict.fromkeys(_HINTED[hint] for hint in _HINTED if hint in lower)
+    return tuple((cause, match) for cause in hinted if (match := compiled(f"(?i){_PATTERNS[cause]}").search(line)))
 
 
 def _unclassified(call: Call, commands: tuple[Command, ...], lines: list[str]) -> Failure | None:
@@ -188,11 +212,17 @@ def _ends(output: str, count: int) -> list[str]:
 
 def _error_lines(lines: list[str]) -> list[str]:
     distinct = dict.fromkeys(line[:_LINE_LENGTH] for line in lines)
-    return [strip_escapes(line).strip() for line in distinct if _ERROR_WORD.search(line.lower())]
+    return [strip_escapes(line).strip() for line in distinct if _has_error_word(line)]
+
+
+@lru_cache(maxsize=4096)
+def _has_error_word(line: str) -> bool:
+    lower = line.lower()
+    return bool([word for word in _ERROR_WORDS if word in lower])
 
 
 def _tests_failed(output: str) -> bool:
-    return ("FAIL" in output or " fail" in output) and bool(_TESTS_FAILED.search(output))
+    return any(_TESTS_FAILED.search(line) for line in output.split("\n") if "FAIL" in line or " fail" in line)
 
 
 def _is_ordinary(output: str) -> bool:

@@ -16,6 +16,8 @@ MAX_LINE = 4000  # past this a line is a script or a here-document, and its star
 _WORD = r"""(?:[\w./:@%+,=*~^?-]++|'[^']*+'|"(?:[^"\\$`]++|\\.)*+")++"""
 _REDIRECT = r"(?: ++[12]?+>(?:&[12]|>?+ *+[\w./-]++))*+"
 _SIMPLE_COMMAND = re.compile(rf" *+({_WORD}(?: ++(?![12]>){_WORD})*+){_REDIRECT} *+(&&|\|\||[|;\n]|\Z)")
+_DOCUMENT = re.compile(r"""<<(?<!<<<)-? ?["']?([A-Z_]{2,30})["']?[^\n]{0,200}+\n""")
+_MAX_DOCUMENTS = 20
 _WORDS = re.compile(_WORD)
 _KEYWORDS = frozenset({"if", "for", "while", "until", "case", "function", "export", "local", "declare", "unset"})
 _NAME = re.compile(r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+)*")
@@ -80,8 +82,19 @@ def _head(program: str, arguments: tuple[str, ...]) -> str:
 @lru_cache(maxsize=2048)
 def commands(line: str) -> tuple[Command, ...]:
     """Redacted, since a secret is known by the words around it and these are about to be taken apart."""
-    line = redact(line)[:MAX_LINE].strip()
+    line = redact(_without_documents(line) if "<<" in line else line)[:MAX_LINE].strip()
     return _split(line) or _parsed(line)
+
+
+def _without_documents(line: str) -> str:
+    """The body of a here-document is most of a line's length, and says nothing of what it runs."""
+    kept, position = [], 0
+    while (opening := _DOCUMENT.search(line, position)) and len(kept) < _MAX_DOCUMENTS:
+        if (end := line.find(f"\n{opening[1]}", opening.end() - 1)) < 0:
+            break
+        kept.append(f"{line[position : opening.end()]}…")
+        position = end
+    return "".join((*kept, line[position:]))
 
 
 def _split(line: str) -> tuple[Command, ...]:

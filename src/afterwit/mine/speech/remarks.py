@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from afterwit.mine import wording
 from afterwit.mine.commands import steps
@@ -43,7 +44,7 @@ def _remarks(trail: Trail, event: Call | Message, text: str, place: str, start: 
         text = text.strip().partition("\n")[0].partition("```")[0]
         if len(text) > MAX_TYPED:
             return
-    found = [clause for clause in clauses(redact(text)) if 0 < len(clause.terms) <= MAX_TERMS][:MAX_CLAUSES]
+    found = list(islice(clauses(redact(text), MAX_TERMS), MAX_CLAUSES))
     # A question or a statement can only support what others asked for, and only if it is short.
     found = [c for c in found if c.mood != "other" or place == "objection" or 1 < len(c.terms) <= MAX_TERMS // 2]
     did = steps.outline(trail, trail.steps[start:end]) if found else ""

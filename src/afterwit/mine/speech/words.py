@@ -69,18 +69,18 @@ _LEAD_IN = re.compile(
     r"|from now on|how many times)(?![\w-])(?<!\bno(?= \w))[\s,.:;!—–-]*|[-*•>❯]\s+|\d{1,2}[.)]\s+)*",
     re.I,
 )
-_REMINDS = re.compile(r"\b(?:told you|i said|remember|reminder|last time|from now on|how many times)\b|^again\b", re.I)
+_REMINDS = re.compile(r"\b(?:told you|i said|remember|reminder|last time|from now on|how many times)\b|^again\b")
 _RULE = re.compile(
     r"^(?:don.?t|do not|never|always|stop \w+ing|avoid|prefer|use|only \w+|keep|make sure|ensure|be sure|no \w+"
     r"|stick)\b"
     r"|^(?:we|i|you|this \w+) (?:should |must )?(?:always|never|only|prefer|uses?|do(?:n.?t| not) (?:use|want))\b"
-    r"|, (?:not|never) \w|^you (?:forgot|keep)\b|\bplease (?:don.?t|stop)\b",
+    r"|^you (?:forgot|keep)\b|^please (?:don.?t|stop)\b",
     re.I,
 )
+_RULE_WITHIN = re.compile(r", (?:not|never) \w|please (?:don.?t|stop)\b")
 _WISH = re.compile(
     r"\b(?:should(?:n.?t)?|must|ha(?:s|ve) to|needs? to|instead|rather than|always|never)\b"
-    r"|\b(?:goes?|belongs?|lives?) in\b|^why (?:did|are|do) you\b|^you didn.?t\b",
-    re.I,
+    r"|\b(?:goes?|belongs?|lives?) in\b|^why (?:did|are|do) you\b|^you didn.?t\b"
 )
 _QUESTION = re.compile(r"do (?:we|you|i|they)\b|\w+ (?:is|are|fail\w*|was)\b", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
@@ -129,18 +129,20 @@ def terms_of(text: str) -> list[str]:
     return list(dict.fromkeys(terms))
 
 
-def clauses(message: str) -> Iterator[Clause]:
+def clauses(message: str, max_terms: int) -> Iterator[Clause]:
     for sentence in _SENTENCE_END.split(message):
-        prose = _NOT_PROSE.sub("…", sentence).strip()
-        reminds = bool(_REMINDS.search(prose))
+        prose = (_NOT_PROSE.sub("…", sentence) if any(map(sentence.__contains__, "`/[")) else sentence).strip()
         for text in _parts(_without_lead_in(prose)):
-            yield Clause(text, sentence.strip(), "rule" if reminds else _mood(text), tuple(terms_of(text)))
+            if 0 < len(terms := terms_of(text)) <= max_terms:
+                mood = "rule" if _REMINDS.search(prose.lower()) else _mood(text)
+                yield Clause(text, sentence.strip(), mood, tuple(terms))
 
 
 def _mood(text: str) -> Mood:
-    if _RULE.search(text):
+    lower = text.lower()
+    if _RULE.match(text) or _RULE_WITHIN.search(lower):
         return "rule"
-    if _WISH.search(text):
+    if _WISH.search(lower):
         return "wish"
     return "request" if is_order(text) and not _QUESTION.match(text) else "other"
 
