@@ -244,3 +244,7 @@ def test_a_flag_that_is_needed_only_under_a_variable_says_so():
     error = "fork/exec /tmp/cart.test: exec format error"
     sessions = times(3, fails("GOOS=plan9 go test ./cart", error), ok("GOOS=plan9 go test -c ./cart"))
     assert lesson(sessions).startswith("With `GOOS` set, pass `-c` to `go test`")
+
+
+def test_a_search_that_says_it_printed_nothing_is_no_failure():
+    assert mine(times(3, fails("grep -r till src", "(no output)"), ok("grep -r cart src"))) == []

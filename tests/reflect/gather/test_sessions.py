@@ -1,5 +1,7 @@
 """`afterwit sessions`: the summaries, which sessions are chosen, and what is remembered of them."""
 
+import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -10,7 +12,7 @@ import pytest
 from afterwit.hosts import HOSTS, PROGRAMS, reading
 from afterwit.reflect.gather import digesting
 from afterwit.session import OWN_CALL_MARK
-from tests.support.transcripts import START, read_lines, says, shell, user, write_lines, write_session
+from tests.support.transcripts import START, read_lines, says, shell, tool, user, write_lines, write_session
 
 DAY = 24 * 3600
 FAILS = shell("npm test", 'npm error Missing script: "test"', exit=1)
@@ -182,3 +184,26 @@ def test_help_imports_no_database_model_or_web_library():
     code = "import sys; from afterwit.cli import main; main(['--help']); main(['reflect', '-h']); print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, text=True).stdout
     assert not {"sqlite3", "psycopg", "pydantic_ai", "fastapi", "jinja2"} & set(printed.split())
+
+
+def test_a_gone_worktree_of_any_name_is_known_by_files_that_hold_the_repositorys_name(home, cli):
+    def work(folder, package):
+        paths = [f"{folder}/src/{package}/{name}.py" for name in ("cart", "till")]
+        write_session(
+            home, "claude", [STEPS[0], *(tool("Read", {"file_path": path}, "") for path in paths)], cwd=folder
+        )
+
+    for folder in ("/Users/ada/shop", "/Users/ada/shop", "/Users/ada/fix-the-cart"):
+        work(folder, "shop")
+    for folder in ("/Users/ada/app", "/Users/ada/blog"):
+        work(folder, "app")
+    assert [repo["sessions"] for repo in cli("reflect", "--sessions", "--json").json["repos"]] == [3, 1, 1]
+
+
+@pytest.mark.parametrize("folder", ["/Users/ada/my shop", "C:\\Users\\ada\\shop"])
+def test_a_folder_that_gemini_only_hashed_is_found_in_the_sessions_own_paths(home, cli, folder):
+    call = {"id": "1", "name": "read_file", "args": {"file_path": f"{folder}/a.py"}}
+    messages = [{"type": "user", "content": "Read it."}, {"type": "gemini", "toolCalls": [call]}]
+    chat = {"sessionId": "g1", "projectHash": hashlib.sha256(folder.encode()).hexdigest(), "messages": messages}
+    (home / "chat.json").write_text(json.dumps(chat, indent=2))
+    assert cli("sessions", "--from", home / "chat.json", "--json").json["sessions"][0]["project"] == folder

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ _TRAILER = re.compile(r"(?:Error: \(none\)$|(?:Exit Code|Signal|Background PIDs|
 _REJECTED = re.compile(r"User (?:denied|did not allow)", re.IGNORECASE)
 _DENIED = re.compile(r"denied by policy|requires user confirmation|blocked by (?:a )?(?:hook|policy)", re.IGNORECASE)
 _MACHINE = ("This is the Gemini CLI. We are setting up", "System: Please continue.")
+_ABSOLUTE = re.compile(rb'(?<=")(?:/|[A-Za-z]:\\\\)[^"\n]{1,300}+(?=")')
+MAX_PATHS = 50  # that are tried against the hash of a session's folder
 _ATTACHED = "--- Content from referenced files ---"
 
 
@@ -185,7 +188,20 @@ def _folder(path: Path, header: Record) -> str:
                 return read_text(folder.parent / ".project_root").strip()
     if header.directories:
         return header.directories[0]
-    return f"sha256:{header.projectHash}" if header.projectHash else ""
+    return _unhashed(header) or (f"sha256:{header.projectHash}" if header.projectHash else "")
+
+
+def _unhashed(header: Record) -> str:
+    """Early versions recorded only a hash of the folder, but their calls name files inside it."""
+    from hashlib import sha256
+
+    named = (found[0] for raw in header.messages[:MAX_PATHS] for found in _ABSOLUTE.finditer(bytes(raw)))
+    for path in islice(named, MAX_PATHS):
+        path = path.replace(b"\\\\", b"\\")
+        for folder in (path[: end.start()] for end in re.finditer(rb"[/\\]|\Z", path)):
+            if sha256(folder).hexdigest() == header.projectHash:
+                return folder.decode(errors="replace")
+    return ""
 
 
 def _response(result: Any) -> tuple[str, bool]:

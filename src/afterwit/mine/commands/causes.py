@@ -98,7 +98,8 @@ _ERROR_WORDS = (
     "exclude", "at most", "needed", "is a directory", "deprecated", "was replaced", "ignored by", "already",
 )  # fmt: skip
 _ORDINARY = re.compile(
-    r"=== RUN|^ok  \S|^E  +assert|AssertionError|panicked at|^panic:|\b\d+ passed\b|\t(?:fail|pending)\t|^Diff in "
+    r"=== RUN|^ok  \S|\[no test files\]"
+    r"|^E  +assert|AssertionError|panicked at|^panic:|\b\d+ passed\b|\t(?:fail|pending)\t|^Diff in "
     r"|^Found \d+ errors?|^(?:\S+ )?[^\s:]+\.\w+:\d+(?::\d+)?:? (?!\w*Warning)|\berror(?:\[E\d+\]| TS\d+| CS\d+)"
     r"|^ *--> \S+:\d+|^ +\d+:\d+ +error |^e: file:|COMPILATION ERROR|Compilation (?:error|failed)"
     r"|(?:Syntax|Name|Type|Key|Attribute|Index|JSONDecode|Indentation)Error"
@@ -114,7 +115,8 @@ _TEST_REASON = re.compile(
 # What wrappers print around the real message.
 _BANNER = re.compile(
     r"exit (?:code|status)|exited with|task failed|^warning|^hint|complete log|^make.*\*\*\*|ELIFECYCLE|^FAIL\b"
-    r"|^traceback|command failed|^at |^usage:|^raise |^throw |^\W*errors?\W*$|^[{\"#>$]|--help|^npm (?:error|ERR!)$",
+    r"|^traceback|command failed|^at |^usage:|^raise |^throw |^\W*errors?\W*$|^[{\"#>$]|--help|^npm (?:error|ERR!)$"
+    r"|^\(no output\)",
     re.I,
 )
 _LOUD = re.compile(

@@ -12,7 +12,6 @@ from afterwit.mine.candidate import (
     Sighting,
     by_key,
     keys_of,
-    projects_of,
     sessions_of,
     usual,
 )
@@ -96,9 +95,11 @@ def _can_be_taught(group: list[Sighting]) -> bool:
 
 
 def _by_projects(candidates: list[Candidate]) -> list[list[Candidate]]:
-    groups: dict[frozenset[str], list[Candidate]] = {}
+    """Each under the project where it is broken most."""
+    groups: dict[str, list[Candidate]] = {}
     for candidate in candidates:
-        groups.setdefault(frozenset(projects_of(candidate.sightings)), []).append(candidate)
+        project = wording.commonest(sighting.digest.project.key for sighting in candidate.sightings)
+        groups.setdefault(project, []).append(candidate)
     return list(groups.values())
 
 

@@ -11,6 +11,8 @@ from afterwit.session import Project
 SHARED_PATHS = 5
 SHARED_SHARE = 0.5
 DEEP = 2  # folders above the file
+# Fewer will do where they hold the repository's own name, unless every template has a folder of that name.
+_ANYONES_FOLDERS = frozenset("api app apps backend client core frontend lib main server src test tests ui web".split())
 COMMON_PROJECTS = 50  # a path that more projects than this have says nothing
 
 
@@ -51,7 +53,9 @@ def _original(
             return other
     deep = sorted(path for path in paths if path.count("/") >= DEEP)
     for other, count in Counter(other for path in deep for other in by_path.get(path, ())).most_common(1):
-        if count >= max(SHARED_PATHS, SHARED_SHARE * len(deep)):
+        is_named = sum(f"/{_name(other)}/" in path and other in by_path.get(path, ()) for path in deep) > 1
+        least = 0 if is_named and _name(other) not in _ANYONES_FOLDERS else SHARED_PATHS
+        if count >= max(least, SHARED_SHARE * len(deep)):
             return other
     return None
 
