@@ -10,6 +10,7 @@ from afterwit.assets import edits
 from afterwit.assets.formats import jsonc
 from afterwit.assets.steps import AddItem, Append, RemoveItem, RemoveKey, Replace, SetKey
 from afterwit.errors import ConflictError, RefusedError
+from tests.support.secrets import PLANTED
 
 SAVED = {
     "plain": lambda text: text.encode(),
@@ -153,3 +154,13 @@ def test_a_settings_file_that_cannot_take_the_edit_is_refused_by_name(tmp_path, 
     with pytest.raises(RefusedError, match=message) as refusal:
         edits.plan(tmp_path / name, AddItem(("a", "b"), 1))
     assert str(tmp_path / name) in str(refusal.value)
+
+
+@pytest.mark.parametrize("planted", PLANTED, ids=lambda planted: planted.kind)
+def test_no_diff_shows_a_secret_that_is_added_removed_changed_or_near(planted):
+    text = f"{planted.text}\n".encode()
+    changed = text.replace(planted.secret.encode(), planted.secret[:-1].encode() + b"3")
+    for before, after in ((None, text), (text, None), (text, text + b"more\n"), (text, changed)):
+        shown = edits.diff("a.md", before, after)
+        assert shown.count("\n") > 2
+        assert planted.secret[:8] not in shown

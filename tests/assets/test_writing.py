@@ -72,6 +72,8 @@ def test_a_disk_that_fills_at_any_write_leaves_the_old_files_and_no_change(store
             break
         except AfterwitError as error:
             assert "No space left on device" in str(error)
+            is_untouched = tree(project) == {"a.md": b"- a\n", "b.md": b"- b\n"}
+            assert ("Nothing was changed." if is_untouched else "could not be put back") in str(error)
         assert (project / "a.md").read_text() in ("- a\n", "- a\n- new\n")
         gate.settle(store)
         assert (everything_in(project), journal.changes(store)) == (before, [])

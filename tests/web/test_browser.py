@@ -39,6 +39,7 @@ def test_a_finding_is_reworded_applied_and_undone(page, home, project):
     press(page, "Reflect")
     press(page, "Apply")
     expect(page.get_by_text("Applied", exact=True)).to_be_visible()
+    expect(page.locator("#toast")).to_contain_text("restart Claude Code")
     assert "pnpm test" in rules.read_text()
     press(page, "Undo")
     page.get_by_role("link", name="Edit").wait_for()
@@ -178,6 +179,7 @@ def test_every_page_fits_its_width_loads_nothing_foreign_and_passes_axe(
 
 
 def test_the_html_report_is_styled_and_stands_alone(page, cli, home, project):
+    page.goto("about:blank")  # or the timeline would fetch the new run
     scenes.sessions_with_friction(home, project, error=f'npm error Missing script: "test" {scenes.MARKUP}')
     file = home / "report.html"
     file.write_text(cli("reflect", "--format", "html").out, encoding="ascii")

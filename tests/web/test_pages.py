@@ -65,6 +65,22 @@ def test_the_turns_around_a_quote_hold_no_secret_and_outlive_no_transcript(porta
     assert portal.get(address).json()["turns"] == []
 
 
+def test_no_page_or_list_shows_a_secret_from_a_transcript_or_a_skill(portal, home, project):
+    secrets = "\n".join(planted.text for planted in PLANTED)
+    scenes.sessions_with_friction(home, project, secrets, f'npm error Missing script: "test"\n{secrets}')
+    (project / "AGENTS.md").write_text(f"{secrets}\n")
+    finding = portal.post("/api/reflect").json()["findings"][0]["id"]
+    answers = [portal.get(f"{api}/proposals/{finding}") for api in ("", "/api")]
+    answers += [portal.post(f"/api/proposals/{finding}/apply")]
+    answers += [portal.post("/api/skills", json={"name": "keys", "description": PLANTED[0].text, "body": secrets})]
+    paths = ["/findings", f"/findings/{finding}", f"/findings/{finding}/evidence/0", "/impact", "/skills", "/changes"]
+    paths += [f"/changes/{answer.json()['change']['id']}" for answer in answers[2:]]
+    answers += [portal.get(api + path) for path in paths for api in ("", "/api")] + [portal.get("/skills/default/keys")]
+    for answer in answers:
+        assert answer.is_success, answer.url
+        assert [planted.kind for planted in PLANTED if planted.secret in answer.text] == [], answer.url
+
+
 def test_the_html_report_needs_no_web_framework(home, project):
     scenes.sessions_with_friction(home, project)
     script = (

@@ -1,5 +1,7 @@
 """Finds the skills that a caller reaches: by name, by page, by search, and as an index for a prompt."""
 
+from difflib import get_close_matches
+
 from afterwit.assets import indexing, storages, terms
 from afterwit.assets.records import Caller
 from afterwit.errors import NotFoundError, RefusedError
@@ -9,6 +11,7 @@ from afterwit.store.skills import Skill
 
 DEFAULT_RESULTS, MAX_RESULTS = 10, 20  # results go into a prompt
 MAX_QUERY_TERMS = 32
+NEAREST = 3
 BYTES_PER_TOKEN = 4
 INDEX_DESCRIPTION = 200  # characters of one description, so that a wordy skill does not crowd out the rest
 
@@ -24,9 +27,11 @@ def find(store: Store, caller: Caller, name: str, storage: str = "") -> Skill:
         raise RefusedError(f"Several storages have {name}. Say which: {', '.join(skill.id for skill in found)}.")
     if found:
         return found[0]
-    near = ", ".join(skill.name for skill in search(store, caller, name, 3))
+    near = [skill.name for skill in search(store, caller, name, NEAREST)]
+    near = near or get_close_matches(name[:80], {skill.name for skill in every(store, caller)}, NEAREST)
+    listing = "`afterwit skills list` shows them." if caller.origin == "user" else "List the skills."
     raise NotFoundError(
-        f"There is no skill {name[:80]!r}. " + (f"The nearest: {near}." if near else "List the skills.")
+        f"There is no skill {name[:80]!r}. " + (f"The nearest: {', '.join(near)}." if near else listing)
     )
 
 

@@ -80,9 +80,10 @@ def diff(target: str, before: bytes | None, after: bytes | None) -> str:
     old_lines, new_lines = text.lines_of(old), text.lines_of(new)
     if sum(map(len, set(old_lines) ^ set(new_lines))) > MAX_DIFF_BYTES:
         return f"{head}Too long to show: {len(old_lines)} lines before, {len(new_lines)} after\n"
-    lines = list(unified_diff(old_lines, new_lines))[2:]
+    # Whole texts are redacted, since a hunk can cut a secret off from the name that gives it away.
+    lines = list(unified_diff(text.lines_of(redact(old)), text.lines_of(redact(new))))[2:]
     body = "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
-    return head + redact(body)
+    return head + (body or ("Only a secret, or how it is saved, differs\n" if old or new else "Empty file\n"))
 
 
 def wording_of(proposal: Proposal) -> str:

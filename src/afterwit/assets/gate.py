@@ -27,6 +27,7 @@ def apply(
             proposals.mark(store, proposal.id, "applied")
             return Outcome("unchanged", f"Nothing to change: {proposal.target} is already so.")
         if reason := ownership.reason_to_wait(store, proposal, caller):
+            validation.check_can_wait(plans)
             return _waiting(proposals.save(store, proposal, key), reason)
         change = Change(
             **subject_of(proposal),

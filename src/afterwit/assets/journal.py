@@ -60,9 +60,14 @@ def lessons(store: Store) -> list[Change]:
     return [_change(row) for row in sorted(rows, key=lambda row: row["seq"])]
 
 
+def of_run(store: Store, run: str, *, standing: bool = False) -> list[Change]:
+    """All that it wrote, or proposed and a person applied. Newest first."""
+    return changes(store, run=run, standing=standing, limit=2**31 - 1)
+
+
 def observed(store: Store, run: str) -> tuple[list[dict[str, Any]], list[str]]:
     """What a run wrote and proposed, and the skills that it changed."""
-    written = changes(store, run=run, limit=10_000)[::-1]
+    written = of_run(store, run)[::-1]
     applied = {change.proposal for change in written}
     actions = [_action(change, "applied", change.path) for change in written]
     actions += [_action(one, "waiting", one.target) for one in proposals.of_run(store, run) if one.id not in applied]

@@ -12,7 +12,7 @@ from afterwit.assets.checks import ownership
 from afterwit.assets.checks.validation import TELLING_TERMS
 from afterwit.assets.formats import skillfile
 from afterwit.assets.records import USER, Caller, Change, Edit, Lesson, Outcome, Proposal
-from afterwit.assets.steps import Delete, Replace, Step, Write
+from afterwit.assets.steps import Delete, Replace, Step, Write, WriteBytes
 from afterwit.errors import ConflictError, NotFoundError, RefusedError
 from afterwit.files import decode
 from afterwit.redact import redact
@@ -31,6 +31,7 @@ class View(msgspec.Struct, frozen=True):
     hash: str
     files: list[str]  # besides SKILL.md
     folder: str
+    is_binary: bool  # `text` then only says so
 
 
 def manage(
@@ -44,6 +45,7 @@ def manage(
     body: str = "",
     content: str = "",
     path: str = "",
+    copy: skillfolder.File | None = None,
     old: str = "",
     new: str = "",
     absorbed_into: str = "",
@@ -53,7 +55,10 @@ def manage(
     key: str = "",
     dry_run: bool = False,
 ) -> Outcome:
-    """`content` is a whole file; `description` and `body` are the parts of SKILL.md, of which `edit` needs one."""
+    """`content` is a whole file's text, and `copy` a support file's exact bytes.
+
+    `description` and `body` are the parts of SKILL.md, of which `edit` needs one.
+    """
     if action not in get_args(Action):
         raise RefusedError(f"There is no action {action!r}. Use one of: {', '.join(get_args(Action))}.")
     if earlier := gate.repeated(store, key):
@@ -71,7 +76,7 @@ def manage(
             target, before = _file_to_change(store, skill, action, path, base_hash)
             if action == "edit" and not content:
                 content = skillfile.revised(decode(before or b""), skill.name, description, body)
-            edit = edits.planned(target, before, [_step(action, content, old, new)]).edit
+            edit = edits.planned(target, before, [WriteBytes(*copy) if copy else _step(action, content, old, new)]).edit
             what = f"skill {skill.name}" if path == skillfile.NAME else f"{path} of skill {skill.name}"
             proposal = _proposal(skill, action, f"{_VERBS[action]} {what}", [edit], new or content, f"{path} {old}")
         topic = f"{proposal.storage} {lesson.finding} {path}" if lesson else proposal.topic
@@ -96,10 +101,11 @@ def view(store: Store, caller: Caller, name: str, path: str = "", storage: str =
     if counts:
         ledger.count_read(store, skill, time.time())
     ownership.note_seen(store, caller, target, targets.hash_of(content))
-    text = f"(a binary file of {len(content):,} bytes)" if "\0" in decode(content) else decode(content)
+    is_binary = "\0" in decode(content)
+    text = f"(a binary file of {len(content):,} bytes)" if is_binary else decode(content)
     text = redact(text) if caller.origin == "agent" else text
     skill = ledger.get(store, skill.storage, skill.name) or skill
-    return View(skill, text, targets.hash_of(content), files, skillfolder.of(store, skill))
+    return View(skill, text, targets.hash_of(content), files, skillfolder.of(store, skill), is_binary)
 
 
 def files(store: Store, skill: Skill) -> dict[str, bytes]:

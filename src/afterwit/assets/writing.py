@@ -63,21 +63,32 @@ def write(store: Store, change: Change, plans: Sequence[Planned], key: str) -> N
         for file, plan in pairs:
             _write_one(store, file, plan)
         _finish(store, change)
-    except BaseException:
-        if not targets.in_database(change.path):  # there, the transaction rolls back
-            with suppress(AfterwitError, OSError):  # the row stays open, for the next start to settle
-                _roll_back(store, change)
+    except BaseException as error:
+        if targets.in_database(change.path):  # there, the transaction rolls back
+            raise
+        with suppress(AfterwitError, OSError):  # the row stays open, for the next start to settle
+            _roll_back(store, change)
+        if isinstance(error, AfterwitError):
+            raise type(error)(f"{error} {_aftermath(store, change)}") from error
         raise
 
 
 def _write_one(store: Store, file: Written, plan: Planned) -> None:
     if targets.hash_of(targets.read(store, file.real)) != file.before:
-        raise ConflictError(f"{file.target} changed while it was being written. Nothing was changed: try again.")
+        raise ConflictError(f"{file.target} changed while it was being written. Try again.")
     try:
         if file.before != file.after:
             targets.write(store, file.real, plan.after, plan.mode)
     except OSError as error:
-        raise AfterwitError(f"Cannot write {file.target}: {error.strerror}. Nothing was changed.") from error
+        raise AfterwitError(f"Cannot write {file.target}: {error.strerror}.") from error
+
+
+def _aftermath(store: Store, change: Change) -> str:
+    """Putting a file back takes room too, which a full disk may not have."""
+    for file in change.files:
+        if file.before != file.after == targets.hash_of(targets.read(store, file.real)):
+            return f"{file.target} was written and could not be put back. `afterwit doctor` will settle that."
+    return "Nothing was changed."
 
 
 def _finish(store: Store, change: Change) -> None:

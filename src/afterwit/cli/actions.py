@@ -1,7 +1,6 @@
 """What `skills`, `memory` and `storage` share: actions under one command, and whom they act for."""
 
 import argparse
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from afterwit.assets import gate
 from afterwit.assets.records import Caller
 from afterwit.cli.terminal import add_json_flag
 from afterwit.config import Settings
-from afterwit.files import decode, read_text
 from afterwit.hosts.projects import project_at
 from afterwit.store import Store, open_store
 
@@ -47,8 +45,3 @@ def project_key(name: str) -> str:
     """`.` or a path is that checkout's project. Anything else is a name that a library's caller gave."""
     is_path = name.startswith((".", "~")) or Path(name).is_absolute()
     return project_at(Path(name).expanduser().resolve()).key if is_path else name
-
-
-def text_from(source: str) -> str:
-    """A file's text, or with `-`, standard input's."""
-    return decode(sys.stdin.buffer.read()) if source == "-" else read_text(Path(source))

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TextIO
 
 from afterwit import config
-from afterwit.assets import edits, gate, proposals
+from afterwit.assets import edits, gate, journal, proposals
 from afterwit.assets.records import Change, Proposal
-from afterwit.cli.diffs import brief, narration, restart_notice, show_proposal
+from afterwit.assets.restart import restart_notice
+from afterwit.cli.diffs import brief, narration, show_proposal
 from afterwit.cli.editor import edited
 from afterwit.cli.terminal import add_json_flag, is_interactive, print_json, say, warn
 from afterwit.errors import AfterwitError, UsageError
@@ -147,6 +148,13 @@ def _conclude(this: _Round) -> None:
         )
     if this.changes:
         lines.append(restart_notice(host for change in this.changes for host in change.hosts))
-        lines.append(f"To take it back: afterwit undo {' '.join(change.id for change in this.changes)}")
+        lines.append(f"To take it back: afterwit undo {_name_for(this.store, this.changes)}")
     if lines:
         say("\n" + "\n".join(filter(None, lines)), file=this.out)
+
+
+def _name_for(store: Store, changes: list[Change]) -> str:
+    """Their run, if that names these changes and no other."""
+    ids, run = [change.id for change in changes], changes[0].run
+    is_whole_run = run and ids[1:] and {change.id for change in journal.of_run(store, run, standing=True)} == set(ids)
+    return run if is_whole_run else " ".join(ids)

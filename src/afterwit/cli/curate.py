@@ -7,9 +7,9 @@ from pathlib import Path
 from afterwit import config
 from afterwit.assets import catalog
 from afterwit.assets.records import USER
-from afterwit.cli.selection import gather_aloud
+from afterwit.cli.selection import progress_bar
 from afterwit.cli.terminal import add_json_flag, print_json, say, warn
-from afterwit.reflect.gather import Selection
+from afterwit.reflect.gather import Selection, gather
 from afterwit.store import open_store
 from afterwit.upkeep.skills import curation
 
@@ -25,7 +25,10 @@ def run(args: argparse.Namespace) -> int:
     with open_store(settings) as store:
         if catalog.count(store, USER):  # a use in any host counts, so read their sessions first
             days = max(agent.curation.archive_days for agent in (settings.defaults, *settings.agents.values()))
-            gather_aloud(store, Selection(last=None, since=max(0, time.time() - days * curation.DAY)))
+            with progress_bar() as progress:
+                read = gather(store, Selection(last=None, since=max(0, time.time() - days * curation.DAY)), progress)
+            for notice in read.notices if read.skipped else ():  # having no host is no news here
+                warn(notice)
         done = curation.curate(store, settings, args.agent, dry_run=args.dry_run)
     if args.json:
         print_json(done)

@@ -2,12 +2,11 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
 from typing import TextIO
 
-from afterwit import hosts
 from afterwit.assets import targets
 from afterwit.assets.records import Change, Outcome, Proposal
+from afterwit.assets.restart import restart_notice as restart_notice
 from afterwit.cli.terminal import Style, print_json, say
 from afterwit.session import timestamp
 
@@ -57,12 +56,3 @@ def show_outcome(args: argparse.Namespace, outcome: Outcome) -> int:
 def narration(args: argparse.Namespace) -> TextIO:
     """Where words go: with `--json`, standard output holds the object alone."""
     return sys.stderr if args.json else sys.stdout
-
-
-def restart_notice(concerned: Iterable[str]) -> str:
-    """Empty if no agent program is concerned."""
-    wanted = set(concerned)
-    names = [name for host, name in hosts.PROGRAMS.items() if host in wanted]
-    return "\n".join(
-        f"This should apply on the next {name} run; restart {name} if you need it immediately." for name in names
-    )

@@ -6,7 +6,7 @@ from afterwit.assets import memory, storages
 from afterwit.cli.actions import actions_of, person, project_key
 from afterwit.cli.actions import run as run
 from afterwit.cli.diffs import show_outcome
-from afterwit.cli.terminal import print_json, say
+from afterwit.cli.terminal import print_json, say, warn
 from afterwit.config import Settings
 from afterwit.errors import UsageError
 from afterwit.store import Store
@@ -58,6 +58,8 @@ def _write(store: Store, settings: Settings, args: argparse.Namespace) -> int:
     agents = [args.agent] if args.agent else _agents(store) or [storages.DEFAULT]
     if len(agents) > 1:
         raise UsageError(f"Say whose memory, with --agent: {', '.join(agents)}.")
+    if not args.agent and agents == [storages.DEFAULT]:
+        warn("Only an agent named `default` reads these notes. `--agent NAME` writes another's, such as a host's.")
     caller = person(settings, agents[0], args.project, args.user or "")
     scope: memory.Scope = args.scope or ("project" if args.project and not args.user else "user")
     return show_outcome(args, memory.write(store, caller, args.verb, scope, args.text, args.old))

@@ -1,19 +1,23 @@
 """`afterwit skills`: lists, writes and looks after the skills in storages."""
 
 import argparse
+import stat
+import sys
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from afterwit.assets import catalog, journal, skills, storages
+from afterwit.assets import catalog, journal, skillfolder, skills, storages
 from afterwit.assets.formats import skillfile
-from afterwit.cli.actions import Action, actions_of, person, text_from
+from afterwit.cli.actions import Action, actions_of, person
 from afterwit.cli.actions import run as run
 from afterwit.cli.diffs import narration, show_outcome
 from afterwit.cli.editor import edited
 from afterwit.cli.terminal import is_interactive, print_json, say, warn
 from afterwit.config import Settings
-from afterwit.errors import NotFoundError, RefusedError, UsageError
+from afterwit.errors import AfterwitError, NotFoundError, RefusedError, UsageError
+from afterwit.files import decode
 from afterwit.redact import redact
 from afterwit.session import timestamp
 from afterwit.store import Store
@@ -21,6 +25,7 @@ from afterwit.store.skills import Skill
 from afterwit.upkeep.skills import curation, snapshots
 
 HISTORY_SHOWN = 5
+EXECUTABLE = 0o755
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -105,8 +110,10 @@ def _write(store: Store, settings: Settings, args: argparse.Namespace) -> int:
     if args.verb == "create":
         skillfile.check_name(name)
     is_whole = args.description and args.body if args.verb == "create" else args.description or args.body
+    if args.file and action == "write_file":
+        return show_outcome(args, skills.manage(store, caller, action, name, copy=_file(args.file), **given))
     if args.file or is_whole or args.remove:
-        content = text_from(args.file) if args.file else args.body if args.path else ""
+        content = decode(_file(args.file)[0]) if args.file else args.body if args.path else ""
         given |= {"content": content, "description": args.description, "body": args.body}
         return show_outcome(args, skills.manage(store, caller, action, name, **given))
     if not is_interactive():
@@ -116,6 +123,8 @@ def _write(store: Store, settings: Settings, args: argparse.Namespace) -> int:
         view = skills.view(store, caller, name, storage=given["storage"], counts=False)
         if args.path in view.files:
             view = skills.view(store, caller, name, args.path, given["storage"], counts=False)
+        if view.is_binary:
+            raise UsageError(f"{args.path} is not text. Replace it with --file.")
         text, given["base_hash"] = (view.text, view.hash) if args.path in ("", *view.files) else ("", "")
     while (written := edited(text, skillfile.NAME)) != text:
         try:
@@ -125,6 +134,16 @@ def _write(store: Store, settings: Settings, args: argparse.Namespace) -> int:
             input("Press Enter to edit it again. Leave it as it is to give up. ")
     say("The text is unchanged, so nothing was written.", file=narration(args))
     return 0
+
+
+def _file(source: str) -> skillfolder.File:
+    """With `-`, standard input. A script stays executable."""
+    if source == "-":
+        return sys.stdin.buffer.read(), None
+    try:
+        return Path(source).read_bytes(), EXECUTABLE if Path(source).stat().st_mode & stat.S_IXUSR else None
+    except OSError as error:
+        raise AfterwitError(f"Cannot read {source}: {error.strerror}.") from error
 
 
 def _pin(store: Store, settings: Settings, args: argparse.Namespace) -> int:

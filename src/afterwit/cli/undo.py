@@ -5,14 +5,17 @@ import argparse
 from afterwit import config
 from afterwit.assets import gate, journal, undo
 from afterwit.assets.records import Change
-from afterwit.cli.diffs import brief, narration, restart_notice, show_diff
+from afterwit.assets.restart import restart_notice
+from afterwit.cli.diffs import brief, narration, show_diff
 from afterwit.cli.terminal import add_json_flag, print_json, say, warn
-from afterwit.errors import AfterwitError
-from afterwit.store import Store, open_store
+from afterwit.errors import AfterwitError, NotFoundError
+from afterwit.store import Store, open_store, runs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("ids", nargs="*", metavar="CHANGE", help="changes or trials (default: the latest in force)")
+    parser.add_argument(
+        "ids", nargs="*", metavar="CHANGE", help="changes, runs or trials (default: the latest in force)"
+    )
     parser.add_argument("--dry-run", action="store_true", help="show the diffs, and write nothing")
     add_json_flag(parser)
 
@@ -44,10 +47,22 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _chosen(store: Store, ids: list[str]) -> list[Change]:
-    """Newest first, since a later change can rest on an earlier one. A finding stands for its lesson."""
-    lessons = {change.lesson.finding: change.id for change in journal.lessons(store) if change.lesson}
-    changes = [journal.get(store, name) for name in dict.fromkeys(lessons.get(name, name) for name in ids)]
-    return sorted(changes, key=lambda change: change.time, reverse=True)
+    """Newest first, since a later change can rest on an earlier one."""
+    changes = {change.id: change for name in ids for change in _named(store, name)}
+    return sorted(changes.values(), key=lambda change: change.time, reverse=True)
+
+
+def _named(store: Store, name: str) -> list[Change]:
+    """A finding stands for its lesson, and a run for all that came of it."""
+    if name.startswith("r_"):
+        found = journal.of_run(store, runs.get(store, name).id, standing=True)
+    elif name.startswith("f_"):
+        found = [change for change in journal.lessons(store) if change.lesson and change.lesson.finding == name]
+    else:
+        return [journal.get(store, name)]
+    if not found:
+        raise NotFoundError(f"No change that came of {name} is in force. `afterwit log` lists the changes.")
+    return found
 
 
 def _take_back(store: Store, change: Change, args: argparse.Namespace) -> list[Change]:

@@ -48,7 +48,8 @@ class RecordRoute(APIRoute):
             return Response(content, self.status_code or 200, media_type="application/json")
 
         encoded.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
-        super().__init__(path, encoded, **{**options, "response_model": None, "operation_id": endpoint.__name__})
+        options.update(response_model=None, operation_id=endpoint.__name__)
+        super().__init__(path, encoded, **options)
 
     async def _decode(self, request: Request) -> Any:
         raw = await request.body() or b"{}"

@@ -11,6 +11,7 @@ from afterwit.assets.formats import keys, skillfile, text
 from afterwit.assets.records import Caller, Proposal
 from afterwit.errors import RefusedError
 from afterwit.files import decode
+from afterwit.redact import redact, strip_escapes
 from afterwit.store import Store
 
 MAX_SKILL_BYTES = 100 * 1024
@@ -47,6 +48,18 @@ def check(store: Store, proposal: Proposal, caller: Caller, plans: Sequence[Plan
             screening.check_wording(new, old)
         if proposal.origin == "agent" and proposal.action == "create" and proposal.storage:
             _check_distinct(store, caller, proposal, skillfile.parse(new))
+
+
+def check_can_wait(plans: Sequence[Planned]) -> None:
+    """A waiting proposal is a row in the database, where a secret from a person's file must not be copied."""
+    for plan in plans:
+        if edits.is_whole(plan.edit.steps) and not targets.in_database(plan.edit.target):
+            content = strip_escapes(decode(plan.after or b""))
+            if redact(content) != content:
+                raise RefusedError(
+                    f"{PurePath(plan.edit.target).name} holds a secret, so only the user can rewrite or move it whole. "
+                    "Patch the part that is wrong instead."
+                )
 
 
 def _check_size(plan: Planned, limit: int, remedy: str) -> None:

@@ -1,6 +1,7 @@
 """Chooses the instruction files that carry a rule to some hosts, in one project or for the user."""
 
 import os
+import re
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +11,13 @@ from msgspec import Struct
 from afterwit.assets.inventory import instruction_files
 from afterwit.assets.records import Bounds
 from afterwit.hosts import PROGRAMS
-from afterwit.hosts.documents import is_file, is_folder
+from afterwit.hosts.documents import is_file, is_folder, text_of
 from afterwit.hosts.layout import OTHER_AGENTS, Layout, Setting, Text, layout
 
 SHARED_FILE = "AGENTS.md"  # the one that most hosts read
 # Room for the heading and blank lines that may go in with a rule, and for CRLF line ends.
 _HEADROOM = 64
+_GENERATED = re.compile(r"\s*+<!--[^>]{0,200}?\b(?:(?:auto-?)?generated (?:by|from)|do not edit)\b", re.IGNORECASE)
 
 
 class Choice(Struct, frozen=True):
@@ -58,7 +60,7 @@ class Site:
         return {
             path: [host for host in loaded if path.resolve() in loaded[host]]
             for path in sorted(filter(is_file, dict.fromkeys(named)), key=Path.is_symlink)
-            if ".local." not in path.name and (not self.project or path.is_relative_to(self.project))
+            if _takes_rules(path) and (not self.project or path.is_relative_to(self.project))
         }
 
     def _existing(self, rule: str, waiting: list[str]) -> Choice | None:
@@ -76,7 +78,7 @@ class Site:
         for path in [*shared, own] if len(self._in_use) > 1 else [own, *shared]:
             readers = [name for name, places in self.layouts.items() if _would_load(places, path)]
             bounds = self.bounds_of(path)
-            if host in readers and not any(is_file(Path(name)) for name in (path, *bounds.hides)):
+            if host in readers and not any(map(is_file, (path, *map(Path, bounds.hides)))):
                 return Choice(readers, [Text(path, rule)], bounds)
         return None
 
@@ -94,6 +96,13 @@ class Site:
     def _guarded(self) -> list[str]:
         """The hosts from which no file may be hidden: those in use, and those set up on this machine."""
         return [host for host in PROGRAMS if host in self._in_use or is_folder(self.layouts[host].user_root())]
+
+
+def _takes_rules(path: Path) -> bool:
+    """Not one person's file, one that a tool will write anew, or a link that git has checked out as text."""
+    text = text_of(path)
+    is_link = not text.endswith("\n") and text.endswith(".md") and is_file(path.parent / text)
+    return not (".local." in path.name or is_link or _GENERATED.match(text))
 
 
 def _would_load(places: Layout, path: Path) -> bool:

@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from afterwit.assets import edits, proposals
+from afterwit.assets.checks import screening
 from afterwit.assets.formats import skillfile
 from afterwit.assets.inventory import PLAYBOOKS, USER_PLAYBOOKS
 from afterwit.assets.records import Bounds, Edit, Lesson, Proposal
@@ -72,6 +73,7 @@ class Placer:
         """Raises `RefusedError`, with the reason, if the draft has no place or is there already."""
         if not (draft := finding.draft):
             raise RefusedError("The sessions show no fix to write down.")
+        _screen(draft)
         plan = self._plan(draft, finding)
         if not (planned := plan.edits(self._folders)):
             raise RefusedError(f"It is already in {', '.join(short_path(str(path)) for path in plan.steps)}.")
@@ -178,6 +180,15 @@ class Placer:
                 raise RefusedError(f"{short_path(str(file.path))} already has the name {draft.name}: use or extend it.")
             self._claimed.add(file.path)
         plan.take(choices, whole=True)
+
+
+def _screen(draft: Draft) -> None:
+    """A draft quotes transcripts, so it is held to what an agent may write, though a person applies it."""
+    earlier = "\n".join(correction.old for correction in draft.corrections)
+    for text in (draft.text, draft.description, *(correction.new for correction in draft.corrections)):
+        screening.check_wording(text, earlier)
+        if not earlier:  # a corrected line is the user's own, but for a path or a command
+            screening.check_characters(text)
 
 
 def _put_rule(plan: _Plan, site: Site, text: str, agent: str, hosts: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from afterwit.assets import journal, undo
 from afterwit.assets.records import Change, Outcome, Proposal
+from afterwit.assets.restart import restart_notice
 from afterwit.errors import NotFoundError
 from afterwit.session import timestamp
 from afterwit.web.access import Access, Reader, Writer
@@ -57,7 +58,9 @@ class Done(Struct):
     def of(cls, outcome: Outcome) -> Self:
         if not (change := outcome.change):
             return cls(outcome.message)
-        return cls(f"{change.title.rstrip('.')}.", ShownChange.of(change))
+        # A lesson's title names the friction, which would not say that anything was done.
+        what = "Applied" if change.lesson and not change.storage else change.title.rstrip(".")
+        return cls(f"{what}. {restart_notice(change.hosts)}".strip(), ShownChange.of(change))
 
 
 class Preview(Struct):

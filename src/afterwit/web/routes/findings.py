@@ -125,4 +125,4 @@ def _paged(report: Report | None, verdict: Verdict | None, offset: int, limit: i
 
 def _sees(access: Access, finding: Reported) -> bool:
     """Its quotes come from every one of its projects."""
-    return all(map(access.principal.sees_project, finding.project_keys or [None]))
+    return all(map(access.principal.sees_project, finding.project_keys or [""]))

@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from afterwit.assets import memory, storages
 from afterwit.errors import NotFoundError
+from afterwit.store import timeline
 from afterwit.web.access import Access, Reader, Writer
 from afterwit.web.api import Body, Limit, Offset, json_router, page_router, window
 from afterwit.web.page import page
@@ -55,7 +56,9 @@ def write_memory(access: Writer, body: NoteEdit) -> Done:
 
 @pages.get("/memory")
 def memory_page(access: Reader, agent: str = "", offset: Offset = 0) -> HTMLResponse:
-    return page(access, "skills/memory.html", "Skills", listed=list_memory(access, agent, offset), offset=offset)
+    listed = list_memory(access, agent, offset)
+    projects = filter(access.principal.sees_project, timeline.names(access.store, "project"))
+    return page(access, "skills/memory.html", "Skills", listed=listed, offset=offset, projects=projects)
 
 
 def _agents(access: Access) -> list[str]:

@@ -66,6 +66,7 @@ def settings_page(access: Operator, agent: str = "") -> HTMLResponse:
         spelt={criterion["id"]: criterion for criterion in spelt},
         agents=sorted(filter(None, agents)),
         storages=every,
+        projects=timeline.names(access.store, "project"),
         path=str(access.settings.path),
         model=access.settings.for_agent(agent).model,
     )

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Query
 from fastapi.responses import HTMLResponse
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from afterwit.assets import catalog, skills, storages
 from afterwit.assets.formats import skillfile
@@ -37,6 +37,7 @@ class SkillText(Struct):
     file: str
     content: str
     hash: str  # the `base_hash` of an edit
+    is_binary: bool  # `content` then only says so
 
 
 class NewSkill(Body, frozen=True):
@@ -98,7 +99,7 @@ def get_skill(access: Reader, storage: str, name: str, file: str = skillfile.NAM
             raise NotFoundError(f"{name} has no such file. Its own page lists them.")
         view = read(file)
     content = view.text if access.principal.has("write") else redact(view.text)
-    return SkillText(view.skill, [skillfile.NAME, *view.files], file, content, view.hash)
+    return SkillText(view.skill, [skillfile.NAME, *view.files], file, content, view.hash, view.is_binary)
 
 
 @api.put("/skills/{storage}/{name}")
@@ -115,7 +116,7 @@ def check_skill_file(access: Writer, storage: str, name: str, body: FileEdit) ->
 
 @api.post("/skills/{storage}/{name}/remove-file")
 def remove_skill_file(access: Writer, storage: str, name: str, body: FileVersion) -> Done:
-    version = {"storage": storage, "path": body.file, "base_hash": body.base_hash}
+    version: dict[str, Any] = {"storage": storage, "path": body.file, "base_hash": body.base_hash}
     return Done.of(skills.manage(access.store, access.caller(), "remove_file", name, **version))
 
 
@@ -177,14 +178,13 @@ def edit_skill_page(access: Writer, storage: str, name: str, file: str = "") -> 
 
 
 def _create(access: Access, new: NewSkill, dry_run: bool = False) -> Outcome:
-    parts = {"storage": new.storage, "description": new.description, "body": new.body, "content": new.content}
-    return skills.manage(access.store, access.caller(), "create", new.name, dry_run=dry_run, **parts)
+    return skills.manage(access.store, access.caller(), "create", dry_run=dry_run, **structs.asdict(new))
 
 
 def _write(access: Access, storage: str, name: str, edit: FileEdit, dry_run: bool = False) -> Outcome:
     action: skills.Action = "edit" if edit.file == skillfile.NAME else "write_file"
-    parts = {"storage": storage, "path": edit.file, "content": edit.content, "base_hash": edit.base_hash}
-    return skills.manage(access.store, access.caller(), action, name, dry_run=dry_run, **parts)
+    parts: dict[str, Any] = {"path": edit.file, "content": edit.content, "base_hash": edit.base_hash}
+    return skills.manage(access.store, access.caller(), action, name, storage=storage, dry_run=dry_run, **parts)
 
 
 def _dry(write: Callable[[bool], Outcome]) -> Preview:
