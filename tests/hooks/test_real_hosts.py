@@ -1,17 +1,20 @@
 """The whole circle, with the real agent programs."""
 
 import json
+import os
 import re
+import time
 
 import pytest
 
 from afterwit import config
 from afterwit.hooks.spool import read, waiting
 from afterwit.mcp.server import TOOLS
-from afterwit.store import trials
+from afterwit.store import runs, trials
 from tests.hooks.calling import SKILLS, add_many_skills, await_worker, spool
-from tests.support.lab import SCRIPT
+from tests.support.lab import SCRIPT, wait_until
 from tests.support.lab.settings import URL
+from tests.support.lab.terminal import Terminal
 
 pytestmark = pytest.mark.hosts
 
@@ -23,6 +26,17 @@ FLAGS = {"codex": "--dangerously-bypass-hook-trust"}
 API_MODEL = f'model = "openai:mock"\nbase_url = "{URL}/v1"'
 EVERY_TURN = "[persistence]\ninterval = 1"
 AS_CHAT = '[hooks]\nheadless = "chat"'
+# What a user picks at the first start. It is the second choice in both.
+FIRST_QUESTION = {"claude": "No, keep manual mode", "codex": "Trust all and continue"}
+# On the screen once the host takes input.
+READY = {
+    "claude": "? for shortcuts",
+    "codex": "? for shortcuts",
+    "opencode": "1 MCP",
+    "opencode2": "1 MCP",
+    "gemini": "1 MCP server",
+    "pi": "mock-model",
+}
 # What each host's model does to find the tools and call one. A host may begin its turn before the server is up.
 FEED = {"name": "feed"}
 MCP_CALLS = {
@@ -137,6 +151,33 @@ def test_an_installation_for_one_project_works_there_and_nowhere_else(lab, progr
     lab.afterwit("install", host, "--project", "--yes")
     assert NOTE in turn(lab, program, "Hello.")[-1]
     assert NOTE not in turn(lab, program, "Hello.", cwd=elsewhere)[-1]
+
+
+@pytest.mark.skipif(not os.environ.get("AFTERWIT_TEST_EVERY_HOST"), reason="slow: set AFTERWIT_TEST_EVERY_HOST=1")
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_at_a_terminal_a_turn_is_reviewed_a_notice_reaches_only_the_user_and_reflect_starts(lab, store, program):
+    host = host_of(program)
+    lab.trust_project()
+    lab.afterwit("install", host, "--yes")
+    configure(API_MODEL, EVERY_TURN)
+    terminal = Terminal(lab, program)
+    if program in FIRST_QUESTION:
+        terminal.await_text(FIRST_QUESTION[program])
+        terminal.press("Down", "Enter")
+    terminal.await_text(READY[program])
+    terminal.enter("Run the tests.")
+    [run] = wait_until(lambda: runs.recent(store, kind="review"), "the turn is reviewed")
+    assert run.trigger in ("turn_count", "turn_work")
+    await_worker()
+    assert lab.afterwit("doctor")["ok"]
+
+    notice = {"root": str(lab.project), "text": "afterwit: Horatio", "about": "", "time": time.time()}
+    spool().put(spool().notices(host), notice)
+    terminal.enter("Say something.")
+    terminal.await_text(notice["text"])
+    terminal.enter(f"{'$' if program == 'codex' else '/'}reflect release")
+    wait_until(lambda: "Proceed with the proposed edits?" in json.dumps(lab.requests()), "/reflect reaches the model")
+    assert "Horatio" not in json.dumps(lab.requests())
 
 
 def test_reflect_may_read_and_propose_from_the_current_conversation_but_not_apply_or_send(lab):

@@ -96,6 +96,9 @@ class Lab:
 
     def trust_project(self):
         """What a user answers when a host first starts in a folder."""
+        answers = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}}
+        answers["projects"] = {str(self.project): {"hasTrustDialogAccepted": True}}
+        (self.home / ".claude.json").write_text(json.dumps(answers))
         with (self.home / ".codex/config.toml").open("a") as file:
             file.write(f'\n[projects."{self.project}"]\ntrust_level = "trusted"\n')
         (self.home / ".pi/agent/trust.json").write_text(json.dumps({str(self.project): True}))
