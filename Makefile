@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint
+.PHONY: demo install test lint
 
 demo: .venv/.base
 	@$(BIN)/afterwit demo
+
+install: .venv/.all
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -q -n auto
@@ -18,6 +20,10 @@ lint: .venv/.dev
 .venv/.base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install -q -c constraints.txt -e .
+	@touch $@
+
+.venv/.all: .venv/.base
+	$(BIN)/python -m pip install -q -c constraints.txt -e '.[all]'
 	@touch $@
 
 .venv/.dev: .venv/.base
