@@ -19,6 +19,7 @@ from benchmarks.fleet import script
 from tests.support.model_server import ModelServer
 
 AGENT_THREADS = 4
+OUTAGE_SECONDS = 120
 
 
 class Fleet:
@@ -81,7 +82,10 @@ class Fleet:
         for position in range(turns):
             history += script.turn_of(number, position)
             chat.turn_finished(history)
+            deadline = time.monotonic() + OUTAGE_SECONDS
             while (stored := self._turns_stored(chat.key)) != position + 1:
+                if time.monotonic() > deadline:
+                    raise TimeoutError(f"{chat.id} has {stored} turns stored, of {position + 1} reported.")
                 time.sleep(0.2)
                 if stored == position:
                     chat.turn_finished(history)

@@ -53,3 +53,19 @@ def new_database(template="template0", options=""):
             yield urlsplit(server)._replace(path=name).geturl()
         finally:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def tables_of(store):
+    """afterwit's own, on either database."""
+    query = {
+        "sqlite": "SELECT name FROM sqlite_master WHERE type = 'table'",
+        "postgres": "SELECT tablename AS name FROM pg_tables WHERE schemaname = current_schema()",
+    }
+    names = (row["name"] for row in store.all(query[store.engine.dialect]))
+    return sorted(name for name in names if not name.startswith(("sqlite", "procrastinate")))
+
+
+def everything_in(store):
+    """As one text, to search for what must not be there."""
+    queue = ["procrastinate_jobs"] if store.engine.dialect == "postgres" else []
+    return repr([store.all(f"SELECT * FROM {table}") for table in tables_of(store) + queue])

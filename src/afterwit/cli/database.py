@@ -43,13 +43,9 @@ def _copy(store: Store, settings: Settings, args: argparse.Namespace) -> int:
 
 
 def _prune(store: Store, settings: Settings, args: argparse.Namespace) -> int:
-    from afterwit.team import findings, retention, sessions
+    from afterwit.team import retention
 
-    gone = (
-        {"sessions": sessions.withdraw(store, args.pushed_by)} if args.pushed_by else retention.prune(store, settings)
-    )
-    if args.pushed_by and gone["sessions"]:
-        findings.reflect(store)
+    gone = retention.withdraw(store, args.pushed_by) if args.pushed_by else retention.prune(store, settings)
     if args.json:
         print_json({"deleted": gone})
     else:

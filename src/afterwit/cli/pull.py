@@ -7,7 +7,8 @@ from urllib.parse import urlencode
 from afterwit import config
 from afterwit.assets import gate
 from afterwit.assets.records import Change, Proposal
-from afterwit.cli.diffs import brief, narration, restart_notice, show_diff
+from afterwit.assets.restart import restart_notice
+from afterwit.cli.diffs import brief, narration, show_diff
 from afterwit.cli.push import add_url_flag, connect
 from afterwit.cli.terminal import add_json_flag, print_json, say, warn
 from afterwit.errors import RefusedError

@@ -54,6 +54,8 @@ def run(args: argparse.Namespace) -> int:
     client = None if args.dry_run else connect(args, settings)
     found = sessions.outgoing(_gather(args, settings))
     what = f"{counted(len(found), 'session')} of {counted(len({one.project.key for one in found}), 'project')}"
+    if unmatched := sum(not one.project.remote for one in found):
+        warn(f"{counted(unmatched, 'session')} had no git remote, so only the same folder on another machine matches.")
     if not client:
         everything = msgspec.json.encode(sessions.Push(VERSION, found))
         print_json(msgspec.json.decode(everything)) if args.json else say(msgspec.json.format(everything).decode())

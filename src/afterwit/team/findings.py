@@ -1,5 +1,7 @@
 """Reflects on everyone's pushed sessions together, and proposes each lesson as a skill of the shared storage."""
 
+import re
+import textwrap
 from collections import Counter
 from functools import partial
 
@@ -23,6 +25,7 @@ from afterwit.store import Store, runs
 from afterwit.team import sessions
 
 STORAGE = "team"
+LONGEST_NAME = 48  # leaves room for a suffix within the 64 characters that hosts allow
 
 
 def reflect(store: Store) -> Report:
@@ -46,13 +49,36 @@ def reflect(store: Store) -> Report:
             findings=[replace(reported(o.finding, o.proposal, {}), state=o.state, change=o.change) for o in outcomes],
             dismissed=len(mined) - len(wanted),
         )
-        for offer in offers:
-            if proposals.state_of(store, offer.id) != "waiting":
-                proposals.save(store, replace(offer, run=run.id))
+        _offer(store, offers, run.id)
         findings.keep_report(store, report)
         summary = f"{counted(len(offers), 'skill')} recommended from {counted(len(digests), 'pushed session')}."
         runs.complete(store, run, "success" if offers else "no_op", summary=summary)
     return report
+
+
+def forget_deleted(store: Store) -> None:
+    """Call it when sessions have been deleted: what was worked out from them quotes them."""
+    with store.transaction(lock="proposals"):
+        had_pushes = any(_is_offer(one) for one in proposals.waiting(store, origin="user"))
+        for table in ("findings", "latest_reports", "memos"):
+            store.execute(f"DELETE FROM {table} WHERE team = ?", store.team)
+    if had_pushes or sessions.pushed(store)[1]:
+        reflect(store)
+    store.execute("DELETE FROM proposals WHERE team = ? AND state IN ('withdrawn', 'replaced')", store.team)
+
+
+def _offer(store: Store, offers: list[Proposal], run: str) -> None:
+    """In place of what the last reflection offered."""
+    earlier = {one.id for one in proposals.waiting(store, origin="user") if _is_offer(one)}
+    for stale in earlier - {offer.id for offer in offers}:
+        proposals.mark(store, stale, "withdrawn")
+    for offer in offers:
+        if offer.id not in earlier:
+            proposals.save(store, replace(offer, run=run))
+
+
+def _is_offer(proposal: Proposal) -> bool:
+    return proposal.storage == STORAGE and bool(proposal.findings)
 
 
 def _make_storage(store: Store) -> None:
@@ -74,9 +100,9 @@ def _propose(store: Store, taken: set[str], finding: Finding) -> Proposal:
         )
     description, body = _wording(finding, draft)
     screening.check(f"{description}\n{body}")  # it is drawn from others' transcripts, for everyone's agents
-    name = draft.name or slug(finding.signature) or "lesson"
+    name = draft.name or _name(finding.title)
     if name in taken or name in (one.name for one in catalog.every(store, USER, STORAGE, "all")):
-        name = f"{name[:48]}-{slug(finding.id)[-6:]}"
+        name = f"{name[:LONGEST_NAME]}-{slug(finding.id)[-6:]}"
     taken.add(name)
     lesson = Lesson(
         finding=finding.id,
@@ -95,6 +121,12 @@ def _propose(store: Store, taken: set[str], finding: Finding) -> Proposal:
         raise RefusedError(f"The team has rejected its skill, {planned.id}.")
     project = finding.projects[0] if len(finding.projects) == 1 else ""
     return replace(planned, reason=finding.title, project=project, findings=(finding.id, *finding.aliases))
+
+
+def _name(title: str) -> str:
+    """In whole words."""
+    words = " ".join(re.findall(r"[a-z0-9]+", title.lower()))
+    return slug(textwrap.shorten(words, LONGEST_NAME, placeholder="")) or "lesson"
 
 
 def _wording(finding: Finding, draft: Draft) -> tuple[str, str]:

@@ -30,14 +30,15 @@ def handlers(settings: Callable[[], Settings]) -> dict[str, Handler]:
 
 
 def queue_due(store: Store, runner: Runner) -> None:
-    if not schedule.claim(store.acting_as("", store.actor), "housekeeping", background.UPKEEP_SECONDS):
-        return
-    for team in filter(None, (row["team"] for row in store.all(_TEAMS, store.team))):
-        theirs = store.acting_as(team, "afterwit")
-        # The storages that belong to no agent come last, so that an agent's own are curated in its name.
-        for agent in sorted({storage.agent for storage in storages.every(theirs)}, reverse=True):
-            background.queue_upkeep(theirs, runner, agent)
-        runner.enqueue(theirs, Job(new_id("j"), PRUNE, PRUNE, {}))
+    with store.transaction():
+        if not schedule.claim(store.acting_as("", store.actor), "housekeeping", background.UPKEEP_SECONDS):
+            return
+        for team in filter(None, (row["team"] for row in store.all(_TEAMS, store.team))):
+            theirs = store.acting_as(team, "afterwit")
+            # The storages that belong to no agent come last, so that an agent's own are curated in its name.
+            for agent in sorted({storage.agent for storage in storages.every(theirs)}, reverse=True):
+                background.queue_upkeep(theirs, runner, agent)
+            runner.enqueue(theirs, Job(new_id("j"), PRUNE, PRUNE, {}))
     runner.wake()
 
 

@@ -4,6 +4,7 @@ import time
 
 from afterwit.config import Settings
 from afterwit.store import Store, conversations, digests
+from afterwit.team import findings, sessions
 
 DAY_SECONDS = 86_400
 
@@ -18,4 +19,16 @@ def prune(store: Store, settings: Settings) -> dict[str, int]:
     old = {"runs": "status <> 'running' AND started < ?", "events": "time < ?"}
     for table, condition in old.items():
         gone[table] = store.execute(f"DELETE FROM {table} WHERE team = ? AND {condition}", store.team, before)
-    return gone | {"sessions": digests.remove(store, before=before) if before else 0}
+    return gone | {"sessions": _remove_sessions(store, before=before) if before else 0}
+
+
+def withdraw(store: Store, name: str) -> dict[str, int]:
+    """Delete the sessions that were pushed with tokens of this name."""
+    return {"sessions": _remove_sessions(store, source=sessions.SOURCE + name)}
+
+
+def _remove_sessions(store: Store, source: str | None = None, before: float | None = None) -> int:
+    with store.transaction():
+        if count := digests.remove(store, source=source, before=before):
+            findings.forget_deleted(store)
+    return count

@@ -72,10 +72,6 @@ def pushed(store: Store) -> tuple[list[Digest], int]:
     return [digest for _, digest in sorted(digests.fetch(store, Digest, latest))], len(first)
 
 
-def withdraw(store: Store, name: str) -> int:
-    return digests.remove(store, source=f"{SOURCE}{name}")
-
-
 def _check(session: Digest) -> None:
     times = [session.started, session.ended, *(signal.time for signal in session.signals)]
     if not all(0 <= moment <= time.time() + CLOCK_SLACK for moment in times):

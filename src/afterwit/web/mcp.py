@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from afterwit.assets import storages
-from afterwit.errors import MissingExtraError
+from afterwit.errors import MissingExtraError, RefusedError
 from afterwit.store.principal import Principal
 from afterwit.web.routes.agents import About
 
@@ -54,15 +54,14 @@ class Endpoint:
 
         assert context.request
         principal, about = context.request.state.principal, context.request.state.about
+        if not principal.sees_agent(about.agent):
+            raise RefusedError(f"Your token does not reach the storage of the agent {about.agent}. Add ?agent=NAME.")
         folder = self._state.project if principal.operates_machine else None
         return Client(self._with_own_storages(principal, about), about.identity, folder)
 
     def _with_own_storages(self, principal: Principal, about: About) -> Principal:
         """An agent's storage for a project is made by its first skill, too late for the token to have named it."""
-        may_write = (
-            principal.has("write") and principal.sees_agent(about.agent) and principal.sees_project(about.project)
-        )
-        if principal.storages is None or not may_write:
+        if principal.storages is None or not (principal.has("write") and principal.sees_project(about.project)):
             return principal
         store = self._state.store.acting_as(principal.team, principal.actor)
         own = {storages.private(store, about.agent, project).name for project in ("", about.project or "")}
