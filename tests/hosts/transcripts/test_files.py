@@ -117,3 +117,12 @@ def test_calls_and_tokens_past_the_limit_of_events_are_still_counted(home, cli, 
     write_session(home, "claude", [user("Go."), *[shell("ls")] * 20])
     (session,) = cli("sessions", "--json").json["sessions"]
     assert (session["tool_calls"], session["tokens"]["output"]) == (20, 800)
+
+
+def test_a_record_of_countless_tiny_values_is_left_out_and_commas_in_text_are_not_values(home, monkeypatch):
+    monkeypatch.setattr(decoding, "LONG_LINE_BYTES", 1000)
+    monkeypatch.setattr(decoding, "MAX_VALUES", 500)
+    records = [{"a": [{}] * 1000}, {"a": ",[{" * 1000}]
+    write_lines(path := home / "odd.jsonl", records)
+    lines = decoding.Lines(path, dict, block=100)
+    assert (list(lines), lines.damaged) == (records[1:], 1)

@@ -24,6 +24,7 @@ PEEK_BYTES = 1 << 12  # enough for most headers
 LONG_LINE_BYTES = 8 << 20  # past this, long strings are cut while reading; real lines reach about 1 MB
 STRING_END_BYTES = 1 << 14  # what such a cut keeps of each end: more than a session keeps of any text
 MAX_RECORD_BYTES = 64 << 20  # of a line or a document, after that cut
+MAX_VALUES = 3_000_000  # in one of them; decoded, each takes about 100 bytes however short it was
 LATEST_TIME = 4e9  # the year 2096: a larger number is in milliseconds, or is no time at all
 
 MALFORMED = (ValueError, RecursionError, msgspec.MsgspecError)
@@ -142,7 +143,8 @@ def document(path: str | Path) -> bytes:
         if len(start) < LONG_LINE_BYTES:
             return start
         if (whole := _shrink(start, iter(lambda: file.read(BLOCK_BYTES), b""), drain=False)) is None:
-            raise TranscriptError(f"it is one JSON document of more than {MAX_RECORD_BYTES >> 20} MB")
+            limits = f"{MAX_RECORD_BYTES >> 20} MB or {MAX_VALUES:,} values"
+            raise TranscriptError(f"it is one JSON document of more than {limits}")
         return whole
 
 
@@ -227,11 +229,14 @@ def _shrink(start: bytes, rest: Iterator[bytes], *, drain: bool = True) -> bytes
     """JSON with the middle of every long string left out, or None if it is still too large."""
     kept, string, carried, in_string = bytearray(), b"", b"", False
     chunk: bytes | None = start
+    values = 0
     while chunk:
         # With these two escapes respelt, every quote opens or closes a string.
         chunk = (carried + chunk).replace(b"\\\\", b"\\u005c").replace(b'\\"', b"\\u0022")
         chunk, carried = (chunk[:-1], b"\\") if chunk.endswith(b"\\") else (chunk, b"")
-        for index, piece in enumerate(chunk.split(b'"')):
+        pieces = chunk.split(b'"')
+        values += sum(map(b"".join(pieces[in_string::2]).count, b",[{"))
+        for index, piece in enumerate(pieces if values <= MAX_VALUES else ()):
             if index:
                 kept += string + b'"'
                 string, in_string = b"", not in_string
@@ -239,7 +244,7 @@ def _shrink(start: bytes, rest: Iterator[bytes], *, drain: bool = True) -> bytes
                 string = _ends(string + piece)
             else:
                 kept += piece
-        if len(kept) > MAX_RECORD_BYTES:
+        if len(kept) > MAX_RECORD_BYTES or values > MAX_VALUES:
             while drain and next(rest, None):
                 pass
             return None
