@@ -29,6 +29,14 @@ def test_each_layer_overrides_only_what_it_sets(project, monkeypatch):
         assert (own.review.max_iterations, own.persistence.interval) == (iterations, 10)
 
 
+@pytest.mark.parametrize(("model", "inherits"), [("openai:other", True), ("anthropic:x", False), ("cli:pi", False)])
+def test_a_base_url_passes_only_to_a_model_of_its_own_provider(monkeypatch, model, inherits):
+    configure(f'model = "openai:local"\nbase_url = "http://localhost:1/v1"\nagents.support.model = "{model}"')
+    assert bool(config.load().for_agent("support").base_url) == inherits
+    monkeypatch.setenv("AFTERWIT_MODEL", model)
+    assert bool(config.load().defaults.base_url) == inherits
+
+
 def test_a_projects_file_holds_in_its_subfolders_and_not_in_a_checkout_inside_it(project):
     for folder in ("src/deep", "service/src", "vendor/.git"):
         (project / folder).mkdir(parents=True)

@@ -159,6 +159,13 @@ def test_a_setting_names_another_model_for_reviews(reflector, chat, model_server
     assert model_server.requests[0].body["model"] == "small"
 
 
+def test_the_url_of_another_providers_model_gets_nothing(model_server):
+    configure(f'model = "openai:local"\nbase_url = "{model_server.url}"')
+    with Reflector("support", "anthropic:hosted") as reflector:
+        (run,) = correct_on_the_tenth_turn(reflector, reflector.conversation("c-1"))
+    assert model_server.requests == [] and "ANTHROPIC_API_KEY" in run.summary
+
+
 def test_a_long_transcript_becomes_a_digest_that_keeps_the_users_words(reflector, chat, model_server):
     configure("[review]\nmax_transcript_chars = 5000")
     pages = [used("fetch", "filler " * 500, page=page) for page in range(40)]

@@ -50,6 +50,7 @@ def test_calls_made_side_by_side_are_one_iteration(intake, overlap):
     assert bool(intake.session_grew(session(host_turn(10, overlap=overlap)))) != overlap
 
 
+@pytest.mark.sqlite  # on PostgreSQL, a worker would run it
 def test_the_job_carries_the_transcript_the_model_and_the_need_for_approval(intake, runner, store, model_server):
     model_server.script(call("memory", action="add", text=NOTE, quote=CORRECTION))
     job = intake.worker_finished("sub-1", session=session(host_turn()))

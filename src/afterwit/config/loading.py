@@ -17,7 +17,6 @@ Table = dict[str, Any]
 Home = str | os.PathLike[str] | None  # a folder that stands in for AFTERWIT_HOME
 
 PROJECT_FILE = ".afterwit.toml"
-_FROM_ENVIRONMENT = {"AFTERWIT_MODEL": "model", "AFTERWIT_BASE_URL": "base_url"}
 # A project's file comes with a clone, so it may tune how things run, never where data goes or what is approved or lost.
 _PROJECT_SECTIONS = {"persistence", "review", "refine", "curation", "assets"}
 _USER_ONLY_KEYS = {"model", "base_url", "judge", "judge_base_url", "consolidate", "retention_days"}  # within those
@@ -95,14 +94,19 @@ def from_table(table: Table, home: Path, path: Path, source: Path) -> Settings:
     """Check a parsed settings file. An error names `source` and the key."""
     defaults = {key: value for key, value in table.items() if key not in ("agents", "database_url", "team")}
     agents = convert(table.get("agents", {}), dict[str, Table], "agents", source)
+    common = convert(defaults, AgentSettings, "", source)
+
+    def of_agent(name: str, own: Table) -> AgentSettings:
+        laid = convert(_overlay(defaults, own), AgentSettings, f"agents.{name}", source)
+        if laid.model and "base_url" not in own:
+            return msgspec.structs.replace(laid, base_url=common.url_for(laid.model))
+        return laid
+
     return Settings(
         home=home,
         path=path,
-        defaults=convert(defaults, AgentSettings, "", source),
-        agents={
-            name: convert(_overlay(defaults, own), AgentSettings, f"agents.{name}", source)
-            for name, own in agents.items()
-        },
+        defaults=common,
+        agents={name: of_agent(name, own) for name, own in agents.items()},
         database_url=convert(table.get("database_url", ""), str, "database_url", source) or None,
         team=convert(table.get("team", {}), TeamSettings, "team", source),
     )
@@ -138,12 +142,12 @@ def _refuse_user_only(table: Table, source: Path, above: tuple[str, ...] = ()) -
 
 
 def _with_environment(settings: Settings) -> Settings:
-    values = {key: os.environ[name] for name, key in _FROM_ENVIRONMENT.items() if os.environ.get(name)}
+    named = os.environ.get("AFTERWIT_MODEL"), os.environ.get("AFTERWIT_BASE_URL")
     replace = msgspec.structs.replace
     return replace(
         settings,
-        defaults=replace(settings.defaults, **values),
-        agents={name: replace(agent, **values) for name, agent in settings.agents.items()},
+        defaults=settings.defaults.with_model(*named),
+        agents={name: agent.with_model(*named) for name, agent in settings.agents.items()},
         database_url=os.environ.get("AFTERWIT_DATABASE_URL") or settings.database_url,
         team=replace(
             settings.team,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from afterwit.config.assets import AssetSettings
 from afterwit.config.curation import CurationSettings
@@ -28,6 +28,16 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     curation: CurationSettings = CurationSettings()
     assets: AssetSettings = AssetSettings()
     hooks: HookSettings = HookSettings()
+
+    def url_for(self, model: str) -> str | None:
+        """`base_url` serves only the provider of the model that is named beside it."""
+        provider = model.partition(":")[0]
+        return self.base_url if provider != "cli" and (self.model or model).startswith(f"{provider}:") else None
+
+    def with_model(self, model: str | None, base_url: str | None) -> "AgentSettings":
+        """With what a stronger layer names in place of these."""
+        inherited = self.url_for(model) if model else self.base_url
+        return structs.replace(self, model=model or self.model, base_url=base_url or inherited)
 
 
 class Settings(Struct, frozen=True):

@@ -45,7 +45,7 @@ class Reflector:
         self.agent = _name("agent", agent)
         self._live = Live(Path.cwd(), home=home)
         self._own_model = None if isinstance(model, str) else model
-        self._given = _overrides(model, base_url)
+        self._given = (model if isinstance(model, str) or model is None else OWN_MODEL), base_url
         self._callbacks = Callbacks(on_receipt)
         self._callbacks.note_loop()
         self._guard = threading.Lock()
@@ -139,7 +139,7 @@ class Reflector:
     def _settings(self) -> Settings:
         """The file's, with this Reflector's arguments laid over them."""
         settings = self._live()
-        own = replace(settings.for_agent(self.agent), **self._given)
+        own = settings.for_agent(self.agent).with_model(*self._given)
         return replace(settings, agents={**settings.agents, self.agent: own})
 
     def _check_model(self, model: object, base_url: str | None) -> None:
@@ -150,11 +150,6 @@ class Reflector:
             log.warning(
                 "%s has no model, so its conversations are kept for `afterwit reflect` and not reviewed.", self.agent
             )
-
-
-def _overrides(model: object, base_url: str | None) -> dict[str, str]:
-    named = model if isinstance(model, str) or model is None else OWN_MODEL
-    return {name: value for name, value in (("model", named), ("base_url", base_url)) if value}
 
 
 def _name(argument: str, value: object) -> str:

@@ -26,18 +26,12 @@ def resolve(settings: AgentSettings, model: object = None, base_url: str | None 
     if model is None or model == "":
         raise UsageError(f"No model is set. Pass --model, or set `model` in config.toml: {_FORMS}.")
     if isinstance(model, str):
-        return _named(model, base_url or _configured_url(model, settings), settings.models)
+        return _named(model, base_url or settings.url_for(model), settings.models)
     if isinstance(model, Model):
         return model
     if (library := sys.modules.get("pydantic_ai.models")) and isinstance(model, library.Model):
         return ProviderModel(f"{model.system}:{model.model_name}", settings.models, ready=model)
     raise UsageError(f"A model is a name, a pydantic-ai model or an afterwit model, not {type(model).__name__}.")
-
-
-def _configured_url(model: str, settings: AgentSettings) -> str | None:
-    """The URL in the settings goes with the provider named beside it."""
-    provider = model.partition(":")[0]
-    return settings.base_url if provider != "cli" and (settings.model or model).startswith(f"{provider}:") else None
 
 
 def _named(model: str, base_url: str | None, settings: ModelSettings) -> Model:

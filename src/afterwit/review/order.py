@@ -25,5 +25,4 @@ class Order(Struct, frozen=True, kw_only=True):
 def model_and_url(settings: AgentSettings) -> tuple[str | None, str | None]:
     """What reviews run on. The conversation's URL serves another model only if that is of the same provider."""
     model = settings.review.model or settings.model or ""
-    same_provider = (settings.model or model).partition(":")[0] == model.partition(":")[0]
-    return model or None, settings.review.base_url or (settings.base_url if same_provider else None)
+    return model or None, settings.review.base_url or settings.url_for(model)

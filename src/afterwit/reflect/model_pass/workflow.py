@@ -63,7 +63,7 @@ def improve(
 ) -> Improved:
     """`announce` hears the cost before anything is sent. Whatever the model does, the miner's findings stand."""
     asker = _Asker(store, connect(store, settings.defaults, model, base_url))
-    is_own_server = bool(base_url or settings.defaults.base_url)
+    is_own_server = bool(base_url or settings.defaults.url_for(asker.model.name))
     history = History(distinct(sessions), assets)
     keys = [reading.question(asker.model.name, digest) for digest in history.digests]
     known = {key: found for key in keys if (found := answers.get(store, key, Reading))}
