@@ -1,8 +1,9 @@
 import shutil
+import time
 
 import pytest
 
-from afterwit.assets import catalog, skills, storages
+from afterwit.assets import catalog, indexing, skills, storages
 from afterwit.assets.formats import skillfile
 from afterwit.assets.records import USER, Caller
 from afterwit.config import AgentSettings
@@ -50,6 +51,17 @@ def test_edits_by_hand_are_seen(store, many, home):
     shutil.rmtree(home / "many" / "task-00")
     write(home / "many", {"task-01/SKILL.md": skillfile.render("task-01", "About zebras.", "Do.")})
     assert (catalog.count(store, USER), names_of(catalog.search(store, USER, "zebra"))) == (29, ["task-01"])
+
+
+def test_among_many_skills_a_new_folder_is_seen_at_once_and_an_edit_soon(store, many, home, monkeypatch):
+    monkeypatch.setattr(indexing, "MANY_SKILLS", 10)
+    assert catalog.count(store, USER) == 30
+    shutil.rmtree(home / "many" / "task-00")
+    assert catalog.count(store, USER) == 29
+    write(home / "many", {"task-01/SKILL.md": skillfile.render("task-01", "About zebras.", "Do.")})
+    later = time.monotonic() + indexing.RESCAN_SECONDS
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    assert names_of(catalog.search(store, USER, "zebra")) == ["task-01"]
 
 
 def test_the_index_drops_descriptions_before_names_and_keeps_its_budget(store, many):

@@ -90,6 +90,5 @@ def _size(text: str) -> int:
 
 def _synced(store: Store, caller: Caller, storage: str) -> list[str]:
     within = storages.chosen(store, caller, storage)
-    for one in within:
-        indexing.sync(store, one)
+    indexing.sync(store, within)
     return [one.name for one in within]

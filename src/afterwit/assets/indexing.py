@@ -1,8 +1,10 @@
 """Keeps the skills table true to the files, which hosts and people edit without asking."""
 
 import os
+import random
 import stat
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,29 +22,24 @@ from afterwit.store import skills as ledger
 from afterwit.store.skills import Skill
 
 # Looking at thousands of files takes most of a page's time, so an edit by hand to one of them may show this late.
-LARGE_STORAGE = 500
+MANY_SKILLS = 500
 RESCAN_SECONDS = 10
 _ARCHIVED, _GONE = "archived", "gone"
 _REWRITES = ("patch", "edit", "write_file", "remove_file")
 _scanned: dict[tuple[Path, str, str], tuple[float, int]] = {}
 
 
-def sync(store: Store, storage: Storage) -> None:
-    """Index what has changed in a folder storage. In the database, only the gate changes anything."""
-    if storage.kind == "database":
-        return
-    key, now = (store.home, store.team, storage.location), time.monotonic()
-    modified = Path(storage.location).stat().st_mtime_ns if Path(storage.location).is_dir() else 0
-    if (last := _scanned.get(key)) and now - last[0] < RESCAN_SECONDS and last[1] == modified:
-        return
-    known = ledger.stamps(store, storage.name)
-    names = {*known, *_names_in(storage.location), *_names_in(storage.archive)}
-    if changed := [name for name in names if _stamp(store, storage, name) != known.get(name, _GONE)]:
-        with store.transaction(lock=f"skills/{storage.name}"):
-            for name in changed:
-                _index(store, storage, name)
-    if len(known) > LARGE_STORAGE:
-        _scanned[key] = (now, modified)
+def sync(store: Store, within: Sequence[Storage]) -> None:
+    """Index what has changed in folder storages. In the database, only the gate changes anything."""
+    folders = [storage for storage in within if storage.kind == "folder"]
+    are_many = bool(folders) and ledger.count(store, [storage.name for storage in folders], "all") > MANY_SKILLS
+    for storage in folders:
+        key, now = (store.home, store.team, storage.location), time.monotonic()
+        modified = Path(storage.location).stat().st_mtime_ns if Path(storage.location).is_dir() else 0
+        due, seen = _scanned.get(key, (0, 0))
+        if not are_many or now >= due or seen != modified:
+            _scan(store, storage)
+            _scanned[key] = (now + RESCAN_SECONDS * random.uniform(0.5, 1), modified)  # so that few fall due at once
 
 
 def current(store: Store, storage: Storage, name: str) -> Skill | None:
@@ -70,6 +67,15 @@ def note_change(store: Store, change: Change) -> None:
 
 def is_folder_name(name: str) -> bool:
     return name.isprintable() and name[:1] not in ("", ".") and not set(name) & set("/\\:")
+
+
+def _scan(store: Store, storage: Storage) -> None:
+    known = ledger.stamps(store, storage.name)
+    names = {*known, *_names_in(storage.location), *_names_in(storage.archive)}
+    if changed := [name for name in names if _stamp(store, storage, name) != known.get(name, _GONE)]:
+        with store.transaction(lock=f"skills/{storage.name}"):
+            for name in changed:
+                _index(store, storage, name)
 
 
 def _index(store: Store, storage: Storage, name: str, change: Change | None = None) -> None:

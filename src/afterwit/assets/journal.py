@@ -10,8 +10,10 @@ from afterwit.assets.targets import place_of
 from afterwit.errors import NotFoundError
 from afterwit.store import Row, Store, events
 
+_Conditions = dict[str, str | tuple[str, ...] | None]  # one with no value does not apply
 _STANDING = "undone_by = '' AND undoes = ''"
-_ABOUT = "id IN (SELECT change_id FROM change_subjects WHERE team = changes.team AND subject = ?)"
+# By `seq`, which the rows are ordered by: by `id`, SQLite reads the whole journal.
+_ABOUT = "seq IN (SELECT seq FROM change_subjects AS s JOIN changes ON id = change_id WHERE s.team = ? AND subject = ?)"
 
 
 def get(store: Store, change_id: str) -> Change:
@@ -36,13 +38,14 @@ def changes(
     limit: int = 50,
 ) -> list[Change]:
     """Newest first. `standing` leaves out undos and what they undid; `here`, what other machines wrote."""
-    conditions = {
+    subject = f"skill:{skill}" if skill else file
+    conditions: _Conditions = {
         "run = ?": run,
         "agent = ?": agent,
         "storage = ?": storage,
         "topic = ?": topic,
         "write_key = ?": key,
-        _ABOUT: f"skill:{skill}" if skill else file,
+        _ABOUT: (store.team, subject) if subject else None,
         "undoes = '' AND undone_by = ?": "" if standing else None,
         "place IN ('', ?)": place_of(store) if here else None,
         "seq < (SELECT seq FROM changes WHERE id = ?)": before,
@@ -119,12 +122,11 @@ def abandon(store: Store, change: Change) -> None:
     store.execute("DELETE FROM changes WHERE team = ? AND id = ? AND state = 'open'", store.team, change.id)
 
 
-def _select(store: Store, conditions: dict[str, str | None], limit: int) -> list[Change]:
+def _select(store: Store, conditions: _Conditions, limit: int) -> list[Change]:
     given = {condition: value for condition, value in conditions.items() if value is not None}
     where = " AND ".join(["team = ? AND state <> 'open'", *given])
-    rows = store.all(
-        f"SELECT * FROM changes WHERE {where} ORDER BY seq DESC LIMIT ?", store.team, *given.values(), limit
-    )
+    values = [one for value in given.values() for one in (value if isinstance(value, tuple) else [value])]
+    rows = store.all(f"SELECT * FROM changes WHERE {where} ORDER BY seq DESC LIMIT ?", store.team, *values, limit)
     return [_change(row) for row in rows]
 
 

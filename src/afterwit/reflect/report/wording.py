@@ -34,6 +34,8 @@ def load_errors(report: Report) -> str:
 
 def repo_name(project: str) -> str:
     """The last part of a path or remote, from any system."""
+    if project.startswith("sha256:"):  # all that some hosts keep of a folder
+        return f"unnamed-{project.removeprefix('sha256:')[:8]}"
     return re.split(r"[/\\]", project.rstrip("/\\"))[-1] or project or "no project"
 
 
