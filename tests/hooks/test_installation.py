@@ -9,6 +9,7 @@ from afterwit import config
 from afterwit.hosts import PROGRAMS
 from afterwit.hosts.documents import document_of
 from tests.hooks.calling import payload, spooled
+from tests.support.secrets import PLANTED
 
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "notify-send done"}]}
 THEIR_FILES = {
@@ -177,6 +178,20 @@ class TestInAnAwkwardFolder:
         assert Path(shlex.split(command)[0]).is_absolute()
         subprocess.run(command, shell=True, input=payload(), env={"LC_ALL": "C"}, check=True)
         assert [event["session"] for event in spooled()] == ["s1"]
+
+
+def test_a_key_beside_our_entry_is_neither_shown_nor_stored_nor_lost(cli, home):
+    settings = home / ".claude.json"
+    for one in PLANTED:
+        settings.write_text(json.dumps({"mcpServers": {}, "note": one.text}, indent=2))
+        shown = cli("install", "claude", "--dry-run").out
+        assert '"note"' in shown
+        assert one.secret not in shown, one.kind
+    settings.write_text(text := json.dumps({"mcpServers": {}, "notes": [one.text for one in PLANTED]}))
+    shown = cli("install", "claude", "--yes").out + cli("uninstall", "claude", "--yes").out
+    stored = b"".join(path.read_bytes() for path in config.state_folder().glob("afterwit.db*"))
+    assert [one.kind for one in PLANTED if one.secret in shown or one.secret.encode() in stored] == []
+    assert settings.read_text() == text
 
 
 def test_an_installation_in_the_other_scope_is_pointed_out(cli, project):

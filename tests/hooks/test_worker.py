@@ -8,11 +8,13 @@ from pathlib import Path
 import pytest
 
 from afterwit import config
-from afterwit.hooks.spool import waiting
+from afterwit.hooks.spool import read, waiting
 from afterwit.hooks.wake import work_off
 from afterwit.hosts import PROGRAMS
+from afterwit.upkeep.impact import trials
 from tests.hooks.calling import HOOK, await_worker, hook, payload, spool, spooled
 from tests.support.lab import wait_until
+from tests.support.lessons import Work
 from tests.support.model_server import SERVER_ERROR, call
 from tests.support.secrets import PLANTED
 from tests.support.transcripts import START, says, shell, user, write_session
@@ -77,6 +79,24 @@ def test_a_finding_is_announced_once_when_it_has_become_strong(cli, finish):
     stumble(finish, [4])
     assert shown() == {}
     assert cli("log", "--json").json["runs"] == []
+
+
+@pytest.mark.parametrize(("given", "withheld", "outcome"), [(".", "x", "won. /reflect"), ("x", ".", "has ended")])
+def test_a_trial_is_judged_after_a_turn_and_one_that_lost_is_given_no_more(
+    home, project, cli, store, finish, monkeypatch, given, withheld, outcome
+):
+    monkeypatch.setattr(trials, "new_id", lambda prefix: "t_seeded")
+    work = Work(home, project, cli)
+    work.play("xxxx")
+    work.apply("--trial")
+    for session in (work.new_id() for _ in range(24)):
+        work.play(given if trials.rules_for(store, session, str(project), "claude") else withheld, id=session)
+    finish(chat(1))
+    finish(chat(2))
+    [notice] = [read(path)["text"] for path in waiting(spool().notices("claude"))]
+    assert outcome in notice
+    assert notice.endswith("without it.")
+    assert bool(read(spool().context("claude"))[str(project)]["trials"]) == (given == ".")
 
 
 @pytest.mark.parametrize("reason", ["reported", "turned off"])

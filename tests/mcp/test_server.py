@@ -142,6 +142,27 @@ def test_what_is_saved_is_in_the_next_sessions_context(call, cli, project):
     assert contexts[""]["text"] == ""
 
 
+def test_secrets_typed_into_a_skill_or_a_note_reach_no_client_and_no_context(call, cli):
+    call("manage_skill", action="create", **SKILL)
+    call("memory", action="add", scope="user", text="Prefers short answers.")
+    storages = config.state_folder() / "storages"
+    [skill], [notes] = storages.glob("*/release/SKILL.md"), storages.glob("**/user*.md")
+    skill.write_text("\n".join([skill.read_text(), *(one.text for one in PLANTED)]))
+    notes.write_text("\n".join([notes.read_text(), *(f"- {one.text}" for one in PLANTED if "\n" not in one.text)]))
+    cli("install", "claude", "--yes")
+    given = [
+        call("view_skill", name="release"),
+        call("memory", action="read", scope="user"),
+        call("memory", action="remove", scope="user", old="no such note"),
+        call("memory", action="add", scope="user", text="Likes tables better than lists."),
+        call("manage_skill", action="patch", name="release", old="no such step", new="Sign it."),
+        call("manage_skill", action="patch", name="release", old="Tag it.", new="Sign it."),
+        read(spool().context("claude")),
+    ]
+    assert [(one.kind, place) for one in PLANTED for place, text in enumerate(given) if one.secret in str(text)] == []
+    assert all("[redacted]" in str(given[place]) for place in (0, 1, -1))
+
+
 def test_attaching_a_storage_waits_for_the_user(call, cli):
     assert call("manage_storage", action="create", name="docs")["storages"] == [
         {"name": "docs", "shared": False, "attached": False}

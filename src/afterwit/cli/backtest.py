@@ -57,9 +57,7 @@ def _show(backtest: "Backtest", sessions: int) -> None:
         say(f"{figures}  {one.finding}  {clip(one.title, TITLE_WIDTH)}")
     if backtest.unmeasured:
         say(f"Not replayed, for want of a signature: {', '.join(backtest.unmeasured)}")
-    say(
-        f"\nReplayed {counted(sessions, 'session')} in time order. `Later` counts the failures in later sessions.",
-        "dim",
-    )
+    say(f"\nReplayed {counted(sessions, 'session')} in time order.", "dim")
+    say("`Later` counts the repeats in later sessions: failures, and things that the user had to say again.", "dim")
     say("It is an upper bound: it assumes that each lesson was applied at once, and always obeyed.", "dim")
     say("`afterwit impact` measures what applied lessons really saved.", "dim")

@@ -10,4 +10,4 @@ class HookSettings(Struct, frozen=True, forbid_unknown_fields=True):
     headless: Annotated[
         Literal["cron", "chat"], Meta(description="What headless and scheduled runs count as. Cron is never reviewed.")
     ] = "cron"
-    announce: Annotated[bool, Meta(description="Say so in the host when a new finding is strong.")] = True
+    announce: Annotated[bool, Meta(description="Say so in the host when a finding is strong or a trial ends.")] = True

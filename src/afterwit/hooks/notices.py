@@ -19,6 +19,7 @@ from afterwit.reflect.gather import Selection, gather
 from afterwit.reflect.placement import Placer
 from afterwit.store import Store, hooks, runs
 from afterwit.store.runs import Run
+from afterwit.upkeep.impact import history, sentences, trials
 
 STRONG_CONFIDENCE = 0.7  # about three sessions that agree: worth an interruption, where two are worth a report
 RECENT_REVIEWS = 20  # more than one worker ever finishes in a pass
@@ -36,12 +37,23 @@ def announce_findings(store: Store, settings: Settings, host: str, folder: Path)
     placer = Placer(here, {digest.host for digest in digests})
     strong = [found for found in find(digests, inventory_of(here)) if _is_strong(found) and found.id not in told]
     if new := [found for found in strong if _is_news(store, found, placer)]:
-        wires = wires_for(settings, host, None)
         others = f", and {len(new) - 1} more" if new[1:] else ""
         seen = f"{quote(new[0].title, 120)} ({counted(new[0].sessions, 'session')}){others}"
-        line = f"{seen}. {wires.invocation}{command_name(wires)} proposes a fix."
-        _tell(settings, host, project.root, line, new[0].id)
+        _tell(settings, host, project.root, f"{seen}. {_reflect(settings, host)} proposes a fix.", new[0].id)
     hooks.mark_announced(store, [found.id for found in strong])
+
+
+def announce_trials(store: Store, settings: Settings, host: str, folder: Path) -> None:
+    """Judge the project's trials. That ends one that has lost, so a harmful rule does not wait for the user to look."""
+    project = project_at(folder)
+    untold = {trial.id for trial in trials.running_for(store, project.key, host)} - hooks.announced(store)
+    for one in history.every(store) if untold else ():
+        if one.source.id in untold and one.verdict != "too_early":
+            outcome = f"won. {_reflect(settings, host)} proposes it" if one.verdict == "working" else "has ended"
+            line = f"The trial of “{quote(one.source.text, 60)}” {outcome}. {sentences.summary(one)}"
+            if settings.for_agent(host).hooks.announce:
+                _tell(settings, host, project.root, line, one.source.id)
+            hooks.mark_announced(store, [one.source.id])
 
 
 def announce_reviews(store: Store, settings: Settings) -> None:
@@ -103,6 +115,11 @@ def _outcome(store: Store, run: Run) -> str:
         return ""
     command = f"afterwit apply {' '.join(proposal.id for proposal in proposed)}"
     return f"A review proposes: {quote(proposed[0].title, 100)}. `{command}` shows it and asks."
+
+
+def _reflect(settings: Settings, host: str) -> str:
+    wires = wires_for(settings, host, None)
+    return wires.invocation + command_name(wires)
 
 
 def _tell(settings: Settings, host: str, root: str, line: str, about: str) -> None:

@@ -78,6 +78,7 @@ def _work(store: Store, settings: Settings, runner: Runner, spool: Spool) -> Non
     for host, folder in {(event.host, event.cwd) for event in events if event.kind == "turn"}:
         with _sparing_the_rest(store, f"Mining the sessions of {folder}"):
             notices.announce_findings(store, settings, host, Path(folder))
+            notices.announce_trials(store, settings, host, Path(folder))
     runner.wait(None)
     notices.announce_reviews(store, settings)
     notices.withdraw_stale(store, settings)

@@ -59,7 +59,7 @@ def replay(digests: Iterable[Digest], findings: Sequence[Finding], applied: Coll
         later_signals |= signals
     failures, tokens, minutes = _totals(later_signals)
     line = (
-        f"Backtest: applied when first found, these lessons would have saved at most {counted(failures, 'failure')}, "
+        f"Backtest: applied when first found, these lessons would have saved at most {counted(failures, 'repeat')}, "
         f"{tokens:,} tokens and {minutes:.0f} min (an upper bound)."
     )
     replayed.sort(key=lambda one: (-one.failures, one.finding))
