@@ -43,6 +43,7 @@ def test_a_lesson_that_is_worse_is_removed_and_the_removal_can_be_undone(work):
     work.play("x" * 15)
     removal, done = work.apply()
     assert "rose after" in removal["reason"]
+    assert work.cli("show", removal["id"], "--json").json["kind"] == "lesson"
     assert work.rules.read_bytes() == original
     assert work.recommended() == []
     assert work.cli("undo", done["changes"][0]["id"]).status == 0

@@ -37,6 +37,12 @@ def test_an_applied_lesson_is_still_replayed(work):
     assert work.cli("backtest", "--json").json["failures"] == 2
 
 
+def test_a_dismissed_lesson_is_not_replayed(work):
+    work.play("xxxx")
+    work.cli("dismiss", work.recommended()[0]["id"])
+    assert work.cli("backtest", "--json").json["lessons"] == []
+
+
 def test_with_no_friction_there_is_nothing_to_replay(work):
     work.play("..-")
     assert "nothing to replay" in work.cli("backtest").out

@@ -26,6 +26,7 @@ def run(args: argparse.Namespace) -> int:
     from afterwit.assets.inventory import inventory_of
     from afterwit.mine.findings import find
     from afterwit.reflect.checkouts import checkouts, working_folder
+    from afterwit.reflect.findings import Decisions
     from afterwit.store import open_store
     from afterwit.upkeep.backtest import replay
 
@@ -34,8 +35,10 @@ def run(args: argparse.Namespace) -> int:
     with open_store(config.load()) as store:
         digests = gather_aloud(store, selection(args, project=named, adopt=named)).digests
         applied = {change.lesson.finding for change in journal.lessons(store) if change.lesson}
+        done = Decisions(store)
     assets = inventory_of(checkouts((digest.project for digest in digests), folder))
-    backtest = replay(digests, find(digests, assets), applied)
+    wanted = [one for one in find(digests, assets) if not (done.is_dismissed(one) or done.is_retired(one))]
+    backtest = replay(digests, wanted, applied)
     if args.json:
         print_json(backtest)
     else:
