@@ -232,13 +232,14 @@ def test_a_trials_rule_is_in_the_requests_of_exactly_the_sessions_recorded_as_gi
     assert trials.halves(store, trial["id"]) == seen
 
 
-@pytest.mark.parametrize("program", ["claude", "opencode", "opencode2"])
+@pytest.mark.parametrize("program", ["claude", "codex", "opencode", "opencode2"])
 def test_a_subagent_that_succeeds_sets_off_a_review(lab, program):
     host = host_of(program)
     agents = lab.project / (".claude" if host == "claude" else ".opencode") / "agents"
     agents.mkdir(parents=True)
     (agents / "tester.md").write_text("---\nname: tester\ndescription: Runs tests\nmode: subagent\n---\nRun tests.\n")
-    lab.script([{"when": "Delegate", "steps": [{"subagent": "Run the tests."}, {"say": "Done."}]}, *SCRIPT])
+    wait = [{"tool": "wait_agent", "args": {"timeout_ms": 120_000}}] if program == "codex" else []
+    lab.script([{"when": "Delegate", "steps": [{"subagent": "Run the tests."}, *wait, {"say": "Done."}]}, *SCRIPT])
     lab.afterwit("install", host, "--yes")
     configure(API_MODEL, AS_CHAT)
     turn(lab, program, "Delegate the checking.")
