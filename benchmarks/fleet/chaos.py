@@ -40,13 +40,16 @@ class Result:
 
 def run(conversations: int, kills: int, takeover_secs: float) -> Result:
     settings = f"[team]\ntakeover_secs = {takeover_secs}\n"
-    with cluster.running() as server, assembled(server.url, LATENCY_SECONDS, settings) as fleet:
+    with (
+        ThreadPoolExecutor(1) as agents,
+        cluster.running() as server,
+        assembled(server.url, LATENCY_SECONDS, settings) as fleet,
+    ):
         for _ in range(WORKERS):
             fleet.start_worker()
-        with ThreadPoolExecutor(1) as agents:
-            talking = agents.submit(fleet.talk, range(conversations), TURNS)
-            _disturb(fleet, server, conversations * REVIEWS, kills)
-            talking.result()
+        talking = agents.submit(fleet.talk, range(conversations), TURNS)
+        _disturb(fleet, server, conversations * REVIEWS, kills)
+        talking.result()
         fleet.wait_until_idle(PATIENCE_SECONDS)
         logs = fleet.logs()
         died = [f"A worker ended by itself with {one.returncode}." for one in fleet.workers if one.poll() is not None]

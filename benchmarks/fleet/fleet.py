@@ -26,7 +26,7 @@ class Fleet:
     def __init__(self, folder: Path, url: str, model: ModelServer, settings: str) -> None:
         self.model = model
         self.workers: list[subprocess.Popen[bytes]] = []
-        self._folder = folder
+        self._folder, self._is_closed = folder, False
         self._settings = f'database_url = "{url}"\n{script.SETTINGS}{settings}'
         self._home = self._new_home()
         self.store = open_store(config.load(home=self._home))
@@ -44,6 +44,12 @@ class Fleet:
         worker = self.workers.pop(index)
         worker.kill()
         worker.wait()
+
+    def close(self) -> None:
+        self._is_closed = True
+        while self.workers:
+            self.kill_worker(0)
+        self.store.close()
 
     def logs(self) -> str:
         return "".join(path.read_text() for path in self._folder.glob("*/log"))
@@ -84,7 +90,7 @@ class Fleet:
             chat.turn_finished(history)
             deadline = time.monotonic() + OUTAGE_SECONDS
             while (stored := self._turns_stored(chat.key)) != position + 1:
-                if time.monotonic() > deadline:
+                if self._is_closed or time.monotonic() > deadline:
                     raise TimeoutError(f"{chat.id} has {stored} turns stored, of {position + 1} reported.")
                 time.sleep(0.2)
                 if stored == position:
@@ -111,9 +117,7 @@ def assembled(url: str, latency: float, settings: str = "") -> Iterator[Fleet]:
         try:
             yield fleet
         finally:
-            while fleet.workers:
-                fleet.kill_worker(0)
-            fleet.store.close()
+            fleet.close()
 
 
 def isolate() -> None:

@@ -44,8 +44,9 @@ def answer(request: Received) -> Call | str:
     skill = {"name": f"serving-{name}", "quote": quote}
     steps: list[Call | str] = [call("memory", action="add", scope="user", text=wish, quote=quote)]
     if review == 0:
-        about = f"Use when quoting prices or sending parcels to {name}."
-        steps += [call("manage_skill", action="create", description=about, content=f"{wish}\nThen reply.", **skill)]
+        goods = " ".join(f"{name}x{n}" for n in range(10))  # or the gate would refuse it as another shop's twin
+        parts = {"description": f"Use for {goods}.", "content": f"{wish}\nThen reply.\nIt sells {goods}."}
+        steps += [call("manage_skill", action="create", **parts, **skill)]
     else:
         steps += [call("view_skill", name=skill["name"])]
         steps += [call("manage_skill", action="patch", old="Then reply.", new=f"{wish}\nThen reply.", **skill)]

@@ -1,6 +1,6 @@
 """Reviews a second with 1, 2 and 4 workers, and the processor time that each part of a fleet spends on one.
 
-    python -m benchmarks.fleet.throughput [--reviews N] [--latency SECONDS]
+    python -m benchmarks.fleet.throughput [--reviews N] [--latency SECONDS] [--crowd AGENTS] [--workers N...]
 
 A review reads 10 turns, calls the model three times, and writes a note and a skill. Linux only: it reads /proc.
 """
@@ -11,6 +11,7 @@ import signal
 import time
 from pathlib import Path
 
+from afterwit.store import Store
 from benchmarks import cluster
 from benchmarks.fleet import script
 from benchmarks.fleet.fleet import assembled, isolate
@@ -19,7 +20,7 @@ PATIENCE_SECONDS = 120
 WARM_UP = 16  # reviews for each worker, which imports its model's library in the first
 
 
-def measure(workers: int, reviews: int, latency: float) -> str:
+def measure(workers: int, reviews: int, latency: float, crowd: int) -> str:
     """The clock runs from a full queue to an empty one."""
     turns, warm_up = script.TURNS_A_REVIEW, WARM_UP * workers
     # Paused workers are not to be taken for dead.
@@ -39,6 +40,7 @@ def measure(workers: int, reviews: int, latency: float) -> str:
         fleet.talk(range(warm_up), turns)
         fleet.wait_until_idle(PATIENCE_SECONDS)
         tell_workers(signal.SIGSTOP)
+        _add_crowd(fleet.store, crowd)
         idle = _of_server(server)
         fleet.talk(range(warm_up, warm_up + reviews), turns)
         before, start = spent(), time.monotonic()
@@ -50,6 +52,22 @@ def measure(workers: int, reviews: int, latency: float) -> str:
     worker_ms, server_ms = (1000 * (late - early) / reviews for early, late in zip(before, after, strict=True))
     turn_ms = 1000 * (before[1] - idle) / (reviews * turns)
     return f"| {workers} | {reviews / seconds:.1f} | {worker_ms:.0f} ms | {server_ms:.0f} ms | {turn_ms:.1f} ms |"
+
+
+def _add_crowd(store: Store, agents: int) -> None:
+    """Further agents, each with its storage and ten reviews so far today."""
+    store.execute(
+        "INSERT INTO storages SELECT ?, 'other-' || n, 'database', '', '', 'other-' || n, '', 0"
+        " FROM generate_series(1, ?::int) AS n",
+        *(store.team, agents),
+    )
+    store.execute(
+        "INSERT INTO runs (team, actor, machine, id, kind, status, started, tokens, record)"
+        " SELECT ?, '', '', 'r_' || n, 'review', 'no_op', ?, 100, (SELECT record FROM runs LIMIT 1)"
+        " FROM generate_series(1, ?::int) AS n",
+        *(store.team, time.time(), agents * 10),
+    )
+    store.execute("VACUUM ANALYZE storages, runs")
 
 
 def _of_server(server: cluster.Cluster) -> float:
@@ -71,12 +89,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reviews", type=int, default=96, help="for each worker")
     parser.add_argument("--latency", type=float, default=1, help="of each model call")
+    parser.add_argument("--crowd", type=int, default=0, help="further agents in the database")
+    parser.add_argument("--workers", type=int, nargs="+", default=[1, 2, 4])
     args = parser.parse_args()
     isolate()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start, model latency {args.latency:g} s")
     print("| Workers | Reviews a second | Worker CPU a review | PostgreSQL CPU a review | PostgreSQL CPU a turn |")
-    for workers in (1, 2, 4):
-        print(measure(workers, args.reviews * workers, args.latency), flush=True)
+    for workers in args.workers:
+        print(measure(workers, args.reviews * workers, args.latency, args.crowd), flush=True)
 
 
 if __name__ == "__main__":

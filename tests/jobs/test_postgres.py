@@ -132,6 +132,17 @@ def test_the_limit_on_jobs_holds_over_all_workers_and_is_reached(store, start):
     assert (len(most), max(most)) == (9, 3)
 
 
+def test_taking_a_job_after_a_burst_does_not_look_at_every_job(store):
+    burst = "SELECT 'afterwit', 'test', md5(n::text) FROM generate_series(1, 2000) AS n"
+    store.execute(f"INSERT INTO procrastinate_jobs (queue_name, task_name, lock) {burst}")
+    scans = "SELECT seq_scan + idx_scan AS scans FROM pg_stat_xact_user_tables WHERE relname = 'procrastinate_jobs'"
+    with store.transaction():
+        store.execute(working.PLANNING)
+        before = store.one(scans)["scans"]
+        assert store.one("SELECT id FROM procrastinate_fetch_job_v2('{afterwit}', NULL)") == {"id": 1}
+        assert store.one(scans)["scans"] - before < 20
+
+
 def test_a_job_that_failed_is_held_back_and_holds_back_those_behind_it(store, start):
     tried = []
     queue(store, n=1), queue(store, n=2)

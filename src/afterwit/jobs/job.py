@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, json
+from msgspec.structs import replace
 
 from afterwit.store import Store
 
@@ -15,6 +16,10 @@ class Job(Struct, frozen=True):
     kind: str  # names its handler
     key: str  # jobs with one key run one at a time, in the order they were queued
     payload: dict[str, Any]  # plain JSON, already redacted
+    actor: str = ""  # whom the journal names for its writes; unless given, whoever queues it
+
+    def encoded(self, store: Store) -> str:
+        return json.encode(replace(self, actor=self.actor or store.actor)).decode()
 
 
 class Handler(Struct, frozen=True):

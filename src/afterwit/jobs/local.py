@@ -31,7 +31,6 @@ class LocalRunner:
 
     def enqueue(self, store: Store, job: Job) -> None:
         self._come_alive()
-        encoded = msgspec.json.encode(job).decode()
         store.insert(
             "jobs",
             id=job.id,
@@ -40,7 +39,7 @@ class LocalRunner:
             serial_key=job.key,
             attempts=0,
             not_before=0,
-            job=encoded,
+            job=job.encoded(store),
         )
 
     def wake(self) -> None:
@@ -112,7 +111,7 @@ class LocalRunner:
         if not (row := self._store.one(counted, claimed["id"], time.time())):
             return  # another thread dealt with it after this one had listed it
         job = msgspec.json.decode(row["job"], type=Job)
-        store = self._store.acting_as(row["team"], self._store.actor)
+        store = self._store.acting_as(row["team"], job.actor)
         try:
             handler = self._handlers[job.kind]
             if row["attempts"] <= MAX_ATTEMPTS:

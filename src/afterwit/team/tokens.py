@@ -42,6 +42,10 @@ def create(
     for what, value in (("a token", name), ("a team", store.team)):
         if not _NAME.fullmatch(value):
             raise UsageError(f"{value[:80]!r} cannot name {what}. Use up to 64 letters, digits and . @ + - _")
+    if not all(map(str.strip, [*(storages or ()), *(projects or ())])):
+        raise UsageError(
+            "A storage or a project was named with an empty string. Name it, or leave it out to reach all."
+        )
     within = [None if names is None else sorted(set(names)) for names in (storages, projects)]
     token = Token(new_id("t"), name, store.team, role, within[0], within[1], timestamp(time.time()), store.actor)
     secret = PREFIX + secrets.token_hex(24)
@@ -87,11 +91,16 @@ def verify(store: Store, secret: str) -> Principal | None:
 
 def _limited(store: Store, principal: Principal, named: set[str]) -> Principal:
     """An agent's storage brings the agent, and those that it keeps for each project. Until made, it has its name."""
-    rows = store.all("SELECT name, agent, project FROM storages WHERE team = ?", principal.team)
-    agents = {row["agent"] for row in rows if row["name"] in named and row["agent"] and not row["project"]}
+    rows = _storages(store, principal.team, "name", named)
+    agents = {row["agent"] for row in rows if row["agent"] and not row["project"]}
     agents |= named - {row["name"] for row in rows}
-    storages = named | {row["name"] for row in rows if row["agent"] in agents and row["agent"]}
+    storages = named | {row["name"] for row in _storages(store, principal.team, "agent", agents)}
     return replace(principal, storages=frozenset(storages), agents=frozenset(agents))
+
+
+def _storages(store: Store, team: str, column: str, values: set[str]) -> list[Row]:
+    marks = ", ".join("?" * len(values)) or "NULL"
+    return store.all(f"SELECT * FROM storages WHERE team = ? AND {column} IN ({marks})", team, *values)
 
 
 def _hash(secret: str) -> str:

@@ -1,6 +1,5 @@
 """The runner of a process that only queues."""
 
-import msgspec
 import procrastinate
 from procrastinate.exceptions import ProcrastinateException
 from procrastinate.manager import JobManager
@@ -23,7 +22,7 @@ class PostgresRunner:
             lock=f"{store.team}/{job.key}",
             queueing_lock=None,  # with one, a job that is retried while its twin waits would block its key for ever
             # As text, since `jsonb` cannot hold every string that a transcript can.
-            task_kwargs={"team": store.team, "actor": store.actor, "job": msgspec.json.encode(job).decode()},
+            task_kwargs={"team": store.team, "job": job.encoded(store)},
         )
         with store.engine.connection() as connection:
             try:

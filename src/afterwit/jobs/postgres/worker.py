@@ -11,6 +11,7 @@ from functools import partial
 
 import msgspec
 import procrastinate
+from psycopg import AsyncConnection
 
 from afterwit.config.team import TeamSettings
 from afterwit.jobs.job import MAX_ATTEMPTS, Handlers, Job
@@ -25,6 +26,8 @@ HEARTBEATS = 10  # within the time after which a worker is taken for dead
 GRACE_SHARE = 0.75  # of that time, for running jobs to end in: a stopping worker sends no heartbeat
 # 2, 4, 8, 16 and 32 seconds. The attempts beyond MAX_ATTEMPTS are for the handler to record that it gives up.
 RETRY = procrastinate.RetryStrategy(max_attempts=MAX_ATTEMPTS + 3, exponential_wait=2)
+# After a burst the planner still takes the queue for empty, and would check every job against every other, then sort.
+PLANNING = "SET enable_sort = off; SET jit = off"
 
 log = logging.getLogger("afterwit")
 
@@ -65,7 +68,9 @@ class Worker:
     async def _work(self) -> None:
         """Procrastinate's worker, which ends when the database goes away."""
         silence = self._settings().takeover_secs
-        connector = procrastinate.PsycopgConnector(conninfo=self._conninfo, min_size=1, max_size=3, timeout=5)
+        connector = procrastinate.PsycopgConnector(
+            conninfo=self._conninfo, min_size=1, max_size=3, timeout=5, configure=_configure
+        )
         app = procrastinate.App(connector=connector)
         app.job_manager = claims = Claims(connector, lambda: self._settings().max_jobs)
         app.task(name=TASK, queue=QUEUE, pass_context=True, retry=RETRY)(self._attempt)
@@ -86,10 +91,11 @@ class Worker:
             finally:
                 watching.cancel()
 
-    async def _attempt(self, context: procrastinate.JobContext, team: str, actor: str, job: str) -> None:
-        store = self._store.acting_as(team, actor)
+    async def _attempt(self, context: procrastinate.JobContext, team: str, job: str) -> None:
+        decoded = msgspec.json.decode(job, type=Job)
+        store = self._store.acting_as(team, decoded.actor)
         store.engine = Fenced(store.engine, context.job)
-        await _on_own_thread(partial(self._handle, store, msgspec.json.decode(job, type=Job), context.job.attempts + 1))
+        await _on_own_thread(partial(self._handle, store, decoded, context.job.attempts + 1))
 
     def _handle(self, store: Store, job: Job, attempt: int) -> None:
         fields = {"job": job.id, "kind": job.kind, "team": store.team, "attempt": attempt}
@@ -105,6 +111,11 @@ class Worker:
             raise
         outcome = "A job ended." if attempt <= MAX_ATTEMPTS else "A job was given up."
         log.info(outcome, extra={"fields": fields | {"seconds": round(time.monotonic() - start, 3)}})
+
+
+async def _configure(connection: AsyncConnection) -> None:
+    await connection.execute(PLANNING)
+    await connection.commit()
 
 
 async def _watch(claims: Claims, silence: float) -> None:

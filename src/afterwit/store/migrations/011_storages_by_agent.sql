@@ -1,0 +1,1 @@
+CREATE INDEX storages_by_agent ON storages (team, agent, project);
