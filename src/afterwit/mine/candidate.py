@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -50,6 +51,7 @@ class History:
     def __init__(self, digests: Sequence[Digest], assets: Sequence[Asset]) -> None:
         self.digests = digests
         self.assets = assets
+        self._by_place: dict[tuple[str, str], dict[str, Digest]] = {}
 
     @cached_property
     def by_attempt(self) -> dict[str, list[Digest]]:
@@ -69,12 +71,16 @@ class History:
     def chances(self, attempts: Sequence[str], sightings: Sequence[Sighting]) -> list[Digest]:
         """The sessions, in the same projects, that tried any of these things."""
         projects = projects_of(sightings)
-        if attempts:
-            tried = [digest for attempt in attempts for digest in self.by_attempt.get(attempt, ())]
-        else:
-            tried = [digest for project in projects for digest in self.by_project.get(project, ())]
-        tried += [sighting.digest for sighting in sightings]
-        return list({digest.origin: digest for digest in tried if digest.project.key in projects}.values())
+        tried: dict[str, Digest] = {}
+        for place in product(sorted(projects), attempts or [""]):
+            tried |= self._tried(*place)
+        return list((tried | {sighting.digest.origin: sighting.digest for sighting in sightings}).values())
+
+    def _tried(self, project: str, attempt: str) -> dict[str, Digest]:
+        if (project, attempt) not in self._by_place:
+            own = self.by_project.get(project, ())
+            self._by_place[project, attempt] = {d.origin: d for d in own if not attempt or attempt in d.attempts}
+        return self._by_place[project, attempt]
 
     def least(self, sightings: Sequence[Sighting]) -> int:
         """The sessions it takes to trust a weak likeness: among many, two share a word or a guess by chance."""
@@ -91,8 +97,9 @@ class History:
 
     def is_one_persons(self, sightings: Sequence[Sighting]) -> bool:
         """Several people work here, and only one of them met it."""
-        people = {digest.person for digest in self.chances((), sightings)} - {""}
-        return len(people) > 1 and len({sighting.digest.person for sighting in sightings}) == 1
+        if len({sighting.digest.person for sighting in sightings}) != 1:
+            return False
+        return len({digest.person for digest in self.chances((), sightings)} - {""}) > 1
 
 
 def grouped(sightings: Iterable[Sighting], key: Callable[[Sighting], K]) -> dict[K, list[Sighting]]:

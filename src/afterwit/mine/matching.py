@@ -1,5 +1,8 @@
 """Tells whether a session could have met a lesson's friction, and whether it did."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from afterwit.mine.records import Digest, Matcher, Signal
 from afterwit.mine.scoring import finding_id, versioned
 
@@ -17,6 +20,24 @@ def hits(digest: Digest, matcher: Matcher) -> list[Signal]:
     named = set().union(*wanted)
     near = [(signal, terms) for signal, terms in worded if not named.isdisjoint(terms)]
     return [signal for signal, terms in near if any(needed.issubset(terms) for needed in wanted)]
+
+
+class Index:
+    """Finds the few sessions that may hit a matcher, so that many lessons need not each look through them all."""
+
+    def __init__(self, digests: Sequence[Digest]) -> None:
+        self._digests = digests
+        self._places: dict[str, set[int]] = defaultdict(set)
+        for place, digest in enumerate(digests):
+            for signal in digest.signals:
+                for name in (signal.key, *signal.facts.get("terms", "").split()):
+                    self._places[name].add(place)
+
+    def near(self, matcher: Matcher) -> list[Digest]:
+        """In their order."""
+        wanted = [names for names in matcher.terms or ([key] for key in matcher.keys) if names]
+        places = set().union(*(set.intersection(*(self._places[name] for name in names)) for names in wanted))
+        return [self._digests[place] for place in sorted(places)]
 
 
 def lesson_for(signal: Signal, project: str) -> tuple[str, str, Matcher] | None:

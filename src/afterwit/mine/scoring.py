@@ -18,6 +18,7 @@ STOPPED_AFTER = 8  # clean chances in a row, at the least
 GLOBAL_REPOS = 3  # fewer cannot show that something holds everywhere
 COSTLY_TOKENS, COSTLY_SECONDS = 20_000, 600  # the loss that scores 0.63
 GOES_WITH_ODDS = 0.01  # that all its sessions share a model, agent or repository by luck
+ENOUGH_FOR_A_SHARE = 400  # sessions; of more, a sample tells how common a host, agent or model is
 MAX_EVIDENCE = 5
 
 
@@ -138,18 +139,20 @@ def _evidence(sightings: list[Sighting]) -> list[Evidence]:
 
 def _goes_with(sightings: list[Sighting], chances: list[Digest], history: History) -> str:
     hit = list({sighting.digest.session: sighting.digest for sighting in sightings}.values())
-    traits: list[tuple[str, Callable[[Digest], Iterable[str]], Iterable[Digest]]] = [
-        ("host", lambda digest: [digest.host], chances),
-        ("agent", lambda digest: digest.summary.agents_used, chances),
-        ("model", lambda digest: digest.summary.models_used, chances),
-        ("repo", lambda digest: [digest.project.key], history.digests),
+    traits: list[tuple[str, Callable[[Digest], Iterable[str]]]] = [
+        ("host", lambda digest: [digest.host]),
+        ("agent", lambda digest: digest.summary.agents_used),
+        ("model", lambda digest: digest.summary.models_used),
     ]
-    for name, values, among in traits:
+    for name, values in traits:
         shared = set.intersection(*(set(values(digest)) for digest in hit))
         if name == "agent":
             shared &= {sightings[0].signal.agent} if len({s.signal.agent for s in sightings}) == 1 else set()
         for value in sorted(shared):
-            has = [value in values(digest) for digest in among]
-            if (sum(has) / len(has)) ** len(hit) < GOES_WITH_ODDS:
+            among = chances[:: 1 + len(chances) // ENOUGH_FOR_A_SHARE]
+            if (max(1, sum(value in values(digest) for digest in among)) / len(among)) ** len(hit) < GOES_WITH_ODDS:
                 return f"{name} {value}"
+    project, *others = projects_of(sightings)
+    if not others and (len(history.by_project.get(project, hit)) / len(history.digests)) ** len(hit) < GOES_WITH_ODDS:
+        return f"repo {project}"
     return ""

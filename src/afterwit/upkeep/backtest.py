@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from afterwit.mine.candidate import MIN_SESSIONS
 from afterwit.mine.findings import distinct, find
+from afterwit.mine.matching import Index
 from afterwit.mine.records import Cost, Digest, Finding, Signal
 from afterwit.mine.wording import counted
 from afterwit.session import timestamp
@@ -38,20 +39,27 @@ class Backtest(Struct, frozen=True):
     upper_bound: bool = True  # it assumes that each lesson is applied at once and always obeyed
 
 
-def replay(digests: Iterable[Digest], findings: Sequence[Finding], applied: Collection[str] = ()) -> Backtest:
-    """For the findings that are recommended, and those whose id is in `applied`."""
+def replay(
+    digests: Iterable[Digest], findings: Sequence[Finding], applied: Collection[str] = (), exact: int | None = None
+) -> Backtest:
+    """For the findings that are recommended, and those whose id is in `applied`.
+
+    Lessons after the first `exact` are taken as found in their second session, which is quick and still a bound.
+    """
     lessons = [one for one in findings if one.kind != "lesson" and (one.verdict == "recommend" or one.id in applied)]
     sessions = sorted(distinct(digests), key=lambda digest: digest.ended) if lessons else []
     replayed: list[Replayed] = []
     unmeasured: list[str] = []
     later_signals: dict[tuple[str, str], Signal] = {}
-    for finding in lessons:
-        in_scope = [one for one in sessions if one.project.key in finding.projects]
-        met = chances.met(in_scope, finding.matcher)
+    index, silent = Index(sessions), [replace(one, signals=[]) for one in sessions]
+    for rank, finding in enumerate(lessons):
+        near = (one for one in index.near(finding.matcher) if one.project.key in finding.projects)
+        met = chances.met(near, finding.matcher)
         if not met:
             unmeasured.append(finding.id)
             continue
-        known = _first_recommended(met, in_scope)
+        is_exact = exact is None or rank < exact
+        known = _first_recommended(met, silent, finding.projects) if is_exact else min(MIN_SESSIONS, len(met))
         since = met[known - 1].digest.ended
         later = [chance for chance in met[known:] if chance.digest.started >= since]
         signals = {(chance.digest.session, one.event): one for chance in later for one in chance.signals}
@@ -66,13 +74,13 @@ def replay(digests: Iterable[Digest], findings: Sequence[Finding], applied: Coll
     return Backtest(replayed, unmeasured, failures, tokens, minutes, line if failures else "")
 
 
-def _first_recommended(met: Sequence[Chance], sessions: Sequence[Digest]) -> int:
+def _first_recommended(met: Sequence[Chance], silent: Sequence[Digest], projects: Sequence[str]) -> int:
     """How many of `met` the miner needs. It is shown this friction's signals alone, so it answers quickly."""
-    own = {chance.digest.session: list(chance.signals) for chance in met}
+    own = {chance.digest.session: replace(chance.digest, signals=list(chance.signals)) for chance in met}
 
     def is_recommended(until: float) -> bool:
-        read = takewhile(lambda digest: digest.ended <= until, sessions)
-        findings = find(replace(digest, signals=own.get(digest.session, [])) for digest in read)
+        read = takewhile(lambda digest: digest.ended <= until, silent)
+        findings = find(own.get(digest.session, digest) for digest in read if digest.project.key in projects)
         return any(finding.verdict == "recommend" for finding in findings)
 
     known = MIN_SESSIONS

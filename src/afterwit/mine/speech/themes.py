@@ -98,6 +98,8 @@ def _seed(pair: Pair, used: list[Remark]) -> Theme | None:
     sessions = _sessions(used)
     if sessions < MIN_SESSIONS or all(term.lstrip(NOT) in WEAK for term in pair):
         return None
+    if all(remark.mood == "other" for remark in used):
+        return None
     counts = Counter(term for _, term in {(remark.session, term) for remark in used for term in remark.terms})
     core = frozenset(term for term, count in counts.items() if count >= max(MIN_SESSIONS, CORE_SHARE * sessions))
     members = [remark for remark in used if _cover(remark, core) >= MIN_COVER]
