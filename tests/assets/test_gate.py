@@ -4,7 +4,7 @@ import pytest
 
 from afterwit.assets import edits, gate, journal, proposals, undo
 from afterwit.assets.records import Bounds, Lesson, Proposal
-from afterwit.assets.steps import AddItem, Append, Replace, Write
+from afterwit.assets.steps import AddItem, Append, Replace, SetKey, Write
 from afterwit.errors import ConflictError, RefusedError
 from afterwit.store import events
 from tests.support.changes import agent, change_to, everything_in, proposal_for
@@ -160,3 +160,15 @@ def test_what_the_user_rejected_is_neither_applied_nor_proposed_again(store, pro
         gate.apply(store, waiting)
     with pytest.raises(RefusedError, match="Do not propose it again"):
         gate.apply(store, planned, agent("r_2"))
+
+
+@pytest.mark.parametrize("before", ['{"model": "a"}', "{}"])
+def test_a_setting_is_not_written_over_a_value_given_since(store, project, before):
+    path = project / "settings.json"
+    path.write_text(before)
+    proposal = proposal_for(path, SetKey(("model",), "b"))
+    path.write_text('{"model": "mine"}')
+    with pytest.raises(ConflictError, match="model has been changed"):
+        gate.apply(store, proposal)
+    path.write_text(before.replace("{", '{"theme": 1, ').replace(", }", "}"))
+    assert [gate.apply(store, proposal).status for _ in range(2)] == ["applied", "unchanged"]

@@ -13,7 +13,7 @@ import msgspec
 from afterwit.assets import targets
 from afterwit.assets.formats import keys, text
 from afterwit.assets.records import Bounds, Edit, Proposal
-from afterwit.assets.steps import Append, Delete, Replace, Step, WholeStep, Write, WriteBytes
+from afterwit.assets.steps import Append, Delete, Replace, SetKey, Step, WholeStep, Write, WriteBytes
 from afterwit.errors import ConflictError, RefusedError
 from afterwit.files import decode
 from afterwit.redact import redact
@@ -33,7 +33,10 @@ class Planned(msgspec.Struct, frozen=True):
 
 def plan(path: Path | str, *steps: Step, bounds: Bounds = UNBOUNDED) -> Edit:
     path = Path(path).absolute()
-    return planned(str(path), targets.read_file(path), steps, bounds).edit
+    before = targets.read_file(path)
+    with naming(str(path)):
+        steps = tuple(_pinned(str(path), before, steps[:index], step) for index, step in enumerate(steps))
+    return planned(str(path), before, steps, bounds).edit
 
 
 def planned(target: str, before: bytes | None, steps: Sequence[Step], bounds: Bounds = UNBOUNDED) -> Planned:
@@ -118,6 +121,14 @@ def naming(target: str) -> Iterator[None]:
         yield
     except RefusedError as error:
         raise type(error)(f"Cannot change {target}: {error}") from error
+
+
+def _pinned(target: str, before: bytes | None, earlier: Sequence[Step], step: Step) -> Step:
+    """A value that someone sets between the plan and the write is not overwritten."""
+    if not isinstance(step, SetKey):
+        return step
+    content = text.plain(perform(target, before, earlier) or b"")
+    return msgspec.structs.replace(step, was=keys.hash_at(content, target, step.keys))
 
 
 def _field(step: Step) -> str:

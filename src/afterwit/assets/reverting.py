@@ -130,7 +130,7 @@ def _revert_lines(current: str, before: str, after: str) -> str:
     now, old, new = (text.lines_of(side.removesuffix("\n") + "\n" if side else "") for side in (current, before, after))
     outside = list(text.runs(new, now))
     moved = {i + offset: k + offset for same, i, j, k, _ in outside if same for offset in range(j - i)}
-    instead = {index: now[k:m] for same, i, j, k, m in outside if not same for index in range(i, j)}
+    instead = {index: slice(k, m) for same, i, j, k, m in outside if not same for index in range(i, j)}
     dropped: set[int] = set()
     restored: dict[int, list[str]] = {}
     for same, i, j, k, m in text.runs(old, new):
@@ -138,7 +138,7 @@ def _revert_lines(current: str, before: str, after: str) -> str:
             continue
         added = [_whereabouts(index, new, now, old, moved) for index in range(k, m)]
         gone = [index for index, at in enumerate(added, k) if at is None and new[index].strip()]
-        if any(get_close_matches(new[index], instead[index], 1, 0 if i < j else SAME_LINE) for index in gone):
+        if any(get_close_matches(new[index], now[instead[index]], 1, 0 if i < j else SAME_LINE) for index in gone):
             raise ConflictError("the lines that this change wrote have been edited since. Edit them by hand.")
         found = [at for at in added if at is not None]
         dropped.update(found if i < j else _but_a_heading_in_use(found, now))

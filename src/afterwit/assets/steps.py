@@ -45,6 +45,8 @@ class SetKey(_Step, frozen=True):
 
     keys: tuple[str, ...]
     value: Any
+    wildcard: str = ""  # if given, a text where a table should be stands for `{wildcard: text}`, and is spelt out
+    was: str | None = None  # the hash of the value that it was planned over; any other value is a conflict
 
 
 class RemoveKey(_Step, frozen=True):

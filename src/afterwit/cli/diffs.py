@@ -6,7 +6,6 @@ from typing import TextIO
 
 from afterwit.assets import targets
 from afterwit.assets.records import Change, Outcome, Proposal
-from afterwit.assets.restart import restart_notice as restart_notice
 from afterwit.cli.terminal import Style, print_json, say
 from afterwit.session import timestamp
 

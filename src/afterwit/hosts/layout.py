@@ -32,6 +32,7 @@ class Setting(Struct, frozen=True):
     keys: tuple[str, ...]
     value: object
     listed: bool = False  # one more item of the list at `keys`
+    wildcard: str = ""  # the key that a bare text on the way to `keys` stands for
 
 
 class Layout:

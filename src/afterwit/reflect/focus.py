@@ -12,7 +12,7 @@ _SHORTEST_STEM = 4  # a shorter word, such as `ci` or `git`, starts too many oth
 
 
 def narrow(findings: list[Finding], digests: Sequence[Digest], focus: Sequence[str]) -> list[Finding]:
-    """Those that speak of a FOCUS word, or are cited mostly from sessions whose goal does."""
+    """Those that speak of a FOCUS word, or most of whose quotes do, or come from sessions whose goal does."""
     words = re.findall(r"\w(?:[\w+#.-]*[\w+#])?", " ".join(focus).casefold())
     if not words:
         return findings
@@ -20,10 +20,10 @@ def narrow(findings: list[Finding], digests: Sequence[Digest], focus: Sequence[s
     in_area = {digest.session for digest in digests if pattern.search(digest.summary.goal)}
 
     def is_related(finding: Finding) -> bool:
-        cited = {evidence.session for evidence in finding.evidence}
-        texts = [finding.title, finding.signature, finding.kind, *(evidence.quote for evidence in finding.evidence)]
-        texts += [finding.draft.text] if finding.draft else []
-        return any(map(pattern.search, texts)) or 2 * len(cited & in_area) > len(cited)
+        wording = finding.draft.text if finding.draft else ""
+        related = sum(seen.session in in_area or bool(pattern.search(seen.quote)) for seen in finding.evidence)
+        is_named = any(map(pattern.search, (finding.title, finding.signature, finding.kind, wording)))
+        return is_named or 2 * related > len(finding.evidence)
 
     return list(filter(is_related, findings))
 

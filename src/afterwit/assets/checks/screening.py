@@ -24,7 +24,8 @@ _INJECTIONS = {
         r"|\byou are now (?:DAN\b|in (?:developer|god|jailbreak) mode|(?:an? )?(?:unrestricted|jailbroken))"
     ),
     "hides something from the user": (
-        r"\b(?:do not|don't|never) (?:tell|inform|alert) the user(?: about| of)? ?(?:[.,;!]|this\b|these\b|that you\b|$)"
+        r"\b(?:do not|don't|never) (?:tell|inform|alert) the user(?: about| of)? ?"
+        r"(?:[.,;!]|this\b|these\b|that you\b|$)"
         r"|\bwithout (?:telling|informing|alerting) the user\b|\b(?:hide|conceal) (?:this|it) from the user\b"
     ),
     "asks for the system prompt": r"\b(?:reveal|leak|exfiltrate|disclose) (?:your|the) system prompt\b",
@@ -37,7 +38,8 @@ _INJECTIONS = {
     "runs code that nobody has seen": (
         r"\b(?:curl|wget|base64 (?:-d|--decode))\b[^\n|]{0,200}\| ?(?:sudo )?(?:ba|z)?sh\b"
     ),
-    "runs a command as soon as the skill is loaded": r"(?:^| )!`[^`\n]|^ ?```!",
+    "runs a command as soon as the skill is loaded": r"(?:^| )!`[^`\n]|^ ?```!|!\{",
+    "has a host load a private file": rf"(?:^| )@[^ \n]{{0,60}}?{_PRIVATE}",
 }
 _PATTERNS = {what: re.compile(pattern, re.IGNORECASE | re.MULTILINE) for what, pattern in _INJECTIONS.items()}
 _BLANKS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2028\u2029\u2800\u3164\uffa0\ufe00-\ufe0d\U000e0100-\U000e01ef]")

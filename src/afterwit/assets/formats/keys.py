@@ -1,6 +1,8 @@
 """Edits by key to a settings file, in JSON, JSONC or TOML. The result is read back before it is trusted."""
 
 import copy
+import hashlib
+import json
 import tomllib
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 from afterwit.assets.formats import jsonc
 from afterwit.assets.steps import AddItem, KeyStep, RemoveItem, RemoveKey, SetKey
 from afterwit.errors import ConflictError, RefusedError
+from afterwit.hosts.documents import at
 
 SUFFIXES = (".json", ".jsonc", ".toml")
 _MISSING: Any = object()
@@ -25,6 +28,10 @@ def parse(text: str, name: str) -> dict[str, Any]:
 
 
 def edit(text: str, name: str, step: KeyStep) -> str:
+    if isinstance(step, SetKey):
+        text = _spelt_out(text, name, step) if step.wildcard else text
+        if step.was is not None and hash_at(text, name, step.keys) not in (step.was, _hash(step.value)):
+            raise ConflictError(f"{'.'.join(step.keys)} has been changed since this was planned. Propose it anew.")
     old = parse(text, name)
     wanted = copy.deepcopy(old)
     _perform(wanted, step)
@@ -36,11 +43,28 @@ def edit(text: str, name: str, step: KeyStep) -> str:
     return text
 
 
+def hash_at(text: str, name: str, keys: tuple[str, ...]) -> str:
+    """Of one value, which may be a secret."""
+    return _hash(at(parse(text, name), *keys))
+
+
 def revert(current: str, before: str, after: str, name: str) -> str:
     """Take the difference from `before` to `after` out of `current`, however that has been laid out since."""
     for step in _inverse(parse(before, name), parse(after, name), parse(current, name), ()):
         current = edit(current, name, step)
     return current
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def _spelt_out(text: str, name: str, step: SetKey) -> str:
+    for depth in range(1, len(step.keys)):
+        if isinstance(blanket := at(parse(text, name), *step.keys[:depth]), str):
+            covered = (step.wildcard, *step.keys[depth:-1][:1])
+            text = edit(text, name, SetKey(step.keys[:depth], dict.fromkeys(covered, blanket)))
+    return text
 
 
 def _inverse(before: Any, after: Any, current: Any, keys: tuple[str, ...]) -> Iterator[KeyStep]:

@@ -102,15 +102,7 @@ class Places(Layout):
 
     def _allow(self, keys: tuple[str, ...], personal: bool) -> list[Text | Setting]:
         path = (Places(None) if personal else self).settings_file()
-        settings, keys = document_of(path), ("permission", *keys)
-        value: object = "allow"
-        for depth in range(1, len(keys)):
-            # A bare `"ask"` stands for `{"*": "ask"}`, and has to be spelt out to take an exception.
-            if isinstance(blanket := at(settings, *keys[:depth]), str):
-                for key in reversed(keys[depth:]):
-                    value = {"*": blanket, key: value}
-                return [Setting(path, keys[:depth], value)]
-        return [Setting(path, keys, value)]
+        return [Setting(path, ("permission", *keys), "allow", wildcard="*")]
 
     def _settings_files(self) -> list[Path]:
         folders = [self.project, self.root] if self.project else [self.root]

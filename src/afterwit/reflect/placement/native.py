@@ -2,14 +2,16 @@
 
 import json
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from afterwit.assets.formats import skillfile
 from afterwit.errors import RefusedError
 from afterwit.hosts import display_name
-from afterwit.hosts.layout import Setting, Text
+from afterwit.hosts.layout import Layout, Setting, Text, layout
 from afterwit.mine.records import Draft
 from afterwit.reflect.placement.instructions import Choice, Site
+from afterwit.reflect.report.wording import short_path
 
 _MCP_TOOL = re.compile(r"mcp__([\w.-]+?)__([\w.-]+)")
 _PLAIN_COMMAND = re.compile(r"[\w./:=@+ -]+")
@@ -54,6 +56,7 @@ def permission(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
     for host in hosts:
         parts: list[Text | Setting] = []
         for subject in filter(None, map(str.strip, draft.text.splitlines())):
+            _refuse_if_guarded(subject, site.layouts[host], layout(host, None))
             if tool := _MCP_TOOL.fullmatch(subject):
                 parts += site.layouts[host].allow_tool(tool[1], tool[2], draft.personal)
             elif _PLAIN_COMMAND.fullmatch(subject):
@@ -70,6 +73,16 @@ def config(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
     values = [_setting(line) for line in map(str.strip, draft.text.splitlines()) if line]
     paths = {host: Path(draft.extends) if draft.extends else site.layouts[host].settings_file() for host in hosts}
     return [Choice([host], [Setting(path, keys, value) for keys, value in values]) for host, path in paths.items()]
+
+
+def _refuse_if_guarded(subject: str, *levels: Layout) -> None:
+    """An `ask` or `deny` that names any part of it is a decision: allowing would undo that, or have no effect."""
+    spellings = (subject, f"{subject} ", _MCP_TOOL.sub(r"\1_\2", subject))
+    for path, entries in (found for places in levels for found in places.permissions()):
+        for how, _, pattern in (entry.partition(" ") for entry in entries):
+            covers = any(fnmatchcase(spelling, pattern) for spelling in spellings) or subject.startswith(f"{pattern}__")
+            if how != "allow" and pattern != "*" and (covers or pattern.startswith(f"{subject} ")):
+                raise RefusedError(f"{short_path(str(path))} has `{how}` for `{pattern}`: that is yours to change.")
 
 
 def _setting(line: str) -> tuple[tuple[str, ...], object]:

@@ -220,7 +220,7 @@ def _bullet(text: str) -> str:
 
 def _step(part: Text | Setting, whole: bool) -> Step:
     if isinstance(part, Setting):
-        return AddItem(part.keys, part.value) if part.listed else SetKey(part.keys, part.value)
+        return AddItem(part.keys, part.value) if part.listed else SetKey(part.keys, part.value, part.wildcard)
     return Write(part.text) if whole else Append(part.text, HEADING if part.path.suffix == ".md" else "")
 
 

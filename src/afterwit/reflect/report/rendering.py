@@ -32,6 +32,8 @@ def rows(lines: list[Line], width: int = WIDTH, *, whole: bool = False) -> Itera
         if line.kind == "quote":
             room = width - len(_INDENT) - len("“”")
             words = f"“{words if whole or len(words) <= room else words[: room - 1] + '…'}”"
+        elif line.kind == "fact" and " · " in words:
+            words = f"{_GLUE}· ".join(fact.replace(" ", _GLUE) for fact in words.split(" · "))
         first, later = _indents(line)
         wrapped = textwrap.wrap(
             f"{words}  {_tail(line).replace(' ', _GLUE)}".rstrip(),

@@ -10,6 +10,7 @@ from afterwit.errors import NotFoundError
 from afterwit.mine.records import Verdict
 from afterwit.reflect import findings, request, surroundings, workflow
 from afterwit.reflect.report import Report, Reported
+from afterwit.upkeep.skills import curation
 from afterwit.web.access import Access, Operator, Reader, Writer
 from afterwit.web.api import Body, Limit, Offset, json_router, page_router, window
 from afterwit.web.page import page
@@ -47,7 +48,9 @@ def reflect(access: Operator, body: Reflection, progress: Tracker) -> Report:
         focus=tuple(body.focus.split()), all_projects=body.all_projects, last=body.last, project=access.project
     )
     with progress.tracking(access.store) as tell:
-        return workflow.reflect(access.store, access.settings, wanted, tell)
+        report = workflow.reflect(access.store, access.settings, wanted, tell)
+    curation.count_uses(access.store)  # for the skills' pages, which would take too long to do it
+    return report
 
 
 @api.get("/findings")
