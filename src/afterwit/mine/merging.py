@@ -38,7 +38,7 @@ def _join(rule: Candidate, failure: Candidate) -> None:
 
 
 def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
-    """The prompts that follow a sandbox's refusal, and the steps that follow a request, are that same finding."""
+    """The prompts after a sandbox's refusal, and the steps that serve a request or a fix, are that same finding."""
     failures = [s for c in candidates if c.draft and c.kind == "failing_command" for s in c.sightings]
     blocked = {s.fact("head") for s in failures if s.fact("blocked") or s.fact("cause") == "refused"}
     requested = [
@@ -46,6 +46,7 @@ def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
         for c in candidates
         if c.kind == "repeated_request" and (c.draft or c.covered_by)
     ]
+    requested.append({chance for sighting in failures for chance in sighting.fact("chances").split("\n")})
     return [
         c
         for c in candidates
