@@ -109,6 +109,14 @@ def test_an_id_still_works_after_its_scope_has_widened(cli, report, home, projec
     assert recommended(report()) == []
 
 
+def test_a_checkout_that_holds_the_home_folder_is_still_a_project(report, project, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(project / ".home"))
+    stumble(project / ".home", project, 3)
+    (finding,) = recommended(report())
+    assert finding["proposal"]["target"] == str(project / "CLAUDE.md")
+
+
 def test_a_project_that_is_not_here_is_never_created(cli, home, tmp_path):
     stumble(home, tmp_path / "gone" / "till", 3)
     assert "No checkout of till is here" in cli("reflect", "--sessions").out

@@ -109,7 +109,7 @@ def every(store: Store, agent: str, settings: AgentSettings | None = None) -> li
 
 def _notes(store: Store, storage: Storage | None, scope: Scope, owner: str, settings: AgentSettings) -> Notes:
     text = decode(targets.read(store, _target(storage, scope, owner)) or b"") if storage else ""
-    return Notes(scope, owner, [redact(_note(line)) for line in _lines(text)], len(text), _budget(settings, scope))
+    return Notes(scope, owner, _shown(text), len(text), _budget(settings, scope))
 
 
 def _step(action: Action, text: str, note: str, old: str) -> tuple[Step, str]:
@@ -119,12 +119,17 @@ def _step(action: Action, text: str, note: str, old: str) -> tuple[Step, str]:
     lines = _lines(text)
     found = [line for line in lines if _note(line) == old] or [line for line in lines if old in " ".join(line.split())]
     if not old or not found:
-        notes = "; ".join(map(_note, lines)) or "none"
+        notes = "; ".join(_shown(text)) or "none"
         raise NotFoundError(redact(f"No note holds {old!r}. Quote part of one as `old`. The notes are: {notes}"))
     if len(found) > 1:
         raise RefusedError(f"{len(found)} notes hold {old!r}. Quote more of the one that you mean.")
     is_needed = action == "replace" and f"- {note}" not in set(lines) - {found[0]}
     return Replace(found[0], f"- {note}" if is_needed else ""), _note(found[0])
+
+
+def _shown(text: str) -> list[str]:
+    """Redacted whole: a secret that was pasted in by hand can span lines."""
+    return [_note(line) for line in _lines(redact(text))]
 
 
 def _lines(text: str) -> list[str]:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -71,10 +72,19 @@ def every(store: Store) -> list[Storage]:
     return _select(store, "1 = 1")
 
 
+def of_agent(store: Store, agent: str, named: Sequence[str]) -> list[Storage]:
+    """Its own, in every project, and those that its settings name."""
+    own = _select(store, "agent = ? AND agent <> ''", agent)
+    others = _select(store, f"name IN ({', '.join('?' * len(named))})", *named) if named else []
+    return list(dict.fromkeys(own + others))
+
+
 def attached(store: Store, caller: Caller) -> list[Storage]:
     """The agent's own first. A person who names no agent reaches them all."""
-    found = [one for one in every(store) if caller.storages is None or one.name in caller.storages]
-    if caller.origin == "user" and not caller.agent:
+    reaches_all = caller.origin == "user" and not caller.agent
+    near = every(store) if reaches_all else of_agent(store, caller.agent, caller.settings.storages)
+    found = [one for one in near if caller.storages is None or one.name in caller.storages]
+    if reaches_all:
         return found
     found = [one for one in found if one.project in ("", caller.project)]
     own = sorted((one for one in found if one.agent and one.agent == caller.agent), key=lambda one: not one.project)

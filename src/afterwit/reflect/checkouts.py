@@ -30,4 +30,10 @@ def checkouts(projects: Iterable[Project], folder: Path) -> dict[str, Path]:
             found[project.key] = root
     own = project_at(folder)
     found |= {project.key: folder for project in projects if project.key == own.key}
-    return {key: path for key, path in found.items() if not Path.home().is_relative_to(path)}
+    return {key: path for key, path in found.items() if not _is_home_or_above(path)}
+
+
+def _is_home_or_above(folder: Path) -> bool:
+    """What is written there holds for every project. But a container may keep its home inside the checkout."""
+    home, folder = Path.home().resolve(), folder.resolve()
+    return home == folder or (folder in home.parents and checkout_of(folder) != folder)

@@ -190,8 +190,7 @@ def _consolidate(store: Store, caller: Caller, found: list[Skill]) -> Tokens | N
 
 
 def _storages(store: Store, settings: Settings, agent: str) -> list[Storage]:
-    named = settings.for_agent(agent).storages
-    return [one for one in storages.every(store) if not agent or one.agent == agent or one.name in named]
+    return storages.of_agent(store, agent, settings.for_agent(agent).storages) if agent else storages.every(store)
 
 
 def _settings_of(settings: Settings, agent: str, storage: Storage) -> AgentSettings:
