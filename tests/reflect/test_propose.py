@@ -42,6 +42,15 @@ def test_one_session_is_enough_only_when_the_user_asked(cli, talk, project):
     assert proposal["text"] == "1. Tag the release.\n2. Push the tag."
 
 
+def test_a_whole_skill_file_is_taken_apart_and_checked_at_once(cli, talk, project):
+    talk(user(request := "Save these release steps as a skill"))
+    whole = "---\nname: release\ndescription: Use when releasing.\n---\n\nTag the release.\n"
+    command = ["propose", "--form", "skill", "--quote", request, "--asked", f"--text={whole}"]
+    assert "at most 160" in cli(*command, "--description", "Use it. " * 30).err
+    assert cli("apply", cli(*command, "--json").json["id"], "--yes").status == 0
+    assert tree(project) == {".claude/skills/release/SKILL.md": whole.encode()}
+
+
 def test_a_mended_failure_backs_a_rule_that_can_be_measured(cli, store, home, project):
     stumble(home, project, 2)
     found = cli("propose", "--text", "Run tests with `pnpm test`.", "--quote", 'Missing script: "test"', "--json").json

@@ -13,7 +13,7 @@ from afterwit.files import decode, read_text
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--form", choices=get_args(Form), default="rule", help="rule unless given")
     wording = parser.add_mutually_exclusive_group(required=True)
-    wording.add_argument("--text", help="the rule, or the Markdown body with no front matter")
+    wording.add_argument("--text", help="the rule, or the Markdown of a longer asset")
     wording.add_argument("--file", metavar="PATH", help="read the text from a file, or from standard input with -")
     parser.add_argument("--name", default="", help="of a skill, command, agent or playbook")
     parser.add_argument("--description", default="", help="when to use it")

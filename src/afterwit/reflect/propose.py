@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from afterwit.assets import proposals
+from afterwit.assets import gate, proposals
 from afterwit.assets.checks import screening
+from afterwit.assets.formats import skillfile
 from afterwit.assets.inventory import inventory
 from afterwit.assets.records import Origin
 from afterwit.config import Settings
@@ -72,14 +73,18 @@ def propose(
             "for exactly this, quote their request and say that they asked (`--asked`)."
         )
     proposal = Placer(checkouts([project_at(folder)], folder), finding.hosts).propose(finding)
+    proposal = gate.preview(store, replace(proposal, origin=origin))  # what `apply` would refuse is refused now
     with store.transaction():
-        proposal = proposals.save(store, replace(proposal, origin=origin))
+        proposal = proposals.save(store, proposal)
         result = reported(finding, proposal, {finding.projects[0]: str(folder)})
         findings.keep(store, [result])
     return result
 
 
 def _checked(draft: Draft, folder: Path) -> Draft:
+    if (whole := skillfile.parse(draft.text)).description:  # a whole file, whose front matter would stand twice
+        name, description = draft.name or whole.name, draft.description or whole.description
+        draft = replace(draft, text=whole.body, name=name, description=description)
     if not draft.text.strip():
         raise UsageError("The draft has no text.")
     if draft.form in ("skill", "command", "agent", "playbook") and not (draft.extends or draft.description):

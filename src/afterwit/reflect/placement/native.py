@@ -15,6 +15,12 @@ from afterwit.reflect.report.wording import short_path
 
 _MCP_TOOL = re.compile(r"mcp__([\w.-]+?)__([\w.-]+)")
 _PLAIN_COMMAND = re.compile(r"[\w./:=@+ -]+")
+# Settings that lift a safeguard, start a program, or say where prompts and keys go.
+_GUARDED = re.compile(
+    r"permission|approv|sandbox(?:_mode|\.|$)|trust|security|^tools"
+    r"|hook|mcp|plugin|notify|command|helper|url|proxy|provider",
+    re.IGNORECASE,
+)
 _SETTING = re.compile(r"([\w-]+(?:\.[\w-]+)*) *= *(.+)")
 
 
@@ -71,6 +77,9 @@ def permission(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
 
 def config(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
     values = [_setting(line) for line in map(str.strip, draft.text.splitlines()) if line]
+    for keys, value in values:
+        if _GUARDED.search(name := ".".join(keys)) or isinstance(value, dict):
+            raise RefusedError(f"`{name}` is a whole table or bears on safety, so only the user sets it, by hand.")
     paths = {host: Path(draft.extends) if draft.extends else site.layouts[host].settings_file() for host in hosts}
     return [Choice([host], [Setting(path, keys, value) for keys, value in values]) for host, path in paths.items()]
 
