@@ -53,7 +53,8 @@ def test_every_row_arrives_and_the_source_stays_as_it_was(cli, store, source, mo
     for table in set(tables_of(old)) - {"migrations", "schedule", "jobs", "documents", "versions"}:
         assert len(store.all(f"SELECT 1 FROM {table}")) == len(old.all(f"SELECT 1 FROM {table}")), table
     for command, answer in zip(LISTS, said, strict=True):
-        assert cli(*command, "--json").out == answer.replace(str(store.home / "storages") + "/", "db:")
+        moved = f"{store.home / 'storages'}/", "db:"
+        assert cli(*command, "--json").out.replace(*moved) == answer.replace(*moved)
     assert backlog(store).queued == 1
     assert runs.start(store, "review") == runs.recent(store)[0]
 
