@@ -148,7 +148,7 @@ def test_secrets_typed_into_a_skill_or_a_note_reach_no_client_and_no_context(cal
     storages = config.state_folder() / "storages"
     [skill], [notes] = storages.glob("*/release/SKILL.md"), storages.glob("**/user*.md")
     skill.write_text("\n".join([skill.read_text(), *(one.text for one in PLANTED)]))
-    notes.write_text("\n".join([notes.read_text(), *(f"- {one.text}" for one in PLANTED if "\n" not in one.text)]))
+    notes.write_text("\n".join([notes.read_text(), *(f"- {one.text}" for one in PLANTED)]))
     cli("install", "claude", "--yes")
     given = [
         call("view_skill", name="release"),
