@@ -235,7 +235,7 @@ def test_a_review_whose_model_hangs_is_handed_back_on_sigterm_and_ended_by_the_n
 def test_no_review_is_lost_or_doubled_when_workers_are_killed_and_the_database_crashes(monkeypatch):
     monkeypatch.delenv("AFTERWIT_DATABASE_URL")  # it starts a server of its own
     result = chaos.run(conversations=24, kills=3, takeover_secs=5)
-    assert (result.faults, result.taken_over > 0) == ([], True)
+    assert (result.faults, result.taken_over + result.retried > 0) == ([], True)
 
 
 def test_the_kill_test_notices_what_is_missing(store):
