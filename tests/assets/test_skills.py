@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skills_ref.parser import parse_frontmatter
 
-from afterwit.assets import catalog, gate, journal, skills, storages, undo
+from afterwit.assets import catalog, gate, journal, skills, storages, targets, undo
 from afterwit.assets.formats import skillfile
 from afterwit.assets.records import USER
 from afterwit.errors import ConflictError, NotFoundError, RefusedError
@@ -25,7 +25,10 @@ def shared(store, request):
 
 @pytest.fixture
 def folder(store):
-    return Path(storages.private(store, "support").location)
+    """Of the agent's own storage, which on PostgreSQL would be rows."""
+    name = storages.private(store, "support").name
+    store.execute("UPDATE storages SET kind = 'folder', place = ? WHERE name = ?", targets.place_of(store), name)
+    return Path(storages.get(store, name).location)
 
 
 def test_an_agent_does_each_action_on_its_own_skill(store, shared):

@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
-from afterwit import config
+from afterwit import Reflector, config
 from afterwit.assets.steps import Append
 from tests.support.changes import change_to
+from tests.support.chats import talk
 from tests.support.findings import write
 
 
@@ -52,3 +53,12 @@ def test_a_lost_copy_is_a_fault(doctor, store, project):
     shutil.rmtree(store.home / "versions")
     status, out = doctor()
     assert (status, f"before {change.id} is lost" in out) == (1, True)
+
+
+@pytest.mark.postgres
+def test_jobs_with_no_worker_are_a_fault(doctor, model_server):
+    assert doctor()[0] == 0
+    with Reflector(agent="support", model="openai:any", base_url=model_server.url) as reflector:
+        talk(reflector.conversation("c-1"), 10)
+    status, out = doctor()
+    assert (status, "Start `afterwit worker`." in out) == (1, True)

@@ -12,6 +12,7 @@ from afterwit.assets.formats import skillfile
 from afterwit.assets.records import USER, Change, Written
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError, ConflictError
+from afterwit.jobs.backlog import backlog
 from afterwit.review.record import cancel_orphans
 from afterwit.store import Store
 
@@ -28,6 +29,9 @@ class Check(msgspec.Struct, frozen=True):
 def of_database(store: Store) -> Iterator[Check]:
     if store.engine.dialect != "sqlite":
         yield Check("database", "ok", "PostgreSQL answers, and its schema is current")
+        if (jobs := backlog(store)).queued and not jobs.workers:
+            what = f"No worker is running, and jobs wait: {jobs.queued}"
+            yield Check("database", "fault", what, "Start `afterwit worker`.")
         return
     path = store.home / "afterwit.db"
     if (verdict := store.all("PRAGMA quick_check(1)")[0]["quick_check"]) == "ok":
