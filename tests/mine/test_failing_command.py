@@ -162,10 +162,7 @@ NOT_LESSONS = {
         ok("git -c commit.gpgsign=false commit -m x"),
     ],
     "sudo": [fails("docker ps", "permission denied while trying to connect"), ok("sudo docker ps")],
-    "forcing an ignored file": [
-        fails("git add .env", "The following paths are ignored by one of your .gitignore files:\n.env"),
-        ok("git add -f .env"),
-    ],
+    "a forced push": [fails("git push", "error: failed to push some refs to 'origin'"), ok("git push --force")],
     "a way round a guard": [
         fails("npm publish", "Permission to use Bash has been denied.", status="denied"),
         ok("pnpm publish"),

@@ -17,7 +17,7 @@ _VARIABLE = re.compile(
 )
 _PARTICULAR = re.compile(r"(?<!\S)[^\s/]{0,80}/\S*[^\s:]|\b[0-9a-f]{12,}\b")
 _FIRST_SENTENCE = re.compile(r"(?<=[a-z]{2})(?:\. (?=[A-Z])|; )")
-_LOOSE_END = re.compile(r"(?: (?:in|at|for|to|from))? ?…$|:$")
+_LOOSE_END = re.compile(r"(?: (?:in|at|for|to|from))? ?…$|:$|,? see$")
 _QUOTED = re.compile(r"`[^`]{1,80}`|(?<!\w)'[^']{1,80}'|\"[^\"]{1,80}\"")
 
 _INSTRUCTS = re.compile(
@@ -65,7 +65,7 @@ def cited(message: str, length: int = 90) -> str:
 def gist(message: str) -> str:
     """A message without its prefixes, and without the particulars that follow it."""
     parts = [part for part in _PARTICULAR.sub("…", message).split(": ") if part.strip("… ")]
-    telling = [part for part in parts if len(part.replace("…", "").split()) > 1] or parts or [""]
+    telling = [part for part in parts if len(part.replace("…", "").split()) > 1] or parts[-1:] or [""]
     longest = max(telling[:3], key=lambda part: part.count(" "))
     return _LOOSE_END.sub("", _FIRST_SENTENCE.split(longest, 1)[0])
 

@@ -18,6 +18,17 @@ SHELL_RULES = {
     "them without `!` and `!=`.",
     "relative_cd": "The shell stays in the folder of the last `cd`, so paths from the repository root then fail: use "
     "absolute paths, or `cd` in a subshell.",
+    "powershell_chain": "The shell is Windows PowerShell, which has no `&&`: join commands with `;`.",
+    "lost_backslashes": "The shell is Bash on Windows, which drops backslashes: write paths with forward slashes.",
+    "blocked_sleep": "The host blocks a command that starts with a long `sleep`: use the command's own way of waiting, "
+    "or run it in the background.",
+}
+# So do these, which are about one command of one project.
+PROJECT_RULES = {
+    "ignored_path": "Git ignores {thing}, and `git add` refuses it: leave it out of commits unless told otherwise.",
+    "protected_branch": "The branch {thing} is protected: push another one and open a pull request.",
+    "port_in_use": "The port of {head} is often in use: see whether the server is already running before you start it.",
+    "time_limit": "{head} can outlast the shell tool's time limit: give it a longer one, or run it in the background.",
 }
 
 
@@ -26,13 +37,15 @@ def advice(facts: Mapping[str, str]) -> str:
     cause, head, thing = facts.get("cause", ""), facts.get("head", ""), facts.get("thing", "")
     if cause in SHELL_RULES:
         return SHELL_RULES[cause].format(thing=thing)
+    if cause in PROJECT_RULES:
+        return PROJECT_RULES[cause].format(thing=code(thing), head=code(head))
     remedy = _remedy(facts.get("fix", ""), facts.get("change", "").replace(APART, " "), facts)
     if not remedy or programs.is_unsafe(remedy) or MARK in remedy:
         return ""
     fix, then = facts["fix"], remedy[0].lower() + remedy[1:]
     if cause == "unknown_flag":
         return f"{code(head)} has no {code(thing)} here: {then}."
-    if cause == "missing_program":
+    if cause == "missing_program" and "heads" not in facts:
         return f"{code(thing)} is not on PATH: {then}."
     if cause == "refused":
         return f"{remedy}, which is blocked here."
@@ -45,7 +58,7 @@ def advice(facts: Mapping[str, str]) -> str:
         )
     if not message or (cause == "ordinary" and fix in ("command", "folder")):
         return f"{remedy}."
-    if fix in ("command", "rewrite"):
+    if fix in ("command", "rewrite", "example"):
         return f"{remedy}, which fails with {message}."
     if "sometimes" in facts and not (fix == "flag" and facts.keys() & {"on", "under"}):
         return f"If {code(head)} fails with {message}, {then.replace(code(head), 'it')}."
@@ -53,13 +66,14 @@ def advice(facts: Mapping[str, str]) -> str:
 
 
 def _remedy(fix: str, change: str, facts: Mapping[str, str]) -> str:
-    head = code(facts.get("head", ""))
+    typed = facts.get("typed", "")
+    head = facts.get("heads") or code(typed if typed.startswith("./") else facts.get("head", ""))
     if fix == "escalation":
-        return f"Ask for approval to run {facts.get('heads', head)} outside the sandbox on the first try"
+        return f"Ask for approval to run {head} outside the sandbox on the first try"
     if fix == "unwrapped":
         return "Run commands without it"
     if fix == "variable":
-        return f"Run {facts.get('heads', head)} with {code(change)}"
+        return f"Run {head} with {code(change)}"
     if fix == "folder":
         return f"Run {head} from {'the repository root' if change == '.' else code(change + '/')}"
     if fix == "setup":
@@ -75,4 +89,6 @@ def _remedy(fix: str, change: str, facts: Mapping[str, str]) -> str:
         return f"Pass {code(change)} to {head}" + (f" for {code(facts['on'])}" if "on" in facts else "")
     if fix == "rewrite" and change and "before" in facts:
         return f"Call {head} with {code(change)}, not {code(facts['before'])}"
+    if fix == "example":
+        return f"Call {head} like {code(change)}, not {code(facts['before'])}"
     return ""

@@ -20,6 +20,13 @@ Cause = Literal[
     "equals_word",
     "reserved_variable",
     "escaped_bang",
+    "powershell_chain",
+    "lost_backslashes",
+    "blocked_sleep",
+    "ignored_path",
+    "protected_branch",
+    "port_in_use",
+    "time_limit",
     "missing_program",
     "unknown_flag",
     "unknown_task",
@@ -41,6 +48,12 @@ _PATTERNS: dict[Cause, str] = {
     "unquoted_parenthesis": r"syntax error near unexpected token `\('",
     "equals_word": _SHELL + r"(=\S*) not found",
     "reserved_variable": _SHELL + r"read-only variable: (\w+)",
+    "powershell_chain": r"the token '&&' is not a valid statement separator",
+    "lost_backslashes": r"cd: [A-Z]:\w+[^\s/\\]*: no such file",
+    "ignored_path": r"paths are ignored by one of your \.gitignore",
+    "protected_branch": r"(?:protected branch update failed|rule violations found) for refs/heads/([\w./-]*\w)",
+    "port_in_use": r"address already in use(?: \S{0,40}:(\d+))?|port (\d+) is (?:already )?(?:in use|allocated)",
+    "time_limit": r"^command timed out after",
     "relative_cd": (
         r"cd:(?:\d+:)? (?:no such file or directory: (\S+)|(\S+): no such file or directory|can't cd to (\S+))"
     ),
@@ -80,6 +93,12 @@ _HINTS: dict[Cause, str] = {
     "unquoted_parenthesis": "unexpected token",
     "equals_word": ": =",
     "reserved_variable": "read-only variable",
+    "powershell_chain": "'&&'",
+    "lost_backslashes": "cd: ",
+    "ignored_path": ".gitignore",
+    "protected_branch": "refs/heads",
+    "port_in_use": "in use|allocated",
+    "time_limit": "timed out after",
     "relative_cd": "cd:",
     "missing_program": "not found|not recognized|env: |to spawn",
     "unknown_flag": "flag|option|argument|switch|field|operator",
@@ -91,11 +110,13 @@ _HINTS: dict[Cause, str] = {
 }
 _HINTED = {hint: cause for cause, hints in _HINTS.items() for hint in hints.split("|")}
 _BLOCKED = ("peration not permitted", "ead-only file system")  # in either case
+_BLOCKED_SLEEP = re.compile(r"Blocked: (?:standalone )?sleep\b")
 _SHELL_LINE = re.compile(_SHELL)
 _ERROR_WORDS = (
     "error", "fatal", "fail", "not ", "n't ", "no ", "cannot", "unable", "unknown", "unrecogni", "invalid", "illegal",
     "denied", "missing", "unexpected", "unsupported", "read-only", "refus", "err!", "requir", "must ", "time", "usage:",
     "exclude", "at most", "needed", "is a directory", "deprecated", "was replaced", "ignored by", "already",
+    "in use",
 )  # fmt: skip
 _ORDINARY = re.compile(
     r"=== RUN|^ok  \S|\[no test files\]"
@@ -103,6 +124,7 @@ _ORDINARY = re.compile(
     r"|^Found \d+ errors?|^(?:\S+ )?[^\s:]+\.\w+:\d+(?::\d+)?:? (?!\w*Warning)|\berror(?:\[E\d+\]| TS\d+| CS\d+)"
     r"|^ *--> \S+:\d+|^ +\d+:\d+ +error |^e: file:|COMPILATION ERROR|Compilation (?:error|failed)"
     r"|(?:Syntax|Name|Type|Key|Attribute|Index|JSONDecode|Indentation)Error"
+    r"|files were modified by this hook|^✖   .{1,200}\]$"
     r"|^CONFLICT|could not apply|\[rejected\]|failed to push some|would be overwritten|nothing (?:added )?to commit",
     re.M,
 )
@@ -114,7 +136,9 @@ _TEST_REASON = re.compile(
 )
 # What wrappers print around the real message.
 _BANNER = re.compile(
-    r"exit (?:code|status)|exited with|task failed|^warning|^hint|complete log|^make.*\*\*\*|ELIFECYCLE|^FAIL\b"
+    r"exit (?:code|status)|exited with|task failed|^warning|^hint|complete log|^make.*\*\*\*|ELIFECYCLE"
+    r"|^FAIL(?:\s+\S+(?:\s+[\[(\d].*)?)?$|^FAIL +\S+\.\w+ |^FAILURE: |^BUILD FAILED"
+    r"|^npm (?:error|ERR!) (?:code (?:ENOENT|\d+)|path|errno|syscall)\b"
     r"|^traceback|command failed|^at |^usage:|^raise |^throw |^\W*errors?\W*$|^[{\"#>$]|--help|^npm (?:error|ERR!)$"
     r"|^\(no output\)",
     re.I,
@@ -123,6 +147,7 @@ _LOUD = re.compile(
     r"(?:error|fatal)(?:\[\w+\])?: |npm (?:error|ERR!) |\w+Error: |failed to |unknown (?:json )?f|graphql: |ERR_", re.I
 )
 _GROUP_IN_PATH = re.compile(r"/\([\w.-]+\)")
+_GRADLE_CAUSE = "* What went wrong:\n"
 _FROM_SOURCE = ("go run", "cargo run", "dotnet run", "swift run")
 _ENDS = 25  # lines read at each end of an output; an error stands first or last
 _LINE_LENGTH = 400
@@ -151,6 +176,8 @@ def diagnose(call: Call, commands: tuple[Command, ...]) -> Failure | None:
 def _diagnosed(call: Call, commands: tuple[Command, ...]) -> Failure | None:
     if call.status == "denied" and commands and call.output:
         line = strip_escapes(call.output[:_LINE_LENGTH]).strip().partition("\n")[0]
+        if _BLOCKED_SLEEP.match(line):
+            return Failure("blocked_sleep", line, commands[0])
         return Failure("refused", line, next(filter(programs.does_work, commands), commands[0]))
     flagged = call.status == "failed"
     may_hide = call.status == "unknown" or (call.status == "ok" and len(commands) > 1)
@@ -182,6 +209,7 @@ def _causes_in(line: str) -> tuple[tuple[Cause, re.Match[str]], ...]:
 
 def _unclassified(call: Call, commands: tuple[Command, ...], lines: list[str]) -> Failure | None:
     line = next((line for line in sorted(lines, key=lambda x: not _LOUD.match(x)) if not _BANNER.search(line)), "")
+    line = call.output.partition(_GRADLE_CAUSE)[2].partition("\n")[0][:_LINE_LENGTH] or line
     command = _culprit(line, commands)
     if "\\!" in call.output[:1000] and "!" in call.subject and "\\!" not in call.subject:
         return Failure("escaped_bang", line, next((c for c in commands if "!" in c.text), command))
@@ -190,7 +218,7 @@ def _unclassified(call: Call, commands: tuple[Command, ...], lines: list[str]) -
         return Failure("ordinary", strip_escapes(reason[1] or reason[2]) if reason else line, command)
     if not line and programs.is_check(command.head) and call.output.count("\n") > _TERSE:
         return Failure("ordinary", "", command)
-    if not line and programs.does_work(command):
+    if not line and (programs.does_work(command) or call.output.startswith(f"{command.program}: ")):
         line = strip_escapes(call.output).strip().rpartition("\n")[2][:_LINE_LENGTH]
     return Failure("other", line, command) if line and not _BANNER.search(line) else None
 
@@ -258,7 +286,11 @@ def _confirmed(cause: Cause, match: re.Match[str], call: Call, commands: tuple[C
         return None
     if cause == "unquoted_parenthesis" and not _GROUP_IN_PATH.search(call.subject):
         return None
-    if cause in ("network", "unknown_task") and _is_ordinary(call.output):
+    if cause == "ignored_path":
+        thing = call.output.partition(line)[2].strip().partition("\n")[0]
+    if cause == "time_limit" and not any(programs.is_check(command.head) for command in commands):
+        return None  # a server or a watcher, which was never going to end
+    if cause in ("network", "unknown_task", "port_in_use") and _is_ordinary(call.output):
         return None  # a test that prints such words
     if cause == "missing_program":
         named = [command for command in commands if thing in (command.program, command.text.partition(" ")[0])]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from afterwit.mine import wording
 from afterwit.mine.commands import programs, shell
-from afterwit.mine.commands.advice import APART, SHELL_RULES
+from afterwit.mine.commands.advice import APART, PROJECT_RULES, SHELL_RULES
 from afterwit.mine.commands.causes import Failure
 from afterwit.mine.commands.recovery import NEXT, Fix, find_fix, invocation
 from afterwit.mine.records import Signal
@@ -15,6 +15,11 @@ NAME = "failing_command"
 MAX_ORDINARY = 4  # different test or compiler failures kept of one session
 _SELF_EVIDENT = ("missing_program", "unknown_flag", "unknown_task")  # no edit to the code could have mended these
 _REACHES_OUT = re.compile(r"\b(?:fetch|download|remote|proxy|registry)\b", re.I)
+_PICKS_OR_MENDS = re.compile(
+    r"-\w(?:$|\n)|.*(?:fix|write|update|run\b|filter|grep|name|only|skip|ignore|exclude|select|count)"
+)
+_QUOTED = re.compile(r"""[`'"]([^\s`'"]{1,80})[`'"]""")
+EXAMPLE_LENGTH = 110  # characters; a longer command is about its own task
 _BLOCKED_FOLDER = re.compile(r"~(?:/[\w.-]+){1,3}?/(?:[\w.-]*(?:cache|build|mod)[\w.-]*)(?=/)|~/[\w.-]+(?=/)")
 
 
@@ -53,8 +58,16 @@ def _credible(failure: Failure, fix: Fix | None, output: str) -> Fix | None:
         return fix if fix.kind in ("escalation", "variable", "retry") else None
     if failure.cause == "ordinary":
         from_outside = fix.kind in ("variable", "setup", "command", "folder") and programs.is_check(fix.command.head)
+        from_outside |= fix.kind == "setup" and fix.command.head == "git push"
+        from_outside |= fix.kind == "flag" and _only_adds_a_setting(failure, fix)
         return fix if from_outside and failure.line and not fix.after_edits else None
     return None if fix.after_edits and fix.kind in ("rewrite", "retry") else fix
+
+
+def _only_adds_a_setting(failure: Failure, fix: Fix) -> bool:
+    """The very same check passed with one more flag, which neither picks other tests nor rewrites files."""
+    is_same = programs.is_check(fix.command.head) and set(failure.command.words) < set(fix.command.words)
+    return is_same and not _PICKS_OR_MENDS.match(fix.change)
 
 
 def _is_named(change: str, output: str, failure: Failure) -> bool:
@@ -77,7 +90,9 @@ def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Sign
         installed = fix.kind == "setup" and any(map(programs.installs_a_package, shell.commands(fix.change)))
         shared_path = next((word for word in command.words[1:] if "/" in word and word in fix.command.words), "")
         texts = {"change": fix.change.replace("\n", APART), "before": fix.before, "on": shared_path}
-        texts["under"] = next((v.partition("=")[0] for v in command.variables if v in fix.command.variables), "")
+        texts["under"] = " ".join(v.partition("=")[0] for v in command.variables if v in fix.command.variables)
+        if fix.kind == "rewrite" and fix.index - index <= NEXT and _is_example(command.text, fix.command.text):
+            texts |= {"failed": command.text, "worked": fix.command.text}
         facts |= {name: trail.portable(text) for name, text in texts.items()}
         facts["fix"] = "installed" if installed else fix.kind
         facts["proof"] = _proof(trail, index, failure, fix)
@@ -90,7 +105,13 @@ def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Sign
         if later.failure and later.failure.cause == failure.cause:
             break  # what follows is that one's cost
         lost += [later] if later.call.kind != "edit" else []
-    return trail.signal(NAME, _key(facts), trail.steps[index].call, failure.line, "tool", cost_of(lost), **facts)
+    return trail.signal(
+        NAME, _key(facts, command), trail.steps[index].call, failure.line, "tool", cost_of(lost), **facts
+    )
+
+
+def _is_example(failed: str, worked: str) -> bool:
+    return max(len(failed), len(worked)) <= EXAMPLE_LENGTH and "\n" not in failed + worked
 
 
 def _proof(trail: Trail, index: int, failure: Failure, fix: Fix) -> str:
@@ -112,16 +133,20 @@ def _blocked(error: str) -> str:
     return f"writes to {wording.code(folder[0])}" if folder else ""
 
 
-def _key(facts: dict[str, str]) -> str:
+def _key(facts: dict[str, str], command: shell.Command) -> str:
     cause = facts["cause"]
     if cause in ("reserved_variable", "missing_program", "missing_module"):
         return f"{cause} {facts['thing']}"
     if cause in SHELL_RULES:
         return cause
+    if cause in PROJECT_RULES:
+        return f"{cause} {facts['thing'] or facts['head']}"
     if cause in ("unknown_flag", "unknown_task"):
         return f"{cause} {facts['head']} {facts['thing']}".strip()
     if cause in ("network", "sandbox", "refused"):
         return f"{cause} {facts.get('blocked') or facts['program']}"
     if cause == "ordinary" and facts.get("fix") in ("command", "folder"):  # the wrong runner fails in many ways
         return f"wrong way {facts['typed']}"
-    return f"failure {facts['program']} {wording.template(facts['error'])}"
+    # A message that quotes the command's own operand is the same message for any other.
+    error = _QUOTED.sub(lambda quoted: "…" if quoted[1] in command.operands else quoted[0], facts["error"])
+    return f"failure {facts['program']} {wording.template(error)}"

@@ -48,6 +48,7 @@ _FORMATTERS = {
     "prettier": ("[warn] ", re.compile(r"\[warn\] (?P<file>\S{1,200}\.\w{1,6})$", re.M)),
     "rustfmt": ("Diff in ", re.compile(r"^Diff in (?P<file>\S{1,200}\.rs)\b.{0,40}", re.M)),
     "format": ("eformat", re.compile(r"^[Ww]ould reformat:? (?P<file>\S{1,200})$", re.M)),
+    "pre-commit": ("by this hook", re.compile(r"^- files were modified by this hook(?P<file>)", re.M)),
     "biome format": (" format ━", re.compile(r"^(?P<file>\S{1,200}) format ━", re.M)),
 }
 _SUB_RULE = re.compile(r"^(?:[A-Z]{1,3}\d{3,4}|[a-z]+(?:-[a-z]+)+|[a-z]+[A-Z]\w+): ")

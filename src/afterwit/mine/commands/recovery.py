@@ -1,6 +1,7 @@
 """Finds what worked after a command failed, and names the difference."""
 
 import re
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ FixKind = Literal["escalation", "variable", "folder", "command", "flag", "setup"
 _NUMBER = re.compile(r"(?<![\w.])(?:\d+|[0-9a-f]{7,40})(?![\w.])")
 _ASKS_FOR_HELP = frozenset({"--help", "-h", "--version", "help"})
 _ONLY_NAMES = frozenset({"which", "type", "command", "install", "add", "list", "info"})  # a program, without running it
+_FOLDER_FLAGS = ("--manifest-path", "--prefix", "--cwd", "--dir", "--directory", "-C")
 _TOKEN = re.compile(r"[A-Za-z][\w.]*")
 
 
@@ -142,6 +144,11 @@ def _difference(
     folder = _folder(trail, step)
     if folder != _folder(trail, failed) and _likeness(old, twin) > 2 * MIN_LIKENESS:
         return "folder", folder, ""
+    if moved := next((flag for flag in added if flag in _FOLDER_FLAGS), ""):
+        value = next((b for a, b in pairwise(twin.text.replace("=", " ").split()) if a == moved), ".")
+        return "folder", trail.relative(value.rpartition("/")[0] if value.endswith(".toml") else value), ""
+    if new == [""] and not gone:  # as the `sed -i` of macOS wants
+        return "flag", f"{twin.words[twin.words.index('') - 1]} ''", ""
     if added and (_likeness(old, twin) >= MIN_LIKENESS or set(old.words) <= set(twin.words)):
         return "flag", "\n".join(_with_value(flag, twin) for flag in added), ""
     ahead = [command for command in step.commands[: step.commands.index(twin)] if command not in failed.commands]
@@ -150,9 +157,15 @@ def _difference(
         setup = [c for c in (*between, *ahead) if c.head != old.head and not programs.is_check(c.head)]
         setup = setup or [c for c in (*between, *ahead) if c.head != old.head and "build" in c.head]
         return ("setup", setup[-1].text, "") if setup else ("retry", "", "")
-    if len(new) == len(gone) == 1 and ("/" not in new[0] or not programs.is_check(old.head)):
-        return "rewrite", new[0], gone[0]  # but a check of another path is other work
+    if len(new) == len(gone) == 1 and " " not in new[0] and ("/" not in new[0] or not programs.is_check(old.head)):
+        return "rewrite", *_differing(new[0], gone[0])  # but a check of another path is other work
     return "rewrite", "", ""
+
+
+def _differing(new: str, old: str) -> tuple[str, str]:
+    """Of two ranges such as `main..HEAD`, only the end that differs."""
+    (new_start, dots, new_end), (old_start, _, old_end) = new.partition(".."), old.partition("..")
+    return (new_start, old_start) if dots and new_start and old_start and new_end == old_end else (new, old)
 
 
 def _is_reshaped(old: str, new: str) -> bool:

@@ -71,7 +71,7 @@ def _head(program: str, arguments: tuple[str, ...]) -> str:
             head.append(word)
         elif word in _OPTIONS_WITH_VALUE:
             next(words, None)
-        elif _NAME.fullmatch(word) and len(word) < 30:
+        elif (_NAME.fullmatch(word) or head[-1] == "-m") and len(word) < 30:
             head.append(word)
             wanted -= 1
         elif not word.startswith("--"):

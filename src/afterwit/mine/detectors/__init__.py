@@ -6,6 +6,7 @@ from afterwit.mine.candidate import Candidate, History, Sighting, grouped
 from afterwit.mine.detectors import (
     delegation,
     failing_command,
+    known_topic,
     lint_rule,
     orientation,
     permission,
@@ -45,11 +46,12 @@ def _from_remarks(sightings: list[Sighting], history: History) -> list[Candidate
     rules = [(theme, rule) for theme, rule in themes if rule]
     user_correction.settle_conflicts(rules)
     requests = [theme for theme, rule in themes if not rule and repeated_request.is_request(theme)]
-    return [
+    found = [
         *(rule for _, rule in rules),
         *repeated_request.conclude(requests, history),
         *unchecked_work.conclude(reports.get(True, []), history),
     ]
+    return known_topic.complete(found, sightings, history)
 
 
 def _is_expanded_command(theme: Theme, history: History) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from afterwit.mine import wording
+from afterwit.mine import cures, wording
 from afterwit.mine.candidate import (
     MIN_SESSIONS,
     Candidate,
@@ -18,7 +18,7 @@ from afterwit.mine.candidate import (
     usual,
 )
 from afterwit.mine.commands import failures, programs
-from afterwit.mine.commands.advice import APART, SHELL_RULES, advice
+from afterwit.mine.commands.advice import APART, PROJECT_RULES, SHELL_RULES, advice
 from afterwit.mine.records import Draft, Matcher
 from afterwit.mine.wording import code, listing
 
@@ -32,12 +32,12 @@ _UNEXPLAINED = ("other", "ordinary")  # the message does not say what would mend
 
 def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
     ordinary: list[Sighting] = []
-    for key, group in by_key(sightings).items():
+    for key, group in cures.joined(sightings).items():
         has_fix = any(sighting.fact("fix") not in ("", "retry") for sighting in group)
         if group[0].fact("cause") == "ordinary" and not (has_fix and sessions_of(group) >= MIN_SESSIONS):
             ordinary += group
         elif sessions_of(group) >= MIN_SESSIONS or (has_fix and len(history.digests) <= FEW_SESSIONS):
-            yield from (_candidate(key, part, history) for part in _split_by_fix(group))
+            yield from (_candidate(key, part, history) for part in _parts(group))
     for head, group in grouped(ordinary, lambda sighting: sighting.fact("head")).items():
         if sessions_of(group) >= MIN_SESSIONS:
             yield Candidate(
@@ -52,50 +52,24 @@ def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]
             )
 
 
-def _split_by_fix(group: list[Sighting]) -> list[list[Sighting]]:
+def _parts(group: list[Sighting]) -> list[list[Sighting]]:
     """One failure with a different cure in each repository is a finding for each."""
     parts = list(grouped(group, lambda sighting: sighting.digest.project.key).values())
-    cures = {change for fixed, change in map(_agreed_fix, parts) if fixed}
-    return parts if len(cures) > 1 and group[0].fact("cause") not in _OF_THE_MACHINE else [group]
-
-
-def _agreed_fix(group: list[Sighting]) -> tuple[list[Sighting], str]:
-    """The fix that most sessions show. Of several flags or variables, only those that they all have are part of it."""
-    votes: dict[tuple[str, str], list[Sighting]] = {}
-    for sighting in group:
-        if fix := sighting.fact("fix"):
-            for change in sighting.fact("change").split(APART):
-                votes.setdefault((fix, _essence(fix, change)), []).append(sighting)
-    votes = {vote: cast for vote, cast in votes.items() if any(s.fact("proof") != "weak" for s in cast)}
-    if not votes:
-        return [], ""
-    fix, change = min(votes, key=lambda vote: (*_rank(*vote, votes[vote]), vote))
-    winners = votes[fix, change]
-    parts = usual(winners, "change").split(APART)
-    together = [part for part in parts if votes.get((fix, _essence(fix, part))) == winners]
-    return winners, " ".join(together)
-
-
-def _essence(fix: str, change: str) -> str:
-    """Sessions that point one variable at different scratch folders agree."""
-    return re.sub(r"=/(?:private/)?tmp/.*", "=/tmp", change) if fix == "variable" else change
-
-
-def _rank(fix: str, change: str, votes: list[Sighting]) -> tuple[bool, bool, bool, int, bool]:
-    """Lowest first. A variable that two sessions found beats leaving the sandbox, and any change beats none."""
-    sessions = sessions_of(votes)
-    is_vague = not change and fix in ("rewrite", "flag")
-    is_narrow = fix == "variable" and sessions >= MIN_SESSIONS
-    return programs.is_unsafe(change), is_vague, not is_narrow, -sessions, fix in ("retry", "rewrite")
+    changes = {change for fixed, change in map(cures.agreed, parts) if fixed}
+    return parts if len(changes) > 1 and group[0].fact("cause") not in _OF_THE_MACHINE else [group]
 
 
 def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
-    fixed, change = _agreed_fix(group)
+    fixed, change = cures.agreed(group)
     facts, agreeing = _typical_facts(fixed or group) | {"change": change}, sessions_of(fixed)
     cause, heads = facts["cause"], [head for head, _ in Counter(s.fact("head") for s in group).most_common(3)]
     if cause == "unknown_flag" and facts.get("fix") == "flag" and agreeing < MIN_SESSIONS:
         facts["change"] = ""  # a flag that one session happened to add is not the replacement
-    if "blocked" in facts:
+    if not advice(facts) and (example := cures.example(group)):
+        facts |= {"fix": "example", "change": example[0].fact("worked"), "before": example[0].fact("failed")}
+        agreeing = sessions_of(example)
+    is_shared = facts.get("fix") in cures.FOR_ANY_COMMAND and len(keys_of(group)) > 1 and len(heads) > 1
+    if "blocked" in facts or is_shared:
         mended = [head for head, _ in Counter(sighting.fact("head") for sighting in fixed or group).most_common()]
         working = [head for head in mended if not programs.is_reader(head)]  # a reader only stood beside the culprit
         facts["heads"] = listing(map(code, (working or mended)[:4]))
@@ -116,7 +90,9 @@ def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
     text = advice(facts)
     candidate.draft = Draft("rule", text, personal=_is_personal(facts, text, group, history))
     candidate.reason = "One line ends it, and the sessions show what works."
-    if cause not in (*SHELL_RULES, "unknown_flag"):
+    if cause in PROJECT_RULES or max(map(sessions_of, by_key(group).values())) < MIN_SESSIONS:
+        candidate.least = history.least(group)
+    if cause not in (*SHELL_RULES, *PROJECT_RULES, "unknown_flag"):
         # A session that gave up says less against the fix than one that found another.
         tried = sessions_of(sighting for sighting in group if sighting.fact("fix"))
         candidate.stability = agreeing / (tried + 0.25 * (sessions_of(group) - tried))
@@ -127,7 +103,7 @@ def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
 def _objection(facts: Facts, agreeing: int, group: list[Sighting], history: History) -> tuple[str, str] | None:
     """Why there is no rule to write, and what evidence would change that."""
     cause, fix = facts["cause"], facts.get("fix", "")
-    if cause in SHELL_RULES:
+    if cause in SHELL_RULES or cause in PROJECT_RULES:
         return None
     if cause == "network" and fix != "escalation":
         return "A network fluke: nothing in the project or the prompt would prevent it.", ""
@@ -164,8 +140,8 @@ def _typical_facts(group: list[Sighting]) -> Facts:
     facts = {name: usual(same, name) for name in names}
     if sessions_of(s for s in same if s.fact("on").rstrip("/.") == facts.get("on", "").rstrip("/.")) < MIN_SESSIONS:
         facts.pop("on", None)
-    if any(sighting.fact("under") != facts.get("under") for sighting in same):
-        facts.pop("under", None)
+    if always_set := [name for name in facts.pop("under", "").split() if all(name in s.fact("under") for s in same)]:
+        facts["under"] = always_set[0]
     return facts
 
 
@@ -174,6 +150,8 @@ def _title(facts: Facts) -> str:
     if "blocked" in facts:
         said = ": operation not permitted" * ("not permitted" in error.lower())
         return f"The sandbox blocks {facts['blocked']}{said} ({facts['heads']})"
+    if "heads" in facts:
+        return f"{facts['heads']} need one fix: {wording.clip(error, 80)}"
     titles = {
         "unquoted_glob": "zsh aborts on an unquoted glob: no matches found",
         "unquoted_parenthesis": "An unquoted path with parentheses: syntax error near unexpected token",
@@ -182,6 +160,9 @@ def _title(facts: Facts) -> str:
         "reserved_variable": f"zsh rejects a read-only variable: {code(thing)}",
         "escaped_bang": f"The shell tool escapes `!=` and `!`: {wording.clip(error, 80)}",
         "relative_cd": "Paths fail after an earlier `cd`: no such file or directory",
+        "lost_backslashes": "Bash drops the backslashes of a Windows path: no such file or directory",
+        "blocked_sleep": "The host blocks `sleep` before another command",
+        "ignored_path": f"`git add` refuses {code(thing)}: ignored by .gitignore",
         "missing_program": f"{code(thing)} is not on PATH: command not found",
         "unknown_flag": f"{head} is given {code(thing)}, an unknown flag",
     }
@@ -189,11 +170,15 @@ def _title(facts: Facts) -> str:
 
 
 def _errors(facts: Facts, group: list[Sighting]) -> str:
-    """A sandbox has each program complain in its own words."""
-    if facts.get("blocked") != "the network":
+    """One cause may have each program complain in its own words."""
+    if facts.get("blocked") != "the network" and len(keys_of(group)) == 1:
         return _middle_cut(facts.get("error", ""))
-    gists = Counter(wording.clip(wording.gist(sighting.fact("error")), 60) for sighting in group)
+    gists = Counter(wording.clip(_telling(sighting), 80) for sighting in group)
     return " / ".join(gist for gist, _ in gists.most_common(4))
+
+
+def _telling(sighting: Sighting) -> str:
+    return wording.gist(sighting.fact("error")) if sighting.fact("blocked") else sighting.fact("error")
 
 
 def _middle_cut(error: str) -> str:
@@ -229,7 +214,7 @@ def _name_for_coverage(candidate: Candidate, facts: Facts) -> None:
     head, thing, change, fix = (facts.get(name, "") for name in ("head", "thing", "change", "fix"))
     failing = facts.get("typed", head)
     candidate.emphasis = candidate.draft.text if candidate.draft else ""
-    if facts["cause"] in SHELL_RULES or fix in ("escalation", "unwrapped"):
+    if facts["cause"] in (*SHELL_RULES, *PROJECT_RULES) or fix in ("escalation", "unwrapped", "example"):
         return
     if facts["cause"] == "unknown_flag":
         candidate.mentions = [[head, thing]]
@@ -237,8 +222,12 @@ def _name_for_coverage(candidate: Candidate, facts: Facts) -> None:
         return
     if fix == "command":
         candidate.mentions = [[change], [change.split()[0], failing.split()[0]]]
-    else:
-        candidate.mentions = [[facts["program"], change.partition("=")[0] if fix == "variable" else change]]
+    elif fix == "variable":
+        candidate.mentions = [[facts["program"], change.partition("=")[0]]]
+    elif fix != "rewrite" or facts.get(
+        "before"
+    ):  # a folder or an operand is a common word, so the whole command counts
+        candidate.mentions = [[head, change, *([facts["before"]] if fix == "rewrite" else [])]]
     rights = {
         "command": change,
         "variable": f"{change} {failing}",

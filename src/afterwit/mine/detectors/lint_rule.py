@@ -39,7 +39,7 @@ _LINTS = re.compile(
 )
 _VARIES = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"|\S*(?:\w\.\w|[\d_/]|[a-z][A-Z])\S*")
 _TRAILING = re.compile(r"(?::? (?:…|of|in|to|for|is|type|field)){1,4}\.?$")
-_FORMATTER = re.compile(r"fmt|format|prettier|^goimports$|^gci$")
+_FORMATTER = re.compile(r"fmt|format|prettier|^pre-commit$|^goimports$|^gci$")
 
 
 def observe(trail: Trail) -> Iterator[Signal]:

@@ -1,5 +1,6 @@
 """Permission prompts, denials and sandbox escalations that repeat."""
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
@@ -11,12 +12,15 @@ from afterwit.mine.trail import Step, Trail, cost_of
 from afterwit.mine.wording import code
 
 NAME = "permission"
+_GUARD = re.compile(r"Blocked: |\S{0,99} ?[Hh]ook\b")  # no permission would lift these
 
 
 def observe(trail: Trail) -> Iterator[Signal]:
     for step in trail.steps:
         call = step.call
         if not (call.escalated or call.status in ("denied", "rejected")) or call.feedback:
+            continue
+        if _GUARD.match(call.output):
             continue
         if (subject := wording.quote(_subject(step))) and "afterwit" not in subject:
             answer = call.status if call.status in ("denied", "rejected") else "approved"

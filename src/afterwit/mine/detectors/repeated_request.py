@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from afterwit.assets.asset import Asset
 from afterwit.mine import wording
-from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History
+from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History, Sighting
 from afterwit.mine.commands import steps
 from afterwit.mine.detectors import user_correction
 from afterwit.mine.records import Draft, Matcher
@@ -18,6 +20,7 @@ SPELLED_OUT = 5  # shared terms; a request this long is worth a command whatever
 LEAST = 3  # sessions; twice is not yet a habit, unless it is spelled out
 CHAIN_SHARE = 0.15  # of the sessions, for a chain of everyday orders to be worth one word
 MAX_EXTRAS = 3
+_NEEDS_NOTHING = "It is short to type, and the agent needs no instructions for it."
 _ASKS_FOR_JUDGEMENT = {
     stem(word) for word in ("review", "audit", "triage", "description", "changelog", "notes")
 }  # worth a command even though they run nothing special
@@ -40,6 +43,39 @@ def conclude(themes: list[Theme], history: History) -> Iterator[Candidate]:
             purpose = purpose or (special[-1] if special else theme.key)
             families.setdefault(purpose, []).append(theme)
     yield from (_candidate(family, history) for family in families.values())
+
+
+def for_topic(theme: Theme, name: str, request: str, history: History) -> Candidate:
+    """A well-known request is worth a command where the sessions agree on steps that an agent would not guess."""
+    answers = {remark.session: remark.sighting.fact("did") for remark in theme.remarks if remark.sighting.fact("did")}
+    procedure = steps.shared_steps(list(answers.values()))
+    procedure = {head: step for head, step in procedure.items() if head not in steps.EVERYDAY - {"git commit"}}
+    candidate = _asked(theme, theme.sightings[0].fact("clause"), theme.sightings, phrasing.matcher(theme))
+    offered = (a for a in history.assets_for(theme.sightings) if a.form in ("skill", "command", "playbook"))
+    if asset := next((a for a in offered if stem(name.rpartition("-")[2]) in terms_of(a.name.replace("-", " "))), None):
+        _use_existing(candidate, asset, request, procedure)
+    elif _special_steps(procedure):
+        _offer(candidate, Draft("command", _body(request, [theme], procedure), name, request), history)
+    else:
+        candidate.reason = _NEEDS_NOTHING
+    return candidate
+
+
+def _asked(theme: Theme, request: str, sightings: list[Sighting], matcher: Matcher) -> Candidate:
+    return Candidate(
+        kind="repeated_request",
+        key=theme.key,
+        title=f"The user keeps asking: “{wording.clip(request, 100)}”",
+        signature=phrasing.signature(theme),
+        sightings=sightings,
+        matcher=matcher,
+        stability=theme.cohesion,
+    )
+
+
+def _offer(candidate: Candidate, command: Draft, history: History) -> None:
+    candidate.draft = replace(command, personal=history.is_one_persons(candidate.sightings))
+    candidate.reason = "A command costs nothing until it is typed, and holds the steps that worked."
 
 
 def _is_spelled_out(theme: Theme) -> bool:
@@ -67,16 +103,9 @@ def _candidate(family: list[Theme], history: History) -> Candidate:
     theme, sightings = family[0], [sighting for member in family for sighting in member.sightings]
     request, procedure = phrasing.standalone(theme), _procedure(family[:1])
     is_spelled_out = _is_spelled_out(theme)
-    candidate = Candidate(
-        kind="repeated_request",
-        key=theme.key,
-        title=f"The user keeps asking: “{wording.clip(request or theme.sightings[0].fact('clause'), 100)}”",
-        signature=phrasing.signature(theme),
-        sightings=sightings,
-        matcher=Matcher(terms=[terms for member in family for terms in phrasing.matcher(member).terms]),
-        stability=theme.cohesion,
-        least=max(history.least(sightings), MIN_SESSIONS if is_spelled_out else LEAST),
-    )
+    matcher = Matcher(terms=[terms for member in family for terms in phrasing.matcher(member).terms])
+    candidate = _asked(theme, request or theme.sightings[0].fact("clause"), sightings, matcher)
+    candidate.least = max(history.least(sightings), MIN_SESSIONS if is_spelled_out else LEAST)
     if _ASKS_FOR_JUDGEMENT.intersection(theme.pairs[0]) and "comment" not in theme.core:
         procedure = {
             head: step for head, step in procedure.items() if head not in ("git commit", "git add", "git push")
@@ -85,14 +114,13 @@ def _candidate(family: list[Theme], history: History) -> Candidate:
         procedure = {head: step for head, step in procedure.items() if head not in steps.EVERYDAY - {"git commit"}}
     has_substance = is_spelled_out or _special_steps(procedure) or _ASKS_FOR_JUDGEMENT.intersection(theme.pairs[0])
     if not request or not (has_substance or _is_chain(theme, history)):
-        candidate.reason = "It is short to type, and the agent needs no instructions for it."
+        candidate.reason = _NEEDS_NOTHING
     elif asset := _existing(theme, history):
         _use_existing(candidate, asset, request, procedure)
     else:
         name = wording.slug(" ".join([word for word in request.split() if theme.core & set(terms_of(word))][:3]))
         body = _body(request, family, procedure)
-        candidate.draft = Draft("command", body, name or "request", request, personal=history.is_one_persons(sightings))
-        candidate.reason = "A command costs nothing until it is typed, and holds the steps that worked."
+        _offer(candidate, Draft("command", body, name or "request", request), history)
     return candidate
 
 

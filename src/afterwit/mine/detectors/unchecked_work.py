@@ -9,6 +9,7 @@ from afterwit.mine import wording
 from afterwit.mine.candidate import Candidate, History, Sighting, grouped, sessions_of
 from afterwit.mine.commands import programs, steps
 from afterwit.mine.records import Draft, Matcher
+from afterwit.mine.speech.topics import MARK
 from afterwit.mine.wording import code, listing
 
 LEAST = 3  # sessions; checks fail now and then for reasons that no rule would prevent
@@ -20,7 +21,7 @@ _COMPLAINTS = ("fail", "error", "red")
 
 
 def is_report(sighting: Sighting) -> bool:
-    terms = sighting.fact("terms").replace(":", " ").split()
+    terms = sighting.fact("terms").partition(MARK)[0].replace(":", " ").split()
     complains = any(term in terms for term in _COMPLAINTS) or (terms[0] == "fix" and "lint" in terms)
     is_statement = sighting.fact("mood") == "other" or terms[0] == "fix"
     return complains and is_statement and len(terms) <= MAX_TERMS and any(term in terms for term in _CHECKS)

@@ -39,7 +39,8 @@ def rule_from(theme: Theme, text: str, history: History, least: int) -> Candidat
         risk=0.2,
         least=least,
     )
-    if all(remark.sighting.fact("place") == "opening" and remark.mood != "rule" for remark in theme.remarks):
+    is_opening = all(remark.sighting.fact("place") == "opening" and remark.mood != "rule" for remark in theme.remarks)
+    if is_opening and theme.core:  # a topic has no core, and is known to be a way of working
         candidate.reason = "It is part of the task each time, and never an answer to what the agent did."
     elif not text:
         candidate.reason = "Every wording of it leans on its conversation, so none can stand as a rule."

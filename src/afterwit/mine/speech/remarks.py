@@ -7,6 +7,7 @@ from itertools import islice
 from afterwit.mine import wording
 from afterwit.mine.commands import steps
 from afterwit.mine.records import Cost, Signal
+from afterwit.mine.speech.topics import topic_of
 from afterwit.mine.speech.words import clauses
 from afterwit.mine.trail import Trail, cost_of
 from afterwit.redact import redact
@@ -46,7 +47,14 @@ def _remarks(trail: Trail, event: Call | Message, text: str, place: str, start: 
             return
     found = list(islice(clauses(redact(text), MAX_TERMS), MAX_CLAUSES))
     # A question or a statement can only support what others asked for, and only if it is short.
-    found = [c for c in found if c.mood != "other" or place == "objection" or 1 < len(c.terms) <= MAX_TERMS // 2]
+    found = [
+        clause._replace(terms=(*clause.terms, topic)) if topic else clause
+        for clause in found
+        if (topic := topic_of(clause.text, clause.terms))
+        or clause.mood != "other"
+        or place == "objection"
+        or 1 < len(clause.terms) <= MAX_TERMS // 2
+    ]
     did = steps.outline(trail, trail.steps[start:end]) if found else ""
     undone = cost_of(trail.steps[max(0, start - 1) : start] if place != "opening" else [])
     edited = "yes" * any(step.call.kind == "edit" for step in trail.steps[max(0, start - RECENT) : start])

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from afterwit.mine.candidate import MIN_SESSIONS, Sighting
+from afterwit.mine.speech.topics import MARK
 from afterwit.mine.speech.words import NOT, PRACTICES, WEAK, is_manner, is_verb
 
 WINDOW = 4  # terms; further apart, two words are not one phrase
@@ -59,7 +60,7 @@ class Theme(Struct):
 
 
 def find_themes(sightings: list[Sighting]) -> list[Theme]:
-    remarks = _remarks(sightings)
+    remarks = remarks_of(sightings)
     uses: dict[Pair, list[Remark]] = defaultdict(list)
     for remark in remarks:
         terms = remark.terms
@@ -74,8 +75,8 @@ def find_themes(sightings: list[Sighting]) -> list[Theme]:
     return sorted(themes, key=lambda theme: -theme.sessions * theme.cohesion)
 
 
-def _remarks(sightings: list[Sighting]) -> list[Remark]:
-    split = [sighting.signal.facts["terms"].split() for sighting in sightings]
+def remarks_of(sightings: list[Sighting]) -> list[Remark]:
+    split = [sighting.signal.facts["terms"].partition(MARK)[0].split() for sighting in sightings]
     spelling = _spellings(Counter(term for terms in split for term in terms))
     return [
         Remark(s, tuple(dict.fromkeys(spelling.get(t, t) for t in terms)), s.signal.facts["mood"], s.digest.origin)
