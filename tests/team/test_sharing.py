@@ -141,6 +141,14 @@ def test_withdrawn_sessions_leave_no_quote_and_no_proposal_behind(ana, bo, cli, 
     assert "Missing script" not in everything_in(store)
 
 
+def test_a_token_pulls_the_lessons_of_its_own_projects_only(ana, person, server, bearer):
+    stumble(ana.home, ana.clone, 3)
+    [finding] = recommended(ana("push", "--json").json)
+    server.post(f"/api/proposals/{finding['id']}/apply", headers=bearer("cy")).raise_for_status()
+    for name, count in (("shop", 1), ("bank", 0)):
+        assert len(person(name, projects=[f"example.com/acme/{name}"])("pull", "--json").json["changes"]) == count
+
+
 def test_a_rejected_skill_is_not_proposed_again(ana, server, bearer):
     stumble(ana.home, ana.clone, 3)
     [finding] = recommended(ana("push", "--json").json)
@@ -207,6 +215,7 @@ def test_a_server_cannot_make_pull_write_outside_a_skill(bo, monkeypatch, name, 
         ("AFTERWIT_TEAM_URL", "file:///tmp", 2, "plain web address"),
         ("AFTERWIT_TEAM_URL", "http://127.0.0.1:{closed}", 1, "Cannot reach"),
         ("AFTERWIT_TEAM_TOKEN", "", 2, "Set AFTERWIT_TEAM_TOKEN"),
+        ("AFTERWIT_TEAM_TOKEN", "é", 2, "a character that no token has"),
         ("AFTERWIT_TEAM_TOKEN", "wrong", 1, "unknown there, or has been revoked"),
     ],
 )

@@ -35,7 +35,9 @@ class Client:
         host = _host(self.url)
         self.is_exposed = self.url.startswith("http:") and host not in _LOOPBACK
         self._token = os.environ.get(TOKEN_VARIABLE, "").strip()
-        if not (self._token and self._token.isascii() and self._token.isprintable()):
+        if not (self._token.isascii() and self._token.isprintable()):
+            raise UsageError(f"{TOKEN_VARIABLE} holds a character that no token has. Copy the token again.")
+        if not self._token:
             raise UsageError(f"Set {TOKEN_VARIABLE} to the token that `afterwit tokens create` printed on the server.")
         proxies = urllib.request.ProxyHandler({} if host in _LOOPBACK else None)
         self._opener = urllib.request.build_opener(proxies, _StayPut)

@@ -1,6 +1,9 @@
 """The skills that a server hands to `afterwit pull`."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from afterwit.assets import catalog, journal, skillfolder, storages
 from afterwit.assets.records import Caller, Lesson
@@ -25,20 +28,29 @@ class Shared(Struct, frozen=True):
     storages: dict[str, list[SharedSkill]]
 
 
-def shared(store: Store, caller: Caller, names: list[str]) -> Shared:
-    """Of the storages named, else of those that are neither one agent's nor one project's."""
+def shared(store: Store, caller: Caller, names: list[str], sees: Callable[[str], bool]) -> Shared:
+    """Of the storages named, else of those that are neither one agent's nor one project's.
+
+    A lesson that holds only in projects which the caller does not see is left out, and the others name none of those.
+    """
     common = [one for one in storages.attached(store, caller) if not (one.agent or one.project)]
     within = [storages.reached(store, caller, name) for name in names] or common
     lessons = {(one.storage, name): one.lesson for one in journal.lessons(store) for name in one.skills}
+
+    def concerns(skill: Skill) -> bool:
+        lesson = lessons.get((skill.storage, skill.name))
+        return not (lesson and lesson.projects) or lesson.scope == "global" or any(map(sees, lesson.projects))
 
     def offered(skill: Skill) -> SharedSkill:
         if not _is_approved(store, skill):
             return SharedSkill(skill.name, None)
         found = skillfolder.with_modes(store, skillfolder.of(store, skill))
         files = {path: SharedFile(_safe(content), bool((mode or 0) & 0o100)) for path, (content, mode) in found.items()}
-        return SharedSkill(skill.name, files, lessons.get((skill.storage, skill.name)))
+        lesson = lessons.get((skill.storage, skill.name))
+        return SharedSkill(skill.name, files, lesson and replace(lesson, projects=tuple(filter(sees, lesson.projects))))
 
-    return Shared({one.name: list(map(offered, catalog.every(store, caller, one.name))) for one in within})
+    listed = {one.name: filter(concerns, catalog.every(store, caller, one.name)) for one in within}
+    return Shared({name: list(map(offered, found)) for name, found in listed.items()})
 
 
 def _is_approved(store: Store, skill: Skill) -> bool:
