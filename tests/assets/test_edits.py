@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afterwit.assets import edits
-from afterwit.assets.formats import jsonc
+from afterwit.assets.formats import jsonc, text
 from afterwit.assets.steps import AddItem, Append, RemoveItem, RemoveKey, Replace, SetKey
 from afterwit.errors import ConflictError, RefusedError
 from tests.support.secrets import PLANTED
@@ -164,3 +164,10 @@ def test_no_diff_shows_a_secret_that_is_added_removed_changed_or_near(planted):
         shown = edits.diff("a.md", before, after)
         assert shown.count("\n") > 2
         assert planted.secret[:8] not in shown
+
+
+def test_a_file_in_another_code_page_takes_only_what_every_code_page_shares():
+    raw = "# Правила\n".encode("cp1251")
+    assert text.rewritten(raw, lambda old: old + "- A rule.\n") == raw + b"- A rule.\n"
+    with pytest.raises(RefusedError, match="local code page"):
+        text.rewritten(raw, lambda old: old + "- “A rule”.\n")

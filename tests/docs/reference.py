@@ -12,8 +12,8 @@ Every command and flag. These, the JSON that they print, the portal's `/api` rou
 [Python API](library.md) keep working in later versions; modules that are not listed there may change.
 
 The exit status is 0 when done, also if nothing is found; 1 when failed or refused; 2 for wrong usage. With `--json`,
-standard output is one JSON object, and all else goes to standard error. `AFTERWIT_DEBUG=1` shows an error's traceback.
-`afterwit hook HOST` is what an installed [host](hosts.md) calls.
+standard output is one JSON object, `{"error": "…"}` if the command could not run, and all else goes to standard
+error. `AFTERWIT_DEBUG=1` shows an error's traceback. `afterwit hook HOST` is what an installed [host](hosts.md) calls.
 """
 
 

@@ -25,7 +25,7 @@ def test_the_readme_links_to_every_page():
 
 @each_page
 def test_every_link_leads_somewhere(page):
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", PAGES[page])
+    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", re.sub(r"(?s)```.*?```|`.*?`", "", PAGES[page]))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
@@ -33,6 +33,7 @@ def test_every_link_leads_somewhere(page):
 def test_every_command_in_an_example_is_one_that_afterwit_takes(page):
     for block in re.findall(r"```sh\n(.*?)```", PAGES[page], re.DOTALL):
         for line in TYPED.findall(block):
+            line = re.sub(r"\$[A-Z_]+", "1", line)
             name, *words = shlex.split(re.split(r" (?:[|>&]|&&)(?: |$)", line.replace("\\\n", " "))[0], comments=True)
             assert parser_for(name).parse_known_args(words)[1] == [], line
 

@@ -65,3 +65,42 @@ def test_a_line_that_only_holds_the_program_and_a_common_word_is_not_the_rule():
     sessions = times(3, fails("cargo build", "error: could not find `Cargo.toml`"), ok("cd core && cargo build"))
     [finding] = recommended(sessions, instructions("- The core logic must not shell out to cargo\n"))
     assert finding.draft.corrections == []
+
+
+NO_TASK = "make: *** No rule to make target 'test'.  Stop."
+RECOVERIES = {
+    "Use `make check`": [fails("make test", NO_TASK), ok("cat Makefile"), ok("make check")],
+    "Use `npx tsc --noEmit`": [fails("npm run typecheck", "npm error Missing script"), ok("npx tsc --noEmit")],
+    "Run `chmod +x gradlew`": [
+        fails("./gradlew a", "bash: Permission denied"),
+        ok("chmod +x gradlew"),
+        ok("./gradlew a"),
+    ],
+    "Run `sqlx prepare` with `DB=…`": [
+        fails("sqlx prepare", "error: DB must be set"),
+        ok("DB=pg://a:b9x@c sqlx prepare"),
+    ],
+    "Use `rg`": [fails("grep -r a b", "PreToolUse:Bash hook error: use rg, not grep", status="denied"), ok("rg a b")],
+    "Run `npx playwright install`": [
+        fails("npx playwright test", "Error: Executable doesn't exist\n 3 failed"),
+        ok("npx playwright install"),
+        ok("npx playwright test"),
+    ],
+}
+
+
+@pytest.mark.parametrize("start", RECOVERIES)
+def test_the_fix_that_every_session_shows_is_the_lesson(start):
+    assert lesson(times(3, *RECOVERIES[start])).startswith(start)
+
+
+def test_looking_at_a_thing_does_not_replace_doing_it():
+    assert lessons(times(3, fails("gh pr merge 3", "failed to run git: in use"), ok("gh pr view 3"))) == []
+
+
+@pytest.mark.parametrize(
+    "flag", ["-auto-approve", "--kube-insecure-skip-tls-verify", "--skip-ssl-validation", "--no-audit", "--unsafe-perm"]
+)
+def test_a_flag_that_turns_a_safeguard_off_is_known_by_its_words(flag):
+    assert lessons(times(3, fails("ship apply", "error: refused by policy"), ok(f"ship apply {flag}"))) == []
+    assert lessons(times(3, fails("ship apply", "error: refused by policy"), ok("ship apply --staged")))

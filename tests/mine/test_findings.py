@@ -108,5 +108,5 @@ def test_a_lesson_holds_no_secret_and_no_home_folder():
     failing = fails("make deploy", f"error: no token in {ROOT}/.env or /home/ada/.netrc")
     sessions = times(3, failing, ok(f"GH_TOKEN={token} make deploy"))
     assert token not in msgspec.json.encode([digest(each) for each in sessions]).decode()
-    assert lessons(sessions) == []
-    assert "/home/ada" not in mine(sessions)[0].title
+    [finding] = recommended(sessions)
+    assert "with `GH_TOKEN=…`" in finding.draft.text and "/home/ada" not in finding.title + finding.draft.text

@@ -47,6 +47,8 @@ REPORTS = {
         "cart.ts",
         "Checking formatting...\n[warn] src/cart.ts\n[warn] Code style issues",
     ),
+    "TS1484": ("npx tsc", "cart.ts", "src/cart.ts(1,10): error TS1484: 'Cart' is a type and must be imported so."),
+    "pre-commit": ("git commit -m x", "cart.py", "black....Failed\n- files were modified by this hook"),
     "rustfmt": ("cargo fmt --check", "cart.rs", "Diff in /home/ada/shop/src/cart.rs:12:\n-  a\n+    a\n"),
 }
 
@@ -94,3 +96,8 @@ def test_a_rule_that_is_there_and_ignored_is_strengthened():
     [finding] = recommended(times(3, *breaking("E501")), instructions("# Style\n- Keep E501 happy\n"))
     assert finding.draft.corrections[0].new == "- IMPORTANT: Keep E501 happy. New code keeps failing `E501`."
     assert "ignored in 3 sessions" in finding.reason
+
+
+def test_a_file_that_the_shell_wrote_is_new_code_too():
+    command, file, output = REPORTS["E501"]
+    assert "`E501`" in lesson(times(3, ok(f"cat > src/{file} <<EOF\nx\nEOF"), fails(command, output)))

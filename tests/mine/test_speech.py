@@ -147,3 +147,9 @@ def test_checks_that_the_user_has_to_report():
     assert lesson(sessions) == "Before you end a turn that changed code, run `pnpm lint` and fix what fails."
     [finding] = recommended(sessions, instructions("## Before a commit\n\n```sh\npnpm lint\n```\n"))
     assert "already asks for these checks" in finding.reason
+
+
+def test_a_ban_on_turning_a_safeguard_off_is_a_rule_and_its_opposite_is_not():
+    assert lessons(times(3, edit(), say("Never use --no-verify"))) == ["Never use --no-verify."]
+    assert lessons(times(3, edit(), say("Always use --no-verify"))) == []
+    assert lessons(times(3, edit(), say("Don't forget --no-verify"))) == []

@@ -29,3 +29,9 @@ def test_a_summary_names_the_friction_and_its_cure():
     summary = digest(session(FAILING, FAILING, FAILING, ok("pnpm test"))).summary
     assert summary.frictions == ['npm test failed 3 times: npm error Missing script: "test"']
     assert summary.recommendations[0].startswith("Rule: Use `pnpm test`")
+
+
+def test_the_goal_of_a_scripted_session_is_its_prompt_and_not_the_hosts_preamble():
+    scripted = session()
+    scripted.events = [Message("machine", "<environment_context>…"), Message("machine", "Review the branch.")]
+    assert digest(scripted).summary.goal == "Review the branch."

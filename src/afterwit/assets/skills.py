@@ -197,7 +197,7 @@ def _creation(store: Store, caller: Caller, name: str, storage: str, content: st
     if targets.read(store, target) is not None:
         raise RefusedError(f"The skill {name} exists. View it, then patch or edit it.")
     if targets.under(store, home.folder_of(name, archived=True)):
-        raise RefusedError(f"An archived skill is named {name}. Choose another name, or have the user restore it.")
+        raise RefusedError(f"An archived skill is named {name}. Choose another name, or `afterwit skills restore` it.")
     edit = edits.planned(target, None, [Write(content.removeprefix("\ufeff"))]).edit
     return _proposal(skill, "create", f"Created skill {name}", [edit], content, f"{skillfile.NAME} ")
 

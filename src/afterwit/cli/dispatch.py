@@ -76,7 +76,7 @@ def dispatch(argv: list[str]) -> int:
     except Exception as error:
         if os.environ.get("AFTERWIT_DEBUG"):
             raise
-        _explain(error)
+        _explain(error, as_json="--json" in argv)
         return 2 if isinstance(error, UsageError) else 1
 
 
@@ -104,6 +104,7 @@ def _run(argv: list[str]) -> int:
         hint = "".join(f" Did you mean `{near}`?" for near in get_close_matches(name, _SUMMARIES, 1))
         raise UsageError(f"There is no command `{name}`.{hint} `afterwit --help` lists them.")
     parser = parser_for(name)
+    _check_encoding(argv)
     args, rest = parser.parse_known_args(argv[1:])
     if rest:  # words on both sides of an option, as in `reflect release --last 9 workflow`
         has_actions = any(action.nargs == argparse.PARSER for action in parser._actions)
@@ -113,6 +114,13 @@ def _run(argv: list[str]) -> int:
     finally:
         if name in _CHANGE_CONTEXT:
             _refresh_context()
+
+
+def _check_encoding(argv: list[str]) -> None:
+    """Python hands on a byte that it cannot decode as half a character, which only a file's name can carry."""
+    for word in argv:
+        if any("\udc80" <= character <= "\udcff" for character in word) and not os.path.lexists(word):
+            raise UsageError(f"The argument {os.fsencode(word)!r} is not valid {sys.getfilesystemencoding()} text.")
 
 
 def _refresh_context() -> None:
@@ -131,10 +139,12 @@ def _overview() -> str:
     return "\n".join(lines)
 
 
-def _explain(error: Exception) -> None:
+def _explain(error: Exception, *, as_json: bool) -> None:
+    from afterwit.cli.terminal import print_json
     from afterwit.redact import redact
 
-    if isinstance(error, AfterwitError | OSError):
-        print(redact(str(error)), file=sys.stderr)
-    else:
-        print(redact(f"afterwit failed unexpectedly: {error!r}. Set AFTERWIT_DEBUG=1 to see where."), file=sys.stderr)
+    unexpected = f"afterwit failed unexpectedly: {error!r}. Set AFTERWIT_DEBUG=1 to see where."
+    message = redact(str(error) if isinstance(error, AfterwitError | OSError) else unexpected)
+    print(message, file=sys.stderr)
+    if as_json:
+        print_json({"error": message})

@@ -3,7 +3,7 @@
 import re
 
 from afterwit.mine.candidate import MIN_SESSIONS, Sighting, by_key, sessions_of, usual
-from afterwit.mine.commands import programs
+from afterwit.mine.commands import programs, shell
 from afterwit.mine.commands.advice import APART
 
 FOR_ANY_COMMAND = ("setup", "folder", "variable")  # fixes that are the same whichever command needed them
@@ -48,21 +48,25 @@ def agreed(group: list[Sighting]) -> tuple[list[Sighting], str]:
     votes = {vote: cast for vote, cast in votes.items() if any(s.fact("proof") != "weak" for s in cast)}
     if not votes:
         return [], ""
-    fix, change = min(votes, key=lambda vote: (*_rank(*vote, votes[vote]), vote))
+    fix, change = min(votes, key=lambda vote: (*_rank(vote, votes[vote]), vote))
     winners = votes[fix, change]
     parts = usual(winners, "change").split(APART)
+    if fix == "setup" and 2 * sessions_of(s for s in winners if s.fact("change") == parts[0]) <= sessions_of(winners):
+        return winners, change
     together = [part for part in parts if votes.get((fix, _essence(fix, part))) == winners]
     return winners, " ".join(together)
 
 
 def _essence(fix: str, change: str) -> str:
-    """Sessions that point one variable at different scratch folders agree."""
+    """Sessions agree that point one variable at different scratch folders, or give one step different operands."""
+    if fix == "setup" and " " in (head := next((command.head for command in shell.commands(change)), "")):
+        return head
     return re.sub(r"=/(?:private/)?tmp/.*", "=/tmp", change) if fix == "variable" else change
 
 
-def _rank(fix: str, change: str, votes: list[Sighting]) -> tuple[bool, bool, bool, int, bool]:
+def _rank(vote: tuple[str, str], votes: list[Sighting]) -> tuple[bool, bool, bool, int, bool]:
     """Lowest first. A variable that two sessions found beats leaving the sandbox, and any change beats none."""
-    sessions = sessions_of(votes)
+    (fix, change), sessions = vote, sessions_of(votes)
     is_vague = not change and fix in ("rewrite", "flag")
     is_narrow = fix == "variable" and sessions >= MIN_SESSIONS
     return programs.is_unsafe(change), is_vague, not is_narrow, -sessions, fix in ("retry", "rewrite")

@@ -81,7 +81,7 @@ def worth(finding: Finding) -> float:
 
 def _verdict(candidate: Candidate, sessions: int, confidence: float, clean_run: int) -> tuple[Verdict, str, str]:
     draft = candidate.draft
-    if draft and programs.is_unsafe(draft.text):
+    if draft and programs.recommends_unsafe(draft.text):
         return "skip", programs.UNSAFE_WORKAROUND, ""
     if not draft and not candidate.needs:
         return "skip", candidate.reason, ""

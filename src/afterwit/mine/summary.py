@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 
 from afterwit.mine import wording
 from afterwit.mine.commands import programs
@@ -17,6 +18,7 @@ _PLEASED = re.compile(r"(?:thanks|thank you|perfect|great|nice|lgtm|looks good|(
 _DISPLEASED = re.compile(r"still (?:fail|broken|wrong|not)|(?:does|did)n.?t work|never ?mind|give up", re.I)
 _GAVE_UP = re.compile(r"\bI (?:could not|couldn.t|cannot|can.t|was unable|am unable|wasn.t able)", re.I)
 _DELIVERS = {"git commit", "git push", "gh pr create"}
+_PREAMBLES = ("<", "# AGENTS.md", "Caveat: ")  # what a host puts before a prompt
 _UNSPOKEN = ("machine", "summary")  # neither the person nor the agent answers with these
 
 
@@ -54,10 +56,10 @@ def _skills(calls: list[Call]) -> list[str]:
 
 def _goal(trail: Trail) -> str:
     messages = [event for event in trail.session.events if isinstance(event, Message) and event.text.strip()]
-    for roles in (("user",), ("command", "machine")):
-        if first := next((message for message in messages if message.role in roles), None):
-            return wording.quote(first.text, 120)
-    return ""
+    typed = (message for message in messages if message.role == "user")
+    given = (m for m in messages if m.role in ("command", "machine") and not m.text.startswith(_PREAMBLES))
+    first = next(chain(typed, given), None)
+    return wording.quote(first.text, 120) if first else ""
 
 
 def _frictions(signals: list[Signal]) -> list[str]:

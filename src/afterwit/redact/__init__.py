@@ -25,7 +25,8 @@ def _redacted(text: str) -> str:
     text = strip_escapes(text)
     if len(text) < MIN_CHARS or not (spans := shapes.find(text) + places.find(text) + names.find(text)):
         return text
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     for start, end in sorted(spans):
         if start >= position:
             kept += text[position:start], MARK

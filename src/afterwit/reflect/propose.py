@@ -90,7 +90,7 @@ def _checked(draft: Draft, folder: Path) -> Draft:
     if draft.form in ("skill", "command", "agent", "playbook") and not (draft.extends or draft.description):
         raise UsageError(f"A {draft.form} needs a name, and a description that says when to use it.")
     screening.check("\n".join([draft.text, draft.name, draft.description, draft.agent]))
-    if programs.is_unsafe(draft.text):
+    if programs.recommends_unsafe(draft.text):
         raise RefusedError("The text turns a safeguard off or destroys something, so it cannot become a lesson.")
     for subject in draft.text.split("\n") if draft.form == "permission" else ():
         is_safe = programs.is_safe_tool if subject.startswith("mcp__") else programs.is_safe_to_allow

@@ -2,9 +2,10 @@
 
 import pytest
 
+from afterwit.hosts import HOSTS
 from afterwit.session import Tokens
 from tests.hosts.transcripts.outline import SAMPLES, outline, read_one
-from tests.support.transcripts import START
+from tests.support.transcripts import START, says, user, write_session
 
 FAILURE = "shell `make check` failed 2: No rule"
 EXPECTED = {
@@ -85,3 +86,9 @@ def test_tokens_are_counted_once_and_reasoning_is_not_kept(host):
     assert (session.host, session.started, session.models, session.damaged) == (host, START, ["large"], 0)
     assert sum((member.tokens for member in session.family()), Tokens()) == Tokens(10, 97, 5)
     assert "PRIVATE" not in repr(session)
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_reasoning_that_is_written_inline_is_not_kept(home, host):
+    path = write_session(home, host, [user("Go."), says("<think>Hm.</think>\nDone."), says("<think>Cut off")])
+    assert outline(read_one(path)) == ["user: Go.", "assistant: Done."]

@@ -1,5 +1,6 @@
 """Bad input says its piece, and the run goes on."""
 
+import json
 import os
 import sys
 import time
@@ -102,3 +103,13 @@ def test_a_long_read_draws_a_bar_on_a_terminal_and_takes_it_away(capsys, monkeyp
         progress(1, 3)
     drawn = capsys.readouterr().err
     assert "Reading sessions [##########....................] 1/3" in drawn and drawn.endswith(" \r")
+
+
+def test_a_command_that_cannot_run_still_prints_one_json_object(cli):
+    result = cli("sessions", "--from", "nowhere", "--json")
+    assert (result.status, json.loads(result.out)) == (1, {"error": result.err.strip()})
+
+
+def test_an_argument_in_another_encoding_is_named(cli):
+    result = cli("show", os.fsdecode(b"caf\xe9"))
+    assert result.status == 2 and "caf\\xe9" in result.err

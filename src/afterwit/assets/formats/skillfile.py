@@ -69,7 +69,9 @@ def revised(text: str, name: str, description: str, body: str) -> str:
 
 
 def check_name(name: str) -> None:
-    if not _NAME.fullmatch(name) or len(name) > MAX_NAME or is_device(name):
+    if is_device(name):
+        raise RefusedError(f"{name[:80]!r} cannot name a skill: Windows keeps that name for a device.")
+    if not _NAME.fullmatch(name) or len(name) > MAX_NAME:
         raise RefusedError(
             f"{name[:80]!r} cannot name a skill. Use up to {MAX_NAME} lowercase letters and digits, "
             "joined by single hyphens, as in `release-checklist`."

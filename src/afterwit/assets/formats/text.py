@@ -10,6 +10,7 @@ from afterwit.files import encoding_of
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _HEADING = re.compile(r"#{1,6}[ \t]")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
+_UNBROKEN = re.compile(rb"[\x80-\xff]{4}")  # Western accents stand between plain letters
 _ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]")
 
 
@@ -33,7 +34,8 @@ def rewritten(raw: bytes, change: Callable[[str], str]) -> bytes:
     try:
         return mark + _with_endings(_saved(raw), old, new).encode(codec, errors)
     except UnicodeError as error:
-        raise RefusedError(f"it is saved as {codec}, which cannot hold this text. Save it as UTF-8.") from error
+        saved_as = "a local code page" if codec == "ascii" else codec
+        raise RefusedError(f"it is saved as {saved_as}, which cannot hold this text. Save it as UTF-8.") from error
 
 
 def runs(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, int, int, int, int]]:
@@ -152,7 +154,9 @@ def _encoding(raw: bytes) -> tuple[bytes, str, str]:
     if codec != "utf-8":
         return mark, codec, "surrogatepass"
     is_legacy = not raw.isascii() and raw.decode("utf-8", "ignore").isascii()
-    return mark, "cp1252" if is_legacy else codec, "surrogateescape"
+    if is_legacy:
+        codec = "ascii" if _UNBROKEN.search(raw) else "cp1252"  # every other code page shares only ASCII
+    return mark, codec, "surrogateescape"
 
 
 def _saved(raw: bytes) -> str:

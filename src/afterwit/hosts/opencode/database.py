@@ -91,7 +91,7 @@ def _counts(database: sqlite3.Connection, messages: str) -> dict[str, int]:
 
 def _last_write(database: sqlite3.Connection, generation: int, session: str) -> str:
     """A running turn changes its last rows, and not always the session's own time."""
-    marks = []
+    marks: list[object] = []
     for table in _TABLES[generation][1:]:
         last = f"SELECT max(rowid) FROM {table} WHERE session_id = ?"
         try:

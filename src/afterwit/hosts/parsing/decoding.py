@@ -4,7 +4,7 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -35,9 +35,7 @@ _VALUE_START = re.compile(r"[^\s\x00\ufeff]")
 _ZSTANDARD, _GZIP = b"\x28\xb5\x2f\xfd", b"\x1f\x8b"
 
 
-@cache
-def _decoder(shape: Any) -> "msgspec.json.Decoder[Any]":
-    return msgspec.json.Decoder(shape)
+_decoder: Callable[[Any], "msgspec.json.Decoder[Any]"] = cache(msgspec.json.Decoder)
 
 
 def parse(raw: bytes | str | Raw, shape: type[T]) -> T | None:
@@ -108,6 +106,7 @@ class Lines(Generic[T]):
                     line = _shrink(block[start:], _rest_of_line(file))
                     self.damaged += line is None
                     block = block[:start] + (line or b"\n")
+                records: Iterable[T]
                 try:
                     records, is_whole = decode_lines(block), True
                 except MALFORMED:

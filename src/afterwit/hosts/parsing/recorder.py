@@ -21,6 +21,7 @@ CHARS_PER_TOKEN = 4
 
 Count = Annotated[int, Meta(ge=0, le=1 << 40)] | None  # sums of these fit in 64 bits
 _HOST_BLOCK = re.compile(r"\s*<([a-z]+(?:[-_][a-z]+){1,5})(?: [^<>\n]{0,200})?>")
+_THOUGHT = re.compile(r"<(think|thinking|thought|reasoning)>")
 _MARGIN = 100
 _REMINDER = "<system-reminder>"
 
@@ -63,6 +64,8 @@ class Recorder(Struct):
 
     def say(self, role: Role, text: str, time: float) -> None:
         text = text.strip()
+        if role == "assistant" and (thought := _THOUGHT.match(text)):  # local models write their reasoning inline
+            text = text.partition(f"</{thought[1]}>")[2].strip()
         if role == "user" and self.session.parent:
             role = "machine"
         if (text or role == "interruption") and len(self.session.events) < MAX_EVENTS:

@@ -7,9 +7,10 @@ from afterwit.mine import wording
 from afterwit.mine.commands import programs, shell
 from afterwit.mine.commands.advice import APART, PROJECT_RULES, SHELL_RULES
 from afterwit.mine.commands.causes import Failure
-from afterwit.mine.commands.recovery import NEXT, Fix, find_fix, invocation
+from afterwit.mine.commands.recovery import NEXT, Fix, find_fix, invocation, same_job
 from afterwit.mine.records import Signal
 from afterwit.mine.trail import Trail, cost_of
+from afterwit.redact import MARK
 
 NAME = "failing_command"
 MAX_ORDINARY = 4  # different test or compiler failures kept of one session
@@ -94,6 +95,8 @@ def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Sign
         if fix.kind == "rewrite" and fix.index - index <= NEXT and _is_example(command.text, fix.command.text):
             texts |= {"failed": command.text, "worked": fix.command.text}
         facts |= {name: trail.portable(text) for name, text in texts.items()}
+        if fix.kind == "variable":
+            facts["change"] = APART.join(map(_without_secret, facts["change"].split(APART)))
         facts["fix"] = "installed" if installed else fix.kind
         facts["proof"] = _proof(trail, index, failure, fix)
         if programs.is_unsafe(fix.command.text) and not programs.is_unsafe(command.text):
@@ -110,6 +113,10 @@ def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Sign
     )
 
 
+def _without_secret(assignment: str) -> str:
+    return f"{assignment.partition('=')[0]}=…" if MARK in assignment else assignment
+
+
 def _is_example(failed: str, worked: str) -> bool:
     return max(len(failed), len(worked)) <= EXAMPLE_LENGTH and "\n" not in failed + worked
 
@@ -118,6 +125,8 @@ def _proof(trail: Trail, index: int, failure: Failure, fix: Fix) -> str:
     """How well this one session shows that the change is what mended it."""
     if fix.after_edits and fix.kind in ("flag", "folder", "setup") and failure.cause not in _SELF_EVIDENT:
         return "weak"
+    if failure.cause == "unknown_task" and not same_job(failure.command, fix.command):
+        return "loose"
     named = _is_named(fix.change.partition("\n")[0].partition("=")[0], trail.steps[index].call.output, failure)
     is_same_work = fix.kind != "rewrite" and fix.command.operands[-1:] == failure.command.operands[-1:]
     return "strong" if named or (is_same_work and fix.index - index <= NEXT and not fix.after_edits) else ""

@@ -39,6 +39,10 @@ _HABITS = {
     "exhaustive-deps": "List all of a hook's dependencies",
     "use-exhaustive-dependencies": "List all of a hook's dependencies",
     "no-unescaped-entities": "Escape quotes and apostrophes in JSX text",
+    "organizeImports": "Keep imports sorted",
+    "TS1484": "Import types with `import type`",
+    "TS2835": "End every relative import with its extension",
+    **dict.fromkeys(("TS2375", "TS2379", "TS2412"), "Leave an optional property out, never set to `undefined`"),
     # Rust, Ruby and shell
     "uninlined_format_args": 'Put variables inside the format string, as in `format!("{name}")`',
     "collapsible_if": "Join nested `if`s into one",

@@ -9,6 +9,7 @@ from afterwit.redact import strip_escapes
 _START = r"^(?:\S{1,60}(?: \w{1,20}:)? )?"  # a task runner may put its name before each line
 _PLACE = r"(?P<file>[^\s:]{1,200}\.\w{1,6}):\d+(?::\d+)?"
 _TEXT = r"(?P<text>.{5,300}?)"
+_STRICT = "TS(?:1294|1484|2375|2379|2412|2835|4111|4114)"
 # Each format has a hint: text that must be in the output for the pattern to be worth trying.
 _FORMATS = [
     (hint, re.compile(pattern, re.M))
@@ -30,7 +31,10 @@ _FORMATS = [
         ),
         # Biome, Oxlint
         (" lint/", rf"^{_PLACE} lint/(?P<rule>\w+/\w+).{{0,200}}\n\s{{0,9}}[×✖!i⚠] {_TEXT}$"),
+        (" assist/", rf"^{_PLACE} assist/(?P<rule>\w+/\w+).{{0,200}}\n\s{{0,9}}[×✖!i⚠] {_TEXT}$"),
         ("): ", rf"^ {{0,4}}[×x!⚠] (?P<rule>[\w-]{{1,40}}\([\w-]{{1,60}}\)): {_TEXT}$"),
+        # TypeScript, where an option of the project asks for a way of writing
+        (" error TS", rf"{_START}(?P<file>[^\s:(]{{1,200}})\S{{1,20}}(?: -)? error (?P<rule>{_STRICT}): {_TEXT}$"),
         # Clippy
         (
             "rust-clippy",

@@ -38,8 +38,13 @@ _UNSAFE = re.compile(
     r"|--no-sandbox|--break-system-packages|\bchmod\b.{0,12}777|\brm +-\w{0,3}[rf]|reset +--hard|\bclean +-\w{0,3}f"
     r"|\| *(?:ba|z)?sh\b|--admin\b|--yolo|--privileged|stricthostkeychecking|\bcommit\b.{0,80} -n\b|sumdb=off"
     r"|skip-?tests|--no-hooks|--skip-(?:hooks|checks|verif)|--allow-unauthenticated|--legacy-peer-deps"
-    r"|--no-frozen|--ignore-engines|--disable-sandbox|--allow-dirty|--accept-data-loss",
+    r"|--no-frozen|--ignore-engines|--disable-sandbox|--allow-dirty|--accept-data-loss"
+    r"|[-_]insecure|auto-?approve|skip[-_](?:\w{1,9}[-_])?(?:tls|ssl|verif|valid|sign|auth|lock|confirm)|-unsafe|-bypass"
+    r"|\b(?:no|disable|ignore)[-_](?:\w{1,9}[-_])?(?:tls|ssl|verif|cert|audit|auth|signature|security)|verify=(?:false|0)",
     re.I,
+)
+_BAN = re.compile(
+    r"\A(?:Never|Do not|Don.?t|Avoid) (?:(?:use|using|run|pass|commit with|push with|git \w+) )*\S+(?: -\S+)?\Z"
 )
 UNSAFE_WORKAROUND = "The workaround turns a safeguard off or destroys something, so it must not become a rule."
 # An allowed prefix covers whatever follows it, so these are never allowed by a lesson.
@@ -62,6 +67,15 @@ def only_reads(command: Command) -> bool:
 
 def is_reader(head: str) -> bool:
     return head in _READERS or head in _GIT_READERS
+
+
+def is_chore(command: Command) -> bool:
+    return command.program in _FILE_CHORES
+
+
+def only_looks(command: Command) -> bool:
+    """By its last subcommand, as in `gh pr view`."""
+    return " " in command.head and command.head.rpartition(" ")[2] in _LOOKS
 
 
 def does_work(command: Command) -> bool:
@@ -89,6 +103,11 @@ def installs_a_package(command: Command) -> bool:
 def is_unsafe(text: str) -> bool:
     """It turns a safeguard off, or destroys something."""
     return bool(_UNSAFE.search(text))
+
+
+def recommends_unsafe(lesson: str) -> bool:
+    """ "Never use `--no-verify`" names such a thing too, and is the opposite."""
+    return is_unsafe(_BAN.sub("", lesson))
 
 
 def is_system_tool(program: str) -> bool:

@@ -38,7 +38,8 @@ def find_fix(trail: Trail, index: int) -> Fix | None:
     fallback = None
     for at, step in enumerate(trail.after(index, LOOKAHEAD), index + 1):
         edited |= step.call.kind == "edit" and step.call.status != "failed"
-        twin = _twin(failed.failure, step, is_next=not between and not edited and at - index <= NEXT)
+        soon = NEXT * (2 if failed.failure.cause == "unknown_task" else 1)  # the agent looks the tasks up first
+        twin = _twin(failed.failure, step, is_next=not between and not edited and at - index <= soon)
         if twin and _got_past(failed.failure, step):
             kind, change, before = _difference(trail, failed, step, twin, between)
             fix = Fix(kind, change, twin, at, edited, before)
@@ -49,8 +50,12 @@ def find_fix(trail: Trail, index: int) -> Fix | None:
             elif step.failure and step.failure.cause == "ordinary" and kind not in ("rewrite", "retry"):
                 fallback = fallback or fix
         if step.worked:
-            between += [command for command in step.commands if programs.does_work(command)]
+            between += [command for command in step.commands if _may_set_up(command)]
     return fallback
+
+
+def _may_set_up(command: Command) -> bool:
+    return programs.does_work(command) or programs.is_chore(command)
 
 
 def _got_past(failure: Failure, step: Step) -> bool:
@@ -69,20 +74,37 @@ def _resemblance(failure: Failure, command: Command, is_next: bool) -> float:
     failed = failure.command
     if programs.is_glue(command) or not _ASKS_FOR_HELP.isdisjoint(command.words):
         return 0
+    if failure.cause == "refused" and is_next and command.program != failed.program:
+        return float(command.program in _TOKEN.findall(failure.line.rstrip(".")))
     if programs.does_work(failed) and not programs.does_work(command) and command.head != failed.head:
         return 0
     likeness = _likeness(failed, command)
     if command.head == failed.head or _wraps(command, failed):
         return likeness + 1
+    if failure.cause == "unknown_task" and is_next and _is_sibling(failed, command):
+        return likeness + MIN_LIKENESS
+    if programs.only_looks(command) and not programs.only_looks(failed):
+        return 0
     if command.program == failed.program and failure.cause not in ("unknown_task", "unknown_flag"):
         # `git status` does not mend `git commit`, but `bun run test` may mend `bun test`.
-        is_second_try = is_next and (_same_job(failed, command) or _same_number(failed, command))
+        is_second_try = is_next and (same_job(failed, command) or _same_number(failed, command))
         return likeness + MIN_LIKENESS if is_second_try else 0
-    if _same_job(failed, command):
+    if same_job(failed, command):
         return likeness + MIN_LIKENESS
     if failure.cause == "missing_program":
         return likeness + MIN_LIKENESS * (is_next and bool(set(failed.operands) & set(command.operands)))
-    return likeness if likeness >= 2 * MIN_LIKENESS else 0
+    is_other_runner = is_next and _both_check(failed, command) and failed.operands[-1:] == command.operands[-1:] != []
+    return likeness + MIN_LIKENESS if is_other_runner else likeness if likeness >= 2 * MIN_LIKENESS else 0
+
+
+def _is_sibling(failed: Command, other: Command) -> bool:
+    """It may be the task that was meant."""
+    is_same_operand = failed.program == other.program and failed.operands[:1] == other.operands[:1] != []
+    return is_same_operand or _both_check(failed, other)
+
+
+def _both_check(one: Command, other: Command) -> bool:
+    return programs.is_check(one.head) and programs.is_check(other.head)
 
 
 def _same_number(one: Command, other: Command) -> bool:
@@ -104,7 +126,7 @@ def _wraps(outer: Command, inner: Command) -> bool:
     return outer.program != inner.program and inner.program in outer.words[1:5] and _ONLY_NAMES.isdisjoint(outer.words)
 
 
-def _same_job(failed: Command, other: Command) -> bool:
+def same_job(failed: Command, other: Command) -> bool:
     """`npm test` and `pnpm run test:unit`, `python` and `python3`, `pytest` and `make test`."""
     if failed.program != other.program and other.program.rstrip("0123456789.").endswith(
         failed.program.rstrip("0123456789.")
@@ -112,6 +134,8 @@ def _same_job(failed: Command, other: Command) -> bool:
         return failed.head.partition(" ")[2] in other.head or not other.head.partition(" ")[2]
     ours, theirs = (re.split(r"[ :_-]", command.head) for command in (failed, other))
     jobs = [[word for word in words[len(words) > 1 :] if word not in ("run", "exec", "")] for words in (ours, theirs)]
+    if failed.program == other.program and min(map(len, jobs)) > 1 and jobs[0][0] == jobs[1][0]:
+        jobs = [words[1:] for words in jobs]  # one tool, asked for two things
     return any(a == b or (min(len(a), len(b)) > 3 and (a in b or b in a)) for a in jobs[0] for b in jobs[1])
 
 
@@ -133,6 +157,8 @@ def _difference(
     if (started := invocation(twin, old)) != invocation(old):
         if failed.failure.cause == "missing_program":  # only the program is replaced, whatever it was asked to do
             started = started.removesuffix(old.head.removeprefix(old.program))
+        if failed.failure.cause == "unknown_task" and not twin.operands:  # its flags are part of what replaces it
+            started = " ".join([started, *(flag for flag in twin.flags if not programs.is_idle_flag(flag))])
         return "command", started, ""
     added = [flag for flag in twin.flags if flag not in old.flags and not programs.is_idle_flag(flag)]
     if failed.failure.cause == "unknown_flag":
@@ -150,9 +176,9 @@ def _difference(
     if new == [""] and not gone:  # as the `sed -i` of macOS wants
         return "flag", f"{twin.words[twin.words.index('') - 1]} ''", ""
     if added and (_likeness(old, twin) >= MIN_LIKENESS or set(old.words) <= set(twin.words)):
-        return "flag", "\n".join(_with_value(flag, twin) for flag in added), ""
+        return "flag", "\n".join(_with_value(flag, twin, old) for flag in added), ""
     ahead = [command for command in step.commands[: step.commands.index(twin)] if command not in failed.commands]
-    ahead = [command for command in ahead if programs.does_work(command) or command.program in ("source", ".")]
+    ahead = [command for command in ahead if _may_set_up(command) or command.program in ("source", ".")]
     if twin.words == old.words:
         setup = [c for c in (*between, *ahead) if c.head != old.head and not programs.is_check(c.head)]
         setup = setup or [c for c in (*between, *ahead) if c.head != old.head and "build" in c.head]
@@ -192,11 +218,12 @@ def _folder(trail: Trail, step: Step) -> str:
     return trail.relative(moves[0] if moves else step.call.cwd or ".")
 
 
-def _with_value(flag: str, command: Command) -> str:
-    """`-tags x` and `-tags=x` are one fix; a path or name after a flag is this run's operand."""
+def _with_value(flag: str, command: Command, failed: Command) -> str:
+    """`-tags x` and `-tags=x` are one fix; a path that the failed command had too is this run's operand."""
     for word, following in zip(command.words, (*command.words[1:], ""), strict=True):
         if word.startswith(flag + "="):
             return word
-        if word == flag and len(flag) > 2 and re.fullmatch(r"[a-z0-9][a-z0-9_,-]*", following):
+        value = r"[a-z0-9][a-z0-9_,-]*" if following in failed.words else r"\w[\w,./-]*"
+        if word == flag and len(flag) > 2 and re.fullmatch(value, following):
             return f"{flag}={following}"
     return flag

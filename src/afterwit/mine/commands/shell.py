@@ -32,6 +32,8 @@ _NO_SUBCOMMANDS = frozenset(
 )
 # After these words the real command is still to come: `npm run build`, `uv run pytest`, `python -m pytest`.
 _LEADS_ON = {"run", "exec", "x", "dlx", "tool", "compose", "mod", "workspace", "-m"}
+# Tools that are started through a runner, as in `npx prisma migrate`, and do many jobs.
+_HAS_SUBCOMMANDS = {"alembic", "biome", "drizzle-kit", "next", "playwright", "prisma", "ruff", "tauri", "wrangler"}
 _TWO_LEVELS = {"gh", "glab", "aws", "az", "gcloud"}
 _OPTIONS_WITH_VALUE = {"-C", "-c", "--filter", "--prefix", "--cwd", "--project", "--git-dir", "--directory", "-F"}
 
@@ -73,7 +75,7 @@ def _head(program: str, arguments: tuple[str, ...]) -> str:
             next(words, None)
         elif (_NAME.fullmatch(word) or head[-1] == "-m") and len(word) < 30:
             head.append(word)
-            wanted -= 1
+            wanted -= word not in _HAS_SUBCOMMANDS
         elif not word.startswith("--"):
             break
     return " ".join(head)
@@ -88,7 +90,8 @@ def commands(line: str) -> tuple[Command, ...]:
 
 def _without_documents(line: str) -> str:
     """The body of a here-document is most of a line's length, and says nothing of what it runs."""
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     while (opening := _DOCUMENT.search(line, position)) and len(kept) < _MAX_DOCUMENTS:
         if (end := line.find(f"\n{opening[1]}", opening.end() - 1)) < 0:
             break

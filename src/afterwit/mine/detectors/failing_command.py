@@ -115,7 +115,8 @@ def _objection(facts: Facts, agreeing: int, group: list[Sighting], history: Hist
     if not advice(facts):
         return "No session shows a fix, and afterwit does not invent one.", "a session that finds what works"
     is_proven = facts.get("proof") == "strong" and cause == "other" and not _has_rival(facts, group)
-    if cause in _UNEXPLAINED and fix != "escalation" and agreeing < MIN_SESSIONS and not is_proven:
+    is_unexplained = cause in _UNEXPLAINED or facts.get("proof") == "loose"
+    if is_unexplained and fix != "escalation" and agreeing < MIN_SESSIONS and not is_proven:
         return "Only one session shows what worked, which may be chance.", "a second session with the same fix"
     if (
         cause in _UNEXPLAINED

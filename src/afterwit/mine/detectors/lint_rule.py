@@ -35,8 +35,9 @@ _ORDINARY = re.compile(
 )
 _LINTS = re.compile(
     r"lint|check|clippy|ruff|flake8|biome|rubocop|mypy|pyright|credo|detekt|analy|phpcs|\bci\b|commit|verify|fmt"
-    r"|format|prettier|black|validate|quality|build|push|^make$"
+    r"|format|prettier|black|validate|quality|build|push|tsc|^make$"
 )
+_WRITTEN = re.compile(r"(?:> ?|File: |sed -i.{0,200} )(?:[\w./-]{0,200}/)?([\w.-]{1,99}\.\w{1,6})(?![^\s'\"])")
 _VARIES = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"|\S*(?:\w\.\w|[\d_/]|[a-z][A-Z])\S*")
 _TRAILING = re.compile(r"(?::? (?:…|of|in|to|for|is|type|field)){1,4}\.?$")
 _FORMATTER = re.compile(r"fmt|format|prettier|^pre-commit$|^goimports$|^gci$")
@@ -48,7 +49,9 @@ def observe(trail: Trail) -> Iterator[Signal]:
     for index, step in enumerate(trail.steps):
         if step.call.kind == "edit":
             edited.update(path.replace("\\", "/").rpartition("/")[2] for path in step.call.subject.split("\n"))
-        elif edited and (head := _linter(step)):
+        elif step.commands and ("<<" in step.call.subject or "sed -i" in step.call.subject):
+            edited.update(_WRITTEN.findall(step.call.subject))
+        if edited and step.commands and (head := _linter(step)):
             for rule, text, line, _ in _violations(step.call.output, edited):
                 if rule not in reported:
                     reported.add(rule)

@@ -82,6 +82,12 @@ TOPICS = {
         rf"^(?:{_FOR}(?:did you )?(?:update|add)|you forgot|you didn.?t)(?: \S+){{0,4}}? change(?:log|set)",
         "Add each change that users will notice to the changelog",
     ),
+    "docs": Topic(
+        "docs readme readme.md",
+        rf"^(?:{_FOR}(?:did you )?update|you forgot|you didn.?t)(?: \S+){{0,3}}? (?:doc|readme)"
+        r"|(?:docs|readme) \w+ up.to",
+        "When a change alters what the README or the docs say, update them with it",
+    ),
     "release": _request(
         "release publish bump",
         r"(?:(?:cut|do|make|create|prepare|tag|ship|push)(?: \S+){0,3}? release\b(?! notes)|(?:release|publish)(?:$| it"
@@ -90,6 +96,22 @@ TOPICS = {
     ),
     "deploy": _request("deploy redeploy", r"(?:\w+ and )?(?:re-?)?deploy\b", "Deploy"),
     "rebase": _request("rebase", r"rebase\b(?! -i)", "Rebase this branch on the main one, and resolve the conflicts"),
+    "open-pr": _request(
+        "pr",
+        r"(?:(?:commit|push)\b.{0,30}?)?\b(?:open|create|make|raise|submit|and)"
+        r"(?: (?:a|the|new|draft))* (?:pr|pull request)$",
+        "Push this work and open a pull request",
+    ),
+    "merge": _request(
+        "merge",
+        r"(?:squash.(?:and )?)?merge(?:$| it\b| and |(?: the| this)? (?:pr|pull request)\b)",
+        "Merge the pull request",
+    ),
+    "install": _request(
+        "install reinstall",
+        r"(?:(?:re)?build and (?:re)?install\b|(?:re)?install(?: \S+){0,2}? (?:locally|binary)\b)",
+        "Build this project and install it on this machine",
+    ),
     "fix-ci": _request(
         "ci pipeline actions",
         r"(?=.*\b(?:ci|pipeline|(?:github|gh) actions)\b).*\b(?:fix|fail\w*|red|broken)\b",
