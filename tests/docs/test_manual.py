@@ -34,7 +34,9 @@ def test_every_command_in_an_example_is_one_that_afterwit_takes(page):
     for block in re.findall(r"```sh\n(.*?)```", PAGES[page], re.DOTALL):
         for line in TYPED.findall(block):
             line = re.sub(r"\$[A-Z_]+", "1", line)
-            name, *words = shlex.split(re.split(r" (?:[|>&]|&&)(?: |$)", line.replace("\\\n", " "))[0], comments=True)
+            name, *words = shlex.split(
+                re.split(r" (?:[|&]|2?>|&&)(?: |$)", line.replace("\\\n", " "))[0], comments=True
+            )
             assert parser_for(name).parse_known_args(words)[1] == [], line
 
 

@@ -14,7 +14,7 @@ from afterwit.hosts.codex.records import Counters, Payload, Record, Usage
 from afterwit.hosts.codex.results import Result, read_result, read_script
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, seconds, text_of, value
-from afterwit.hosts.parsing.recorder import Recorder, split_host_text
+from afterwit.hosts.parsing.recorder import Recorder, split_host_text, without_thought
 from afterwit.hosts.parsing.tools import command_line, describe
 from afterwit.hosts.source import Source, file_source, without_messages
 from afterwit.session import Call, Message, Role, Tokens
@@ -179,7 +179,7 @@ class Reader(Struct):
                 self.recorder.say("machine", text, time)
 
     def _answer(self, text: str, time: float) -> None:
-        if not self._echo("assistant", text):
+        if not self._echo("assistant", without_thought(text)):
             self.recorder.say("assistant", text, time)
 
     def _echo(self, role: Role, text: str) -> Message | None:

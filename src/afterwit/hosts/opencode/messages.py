@@ -162,9 +162,9 @@ def _tool(recorder: Recorder, part: Entry, time: float) -> None:
         error = state.error if isinstance(state.error, dict) else {"message": state.error}
         output = text_of(error.get("message")).removeprefix("Error: ") or output
         said = (output[:300], text_of(error.get("type")))
-        status: CallStatus = next((kind for kind, signs in _ERRORS if any(map(signs.search, said))), "failed")
-        call.feedback = clip(output.partition(_FEEDBACK)[2].strip(), TEXT_CHARS) if status == "rejected" else ""
-        recorder.finish(call, output, status, ended or time)
+        ending: CallStatus = next((kind for kind, signs in _ERRORS if any(map(signs.search, said))), "failed")
+        call.feedback = clip(output.partition(_FEEDBACK)[2].strip(), TEXT_CHARS) if ending == "rejected" else ""
+        recorder.finish(call, output, ending, ended or time)
     elif call.kind == "shell":
         outcome = parse(state.metadata, Outcome) or parse(state.structured, Outcome) or Outcome()
         if code := _EXIT_CODE.search(output, max(0, len(output) - 60)):

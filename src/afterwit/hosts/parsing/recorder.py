@@ -41,6 +41,12 @@ def clip(text: str, limit: int) -> str:
     return f"{head[:end] if end > 0 else ''}\n…\n{tail[start + 1 :] if start >= 0 else ''}"
 
 
+def without_thought(answer: str) -> str:
+    """Local models write their reasoning at the start of the answer."""
+    thought = _THOUGHT.match(answer := answer.strip())
+    return answer.partition(f"</{thought[1]}>")[2].strip() if thought else answer
+
+
 def split_host_text(text: str) -> tuple[str, str]:
     """The blocks such as `<ide_selection>` that a host put before a prompt, and the person's own words."""
     start = 0
@@ -63,9 +69,7 @@ class Recorder(Struct):
         return cls(Session(source.id, source.host, source.cwd, parent=source.parent, forked_from=source.forked_from))
 
     def say(self, role: Role, text: str, time: float) -> None:
-        text = text.strip()
-        if role == "assistant" and (thought := _THOUGHT.match(text)):  # local models write their reasoning inline
-            text = text.partition(f"</{thought[1]}>")[2].strip()
+        text = without_thought(text) if role == "assistant" else text.strip()
         if role == "user" and self.session.parent:
             role = "machine"
         if (text or role == "interruption") and len(self.session.events) < MAX_EVENTS:

@@ -44,7 +44,8 @@ _UNSAFE = re.compile(
     re.I,
 )
 _BAN = re.compile(
-    r"\A(?:Never|Do not|Don.?t|Avoid) (?:(?:use|using|run|pass|commit with|push with|git \w+) )*\S+(?: -\S+)?\Z"
+    r"\A(?:Never|Do not|Don.?t|Avoid) (?:(?:use|using|run|pass|commit with|push with|git \w+) )*"
+    r"(?:rm |reset )?\S+\Z"
 )
 UNSAFE_WORKAROUND = "The workaround turns a safeguard off or destroys something, so it must not become a rule."
 # An allowed prefix covers whatever follows it, so these are never allowed by a lesson.
