@@ -104,3 +104,8 @@ def test_looking_at_a_thing_does_not_replace_doing_it():
 def test_a_flag_that_turns_a_safeguard_off_is_known_by_its_words(flag):
     assert lessons(times(3, fails("ship apply", "error: refused by policy"), ok(f"ship apply {flag}"))) == []
     assert lessons(times(3, fails("ship apply", "error: refused by policy"), ok("ship apply --staged")))
+
+
+def test_a_scratch_folder_of_one_task_is_not_named_in_the_lesson():
+    blocked = fails("uv sync", "error: failed to open `/home/ada/.cache/uv/a`: Operation not permitted")
+    assert "`UV_CACHE=/tmp/uv_cache`" in lesson(times(3, blocked, ok("UV_CACHE=/tmp/fix-the-cart uv sync")))

@@ -54,7 +54,14 @@ def agreed(group: list[Sighting]) -> tuple[list[Sighting], str]:
     if fix == "setup" and 2 * sessions_of(s for s in winners if s.fact("change") == parts[0]) <= sessions_of(winners):
         return winners, change
     together = [part for part in parts if votes.get((fix, _essence(fix, part))) == winners]
-    return winners, " ".join(together)
+    return winners, " ".join(map(_anyones, together) if fix == "variable" else together)
+
+
+def _anyones(assignment: str) -> str:
+    """A scratch folder that one session named after its task is, in a lesson, named after the variable."""
+    name = assignment.partition("=")[0]
+    is_scratch = _essence("variable", assignment) != assignment and assignment.count("-") > 1
+    return f"{name}=/tmp/{name.lower()}" if is_scratch else assignment
 
 
 def _essence(fix: str, change: str) -> str:

@@ -134,7 +134,7 @@ def _candidate(groups: list[list[Sighting]], history: History) -> Candidate:
         matcher=Matcher(keys=keys_of(sightings), chances=chances),
         draft=Draft("rule", text),
         reason="The linter catches it only after the work is done; one line prevents the second pass.",
-        stability=0.9 if is_one else 0.6,
+        stability=0.9 if is_one else 0.3,  # a list of names teaches little
         least=max(MIN_SESSIONS, round(MIN_SHARE * len(history.chances(chances, sightings)))),
         mentions=[[rules[0]]] if is_one else [],
         emphasis=f"New code keeps failing {code(rules[0])}.",
