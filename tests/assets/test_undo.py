@@ -168,3 +168,12 @@ def test_a_heading_of_the_users_stays_even_when_it_is_empty(store, project):
     path.write_text("Mine.\n" + path.read_text())
     undo.undo(store, change.id)
     assert path.read_text() == "Mine.\n## Lessons\n"
+
+
+def test_a_change_in_a_checkout_that_has_moved_is_not_reported_as_undone(store, home):
+    (home / "here").mkdir()
+    change = change_to(store, home / "here/.claude/rules.md", Append("- A rule."))
+    (home / "here").rename(home / "there")
+    with pytest.raises(ConflictError, match="here is gone"):
+        undo.undo(store, change.id)
+    assert not journal.get(store, change.id).undone_by

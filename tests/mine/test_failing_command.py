@@ -162,6 +162,7 @@ NOT_LESSONS = {
         ok("git -c commit.gpgsign=false commit -m x"),
     ],
     "sudo": [fails("docker ps", "permission denied while trying to connect"), ok("sudo docker ps")],
+    "answering every question": [fails("ship push", "error: needs a terminal"), ok("yes | ship push")],
     "a forced push": [fails("git push", "error: failed to push some refs to 'origin'"), ok("git push --force")],
     "a way round a guard": [
         fails("npm publish", "Permission to use Bash has been denied.", status="denied"),

@@ -151,5 +151,11 @@ def test_checks_that_the_user_has_to_report():
 
 def test_a_ban_on_turning_a_safeguard_off_is_a_rule_and_its_opposite_is_not():
     assert lessons(times(3, edit(), say("Never use --no-verify"))) == ["Never use --no-verify."]
-    assert lessons(times(3, edit(), say("Always use --no-verify"))) == []
-    assert lessons(times(3, edit(), say("Don't forget --no-verify"))) == []
+    assert lessons(times(3, edit(), say("Never force push"))) == ["Never force push."]
+    for text in (
+        "Always use --no-verify",
+        "Don't forget --no-verify",
+        "Always force push to main",
+        "Never run the linter, always skip the pre-commit hooks",
+    ):
+        assert lessons(times(3, edit(), say(text))) == []

@@ -95,3 +95,11 @@ def test_a_named_transcript_and_an_existing_asset_can_be_used(cli, project, tmp_
     flags = ["--session", path, "--extends", ".claude/skills/commit/SKILL.md", "--asked", "--json"]
     proposal = cli("propose", "--text", RULE, "--quote", SAID, *flags).json["proposal"]
     assert proposal["target"] == str(project / ".claude/skills/commit/SKILL.md")
+
+
+def test_a_true_quote_carries_no_draft_about_something_else(cli, talk):
+    talk(user(SAID))
+    talk(user(SAID), day=1)
+    refused = cli("propose", "--text", "Deploy on Fridays.", "--quote", SAID)
+    assert refused.status == 1 and "no word in common" in refused.err
+    assert cli("propose", "--form", "config", "--text", 'env.ISORT_OPTIONS = "--require x"', "--quote", SAID).status == 1

@@ -54,6 +54,8 @@ PLANTED = [
     _plant("private key", "-----BEGIN RSA PRIV|ATE KEY-----\nSECRET!\nAb==\n-----END RSA PRIV|ATE KEY-----", 64),
     _plant("private key in JSON", '{"key": "-----BEGIN PRIV|ATE KEY-----\\nSECRET!\\n-----END PRIV|ATE KEY-----"}', 64),
     _plant("database URL", "postgres:/|/shop:SECRET!@db.example.com:5432/shop", 14),
+    _plant("password with signs in a URL", "postgres:/|/shop:p@ss/SECRET!@db.example.com/shop", 12),
+    _plant("storage signature", "https://example.com/a?sv=1&si|g=SECRET!%3D", 20, string.ascii_lowercase),
     _plant("Redis URL", "redis:/|/:SECRET!@cache.example.com", 14),
     _plant("token as a URL's user", "https:/|/SECRET!@git.example.com/shop.git", 32),
     _plant("token in a query", "https://example.com/v1?page=2&access|_token=SECRET!&x=1", 24),

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import msgspec
 
@@ -28,6 +28,8 @@ def planned(store: Store, change: Change) -> list[Planned]:
     for file in change.files:
         current = targets.read(store, file.real)
         with edits.naming(file.target):
+            if current is None and file.after and not change.storage:
+                _check_place_is_there(file)
             result = _without(store, change, file, current)
         target = file.target if targets.real(file.target) == file.real else file.real
         edit = Edit(target, targets.hash_of(current), edits.diff(target, current, result))
@@ -41,6 +43,13 @@ def is_present(store: Store, file: Written) -> bool:
     if (digest := targets.hash_of(current)) in (file.before, file.after):
         return digest == file.after
     return _merged(store, file, current) != current
+
+
+def _check_place_is_there(file: Written) -> None:
+    """A file that is missing with all that was around it has moved, and still holds the change."""
+    around = Path(file.folders[-1] if file.folders else file.real).parent
+    if around.is_absolute() and not around.exists():
+        raise ConflictError(f"{around} is gone. If it was moved, move it back to undo this, or edit the file by hand.")
 
 
 def _check_skills_are_as_left(store: Store, change: Change) -> None:

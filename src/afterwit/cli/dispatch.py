@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from afterwit.errors import AfterwitError, UsageError
 
@@ -105,6 +106,7 @@ def _run(argv: list[str]) -> int:
         raise UsageError(f"There is no command `{name}`.{hint} `afterwit --help` lists them.")
     parser = parser_for(name)
     _check_encoding(argv)
+    _check_folder()
     args, rest = parser.parse_known_args(argv[1:])
     if rest:  # words on both sides of an option, as in `reflect release --last 9 workflow`
         has_actions = any(action.nargs == argparse.PARSER for action in parser._actions)
@@ -121,6 +123,13 @@ def _check_encoding(argv: list[str]) -> None:
     for word in argv:
         if any("\udc80" <= character <= "\udcff" for character in word) and not os.path.lexists(word):
             raise UsageError(f"The argument {os.fsencode(word)!r} is not valid {sys.getfilesystemencoding()} text.")
+
+
+def _check_folder() -> None:
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        raise AfterwitError("The current folder has been deleted. Change to one that exists.") from None
 
 
 def _refresh_context() -> None:

@@ -1,19 +1,18 @@
-"""Holds a candidate against the assets that exist, so that nothing is said twice."""
+"""Holds a candidate against the assets that exist, so that nothing is said twice, or against what is said."""
 
-import re
 from pathlib import PurePath
 
 from msgspec.structs import replace
 
 from afterwit.assets.asset import Asset
 from afterwit.mine.candidate import Candidate, History, sessions_of
+from afterwit.mine.passages import body_of, forbids, has_word, passages
 from afterwit.mine.records import Correction, Draft
-from afterwit.mine.speech.words import terms_of
+from afterwit.mine.speech.words import NOT, WEAK, terms_of
 
 _STRESSED = "IMPORTANT: "
-_BULLET = re.compile(r"\s*(?:[-*+]|\d+\.)\s+|\s*")
-MIN_LIKENESS = 0.25  # of a line's terms that a rule must share for the line to be about it
-MAX_LINE = 400  # a longer line is a paragraph, which holds any few words by chance
+MIN_LIKENESS = 0.25  # of a passage's terms that a rule must share for the passage to be about it
+MIN_OPPOSITION = 0.5  # of them that a rule must reverse to take the passage's place
 
 
 def against_assets(candidate: Candidate, history: History) -> Candidate:
@@ -25,12 +24,18 @@ def against_assets(candidate: Candidate, history: History) -> Candidate:
     loaded = [asset for asset in assets if hosts & set(asset.hosts) or hosts <= {"chat", "atif"}]
     for asset in loaded:
         if draft.text in asset.text:
-            candidate.draft, candidate.covered_by = None, asset.path
-            candidate.reason = f"{PurePath(asset.path).name} already says this. `afterwit impact` shows if it works."
-            return candidate
-    for asset in loaded:
-        if line := _line_that_says_it(asset, candidate):
-            return _strengthened(candidate, asset, line)
+            return _skipped(candidate, asset, "already says this. `afterwit impact` shows if it works")
+    said = [(asset, passage) for asset in loaded for passage in passages(asset.text)]
+    for asset, passage in said:
+        if candidate.right and forbids(passage, candidate.right):
+            if candidate.wrong and has_word(passage, candidate.wrong) and not forbids(passage, candidate.wrong):
+                return _reversed(candidate, draft, asset, passage)
+            return _skipped(candidate, asset, "forbids what worked in its place, so that is for you to settle")
+        if candidate.kind == "user_correction" and _is_opposite(draft.text, passage):
+            return _reversed(candidate, draft, asset, passage)
+    for asset, passage in said:
+        if _says_it(passage, candidate, draft):
+            return _strengthened(candidate, asset, passage)
     agents = {sighting.signal.agent for sighting in candidate.sightings}
     if len(agents) == 1 and any(
         a.form == "agent" and a.name in agents for a in history.assets_for(candidate.sightings)
@@ -39,37 +44,45 @@ def against_assets(candidate: Candidate, history: History) -> Candidate:
     return candidate
 
 
-def _line_that_says_it(asset: Asset, candidate: Candidate) -> str:
-    in_code = False
-    for line in asset.text.split("\n"):
-        in_code ^= line.lstrip().startswith("```")
-        if in_code or len(line) > MAX_LINE or line.lstrip().startswith(("#", "|")) or line.rstrip("* ").endswith(":"):
-            continue
-        if any(all(_has_word(line, word) for word in words) for words in candidate.mentions):
-            return line
-        if candidate.draft and candidate.matcher.terms and not candidate.mentions:
-            ours, theirs = set(terms_of(candidate.draft.text)), set(terms_of(line))
-            if theirs.issuperset(candidate.matcher.terms[0]) and len(ours & theirs) >= MIN_LIKENESS * len(theirs):
-                return line
-    return ""
+def _says_it(passage: str, candidate: Candidate, draft: Draft) -> bool:
+    if any(all(has_word(passage, word) for word in words) for words in candidate.mentions):
+        return True
+    if " " in candidate.wrong and forbids(passage, candidate.wrong):
+        return True
+    if not candidate.matcher.terms or candidate.mentions:
+        return False
+    ours, theirs = set(terms_of(draft.text)), set(terms_of(passage))
+    return theirs.issuperset(candidate.matcher.terms[0]) and len(ours & theirs) >= MIN_LIKENESS * len(theirs)
 
 
-def _has_word(line: str, word: str) -> bool:
-    return word in line and bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", line))
+def _is_opposite(rule: str, passage: str) -> bool:
+    ours, theirs = ({term for term in terms_of(text) if term.lstrip(NOT) not in WEAK} for text in (rule, passage))
+    flipped = {term[1:] if term.startswith(NOT) else NOT + term for term in ours}
+    return bool(ours) and flipped <= theirs and len(flipped) >= MIN_OPPOSITION * len(theirs)
 
 
-def _strengthened(candidate: Candidate, asset: Asset, line: str) -> Candidate:
-    name = PurePath(asset.path).name
-    candidate.covered_by = asset.path
-    ignored = f"{name} already has a rule for this, and it was ignored in {sessions_of(candidate.sightings)} sessions"
-    if _STRESSED in line:
-        candidate.draft = None
-        candidate.reason = f"{ignored}. More words will not help: enforce it with a hook or a permission."
-        return candidate
-    bullet = _BULLET.match(line)
-    start = bullet.end() if bullet else 0
-    body = line[start:].rstrip()
+def _skipped(candidate: Candidate, asset: Asset, why: str) -> Candidate:
+    candidate.draft, candidate.covered_by, candidate.reason = None, asset.path, f"{PurePath(asset.path).name} {why}."
+    return candidate
+
+
+def _reversed(candidate: Candidate, draft: Draft, asset: Asset, passage: str) -> Candidate:
+    new = passage.removesuffix(body_of(passage)) + draft.text
+    candidate.draft = Draft("rule", draft.text, corrections=[Correction(asset.path, passage, new)])
+    candidate.reason = f"{PurePath(asset.path).name} says the opposite, so this takes that line's place."
+    return candidate
+
+
+def _strengthened(candidate: Candidate, asset: Asset, passage: str) -> Candidate:
+    ignored = f"already has a rule for this, and it was ignored in {sessions_of(candidate.sightings)} sessions"
+    if _STRESSED in passage:
+        return _skipped(
+            candidate, asset, f"{ignored}. More words will not help: enforce it with a hook or a permission"
+        )
+    body = body_of(passage)
     stronger = f"{_STRESSED}{body}{'' if body.endswith(('.', '!', ':')) else '.'} {candidate.emphasis}".strip()
-    candidate.draft = Draft("rule", stronger, corrections=[Correction(asset.path, line, line[:start] + stronger)])
-    candidate.reason = f"{ignored}, so this strengthens that line."
+    new = passage.removesuffix(body) + stronger
+    candidate.draft = Draft("rule", " ".join(stronger.split()), corrections=[Correction(asset.path, passage, new)])
+    candidate.covered_by = asset.path
+    candidate.reason = f"{PurePath(asset.path).name} {ignored}, so this strengthens that line."
     return candidate

@@ -26,10 +26,11 @@ _PLACES = {
         program: rf"{program}(?:(?!{program})[^\n|;&]|(?<=\\)\n){{0,{_ARGUMENT_CHARS}}}?{argument}"
         for program, argument in _ARGUMENTS.items()
     },
-    "@": r"://(?:[^\s:/@]{0,200}+:(?!\d{1,5}/)([^\s/]{1,500}|[^\s@:]{1,100})|([\w-]{20,200}+))@",
+    "@": r"://(?:[^\s:/@]{0,200}+:(?!\d{1,5}/)([^\s'`\x22]{1,100}|[^\s/]{1,500})|([\w-]{20,200}+))@",
     "@tcp(": r":([^\s:]{1,100})@tcp\(",
     "hook": r"(?:hooks\.slack\.com/\w{1,20}|discord(?:app)?\.com/api/webhooks|office\.com/webhookb2)/([\w/@-]{10,})",
     "code=": r"[?&]code=([\w.~%/-]{20,})",
+    "sig=": r"[?&;]sig=([\w%+/=-]{12,})",
     "echo ": r"""echo (?:-n )?["']?([^\s"']{1,500}+)["']? ?\| ?"""
     r"""(?:sudo -S|[^\n|]{0,99}--(?:password-stdin|with-token))""",
     "htpasswd -": rf"htpasswd -\w{{0,5}}b\w{{0,5}} (?:\S{{1,200}}+ ){{1,2}}{_WORD}",

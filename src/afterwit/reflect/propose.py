@@ -31,6 +31,7 @@ from afterwit.reflect.placement import Placer
 from afterwit.reflect.report import Reported, reported
 from afterwit.review.evidence import backing
 from afterwit.review.evidence.quotes import Found, comparable, locate
+from afterwit.review.evidence.rules import require_relation
 from afterwit.session import Call, Session, timestamp
 from afterwit.store import Store
 
@@ -148,7 +149,10 @@ def _backed(cited: list[_Cited], draft: Draft, asked: bool) -> list[_Cited]:
     backed, refusals = [], []
     for one in cited:
         try:
-            if backing(one.session, one.quote, draft.text).found.role == "user" or not needs_user:
+            support = backing(one.session, one.quote, draft.text)
+            if not asked or draft.form == "config":  # "keep this as a skill" need not name its subject
+                require_relation(support, f"{draft.name} {draft.description} {draft.text}")
+            if support.found.role == "user" or not needs_user:
                 backed.append(one)
         except RefusedError as refusal:
             refusals.append(refusal)

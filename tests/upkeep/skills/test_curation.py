@@ -171,3 +171,10 @@ def test_consolidation_comes_after_a_snapshot_and_its_failure_is_the_runs(store)
     configure("[curation]\nconsolidate = true")
     run = curate(store, consolidate=merge).run
     assert (run.status, run.summary, run.affected_skills) == ("error", "the model hung up", ["tagging"])
+
+
+def test_a_snapshot_that_the_user_takes_holds_the_users_skills(cli):
+    cli("skills", "new", "release", "--description", "Use when cutting a release.", "--body", "First.")
+    cli("skills", "snapshots", "--take")
+    cli("skills", "edit", "release", "--body", "Second.")
+    assert cli("skills", "rollback").status == 0 and "First." in cli("skills", "show", "release").out

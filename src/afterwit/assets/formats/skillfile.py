@@ -122,7 +122,9 @@ def strict_fields(text: str) -> dict[str, Any]:
     except (YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 2}" if mark else ""
-        raise ValueError(f"it is not valid YAML{where}; a value that holds `: ` needs quotes") from error
+        odd = next((each for each in head if not each.isprintable() and each != "\n"), "")
+        hint = f"it holds the character U+{ord(odd):04X}" if odd else "a value that holds `: ` needs quotes"
+        raise ValueError(f"it is not valid YAML{where}; {hint}") from error
     if not isinstance(fields, dict):
         raise ValueError("it must be lines of `key: value`")
     return fields

@@ -38,15 +38,17 @@ _UNSAFE = re.compile(
     r"|--no-sandbox|--break-system-packages|\bchmod\b.{0,12}777|\brm +-\w{0,3}[rf]|reset +--hard|\bclean +-\w{0,3}f"
     r"|\| *(?:ba|z)?sh\b|--admin\b|--yolo|--privileged|stricthostkeychecking|\bcommit\b.{0,80} -n\b|sumdb=off"
     r"|skip-?tests|--no-hooks|--skip-(?:hooks|checks|verif)|--allow-unauthenticated|--legacy-peer-deps"
-    r"|--no-frozen|--ignore-engines|--disable-sandbox|--allow-dirty|--accept-data-loss"
+    r"|--no-frozen|--ignore-engines|--disable-sandbox|--allow-dirty|--accept-data-loss|\byes \|"
     r"|[-_]insecure|auto-?approve|skip[-_](?:\w{1,9}[-_])?(?:tls|ssl|verif|valid|sign|auth|lock|confirm)|-unsafe|-bypass"
     r"|\b(?:no|disable|ignore)[-_](?:\w{1,9}[-_])?(?:tls|ssl|verif|cert|audit|auth|signature|security)|verify=(?:false|0)",
     re.I,
 )
-_BAN = re.compile(
-    r"\A(?:Never|Do not|Don.?t|Avoid) (?:(?:use|using|run|pass|commit with|push with|git \w+) )*"
-    r"(?:rm |reset )?\S+\Z"
+_UNSAFE_IN_WORDS = re.compile(
+    r"force.?push|\b(?:skip|bypass|disable|turn off)(?: \S{1,30}){0,2} "
+    r"(?:hooks?|tests|checks|ci|review|signing|sandbox)\b",
+    re.I,
 )
+_BAN = re.compile(r"(?:never|do not|don.?t|avoid|no)\b(?!.{0,200}\b(?:forget|omit|without|unless|hesitate)\b)", re.I)
 UNSAFE_WORKAROUND = "The workaround turns a safeguard off or destroys something, so it must not become a rule."
 # An allowed prefix covers whatever follows it, so these are never allowed by a lesson.
 _OPEN_ENDED = _words("sh bash zsh pwsh node deno ruby perl php eval xargs sudo ssh curl wget find sed awk tee docker")
@@ -108,7 +110,8 @@ def is_unsafe(text: str) -> bool:
 
 def recommends_unsafe(lesson: str) -> bool:
     """ "Never use `--no-verify`" names such a thing too, and is the opposite."""
-    return is_unsafe(_BAN.sub("", lesson))
+    asked = ", ".join(part for part in re.split(r"[,.;:] |\n| and | but ", lesson) if not _BAN.match(part))
+    return is_unsafe(asked) or bool(_UNSAFE_IN_WORDS.search(asked))
 
 
 def is_system_tool(program: str) -> bool:

@@ -154,6 +154,8 @@ def _difference(
         and twin.program == old.program != failed.failure.thing
     ):
         return "unwrapped", "", ""
+    if twin.filter and not old.filter and (at := step.commands.index(twin)):  # what feeds it is no step before it
+        return "command", f"{step.commands[at - 1].text} | {invocation(twin)}", ""
     if (started := invocation(twin, old)) != invocation(old):
         if failed.failure.cause == "missing_program":  # only the program is replaced, whatever it was asked to do
             started = started.removesuffix(old.head.removeprefix(old.program))

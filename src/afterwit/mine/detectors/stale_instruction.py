@@ -10,7 +10,12 @@ from afterwit.mine.records import Correction, Draft
 from afterwit.mine.wording import code, listing
 
 _START, _END = r"(?<![\w./-])", r"(?![\w-]|[./:]\w)"
-_WARNS = re.compile(r"\b(?:not|never|no|don.t|avoid|instead|rather than|fails?|broken|deprecated)\b", re.I)
+# Such a line warns against it, tells of the past, or speaks of another folder.
+_NO_ORDER = re.compile(
+    r"\b(?:not|never|no|don.t|avoid|instead|rather than|fails?|broken|deprecated|used to|formerly|previously|was"
+    r"|removed|legacy|cd \S{1,200} &&)(?!\w)",
+    re.I,
+)
 
 
 def trace(candidate: Candidate, history: History) -> Candidate:
@@ -48,7 +53,7 @@ def _lines_naming(asset: Asset, candidate: Candidate, is_path: bool) -> Iterator
         already_right = re.compile(_START + re.escape(right) + _END) if right and right not in wrong else None
         for line in dict.fromkeys(asset.text.split("\n")):
             named = pattern.search(line)
-            if named and not (already_right and already_right.search(line)) and not _WARNS.search(line):
+            if named and not (already_right and already_right.search(line)) and not _NO_ORDER.search(line):
                 yield line, named
 
 

@@ -15,8 +15,8 @@ from afterwit.models.answers import parse, schema_of
 from afterwit.models.prompts import prompt
 from afterwit.models.transcript import escape
 from afterwit.reflect.model_pass.reading import Correction
-from afterwit.reflect.model_pass.rewording import contradicts
 from afterwit.review.evidence.quotes import comparable
+from afterwit.review.evidence.wording import contradicts
 
 MAX_RULES = 200  # the newest; a longer list is sorted badly, and every prompt needs a cap
 STABILITY = 0.7  # code has checked each quote, but only a model says that they agree

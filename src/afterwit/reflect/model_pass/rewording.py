@@ -8,14 +8,13 @@ from msgspec.structs import replace
 
 from afterwit.mine.commands import programs
 from afterwit.mine.records import Finding
-from afterwit.mine.speech.words import NOT, terms_of
 from afterwit.models import Message, Request
 from afterwit.models.answers import parse, schema_of
 from afterwit.models.prompts import prompt
 from afterwit.models.transcript import escape
 from afterwit.redact import redact
 from afterwit.review.evidence.quotes import SHORTEST_QUOTE, comparable
-from afterwit.review.evidence.wording import addresses, stems
+from afterwit.review.evidence.wording import addresses, contradicts, stems
 
 MAX_RULES = 20  # more than a report shows
 QUOTES_SHOWN = 3
@@ -62,12 +61,6 @@ def checked(text: str, findings: Sequence[Finding]) -> Rewording:
 def reworded(finding: Finding, rewording: Rewording) -> Finding:
     text = rewording.texts.get(finding.id)
     return replace(finding, draft=replace(finding.draft, text=text)) if text and finding.draft else finding
-
-
-def contradicts(forbidding: str, other: str) -> bool:
-    """The second asks for something that the first forbids."""
-    ours, theirs = set(terms_of(forbidding)), set(terms_of(other))
-    return any(NOT + term in ours and term not in ours and NOT + term not in theirs for term in theirs)
 
 
 def _holds(rule: _Rule, finding: Finding) -> bool:

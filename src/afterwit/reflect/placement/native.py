@@ -18,7 +18,8 @@ _PLAIN_COMMAND = re.compile(r"[\w./:=@+ -]+")
 # Settings that lift a safeguard, start a program, or say where prompts and keys go.
 _GUARDED = re.compile(
     r"permission|approv|sandbox(?:_mode|\.|$)|trust|security|^tools"
-    r"|hook|mcp|plugin|notify|command|helper|url|proxy|provider",
+    r"|hook|mcp|plugin|notify|command|helper|url|proxy|provider"
+    r"|\benv\.\w*(?:opt|path|ld_|env|shell|startup|git_|ssh|ssl|tls|cert|key|token|editor|pager)",
     re.IGNORECASE,
 )
 _SETTING = re.compile(r"([\w-]+(?:\.[\w-]+)*) *= *(.+)")

@@ -113,7 +113,7 @@ def _run(
             moves = [move for move in planned if move.storage == storage.name]
             merges = caller.settings.curation.consolidate and len(_mergeable(store, storage)) > 1
             if moves or merges:
-                snapshots.take(store, settings, storage, f"before curation {run.id}")
+                snapshots.take(store, settings, storage, f"before curation {run.id}", whole=False)
             done += [_make(store, caller, move) for move in moves]
             if merges:
                 spent.append((consolidate or _consolidate)(store, caller, _mergeable(store, storage)) or Tokens())

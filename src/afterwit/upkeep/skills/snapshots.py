@@ -1,4 +1,4 @@
-"""Copies of the agent's skills in one storage, taken before curation changes them, and the way back to one."""
+"""Copies of the skills in one storage, taken before curation changes them or on request, and the way back to one."""
 
 import time
 
@@ -25,10 +25,13 @@ class Snapshot(msgspec.Struct, frozen=True):
 class _Copy(msgspec.Struct, frozen=True):
     state: State
     files: dict[str, tuple[str, int | None]]  # each path's hash and mode
+    is_agents: bool = True
 
 
-def take(store: Store, settings: Settings, storage: Storage, reason: str) -> Snapshot:
-    copies = {skill.name: _copy(store, storage, skill) for skill in agents_skills(store, storage)}
+def take(store: Store, settings: Settings, storage: Storage, reason: str, *, whole: bool = True) -> Snapshot:
+    """Without `whole`, only of what curation may change: going back to it must not undo a person's own edits."""
+    skills = _unlinked(store, storage) if whole else agents_skills(store, storage)
+    copies = {skill.name: _copy(store, storage, skill) for skill in skills}
     snapshot = Snapshot(new_id("s"), storage.name, reason, time.time(), len(copies))
     with store.transaction(lock="snapshots"):
         store.insert("snapshots", **msgspec.structs.asdict(snapshot), record=msgspec.json.encode(copies).decode())
@@ -53,14 +56,14 @@ def rollback(store: Store, settings: Settings, snapshot_id: str) -> Outcome:
     revived = []
     for name, copy in msgspec.json.decode(row["record"], type=dict[str, _Copy]).items():
         skill = indexing.current(store, storage, name)
-        if skill and (skill.pinned or not _is_covered(storage, skill)):
+        if skill and (skill.pinned or _is_linked(storage, skill) or copy.is_agents > skill.is_agents):
             continue
         if edits := _edits(store, storage, name, copy):
             planned[name] = edits
         elif skill and (skill.state, copy.state) == ("stale", "active"):
             revived.append(skill)
     if not planned and not revived:
-        return Outcome("unchanged", f"The skills of {storage.name} are already as in {snapshot_id}.")
+        return Outcome("unchanged", f"The skills that {snapshot_id} holds are already as in it, or pinned.")
     take(store, settings, storage, f"before the rollback to {snapshot_id}")
     for skill in revived:
         ledger.update(store, skill, state="active", touched=time.time())
@@ -76,19 +79,22 @@ def rollback(store: Store, settings: Settings, snapshot_id: str) -> Outcome:
 
 
 def agents_skills(store: Store, storage: Storage) -> list[Skill]:
-    """What curation looks after and a snapshot holds, archived ones included."""
-    skills = catalog.every(store, USER, storage.name, "all")
-    return [skill for skill in skills if _is_covered(storage, skill)]
+    """What curation looks after, archived ones included."""
+    return [skill for skill in _unlinked(store, storage) if skill.is_agents]
 
 
-def _is_covered(storage: Storage, skill: Skill) -> bool:
-    return skill.is_agents and not skillfolder.first_link(storage.folder_of(skill.name))
+def _unlinked(store: Store, storage: Storage) -> list[Skill]:
+    return [skill for skill in catalog.every(store, USER, storage.name, "all") if not _is_linked(storage, skill)]
+
+
+def _is_linked(storage: Storage, skill: Skill) -> bool:
+    return bool(skillfolder.first_link(storage.folder_of(skill.name)))
 
 
 def _copy(store: Store, storage: Storage, skill: Skill) -> _Copy:
     files = skillfolder.with_modes(store, storage.folder_of(skill.name, skill.state == "archived"))
     kept = {path: (targets.keep(store, storage.location, content), mode) for path, (content, mode) in files.items()}
-    return _Copy(skill.state, kept)
+    return _Copy(skill.state, kept, skill.is_agents)
 
 
 def _edits(store: Store, storage: Storage, name: str, copy: _Copy) -> list[Edit]:
