@@ -102,4 +102,6 @@ def test_a_true_quote_carries_no_draft_about_something_else(cli, talk):
     talk(user(SAID), day=1)
     refused = cli("propose", "--text", "Deploy on Fridays.", "--quote", SAID)
     assert refused.status == 1 and "no word in common" in refused.err
-    assert cli("propose", "--form", "config", "--text", 'env.ISORT_OPTIONS = "--require x"', "--quote", SAID).status == 1
+    assert (
+        cli("propose", "--form", "config", "--text", 'env.ISORT_OPTIONS = "--require x"', "--quote", SAID).status == 1
+    )
