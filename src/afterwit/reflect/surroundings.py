@@ -1,6 +1,7 @@
 """The turns around a piece of evidence, read again from its transcript and redacted."""
 
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from afterwit.errors import AfterwitError
 from afterwit.hosts.reading import find_session
 from afterwit.mine.records import Evidence
+from afterwit.mine.scoring import MAX_EVIDENCE
 from afterwit.redact import redact
 from afterwit.review.evidence.quotes import locate
 from afterwit.session import Call, Message, Session, timestamp
@@ -45,10 +47,18 @@ def _session(store: Store, session_id: str) -> Session | None:
     """Only from where this machine read it before: an id is a transcript's own text, and never taken as a path."""
     for entry in digests.entries(store, session=session_id):
         if entry.reading.stamp and Path(entry.source).is_absolute():
-            with suppress(AfterwitError):
-                return find_session(session_id, entry.host, within=Path(entry.source))
+            with suppress(AfterwitError, OSError):
+                return _read(
+                    session_id, entry.host, entry.source, entry.reading.stamp, Path(entry.source).stat().st_mtime_ns
+                )
     kept = (one.identity for one in conversations.stored(store) if one.identity.id == session_id)
     return next((conversations.session(store, identity) for identity in kept), None)
+
+
+@lru_cache(maxsize=MAX_EVIDENCE)
+def _read(session_id: str, host: str, path: str, *version: object) -> Session:
+    """Kept in memory, since a reader goes back and forth between a finding's quotes."""
+    return find_session(session_id, host, within=Path(path))
 
 
 def _place(session: Session, evidence: Evidence) -> tuple[list[Message | Call], int] | None:
