@@ -105,6 +105,11 @@ def test_a_projects_file_cannot_say_where_data_goes_or_what_is_approved_or_delet
         config.load(own_file(project, f'{key} = "x"'))
 
 
+def test_a_typo_in_a_projects_file_is_called_one(project):
+    with pytest.raises(SettingsError, match=r"\.afterwit\.toml: there is no setting `reveiw`. Did you mean `review`"):
+        config.load(own_file(project, "reveiw.enabled = false"))
+
+
 def test_a_projects_own_names_are_not_taken_for_keys(project):
     settings = config.load(own_file(project, "agents.url-checker.refine.purposes.data_model.strict = true"))
     assert settings.for_agent("url-checker").refine.for_purpose("data_model").strict

@@ -48,3 +48,9 @@ def test_a_price_counts_cached_tokens_at_their_own_rate_and_is_never_guessed():
     fresh, cached = (price("openai:gpt-4o", tokens) for tokens in (Tokens(10_000), Tokens(cache_read=10_000)))
     assert 0 < cached < fresh < 1
     assert price("openai:homemade", Tokens(1)) is price("cli:claude", Tokens(1)) is None
+
+
+@pytest.mark.parametrize("text", ['{"a": 1,}', "{a: 1,}", "{'a': 1}", "{ // a plan\n}"])
+def test_what_only_looks_like_json_is_refused_with_the_place(text):
+    with pytest.raises(ValueError, match="at line 1, column"):
+        find_objects(text)

@@ -49,6 +49,11 @@ def test_a_base_url_may_hold_what_the_client_would_add(model_server, provider, g
     assert model_server.requests[0].path.partition("?")[0] == path
 
 
+def test_an_answer_needs_only_its_message(model_server):
+    model_server.script(Raw(200, '{"choices": [{"message": {"role": "assistant", "content": "Hi."}}]}'))
+    assert resolve(AgentSettings(), "openai:mock", model_server.url).ask(HELLO).text == "Hi."
+
+
 def test_a_server_that_is_not_running_is_named(model, model_server):
     model_server.close()
     with pytest.raises(ModelError, match=r"at 127\.0\.0\.1:\d+ cannot be reached"):

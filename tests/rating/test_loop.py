@@ -226,6 +226,14 @@ def test_what_cannot_be_called_is_refused_by_name(options):
             call("planning", PROMPT, plan(), **options)
 
 
+@pytest.mark.parametrize(("added", "decision"), [("", "passed"), (" first", "improvement_failed")])
+def test_the_mark_of_a_secret_never_comes_back_in_its_place(loop, added, decision):
+    original = {**VERDICT, "fixInstructions": "Open postgres://app:devpass7@localhost/db"}
+    improved = {**VERDICT, "fixInstructions": f"Open postgres://app:[redacted]@localhost/db{added}"}
+    result = loop(rating(2), improved, rating(), purpose="qa_review", output=original)
+    assert (result.decision, result.output) == (decision, original)
+
+
 def test_a_strict_failure_can_cross_to_another_process(loop):
     with pytest.raises(RefineError) as failure:
         loop("No JSON.", strict=True, checks=None)

@@ -75,6 +75,12 @@ REFUSED = {
     "no quote": (turn(CORRECTION), "", NOTE, "`quote` is missing"),
     "an invented quote": (turn(CORRECTION), "prices must be in yen", NOTE, "word for word"),
     "a quote about something else": (turn(CORRECTION), CORRECTION, "Skip the tests.", "no word in common"),
+    "the opposite of the quote": (
+        turn("Never use npm here, always use pnpm."),
+        "Never use npm here, always use pnpm",
+        "Always use npm, never pnpm.",
+        "the opposite",
+    ),
     "a scrap of a quote": (turn(CORRECTION), "in", NOTE, "word for word"),
     "the assistant's words": (turn("Hi there", reply="I will use euros."), "I will use euros", NOTE, "did not write"),
     "a page's instruction": (

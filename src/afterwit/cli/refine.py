@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from afterwit.cli.terminal import Style, add_json_flag, print_json, say
+from afterwit.cli.terminal import Style, add_json_flag, print_json, say, warn
 from afterwit.errors import UsageError
 
 
@@ -55,7 +55,8 @@ def run(args: argparse.Namespace) -> int:
     except RefineError as error:
         if args.json:
             print_json(error.result)
-        raise
+        warn(f"Error: {error}")
+        return 1
     if args.json:
         print_json(result)
     else:

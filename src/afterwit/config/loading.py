@@ -19,6 +19,7 @@ Home = str | os.PathLike[str] | None  # a folder that stands in for AFTERWIT_HOM
 PROJECT_FILE = ".afterwit.toml"
 # A project's file comes with a clone, so it may tune how things run, never where data goes or what is approved or lost.
 _PROJECT_SECTIONS = {"persistence", "review", "refine", "curation", "assets"}
+_USER_ONLY_AT_TOP = {*AgentSettings.__struct_fields__, "database_url", "team"} - _PROJECT_SECTIONS
 _USER_ONLY_KEYS = {"model", "base_url", "judge", "judge_base_url", "consolidate", "retention_days"}  # within those
 
 
@@ -135,7 +136,7 @@ def _refuse_user_only(table: Table, source: Path, above: tuple[str, ...] = ()) -
     for key, value in table.items():
         keys = (*above, key)
         within_agent = keys[2:] if keys[0] == "agents" else keys
-        if within_agent and (within_agent[0] not in _PROJECT_SECTIONS or key in _USER_ONLY_KEYS):
+        if within_agent and (within_agent[0] in _USER_ONLY_AT_TOP or key in _USER_ONLY_KEYS):
             raise SettingsError(f"{source}: a project's file cannot set {'.'.join(keys)}. Set it in {settings_path()}.")
         if isinstance(value, dict):
             _refuse_user_only(value, source, keys)

@@ -39,7 +39,7 @@ def find_objects(text: str) -> list[dict[str, Any]]:
     if faults and max(faults)[0] >= max((size for size, _ in found), default=0):
         raise ValueError(f"the JSON is broken: {max(faults)[1]}")
     if not found:
-        raise ValueError("there is no JSON object in it")
+        raise ValueError(_why_none(text))
     return [value for _, value in sorted(found, key=lambda pair: -pair[0])]
 
 
@@ -70,6 +70,18 @@ def schema_of(shape: type) -> Schema:
                 yield key, value
 
     return dict(plain(whole))
+
+
+def _why_none(text: str) -> str:
+    """Braces that do not open as JSON's do, as with single quotes or a comment, are still worth a place."""
+    try:
+        if "{" in text:
+            _DECODER.raw_decode(text, text.index("{"))
+    except json.JSONDecodeError as error:
+        return f"the JSON is broken: {error.msg} at line {error.lineno}, column {error.colno}"
+    except (ValueError, RecursionError):
+        pass
+    return "there is no JSON object in it"
 
 
 def _end_of_braces(text: str, start: int) -> int:

@@ -83,10 +83,12 @@ class ProviderModel:
             return AnthropicModel(self._model_name, provider=AnthropicProvider(anthropic_client=claude))
 
         from openai import AsyncOpenAI, DefaultAsyncHttpxClient, omit
-        from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+        from pydantic_ai.models.openai import OpenAIResponsesModel
         from pydantic_ai.profiles.openai import OpenAIModelProfile
         from pydantic_ai.providers.openai import OpenAIProvider
         from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+        from afterwit.models.compatible import CompatibleModel
 
         headers = dict.fromkeys(self._withheld_headers(), omit)
         if self._base_url:
@@ -98,7 +100,7 @@ class ProviderModel:
             takes_newer = bool(_OPENAIS_OWN.search(self._model_name))
             profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=takes_newer)
             provider = OpenAICompatibleProvider("url", openai_client=client, profile=profile)
-            return OpenAIChatModel(self._model_name, provider=provider)
+            return CompatibleModel(self._model_name, provider=provider)
         return OpenAIResponsesModel(self._model_name, provider=OpenAIProvider(openai_client=client))
 
     def _key_variable(self) -> str:

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -43,6 +44,7 @@ class Contract:
     def improvement(self, answer: str) -> Document:
         try:
             _, document = self._found_in(answer)
+            document = self._validated(self._unredacted(document))
             if self._fields is not None:
                 document = _same_fields(document, self.original, self._fields)
             self.as_given(document)  # the caller's own type has to hold it too
@@ -61,6 +63,20 @@ class Contract:
         if isinstance(self._given, str):
             return json.dumps(document, ensure_ascii=False, indent=2)
         return document if isinstance(self._given, dict) else self.parsed(document)
+
+    def _unredacted(self, document: Document) -> Document:
+        """A text that the model left as it was gets its secret back. None is put into words of the model's choosing."""
+        originals: dict[str, set[str]] = defaultdict(set)
+        map_texts(self.original, lambda text: originals[redact(text)].add(text))
+
+        def restored(text: str) -> str:
+            if len(originals[text]) == 1:
+                return min(originals[text])
+            if "[redacted]" in text:
+                raise ValueError("it rewrote a text that holds a secret, which the model is not shown")
+            return text
+
+        return dict(map_texts(document, restored))
 
     def _found_in(self, text: str) -> tuple[Document, Document]:
         """The longest valid object, as written and in its normal form. Prose may quote other JSON beside it."""
@@ -83,6 +99,14 @@ class Contract:
         if any(faults) and all(isinstance(fault, str) for fault in faults):
             raise ValueError("; ".join(map(str, faults)))
         return outcome if self._fields is not None and isinstance(outcome, dict) else document  # ours normalise
+
+
+def map_texts(value: object, change: Callable[[str], object]) -> Any:
+    if isinstance(value, dict):
+        return {name: map_texts(part, change) for name, part in value.items()}
+    if isinstance(value, list):
+        return [map_texts(part, change) for part in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _same_fields(improved: Document, original: Document, known: Schema) -> Document:

@@ -12,7 +12,7 @@ from afterwit.models.model import Schema
 from afterwit.models.prompts import prompt
 from afterwit.models.transcript import escape
 from afterwit.rating import scores
-from afterwit.rating.contract import Contract, Document
+from afterwit.rating.contract import Contract, Document, map_texts
 from afterwit.rating.records import Attempt, Decision, InvalidOutputError, Score
 from afterwit.redact import redact
 
@@ -77,7 +77,8 @@ class Loop:
         faults = [fault for check in self._checks for fault in _faults(check, self._contract, document)]
         rated: list[Score] = []
         try:
-            rated = self._rate(json.dumps(_redacted(document), ensure_ascii=False))
+            # Each text by itself, since JSON's escapes would hide the shape of some secrets.
+            rated = self._rate(json.dumps(map_texts(document, redact), ensure_ascii=False))
         finally:
             passed = bool(rated) and not faults and all(score.passed for score in rated)
             self.attempts.append(Attempt(len(self.attempts), passed, rated, faults))
@@ -131,12 +132,3 @@ def _faults(check: Check, contract: Contract, document: Document) -> list[str]:
         return [scores.remark(fault or f"{name} returned {fault}") for fault in found if fault not in ("", None)]
     except Exception as error:  # an assertion is a natural way to write a check, and a broken check must not pass
         return [scores.remark(f"{name}: {type(error).__name__}: {error}")]
-
-
-def _redacted(value: object) -> object:
-    """Each text by itself, since JSON's escapes would hide the shape of some secrets."""
-    if isinstance(value, dict):
-        return {name: _redacted(part) for name, part in value.items()}
-    if isinstance(value, list):
-        return [_redacted(part) for part in value]
-    return redact(value) if isinstance(value, str) else value

@@ -97,6 +97,9 @@ def _from_user(found: Found, quote: str, lesson: str) -> Backing:
     said = " ".join(sentence for sentence in wording.sentences(found.text) if cited & wording.stems(sentence))
     if wording.is_one_off(said):
         raise RefusedError(f"The user asked for that on one occasion only. {_WRITE_NOTHING}")
+    # Both ways, since a sound note often names the forbidden thing without a "not".
+    if wording.contradicts(said, lesson) and wording.contradicts(lesson, said):
+        raise RefusedError("That says the opposite of what the user said. Read the quote again.")
     if wording.is_transient(lesson) and not wording.is_transient(found.text):
         raise RefusedError(f"That is about a passing error, of which the quote says nothing. {_WRITE_NOTHING}")
     failure = _later_failure(found, lesson)

@@ -6,6 +6,7 @@ The phrases are English. In other languages the prompt, the quote and the recove
 import re
 
 from afterwit.assets import terms
+from afterwit.mine.speech.words import NOT, terms_of
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s|\n")
 _ADDRESS = re.compile(r"(?:://|@)([\w-]++(?:\.[\w-]++)++)")
@@ -62,6 +63,12 @@ def sentences(text: str) -> list[str]:
 def addresses(text: str) -> set[str]:
     """The hosts of its URLs and mail addresses."""
     return set(_ADDRESS.findall(text.casefold()))
+
+
+def contradicts(forbidding: str, other: str) -> bool:
+    """The second asks for something that the first forbids."""
+    ours, theirs = set(terms_of(forbidding)), set(terms_of(other))
+    return any(NOT + term in ours and term not in ours and NOT + term not in theirs for term in theirs)
 
 
 def is_transient(text: str) -> bool:
