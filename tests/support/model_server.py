@@ -110,7 +110,10 @@ class ModelServer:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        sent = self.rfile.read(length := int(self.headers["content-length"]))
+        if len(sent) < length:  # the client was killed
+            return
+        body = json.loads(sent)
         raw = self.server.model.answer(Received(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
         if raw is None:
             return

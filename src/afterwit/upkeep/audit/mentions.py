@@ -156,7 +156,7 @@ def _named(span: str, skills: Collection[str], before: str) -> list[Mention]:
 
 def _bare(word: str, skills: Collection[str], is_link: bool) -> list[Mention]:
     """Outside a code span, only what cannot be anything else: "and/or" and "Node.js" are not paths."""
-    if word[0] in "/@" and word[1:] in skills:
+    if word.startswith(("/", "@")) and word[1:] in skills:
         return [Mention("skill", (word[1:],))]
     is_marked = is_link or word[0] == "/" or "/" in word or word.endswith(".md")
     is_folder = word.endswith("/") or (word[0] == "/" and word[1].isalpha())
