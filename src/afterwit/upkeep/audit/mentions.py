@@ -158,8 +158,8 @@ def _bare(word: str, skills: Collection[str], is_link: bool) -> list[Mention]:
     """Outside a code span, only what cannot be anything else: "and/or" and "Node.js" are not paths."""
     if word.startswith(("/", "@")) and word[1:] in skills:
         return [Mention("skill", (word[1:],))]
-    is_marked = is_link or word[0] == "/" or "/" in word or word.endswith(".md")
-    is_folder = word.endswith("/") or (word[0] == "/" and word[1].isalpha())
+    is_marked = is_link or "/" in word or word.endswith(".md")
+    is_folder = word.endswith("/") or (word.startswith("/") and word[1:2].isalpha())
     return _path(word.partition("#")[0]) if is_marked and (_FILE.search(word) or is_folder) else []
 
 
