@@ -1,6 +1,7 @@
 """Finds the command, runs it, and turns errors into a message and an exit status."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -63,6 +64,7 @@ def dispatch(argv: list[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     gc.set_threshold(50_000)  # imports and digests make many objects and few cycles
+    atexit.register(gc.freeze)  # nor is there any point in collecting them at the end
     try:
         status = _run(argv)
         sys.stdout.flush()

@@ -22,10 +22,7 @@ class Step(Struct, gc=False):
     turn: int  # how many times the person had spoken
     commands: tuple[shell.Command, ...] = ()
     failure: Failure | None = None
-
-    @property
-    def worked(self) -> bool:
-        return self.call.status in ("ok", "unknown") and not self.failure
+    worked: bool = False
 
 
 class Trail:
@@ -40,7 +37,9 @@ class Trail:
         for event in session.events:
             if isinstance(event, Call):
                 commands = shell.commands(event.subject) if event.kind == "shell" else ()
-                self.steps.append(Step(event, len(self.said), commands, diagnose(event, commands)))
+                failure = diagnose(event, commands) if commands else None
+                worked = event.status in ("ok", "unknown") and not failure
+                self.steps.append(Step(event, len(self.said), commands, failure, worked))
             elif event.role in ("user", "command", "interruption"):
                 self.said.append((event, len(self.steps)))
 

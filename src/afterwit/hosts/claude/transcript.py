@@ -144,7 +144,8 @@ class Thread(Struct):
         if record.type == "assistant":
             if record.is_api_error_message or body.model == "<synthetic>":
                 return
-            recorder.use(body.model)
+            if body.model not in recorder.session.models:
+                recorder.use(body.model)
             if used := body.usage:
                 cache = used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
                 recorder.spend(body.id or "", Tokens(used.input_tokens or 0, used.output_tokens or 0, *cache))

@@ -19,7 +19,7 @@ from afterwit.hosts.source import TranscriptError
 
 T = TypeVar("T")
 
-BLOCK_BYTES = 1 << 19  # lines are decoded a block at a time; this much stays in the processor's cache
+BLOCK_BYTES = 1 << 17  # lines are decoded a block at a time; this much stays in the processor's cache
 PEEK_BYTES = 1 << 12  # enough for most headers
 LONG_LINE_BYTES = 8 << 20  # past this, long strings are cut while reading; real lines reach about 1 MB
 STRING_END_BYTES = 1 << 14  # what such a cut keeps of each end: more than a session keeps of any text
@@ -168,7 +168,7 @@ def _without_misfits(raw: bytes, shape: type[Any]) -> bytes:
 @contextmanager
 def opened(path: str | Path) -> Iterator[tuple[IO[bytes], bool]]:
     """The file as UTF-8, and whether that is how it lies on the disk."""
-    with Path(path).open("rb") as stored:
+    with Path(path).open("rb", buffering=1 << 14) as stored:
         file: Any = stored
         start = stored.peek(4)
         if start.startswith((_ZSTANDARD, _GZIP)):

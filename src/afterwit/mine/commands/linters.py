@@ -10,22 +10,25 @@ _START = r"^(?:\S{1,60}(?: \w{1,20}:)? )?"  # a task runner may put its name bef
 _PLACE = r"(?P<file>[^\s:]{1,200}\.\w{1,6}):\d+(?::\d+)?"
 _TEXT = r"(?P<text>.{5,300}?)"
 _STRICT = "TS(?:1294|1484|2375|2379|2412|2835|4111|4114)"
-# Each format has a hint: text that must be in the output for the pattern to be worth trying.
+# Each format has hints, of which one must be in the output for the pattern to be worth trying.
 _FORMATS = [
-    (hint, re.compile(pattern, re.M))
-    for hint, pattern in (
+    (hints.split("|"), re.compile(pattern, re.M))
+    for hints, pattern in (
         # golangci-lint, Pylint, Pyright, SwiftLint, ktlint
-        (")", rf"{_START} {{0,4}}{_PLACE}(?::| -) (?:error: |warning: )?{_TEXT} \((?P<rule>[a-z][\w:/@-]{{2,50}})\)$"),
+        (
+            ")\n",
+            rf"{_START} {{0,4}}{_PLACE}(?::| -) (?:error: |warning: )?{_TEXT} \((?P<rule>[a-z][\w:/@-]{{2,50}})\)$",
+        ),
         # Ruff and Flake8, then Ruff's long form
         (".py", rf"{_START}{_PLACE}: (?P<rule>[A-Z]{{1,5}}\d{{3,4}}):? (?:\[\*\] )?{_TEXT}$"),
         ("-->", rf"^(?P<rule>[A-Z]{{1,5}}\d{{3,4}}) (?:\[\*\] )?{_TEXT}\n {{0,9}}--> {_PLACE}"),
         # RuboCop
         (".rb", rf"^{_PLACE}: [CWER]: (?:\[\w+\] )?(?P<rule>\w+/\w+): {_TEXT}$"),
         # mypy, detekt, Checkstyle, clang-tidy
-        ("]", rf"{_START}{_PLACE}: (?:\w+: )?{_TEXT} {{1,2}}\[(?P<rule>[\w@/-]{{3,60}})\]$"),
+        ("]\n", rf"{_START}{_PLACE}: (?:\w+: )?{_TEXT} {{1,2}}\[(?P<rule>[\w@/-]{{3,60}})\]$"),
         # ESLint, Stylelint, and ESLint as Next.js prints it
         (
-            "  ",
+            "rror |arning |rror: |arning: |✖ ",
             rf"{_START} {{0,8}}\d+:\d+ {{1,6}}(?:[Ee]rror|[Ww]arning|✖):? {{1,4}}(?P<text>\S.{{4,300}}?) {{2,150}}"
             r"(?P<rule>[@a-z][\w@/-]{2,70})$",
         ),
@@ -68,10 +71,10 @@ class Violation(NamedTuple):
 def violations(output: str) -> Iterator[Violation]:
     if len(output) < 30:
         return
-    output = strip_escapes(output).replace("\r\n", "\n")
+    output = strip_escapes(output).replace("\r\n", "\n") + "\n"
     claimed: set[int] = set()  # a message may start with a code that a later format would take for another rule
-    for hint, pattern in _FORMATS:
-        for match in pattern.finditer(output) if hint in output else ():
+    for hints, pattern in _FORMATS:
+        for match in pattern.finditer(output) if any(map(output.__contains__, hints)) else ():
             if match.start() not in claimed:
                 claimed.add(match.start())
                 text = match["text"].strip()

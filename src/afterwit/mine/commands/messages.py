@@ -152,6 +152,8 @@ def has_error_word(line: str) -> bool:
 
 
 def tests_failed(output: str) -> bool:
+    if "FAIL" not in output and " fail" not in output:
+        return False
     return any(_TESTS_FAILED.search(line) for line in output.split("\n") if "FAIL" in line or " fail" in line)
 
 

@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node, Parser
 
 MAX_LINE = 4000  # past this a line is a script or a here-document, and its start says what it runs
-_WORD = r"""(?:[\w./:@%+,=*~^?-]++|'[^']*+'|"(?:[^"\\$`]++|\\.)*+")++"""
+_WORD = r"""(?:[\w./:@%+,=*~^?-]++|'[^']*+'|"(?:[^"\\$`]++|\\.|\$(?![({]))*+"|\$\w|\{\})++"""
 _REDIRECT = r"(?: ++[12]?+>(?:&[12]|>?+ *+[\w./-]++))*+"
 _SIMPLE_COMMAND = re.compile(rf" *+({_WORD}(?: ++(?![12]>){_WORD})*+){_REDIRECT} *+(&&|\|\||[|;\n]|\Z)")
 _DOCUMENT = re.compile(r"""<<(?<!<<<)-? ?["']?([A-Z_]{2,30})["']?[^\n]{0,200}+\n""")
+_DOCUMENT_AS_WORD = re.compile(r""""\$\(cat <<'?[A-Z_]{2,30}'?\n…\n[A-Z_]{2,30}\s{0,9}\)\"""")  # as a commit's message
 _MAX_DOCUMENTS = 20
 _WORDS = re.compile(_WORD)
 _KEYWORDS = frozenset({"if", "for", "while", "until", "case", "function", "export", "local", "declare", "unset"})
@@ -97,7 +98,7 @@ def _without_documents(line: str) -> str:
             break
         kept.append(f"{line[position : opening.end()]}…")
         position = end
-    return "".join((*kept, line[position:]))
+    return _DOCUMENT_AS_WORD.sub('"…"', "".join((*kept, line[position:])))
 
 
 def _split(line: str) -> tuple[Command, ...]:
@@ -106,9 +107,13 @@ def _split(line: str) -> tuple[Command, ...]:
     position, joint = 0, ""
     while position < len(line):
         match = _SIMPLE_COMMAND.match(line, position)
-        if not match or (words := _WORDS.findall(match[1]))[0] in _KEYWORDS:
+        if not match:
             return ()
-        found += _unwrapped(list(map(_unquoted, words)), match[1], joint == "|")
+        text = match[1]
+        words = list(map(_unquoted, _WORDS.findall(text))) if "'" in text or '"' in text else text.split()
+        if words[0] in _KEYWORDS:
+            return ()
+        found += _unwrapped(words, text, joint == "|")
         position, joint = match.end(), match[2]
     return tuple(found)
 
@@ -137,14 +142,14 @@ def _unwrapped(words: list[str], text: str, is_filter: bool) -> tuple[Command, .
         word = words[start]
         if word in _WRAPPERS and words[start : start + 2] != ["command", "-v"]:
             wrapped = True
-        elif not (word.partition("=")[0].isidentifier() and "=" in word) and not (
+        elif not ("=" in word and word.partition("=")[0].isidentifier()) and not (
             wrapped and _WRAPPER_ARGUMENT.fullmatch(word)
         ):
             break
         start += 1
     if start == len(words):
         return ()
-    variables = tuple(word for word in words[:start] if "=" in word and word[0] != "-")
+    variables = tuple(word for word in words[:start] if "=" in word and word[0] != "-") if start else ()
     command = Command(tuple(words[start:]), text, variables, is_filter)
     if len(command.words) > 2 and command.program in _SHELLS and command.words[1] in ("-c", "-lc", "-ic"):
         return commands(command.words[2])

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import combinations, groupby
 
 from afterwit.mine import wording
@@ -40,6 +41,7 @@ def outline(trail: Trail, steps: Iterable[Step]) -> str:
     return trail.portable_lines("\n".join(f"{head}\t{line}" for head, line in lines.items()))
 
 
+@lru_cache(maxsize=2048)
 def _spelling(command: Command) -> str:
     named = command.head.split()
     rest = (word for word in command.words[1:14] if word not in named)
