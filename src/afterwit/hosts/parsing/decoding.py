@@ -168,7 +168,7 @@ def _without_misfits(raw: bytes, shape: type[Any]) -> bytes:
 @contextmanager
 def opened(path: str | Path) -> Iterator[tuple[IO[bytes], bool]]:
     """The file as UTF-8, and whether that is how it lies on the disk."""
-    with Path(path).open("rb", buffering=1 << 14) as stored:
+    with Path(path).open("rb") as stored:
         file: Any = stored
         start = stored.peek(4)
         if start.startswith((_ZSTANDARD, _GZIP)):
