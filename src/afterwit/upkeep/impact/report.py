@@ -19,7 +19,7 @@ from afterwit.upkeep.impact.trials import Trial
 
 CHART_POINTS = 12  # on each side of the change, so that the chart fits a line
 CHANCES_A_POINT = 3  # at the least: a point of one session is only ever none or all
-MAX_UNMEASURED = 200  # the newest changes that are searched for lessons with no signature
+MAX_UNMEASURED = 100  # the newest changes that are searched for lessons with no signature
 
 
 def measure(store: Store, digests: Iterable[Digest] = ()) -> Impact:
