@@ -104,6 +104,11 @@ def cost_of(steps: list[Step]) -> Cost:
     return Cost(len(steps), sum(step.call.tokens for step in steps), round(seconds, 1))
 
 
+def error_line(call: Call, within: int) -> str:
+    """The first line of what a host's own tool answered."""
+    return call.output[:within].replace("<tool_use_error>", "").replace("</tool_use_error>", "").strip().split("\n")[0]
+
+
 def fingerprint(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=5).hexdigest()
 

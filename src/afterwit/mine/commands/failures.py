@@ -8,6 +8,7 @@ from afterwit.mine.commands import programs, shell
 from afterwit.mine.commands.advice import APART, PROJECT_RULES, SHELL_RULES
 from afterwit.mine.commands.causes import Failure
 from afterwit.mine.commands.recovery import NEXT, Fix, find_fix, invocation, same_job
+from afterwit.mine.passages import has_word
 from afterwit.mine.records import Signal
 from afterwit.mine.trail import Trail, cost_of
 from afterwit.redact import MARK
@@ -74,7 +75,7 @@ def _only_adds_a_setting(failure: Failure, fix: Fix) -> bool:
 def _is_named(change: str, output: str, failure: Failure) -> bool:
     """The message itself asks for this change."""
     is_new = len(change) > 1 and change not in failure.command.words
-    return is_new and bool(re.search(rf"(?<![\w-]){re.escape(change)}(?![\w-])", output[:1500]))
+    return is_new and has_word(output[:1500], change)
 
 
 def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Signal:

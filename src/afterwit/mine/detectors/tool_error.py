@@ -17,7 +17,7 @@ from afterwit.mine.candidate import (
     usual,
 )
 from afterwit.mine.records import Draft, Matcher, Signal
-from afterwit.mine.trail import Trail, cost_of
+from afterwit.mine.trail import Trail, cost_of, error_line
 from afterwit.mine.wording import code, listing
 
 NAME = "tool_error"
@@ -35,7 +35,7 @@ def observe(trail: Trail) -> Iterator[Signal]:
         call = step.call
         if call.status != "failed" or call.kind == "shell" or "afterwit" in call.tool:
             continue
-        line = call.output[:600].replace("<tool_use_error>", "").replace("</tool_use_error>", "").strip().split("\n")[0]
+        line = error_line(call, 600)
         if found := _fault(trail, index, line):
             key, facts = found
             facts |= {"tool": wording.quote(call.tool), "error": trail.portable(line)}

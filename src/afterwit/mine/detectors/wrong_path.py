@@ -8,7 +8,7 @@ from functools import partial
 from afterwit.mine import wording
 from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History, Sighting, grouped, keys_of, sessions_of, usual
 from afterwit.mine.records import Draft, Matcher, Signal
-from afterwit.mine.trail import Step, Trail, cost_of
+from afterwit.mine.trail import Step, Trail, cost_of, error_line
 from afterwit.mine.wording import code
 
 NAME = "wrong_path"
@@ -45,7 +45,7 @@ def _missing(step: Step) -> tuple[str, str]:
     if step.failure and step.failure.cause == "missing_path":
         moved = any(command.program == "cd" for command in step.commands)
         return "" if moved else step.failure.thing, step.failure.line
-    line = call.output[:400].replace("<tool_use_error>", "").replace("</tool_use_error>", "").strip().split("\n")[0]
+    line = error_line(call, 400)
     return _looked_at(step)[0] if call.kind in ("read", "search") and _MISSING.search(line) else "", line
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from afterwit import hosts
 from afterwit.hosts.source import NO_MESSAGES, Source
+from afterwit.mine.wording import counted
 from afterwit.redact import redact
 from afterwit.reflect.report import Skipped
 
@@ -52,10 +53,10 @@ def about_sessions(skipped: list[Skipped], damaged: list[int]) -> list[str]:
         ]
     )
     if records := sum(damaged):
-        sessions = _count(sum(map(bool, damaged)), "session")
-        notices.append(f"Left out {_count(records, 'unreadable record')} in {sessions}; the rest was read.")
+        sessions = counted(sum(map(bool, damaged)), "session")
+        notices.append(f"Left out {counted(records, 'unreadable record')} in {sessions}; the rest was read.")
     if failed:
-        notices.append(f"{_count(len(failed), 'session')} skipped due to load errors")
+        notices.append(f"{counted(len(failed), 'session')} skipped due to load errors")
     return notices
 
 
@@ -63,7 +64,3 @@ def _first(notices: list[str]) -> list[str]:
     if len(notices) <= MAX_NAMED + 1:
         return notices
     return [*notices[:MAX_NAMED], f"… and {len(notices) - MAX_NAMED} more like it."]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
