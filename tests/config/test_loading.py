@@ -105,6 +105,24 @@ def test_a_projects_file_cannot_say_where_data_goes_or_what_is_approved_or_delet
         config.load(own_file(project, f'{key} = "x"'))
 
 
+def test_the_refusal_of_a_projects_key_names_the_users_file_that_is_in_force(project, tmp_path):
+    with pytest.raises(SettingsError) as refusal:
+        config.load(own_file(project, 'review.model = "x"'), home=tmp_path / "own")
+    assert str(refusal.value).endswith(f"cannot set review.model. Set it in {tmp_path / 'own' / 'config.toml'}.")
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        pytest.param(f"review.{'a.' * 1500}a = 1", "review: there is no setting `a`", id="deep"),
+        pytest.param(f"review.cooldown_secs = {'1' * 5000}", "holds a number that is too long to read", id="long"),
+    ],
+)
+def test_a_file_beyond_pythons_own_limits_is_refused_by_name(project, text, problem):
+    with pytest.raises(SettingsError, match=rf"\.afterwit\.toml:? {problem}"):
+        config.load(own_file(project, text))
+
+
 def test_a_typo_in_a_projects_file_is_called_one(project):
     with pytest.raises(SettingsError, match=r"\.afterwit\.toml: there is no setting `reveiw`. Did you mean `review`"):
         config.load(own_file(project, "reveiw.enabled = false"))

@@ -45,7 +45,8 @@ def load(project: Path | None = None, *, home: Home = None) -> Settings:
     table = _read(path)
     settings = from_table(table, home, path, path)
     if nearest := next(filter(os.path.isfile, _project_files(project)), None):
-        _refuse_user_only(own := _read(nearest), nearest)
+        if key := _user_only_key(own := _read(nearest)):
+            raise SettingsError(f"{nearest}: a project's file cannot set {key}. Set it in {path}.")
         settings = from_table(_overlay(table, own), home, path, nearest)
     return _with_environment(settings)
 
@@ -120,6 +121,8 @@ def _read(path: Path) -> Table:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{path} is not valid TOML: {error}.") from error
+    except ValueError as error:  # Python reads no number of more than 4,300 digits
+        raise SettingsError(f"{path} holds a number that is too long to read.") from error
     except RecursionError as error:
         raise SettingsError(f"{path} is nested too deeply to read.") from error
 
@@ -132,14 +135,19 @@ def _overlay(weak: Table, strong: Table) -> Table:
     return merged
 
 
-def _refuse_user_only(table: Table, source: Path, above: tuple[str, ...] = ()) -> None:
-    for key, value in table.items():
-        keys = (*above, key)
-        within_agent = keys[2:] if keys[0] == "agents" else keys
-        if within_agent and (within_agent[0] in _USER_ONLY_AT_TOP or key in _USER_ONLY_KEYS):
-            raise SettingsError(f"{source}: a project's file cannot set {'.'.join(keys)}. Set it in {settings_path()}.")
-        if isinstance(value, dict):
-            _refuse_user_only(value, source, keys)
+def _user_only_key(whole: Table) -> str | None:
+    """A key that a project may not set. No recursion: a dotted key nests as deeply as it is long."""
+    waiting: list[tuple[tuple[str, ...], Table]] = [((), whole)]
+    while waiting:
+        above, table = waiting.pop()
+        for key, value in table.items():
+            keys = (*above, key)
+            within_agent = keys[2:] if keys[0] == "agents" else keys
+            if within_agent and (within_agent[0] in _USER_ONLY_AT_TOP or key in _USER_ONLY_KEYS):
+                return ".".join(keys)
+            if isinstance(value, dict):
+                waiting.append((keys, value))
+    return None
 
 
 def _with_environment(settings: Settings) -> Settings:
