@@ -66,6 +66,14 @@ def test_an_import_cannot_pull_in_a_private_file(project, home):
     assert set(listed(project, "rule")) == {"CLAUDE.md", "../style.md"}
 
 
+@pytest.mark.parametrize(
+    "code", ["~~~\n@a.md\n~~~", "- So:\n  ```\n  @a.md\n  ```", "````\n```\n@a.md\n````", "`@a.md`"]
+)
+def test_a_name_in_code_is_no_import(project, code):
+    write(project, {"CLAUDE.md": f"{code}\n@b.md", "a.md": "x", "b.md": "y"})
+    assert set(listed(project, "rule")) == {"CLAUDE.md", "b.md"}
+
+
 def test_skills_commands_and_agents_are_found_in_every_host(project):
     write(
         project,

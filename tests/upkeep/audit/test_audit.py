@@ -83,6 +83,21 @@ def test_a_line_that_names_nothing_is_not_judged(work, text):
     assert audit(work, text)["lines"] == []
 
 
+@pytest.mark.parametrize(
+    "above",
+    [
+        "```camelCase``` is the style.",
+        "````markdown\n```sh\nmake old\n````",
+        "~~~markdown\n```\n~~~",
+        "1. Build:\n    ```go\n    build()\n    ```",
+    ],
+)
+def test_a_code_block_ends_only_at_its_own_fence(work, above):
+    work.play("..")
+    (line,) = audit(work, f"{above}\n- Run `pnpm test`.")["lines"]
+    assert (line["names"], line["status"]) == (["pnpm test"], "followed")
+
+
 @pytest.mark.parametrize(("history", "status"), [("mmmmxxx", "causing_failures"), ("xxxxmmm", "followed")])
 def test_the_latest_tries_outweigh_older_ones(work, history, status):
     work.play(history)

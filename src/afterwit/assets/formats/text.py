@@ -98,6 +98,16 @@ def is_heading(line: str) -> bool:
     return bool(_HEADING.match(line))
 
 
+def fence_after(line: str, fence: str) -> str:
+    """The fence of the code block that is open after this line, given the one before it. Empty outside a block."""
+    if not (mark := _FENCE.match(line)):
+        return fence
+    rest = line[mark.end() :]
+    if fence:
+        return "" if mark[1].startswith(fence) and not rest.strip() else fence
+    return "" if "`" in rest else mark[1]
+
+
 def _is_replaced(text: str, old: str, new: str, places: list[int]) -> bool:
     """Done before: `new` stands as lines of its own, and `old` is gone or is only a part of it."""
     if not places:
@@ -106,7 +116,7 @@ def _is_replaced(text: str, old: str, new: str, places: list[int]) -> bool:
     return any(
         start >= 0
         and text.startswith(new, start)
-        and _is_whole_lines(text, start, start + len(new)) >= _is_whole_lines(text, place, place + len(old))
+        and (_is_whole_lines(text, start, start + len(new)) or not _is_whole_lines(text, place, place + len(old)))
         for place, start in starts
     )
 
@@ -125,14 +135,13 @@ def _outline(lines: list[str]) -> tuple[list[int], str]:
     """The index of each heading, and the code block or comment that is left open, if one is."""
     headings, fence, opened = [], "", ""
     for index, line in enumerate(lines):
-        mark = _FENCE.match(line)
         if fence:
-            if mark and mark[1].startswith(fence) and not line[mark.end() :].strip():
-                fence, opened = "", ""
+            fence = fence_after(line, fence)
+            opened = opened if fence else ""
         elif opened or line.startswith("<!--"):
             opened = "" if "-->" in line else opened or f"comment at line {index + 1}"
-        elif mark and "`" not in line[mark.end() :]:
-            fence, opened = mark[1], f"code block at line {index + 1}"
+        elif fence := fence_after(line, ""):
+            opened = f"code block at line {index + 1}"
         elif is_heading(line):
             headings.append(index)
     return headings, opened

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
+from afterwit.assets.formats.text import fence_after
 from afterwit.mine.commands import programs, shell
 
 MAX_LINE = 2000  # characters that are searched; a longer line is data
@@ -71,17 +72,16 @@ class Line(NamedTuple):
 def lines_of(text: str, skills: Collection[str]) -> Iterator[Line]:
     """Every line with words on it. `skills` are the names of the skills, commands and agents that exist."""
     branches = {first or second for first, second in _BRANCH.findall(text)}
-    heading = lead_in = ""
-    fence: str | None = None
+    heading = lead_in = fence = language = ""
     for number, whole in enumerate(text.split("\n"), 1):
         line = whole[:MAX_LINE].strip()
         plain = line.replace("*", "").casefold()
-        if line.startswith(("```", "~~~")):
-            fence = line.strip("`~ ").casefold() if fence is None else None
-        elif fence is not None and line:
-            is_code = fence in _SHELL_FENCES or not fence
+        if (after := fence_after(line, fence)) != fence:
+            fence, language = after, line.strip("`~ ").casefold()
+        elif fence and line:
+            is_code = language in _SHELL_FENCES or not language
             lead_in = plain if is_code and line.startswith("#") else lead_in
-            mentions = _in_code(line.removeprefix("$ "), doubtful=not fence) if is_code else []
+            mentions = _in_code(line.removeprefix("$ "), doubtful=not language) if is_code else []
             yield Line(number, whole, _asked(mentions, _is_forbidding(lead_in), f"{heading} {lead_in}"), False, False)
         elif line:
             if line.startswith("#"):
