@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support.changes import everything_in
+from tests.support.changes import agent, everything_in, new_skill
 from tests.support.findings import write
 from tests.support.friction import DEPLOY, recommended, stumble
 
@@ -57,6 +57,26 @@ def test_all_is_applied_once_and_undone_by_the_line_that_is_printed(cli, rules, 
     assert cli("undo", run).status == 1
     assert cli("undo", *undone.out.split("afterwit undo ")[1].split()).status == 0
     assert rules.read_bytes() == written
+
+
+def test_yes_approves_an_agents_proposal_only_by_its_id(cli, store, rules):
+    waiting = new_skill(store, agent(approval=True), "refunds").proposal.id
+
+    def shown(*flags):
+        return [one["id"] for one in cli("apply", "--dry-run", "--json", *flags).json["proposals"]]
+
+    assert shown() == [*shown("--yes"), waiting]
+    unnamed = cli("apply", "--yes", "--json")
+    assert (unnamed.status, [change["form"] for change in unnamed.json["changes"]]) == (0, ["rule", "rule"])
+    assert waiting in unnamed.err and shown() == [waiting]
+    assert [change["form"] for change in cli("apply", waiting, "--yes", "--json").json["changes"]] == ["skill"]
+
+
+def test_an_agents_proposal_is_approved_by_an_answer(cli, store, project, answer):
+    waiting = new_skill(store, agent(approval=True), "refunds").proposal.id
+    answer("y")
+    cli("apply")
+    assert cli("show", waiting, "--json").json["state"] == "applied"
 
 
 def test_undo_alone_goes_back_one_change_at_a_time(cli, rules):

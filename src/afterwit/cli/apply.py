@@ -36,7 +36,7 @@ class _Round:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("ids", nargs="*", metavar="ID", help="findings or proposals (default: all that wait here)")
-    parser.add_argument("-y", "--yes", action="store_true", help="write without asking")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask; an agent's proposal needs its ID")
     parser.add_argument("--dry-run", action="store_true", help="show the diffs, and write nothing")
     parser.add_argument("--trial", action="store_true", help="write nothing: give a rule to half of the new sessions")
     add_json_flag(parser)
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     with open_store(config.load()) as store:
         gate.settle(store)
         chosen = list({one.id: one for one in (proposals.get(store, name) for name in args.ids)}.values())
-        chosen = chosen or _waiting_here(store, narration(args))
+        chosen = chosen or _waiting_here(store, narration(args), unasked=args.yes)
         if chosen and not (args.yes or args.dry_run or is_interactive()):
             raise UsageError("There is no terminal to ask in. See the diffs with --dry-run, then write with --yes.")
         done = _go_through(_Round(store, narration(args), not args.yes, args.dry_run, args.trial), chosen)
@@ -65,11 +65,18 @@ def offer(store: Store, offered: Sequence[Proposal]) -> list[Change]:
     return _go_through(_Round(store, sys.stdout), offered).changes
 
 
-def _waiting_here(store: Store, out: TextIO) -> list[Proposal]:
+def _waiting_here(store: Store, out: TextIO, *, unasked: bool) -> list[Proposal]:
+    """An agent's proposal can arrive at any time, unseen. So it is approved only by an answer, or by its id."""
     on_trial = {trial.proposal.id for trial in trials.running(store)}
     waiting = [one for one in proposals.waiting_in(store, Path.cwd()) if one.id not in on_trial]
     if not waiting:
         say("No proposal is waiting here. `afterwit reflect` looks for some.", file=out)
+    if unasked and (held := [one.id for one in waiting if one.origin == "agent"]):
+        warn(
+            f"Left waiting, since an agent proposed it: {' '.join(held)}. "
+            "See the diffs with `afterwit apply --dry-run`, then approve with `afterwit apply ID... --yes`."
+        )
+        return [one for one in waiting if one.id not in held]
     return waiting
 
 
