@@ -167,6 +167,18 @@ def test_without_the_extra_the_rest_is_installed(cli, home, monkeypatch):
     assert not (home / ".claude.json").exists()
 
 
+@pytest.mark.parametrize(("was_registered", "status", "exit_status"), [(False, "note", 0), (True, "fault", 1)])
+def test_a_missing_extra_is_a_fault_only_if_the_host_would_start_the_server(
+    cli, monkeypatch, was_registered, status, exit_status
+):
+    if was_registered:
+        cli("install", "claude", "--yes")
+    monkeypatch.setattr("afterwit.hooks.parts.find_spec", lambda _: None)
+    cli("install", "claude", "--yes")
+    server = install_checks(cli)["claude MCP server"]
+    assert (server["status"], cli("doctor").status, "'.[mcp]'" in server["remedy"]) == (status, exit_status, True)
+
+
 class TestInAnAwkwardFolder:
     @pytest.fixture(autouse=True)
     def state(self, home, tmp_path, monkeypatch):

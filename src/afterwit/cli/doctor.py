@@ -8,8 +8,10 @@ from afterwit import config
 from afterwit.cli.terminal import Style, add_json_flag, print_json, say
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError
+from afterwit.hooks import liveness
 from afterwit.redact import redact
-from afterwit.store import Store, open_store
+from afterwit.store import open_store
+from afterwit.store.database import SQLITE_FILE
 from afterwit.upkeep import health
 from afterwit.upkeep.health import Check
 
@@ -46,30 +48,30 @@ def _checks() -> Iterator[Check]:
     try:
         store = open_store(settings)
     except AfterwitError as error:
-        local = health.database_remedy(settings.home / "afterwit.db")
-        remedy = "Check that the server is up, and `database_url` in the settings." if settings.database_url else local
-        yield Check("database", "fault", str(error).removesuffix(" Run `afterwit doctor`."), remedy)
+        yield _fault("database", error, _database_remedy(settings))
         return
     with store:
-        yield from _guarded("database", lambda: health.of_database(store))
+        yield from _guarded("database", lambda: health.of_database(store), _database_remedy(settings))
         yield from _guarded("journal", lambda: health.of_journal(store))
         yield from _guarded("storages", lambda: health.of_storages(store, settings))
-        yield from _guarded("install", lambda: _installed(store, settings))
+        yield from _guarded("install", lambda: liveness.check(store, settings, Path.cwd()))
 
 
-def _guarded(area: str, checks: Callable[[], Iterable[Check]]) -> Iterator[Check]:
+def _guarded(
+    area: str, checks: Callable[[], Iterable[Check]], remedy: str = "Mend that, and run this again."
+) -> Iterator[Check]:
     """A check that cannot be made is a fault, and hides no other."""
     try:
         yield from checks()
     except (AfterwitError, OSError) as error:
-        what = str(error).removesuffix(" Run `afterwit doctor`.")
-        of_database = health.database_remedy(config.state_folder() / "afterwit.db")
-        yield Check(area, "fault", what, of_database if area == "database" else "Mend that, and run this again.")
+        yield _fault(area, error, remedy)
 
 
-def _installed(store: Store, settings: Settings) -> Iterator[Check]:
-    from afterwit.hooks import liveness
+def _fault(area: str, error: Exception, remedy: str) -> Check:
+    return Check(area, "fault", str(error).removesuffix(" Run `afterwit doctor`."), remedy)
 
-    for part in liveness.check(store, settings, Path.cwd()):
-        what = f"{part.host} {part.name}: {part.detail}"
-        yield Check("install", "ok", what) if part.live else Check("install", "fault", what, part.remedy)
+
+def _database_remedy(settings: Settings) -> str:
+    if settings.database_url:
+        return "Check that the server is up, and `database_url` in the settings."
+    return health.database_remedy(settings.home / SQLITE_FILE)
