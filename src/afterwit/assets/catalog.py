@@ -59,7 +59,7 @@ def index(store: Store, caller: Caller) -> str:
     """One line a skill, within the budget. The longest unused lose their descriptions first, then their names."""
     tokens = caller.settings.assets.index_tokens
     names = _synced(store, caller, "")
-    skills = ledger.most_used(store, names, tokens)  # no line is shorter than a token
+    skills = ledger.latest_used(store, names, tokens)  # no line is shorter than a token
     shown = {skill.name: f"- {skill.name}\n" for skill in skills}
     room = tokens * BYTES_PER_TOKEN - sum(map(_size, shown.values()))
     if room < 0:

@@ -51,11 +51,12 @@ def preview(store: Store, proposal: Proposal, caller: Caller = USER) -> Proposal
 
 def repeated(store: Store, key: str) -> Outcome | None:
     """What came of the write with this key, if there was one."""
-    if key and (changes := journal.changes(store, key=key, limit=1)):
+    if not key:
+        return None
+    if changes := journal.changes(store, key=key, limit=1):
         return _applied(changes[0])
-    return (
-        _waiting(proposal, "It was proposed before") if key and (proposal := proposals.with_key(store, key)) else None
-    )
+    proposal = proposals.with_key(store, key)
+    return _waiting(proposal, "It was proposed before") if proposal else None
 
 
 def settle(store: Store) -> None:

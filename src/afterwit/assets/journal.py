@@ -10,7 +10,6 @@ from afterwit.assets.targets import place_of
 from afterwit.errors import NotFoundError
 from afterwit.store import Row, Store, events
 
-_Conditions = dict[str, str | tuple[str, ...] | None]  # one with no value does not apply
 _STANDING = "undone_by = '' AND undoes = ''"
 # By `seq`, which the rows are ordered by: by `id`, SQLite reads the whole journal.
 _ABOUT = "seq IN (SELECT seq FROM change_subjects AS s JOIN changes ON id = change_id WHERE s.team = ? AND subject = ?)"
@@ -39,14 +38,14 @@ def changes(
 ) -> list[Change]:
     """Newest first. `standing` leaves out undos and what they undid; `here`, what other machines wrote."""
     subject = f"skill:{skill}" if skill else file
-    conditions: _Conditions = {
+    conditions: dict[str, object] = {
         "run = ?": run,
         "agent = ?": agent,
         "storage = ?": storage,
         "topic = ?": topic,
         "write_key = ?": key,
         _ABOUT: (store.team, subject) if subject else None,
-        "undoes = '' AND undone_by = ?": "" if standing else None,
+        _STANDING: () if standing else None,
         "place IN ('', ?)": place_of(store) if here else None,
         "seq < (SELECT seq FROM changes WHERE id = ?)": before,
     }
@@ -122,11 +121,11 @@ def abandon(store: Store, change: Change) -> None:
     store.execute("DELETE FROM changes WHERE team = ? AND id = ? AND state = 'open'", store.team, change.id)
 
 
-def _select(store: Store, conditions: _Conditions, limit: int) -> list[Change]:
-    given = {condition: value for condition, value in conditions.items() if value is not None}
-    where = " AND ".join(["team = ? AND state <> 'open'", *given])
-    values = [one for value in given.values() for one in (value if isinstance(value, tuple) else [value])]
-    rows = store.all(f"SELECT * FROM changes WHERE {where} ORDER BY seq DESC LIMIT ?", store.team, *values, limit)
+def _select(store: Store, conditions: dict[str, object], limit: int) -> list[Change]:
+    where, values = store.where(conditions)
+    rows = store.all(
+        f"SELECT * FROM changes WHERE {where} AND state <> 'open' ORDER BY seq DESC LIMIT ?", *values, limit
+    )
     return [_change(row) for row in rows]
 
 

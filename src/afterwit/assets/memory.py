@@ -146,9 +146,11 @@ def _owner(caller: Caller, scope: Scope) -> str:
 
 def _budget(settings: AgentSettings, scope: Scope) -> int:
     budgets = settings.assets
-    return {"user": budgets.user_memory_chars, "project": budgets.project_memory_chars}.get(
-        scope, budgets.agent_memory_chars
-    )
+    return {
+        "user": budgets.user_memory_chars,
+        "project": budgets.project_memory_chars,
+        "agent": budgets.agent_memory_chars,
+    }[scope]
 
 
 def _target(storage: Storage, scope: Scope, owner: str) -> str:

@@ -144,9 +144,7 @@ def _is_for(proposal: Proposal, folder: Path) -> bool:
 
 
 def _waiting(store: Store, agent: str | None, origin: Origin | None) -> tuple[str, list[object]]:
-    conditions = {"team = ?": store.team, "created > ?": _expiry(), "agent = ?": agent, "origin = ?": origin}
-    given = {condition: value for condition, value in conditions.items() if value is not None}
-    return " AND ".join(["state = 'waiting'", *given]), list(given.values())
+    return store.where({"state = 'waiting' AND created > ?": _expiry(), "agent = ?": agent, "origin = ?": origin})
 
 
 def _expiry() -> float:

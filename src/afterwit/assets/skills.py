@@ -175,12 +175,16 @@ def _file_to_change(
     return target, before
 
 
+class _DiscardError(Exception):
+    """Rolls back a transaction in which nothing failed."""
+
+
 @contextmanager
 def _discarded(store: Store) -> Iterator[None]:
     """Leave nothing behind, not even the storage that a first skill would go into."""
-    with suppress(InterruptedError), store.transaction():
+    with suppress(_DiscardError), store.transaction():
         yield
-        raise InterruptedError
+        raise _DiscardError
 
 
 def _step(action: Action, content: str, old: str, new: str) -> Step:

@@ -12,9 +12,9 @@ import msgspec
 from afterwit.assets import targets
 from afterwit.assets.formats import skillfile
 from afterwit.assets.records import Caller
+from afterwit.config.team import LOCAL_TEAM
 from afterwit.errors import NotFoundError, RefusedError
-from afterwit.store import Row, Store
-from afterwit.store.database import LOCAL_TEAM
+from afterwit.store import Row, Store, marks
 
 Kind = Literal["folder", "database"]
 DEFAULT = "default"  # where a person's skill goes when no storage or agent is named
@@ -75,7 +75,7 @@ def every(store: Store) -> list[Storage]:
 def of_agent(store: Store, agent: str, named: Sequence[str]) -> list[Storage]:
     """Its own, in every project, and those that its settings name."""
     own = _select(store, "agent = ? AND agent <> ''", agent)
-    others = _select(store, f"name IN ({', '.join('?' * len(named))})", *named) if named else []
+    others = _select(store, f"name IN ({marks(named)})", *named) if named else []
     return list(dict.fromkeys(own + others))
 
 

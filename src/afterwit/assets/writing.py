@@ -94,13 +94,13 @@ def _aftermath(store: Store, change: Change) -> str:
 def _finish(store: Store, change: Change) -> None:
     for file in change.files:
         if not file.after and not targets.in_database(file.real):
-            targets.remove_if_empty(_folders_to_leave(store, change, file))
+            targets.remove_if_empty(_folders_to_remove(store, change, file))
     with store.transaction():
         indexing.note_change(store, change)
         journal.finish(store, change)
 
 
-def _folders_to_leave(store: Store, change: Change, removed: Written) -> Iterator[str]:
+def _folders_to_remove(store: Store, change: Change, removed: Written) -> Iterator[str]:
     """The folders above a removed file that go once they are empty: those made by the gate, and a skill's own."""
     own = [targets.real(str(f)) for f in Path(removed.target).parents if f.name in change.skills][:1]
     for folder in Path(removed.real).parents:

@@ -7,13 +7,13 @@ a `reflect` with nothing new is allowed.
 import copy
 import os
 import platform
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Literal, Protocol, Self
 
 from afterwit.config import Settings
-from afterwit.config.team import LOCAL_TEAM as LOCAL_TEAM
+from afterwit.config.team import LOCAL_TEAM
 from afterwit.errors import AfterwitError, MissingExtraError
 
 Row = dict[str, Any]
@@ -65,8 +65,16 @@ class Store:
     def insert(self, table: str, **columns: object) -> None:
         """Add a row for this team."""
         columns = {"team": self.team, **columns}
-        marks = ", ".join("?" * len(columns))
-        self.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", *columns.values())
+        self.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks(columns)})", *columns.values())
+
+    def where(self, conditions: Mapping[str, object]) -> tuple[str, list[object]]:
+        """The clause for this team's rows, and its values.
+
+        Each condition maps to its one value or to a tuple of them, or to None if it does not apply.
+        """
+        given = {"team = ?": self.team} | {sql: value for sql, value in conditions.items() if value is not None}
+        values = [one for value in given.values() for one in (value if isinstance(value, tuple) else [value])]
+        return " AND ".join(given), values
 
     @contextmanager
     def transaction(self, lock: str | None = None) -> Iterator[None]:
@@ -113,6 +121,11 @@ def _engine(settings: Settings) -> Engine:
     except ImportError as error:
         raise MissingExtraError("PostgreSQL", "postgres") from error
     return Postgres(settings.database_url)
+
+
+def marks(values: Sized) -> str:
+    """A `?` for each value. With none it is NULL, since PostgreSQL refuses `IN ()`."""
+    return ", ".join("?" * len(values)) or "NULL"
 
 
 def new_id(prefix: str) -> str:

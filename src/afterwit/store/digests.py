@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from afterwit.session import Project
-from afterwit.store.database import Store
+from afterwit.store.database import Store, marks
 
 PAGE_ROWS = 200  # fetched at a time, so that the text of all digests is never in memory at once
 _UNNAMED_HOSTS = ("atif", "chat")  # their ids are chosen by people, and differ only within one source
@@ -86,7 +86,7 @@ def entries(
     store: Store, *, project: str | None = None, since: float | None = None, session: str | None = None
 ) -> list[Entry]:
     """Newest first. Of several copies of a session, the one that went on longest comes first."""
-    where, values = _where(store, {"project = ?": project, "started >= ?": since, "session = ?": session})
+    where, values = store.where({"project = ?": project, "started >= ?": since, "session = ?": session})
     rows = store.all(
         f"SELECT source, host, session, project, started, ended, reading, seq FROM digests WHERE {where}"
         " ORDER BY started DESC, session, ended DESC, seq DESC",
@@ -101,7 +101,7 @@ def fetch(store: Store, shape: type[D], wanted: Sequence[Entry]) -> Iterator[tup
     decode = msgspec.json.Decoder(shape).decode
     for start in range(0, len(wanted), PAGE_ROWS):
         page = [entry.seq for entry in wanted[start : start + PAGE_ROWS]]
-        query = f"SELECT seq, digest FROM digests WHERE team = ? AND seq IN ({', '.join('?' * len(page))})"
+        query = f"SELECT seq, digest FROM digests WHERE team = ? AND seq IN ({marks(page)})"
         for row in store.all(query, store.team, *page):
             try:
                 yield row["seq"], decode(row["digest"])
@@ -122,12 +122,5 @@ def load(
 
 
 def remove(store: Store, source: str | None = None, session: str | None = None, before: float | None = None) -> int:
-    where, values = _where(store, {"source = ?": source, "session = ?": session, "ended < ?": before})
+    where, values = store.where({"source = ?": source, "session = ?": session, "ended < ?": before})
     return store.execute(f"DELETE FROM digests WHERE {where}", *values)
-
-
-def _where(store: Store, conditions: dict[str, object]) -> tuple[str, list[object]]:
-    given = {"team = ?": store.team} | {
-        condition: value for condition, value in conditions.items() if value is not None
-    }
-    return " AND ".join(given), list(given.values())

@@ -9,7 +9,7 @@ import msgspec
 from afterwit.errors import NotFoundError
 from afterwit.session import Tokens, timestamp
 from afterwit.store import events
-from afterwit.store.database import Store, new_id
+from afterwit.store.database import Store, marks, new_id
 
 Kind = Literal["reflect", "review", "refine", "curate"]
 Status = Literal["running", "success", "no_op", "error", "cancelled"]
@@ -96,13 +96,13 @@ def recent(
 ) -> list[Run]:
     """Newest first. `before` is the id of the last run of the page before; `projects` are those that may be seen."""
     columns = {"agent": agent, "project": project, "conversation": conversation, "kind": kind, "status": status}
-    given = {f"{column} = ?": [value] for column, value in columns.items() if value is not None}
+    conditions: dict[str, object] = {f"{column} = ?": value for column, value in columns.items()}
     if before:
-        given["seq < (SELECT seq FROM runs WHERE team = ? AND id = ?)"] = [store.team, before]
+        conditions["seq < (SELECT seq FROM runs WHERE team = ? AND id = ?)"] = (store.team, before)
     if projects is not None:
-        given[f"project IN ({', '.join('?' * len(projects)) or 'NULL'})"] = list(projects)
-    query = f"SELECT record FROM runs WHERE {' AND '.join(['team = ?', *given])} ORDER BY seq DESC LIMIT ?"
-    rows = store.all(query, store.team, *(value for values in given.values() for value in values), limit)
+        conditions[f"project IN ({marks(projects)})"] = tuple(projects)
+    where, values = store.where(conditions)
+    rows = store.all(f"SELECT record FROM runs WHERE {where} ORDER BY seq DESC LIMIT ?", *values, limit)
     return [msgspec.json.decode(row["record"], type=Run) for row in rows]
 
 

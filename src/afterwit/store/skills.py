@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from afterwit.store.database import Row, Store
+from afterwit.store.database import Row, Store, marks
 
 State = Literal["active", "stale", "archived", "gone"]
 _IN_USE = "state IN ('active', 'stale')"
@@ -69,14 +69,15 @@ def count_read(store: Store, skill: Skill, when: float) -> None:
         update(store, now, reads=now.reads + 1, state=state, **latest)
 
 
-def is_new_use(store: Store, name: str, session: str) -> bool:
+def note_use(store: Store, name: str, session: str) -> bool:
+    """False if it was noted before."""
     query = "INSERT INTO skill_uses (team, name, session) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
     return bool(store.execute(query, store.team, name, session))
 
 
 def stamps(store: Store, storage: str, name: str = "") -> dict[str, str]:
-    query = f"SELECT name, stamp FROM skills WHERE team = ? AND storage = ?{' AND name = ?' if name else ''}"
-    return {row["name"]: row["stamp"] for row in store.all(query, store.team, storage, *filter(None, [name]))}
+    where, values = store.where({"storage = ?": storage, "name = ?": name or None})
+    return {row["name"]: row["stamp"] for row in store.all(f"SELECT name, stamp FROM skills WHERE {where}", *values)}
 
 
 def page(store: Store, storages: Sequence[str], state: str, after: str, limit: int, offset: int = 0) -> list[Skill]:
@@ -98,7 +99,8 @@ def count(store: Store, storages: Sequence[str], state: str = "") -> int:
     return int(store.all(f"SELECT COUNT(*) AS found FROM skills WHERE {where}", *values)[0]["found"])
 
 
-def most_used(store: Store, storages: Sequence[str], limit: int) -> list[Skill]:
+def latest_used(store: Store, storages: Sequence[str], limit: int) -> list[Skill]:
+    """The pinned ones first."""
     where, values = _within(store, storages, "")
     query = f"SELECT * FROM skills WHERE {where} ORDER BY pinned DESC, touched DESC, name LIMIT ?"
     return [_skill(row) for row in store.all(query, *values, limit)]
@@ -106,7 +108,7 @@ def most_used(store: Store, storages: Sequence[str], limit: int) -> list[Skill]:
 
 def ranked(store: Store, storages: Sequence[str], terms: Sequence[str], limit: int) -> list[Skill]:
     """Best first: by each term's weight in the skill, times how rare the term is. Archived skills have no terms."""
-    where = f"team = ? AND term IN ({_marks(terms)}) AND storage || '' IN ({_marks(storages)})"  # by the term's index
+    where = f"team = ? AND term IN ({marks(terms)}) AND storage || '' IN ({marks(storages)})"  # by the term's index
     values = (store.team, *terms, *storages)
     spread = store.all(f"SELECT term, COUNT(*) AS skills FROM skill_terms WHERE {where} GROUP BY term", *values)
     if not spread:
@@ -145,11 +147,7 @@ def _within(store: Store, storages: Sequence[str], state: str) -> tuple[str, lis
     """No state means those in use, and `all` the archived too."""
     condition = {"": _IN_USE, "all": "state <> 'gone'"}.get(state)
     values = [store.team, *storages] + ([] if condition else [state])
-    return f"team = ? AND storage IN ({_marks(storages)}) AND {condition or 'state = ?'}", values
-
-
-def _marks(values: Sequence[str]) -> str:
-    return ", ".join("?" * len(values)) or "NULL"
+    return f"team = ? AND storage IN ({marks(storages)}) AND {condition or 'state = ?'}", values
 
 
 def _columns(fields: Mapping[str, object]) -> dict[str, object]:

@@ -14,7 +14,7 @@ from afterwit.assets.storages import Storage
 from afterwit.errors import RefusedError
 from afterwit.jobs import Job, open_runner
 from afterwit.review.record import cancel_orphans
-from afterwit.store import Row, Store
+from afterwit.store import Row, Store, marks
 
 PAGE_ROWS = 500
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name <> 'migrations'"
@@ -43,7 +43,7 @@ def copy(source: Store, target: Store) -> dict[str, int]:
 def _copy_table(source: Store, target: Store, table: str) -> int:
     rows, count = _rows(source, table), 0
     while page := list(islice(rows, PAGE_ROWS)):
-        insert = f"INSERT INTO {table} ({', '.join(page[0])}) VALUES ({', '.join('?' * len(page[0]))})"
+        insert = f"INSERT INTO {table} ({', '.join(page[0])}) VALUES ({marks(page[0])})"
         target.execute_many(insert, [list(row.values()) for row in page])
         count += len(page)
         if "seq" in page[0]:

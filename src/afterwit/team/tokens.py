@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from afterwit.errors import NotFoundError, UsageError
 from afterwit.session import timestamp
-from afterwit.store import Row, Store, new_id
+from afterwit.store import Row, Store, marks, new_id
 from afterwit.store.principal import Principal, Role
 
 PREFIX = "afterwit_"  # so that redaction, and other people's scanners, can tell one
@@ -99,8 +99,7 @@ def _limited(store: Store, principal: Principal, named: set[str]) -> Principal:
 
 
 def _storages(store: Store, team: str, column: str, values: set[str]) -> list[Row]:
-    marks = ", ".join("?" * len(values)) or "NULL"
-    return store.all(f"SELECT * FROM storages WHERE team = ? AND {column} IN ({marks})", team, *values)
+    return store.all(f"SELECT * FROM storages WHERE team = ? AND {column} IN ({marks(values)})", team, *values)
 
 
 def _hash(secret: str) -> str:

@@ -15,6 +15,7 @@ from afterwit.errors import AfterwitError, ConflictError
 from afterwit.jobs.backlog import backlog
 from afterwit.review.record import cancel_orphans
 from afterwit.store import Store
+from afterwit.store.database import SQLITE_FILE
 
 CHANGES_CHECKED = 1000  # the latest; each costs a few file reads
 
@@ -33,7 +34,7 @@ def of_database(store: Store) -> Iterator[Check]:
             what = f"No worker is running, and jobs wait: {jobs.queued}"
             yield Check("database", "fault", what, "Start `afterwit worker`.")
         return
-    path = store.home / "afterwit.db"
+    path = store.home / SQLITE_FILE
     if (verdict := store.all("PRAGMA quick_check(1)")[0]["quick_check"]) == "ok":
         yield Check("database", "ok", f"{path} is sound")
     else:

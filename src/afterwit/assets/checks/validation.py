@@ -104,9 +104,8 @@ def _added(old: str, new: str) -> str:
 def _check_distinct(store: Store, caller: Caller, proposal: Proposal, new: skillfile.SkillFile) -> None:
     within = "" if caller.agent else proposal.storage
     queries = (f"{new.name} {new.description}", new.body)
-    for other in {
-        skill.id: skill for q in queries for skill in catalog.search(store, caller, q, SHORTLIST, within)
-    }.values():
+    near = {skill.id: skill for query in queries for skill in catalog.search(store, caller, query, SHORTLIST, within)}
+    for other in near.values():
         main = targets.join(storages.get(store, other.storage).folder_of(other.name), skillfile.NAME)
         if _are_alike(new, other.name, skillfile.parse(decode(targets.read(store, main) or b""))):
             raise RefusedError(

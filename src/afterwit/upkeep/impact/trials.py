@@ -44,8 +44,8 @@ def start(store: Store, proposal: Proposal) -> Trial:
 
 def check(proposal: Proposal) -> Lesson:
     """The lesson of a proposal that can be put on trial."""
-    adds_only = any(isinstance(step, Append) for step in proposal.edits[0].steps)
-    if proposal.form != "rule" or not adds_only:
+    appends = any(isinstance(step, Append) for step in proposal.edits[0].steps)
+    if proposal.form != "rule" or not appends:
         raise RefusedError(
             f"Only a new rule can be given to half of the sessions. Apply {proposal.id} without --trial."
         )

@@ -44,9 +44,6 @@ class Count(NamedTuple):
         return max(0.0, (middle - spread) / whole), min(1.0, (middle + spread) / whole)
 
 
-Judge = Callable[[Count, Count], Verdict]
-
-
 def observed(before: Count, after: Count) -> Verdict:
     """The verdict on the sessions before and after a change."""
     if not before.sessions or not after.sessions:

@@ -17,7 +17,7 @@ from afterwit.models import Message, Metered, ModelError, Request, connect
 from afterwit.models.answers import parse, schema_of
 from afterwit.models.prompts import prompt
 from afterwit.models.transcript import escape
-from afterwit.redact import redact
+from afterwit.redact import MARK, redact
 from afterwit.review.evidence.wording import addresses
 from afterwit.review.order import OWN_MODEL, model_and_url
 from afterwit.session import Tokens
@@ -80,7 +80,7 @@ def _merge(store: Store, caller: Caller, model: Metered, pair: tuple[Skill, Skil
     views = [skills.view(store, caller, one.name, storage=one.storage, counts=False) for one in pair]
     # The one with support files stays, else the one in more use. What was redacted cannot be written back.
     kept, absorbed = sorted(views, key=lambda view: (not view.files, -view.skill.reads, view.skill.first_seen))
-    if absorbed.files or any(len(view.text) > LONGEST_SKILL or "[redacted]" in view.text for view in views):
+    if absorbed.files or any(len(view.text) > LONGEST_SKILL or MARK in view.text for view in views):
         return False
     manage = partial(skills.manage, store, caller, storage=kept.skill.storage)
     # With approval a merge takes two passes, since a skill can be archived only once its heir holds it.

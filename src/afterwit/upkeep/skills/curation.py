@@ -73,15 +73,14 @@ def curate_if_due(
 
 def count_uses(store: Store) -> None:
     """Count each session that used a skill as one read of it, whichever host it ran in."""
-    within = storages.every(store)
     known: dict[str, list[Skill]] = {}
     for skill in catalog.every(store, USER, state="all"):
         known.setdefault(skill.name, []).append(skill)
-    projects = {storage.name: storage.project for storage in within}
+    projects = {storage.name: storage.project for storage in storages.every(store)}
     for digest in digests.load(store, Digest) if known else ():
         for name in known.keys() & digest.summary.skills_used:
             with store.transaction():
-                for skill in known[name] if ledger.is_new_use(store, name, digest.session) else ():
+                for skill in known[name] if ledger.note_use(store, name, digest.session) else ():
                     if projects[skill.storage] in ("", digest.project.key):
                         ledger.count_read(store, skill, min(digest.ended, time.time()))
 

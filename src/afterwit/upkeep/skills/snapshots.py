@@ -56,7 +56,7 @@ def rollback(store: Store, settings: Settings, snapshot_id: str) -> Outcome:
     revived = []
     for name, copy in msgspec.json.decode(row["record"], type=dict[str, _Copy]).items():
         skill = indexing.current(store, storage, name)
-        if skill and (skill.pinned or _is_linked(storage, skill) or copy.is_agents > skill.is_agents):
+        if skill and (skill.pinned or _is_linked(storage, skill) or (copy.is_agents and not skill.is_agents)):
             continue
         if edits := _edits(store, storage, name, copy):
             planned[name] = edits
