@@ -37,7 +37,7 @@ def turn_of(number: int, position: int) -> list[dict[str, object]]:
 
 
 def answer(request: Received) -> Call | str:
-    """It keeps no state: a review's step is the number of answers that the request already holds."""
+    """It keeps no state: a review's step is the number of answers since its instructions."""
     name = re.findall(r"prices for (shop\d+)", request.text)[-1]
     review = int(_correction(name, 1) in request.text)
     quote, wish = _correction(name, review), f"{_WISHES[review].format(name).capitalize()} (v{secrets.token_hex(3)})."
@@ -50,7 +50,8 @@ def answer(request: Received) -> Call | str:
     else:
         steps += [call("view_skill", name=skill["name"])]
         steps += [call("manage_skill", action="patch", old="Then reply.", new=f"{wish}\nThen reply.", **skill)]
-    return [*steps, "Saved."][sum(message["role"] == "assistant" for message in request.body["messages"])]
+    roles = [message["role"] for message in reversed(request.body["messages"])]
+    return [*steps, "Saved."][roles[: roles.index("user")].count("assistant")]
 
 
 def _correction(name: str, review: int) -> str:

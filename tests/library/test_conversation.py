@@ -225,7 +225,7 @@ def test_a_review_feeds_no_counter_and_writes_nothing_to_the_conversation(store)
         assert len(triggers(reflector)) == 1
         talk(chat, 1, history)
     assert len(history) == 42 and len(said(store)) == 21
-    assert "Learned" not in model.requests[-1].messages[0].text
+    assert "Learned" not in repr(model.requests[-1].messages)
 
 
 def test_subscribers_hear_of_completion_and_a_broken_one_harms_nobody(reflector, chat):

@@ -55,7 +55,7 @@ reflector.drain()
         (run,) = reflector.runs()
         assert reflector.conversation("c-2").tools()[1](name="prices").count("In euros.") == 1
     assert (run.id, run.status, len(run.observed_actions), len(receipts)) == (interrupted.id, "success", 2, 1)
-    assert len(model.requests[0].messages) == 5
+    assert [one.role for one in model.requests[0].messages] == [*["user", "assistant"] * 3, "tool", "assistant", "tool"]
 
 
 def test_a_review_that_kills_its_process_every_time_ends_as_cancelled(store):

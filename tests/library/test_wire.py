@@ -99,6 +99,25 @@ def test_the_forks_iterations_share_their_prefix(reflector, chat, model_server):
     assert second["tools"] == first["tools"]
 
 
+def test_the_conversation_is_the_forks_history(reflector, chat, model_server):
+    chat.turn_finished(busy_turn(10), system="You are the billing agent.")
+    assert reflector.drain(timeout=60)
+    sent = model_server.requests[0].body["messages"]
+    assert [one["role"] for one in sent] == ["system", "user", *["assistant", "tool"] * 10, "assistant", "user"]
+    assert sent[1] == busy_turn(10)[0]
+    assert sent[3]["tool_call_id"] == sent[2]["tool_calls"][0]["id"]
+    assert "Review this finished conversation" in sent[-1]["content"]
+
+
+def test_anthropic_gets_that_history_too(model_server):
+    with Reflector("support", "anthropic:mock", model_server.anthropic_url) as reflector:
+        reflector.conversation("c-1").turn_finished(busy_turn(10))
+        assert reflector.drain(timeout=60)
+    sent = model_server.requests[0].body["messages"]
+    assert [one["role"] for one in sent] == [*["user", "assistant"] * 11, "user"]
+    assert [one["content"][0]["type"] for one in sent[1:3]] == ["tool_use", "tool_result"]
+
+
 def test_failed_and_cancelled_turns_feed_nothing(reflector, chat, model_server):
     history = talk(chat, 9)
     for outcome in ("error", "cancelled") * 6:

@@ -135,7 +135,7 @@ def test_the_miners_signals_are_hints_and_sign_the_write(fork, store):
     messages = turn("Test it.", shell("npm test", 'npm error Missing script: "test"', 1), shell("pnpm test", "passed"))
     model = ScriptedModel(call("memory", action="add", text="Run pnpm test.", quote="Missing script"))
     fork(model, messages)
-    assert "Missing script" in model.requests[0].messages[0].text.partition("Noticed by code")[2]
+    assert "Missing script" in model.requests[0].messages[-1].text.partition("Noticed by code")[2]
     (change,) = journal.lessons(store)
     assert change.lesson.matcher["keys"] and change.lesson.projects == ("shop",)
 

@@ -5,12 +5,11 @@ import time
 
 import msgspec
 
-from afterwit.models.model import Model, ModelError, Reply, Request
-from afterwit.session import Tokens
+from afterwit.models.model import Message, Model, ModelError, Reply, Request
+from afterwit.session import CHARACTERS_PER_TOKEN, Tokens
 from afterwit.store import Store, runs
 
 DAY_SECONDS = 86_400
-CHARACTERS_PER_TOKEN = 4  # the usual rule of thumb for English and code
 
 
 class BudgetError(ModelError):
@@ -52,11 +51,14 @@ class Metered:
 
 
 def estimate_input(request: Request) -> int:
-    texts = [request.system, *(message.text for message in request.messages), *map(repr, request.tools)]
-    return sum(map(len, texts)) // CHARACTERS_PER_TOKEN + 1
+    lengths = [len(request.system), *map(_length, request.messages), *(len(repr(tool)) for tool in request.tools)]
+    return sum(lengths) // CHARACTERS_PER_TOKEN + 1
 
 
 def _guess(request: Request, reply: Reply) -> Tokens:
     """A server that reports no usage must still run into the budget."""
-    written = len(reply.text) + sum(len(repr(call.arguments)) for call in reply.calls)
-    return Tokens(estimate_input(request), written // CHARACTERS_PER_TOKEN + 1)
+    return Tokens(estimate_input(request), _length(reply) // CHARACTERS_PER_TOKEN + 1)
+
+
+def _length(message: Message | Reply) -> int:
+    return len(message.text) + sum(len(repr(call.arguments)) for call in message.calls)

@@ -1,4 +1,4 @@
-"""The one way that a session is shown to a model: redacted, unable to close its own tags, and within a size."""
+"""A session as one text for a model: redacted, unable to close its own tags, and within a size."""
 
 import re
 from collections.abc import Iterator
@@ -13,12 +13,13 @@ DEFAULT_LIMIT = 60_000  # characters: some 15,000 tokens, which every hosted mod
 # A digest tries these lengths for each text, and takes the first at which all that matters fits.
 TEXT_LENGTHS = (4000, 1500, 600, 240)
 RECOVERY_REACH = 4  # what mends a failure comes within the next few calls of its kind
+_FRAME = "<transcript>\n{}\n</transcript>"
 _GAP = "[{} left out]"
 _GAP_ROOM = len(_GAP) + 6
 
 _TAGS = "transcript|user|assistant|machine|interruption|command|summary|tool|result|subagent|data|system"
 _DELIMITER = re.compile(rf"<(?=\||[\s/]*+(?:{_TAGS})(?![\w-]))", re.IGNORECASE)  # `<|` starts a chat template's token
-_UNSAFE_IN_NAME = re.compile(r"[^\w.:-]")
+_UNSAFE_IN_NAME = re.compile(r"[^A-Za-z0-9_-]")  # all that providers take in a tool's name
 
 
 class _Rank(IntEnum):
@@ -28,27 +29,33 @@ class _Rank(IntEnum):
     OTHER = 3
 
 
-class _Entry(Struct):
+class Entry(Struct):
     rank: _Rank
     tag: str
     text: str
-    attributes: str = ""
+    attributes: dict[str, str] = {}
     result: str = ""
 
     def show(self, length: int) -> str:
+        attributes = "".join(f' {name}="{value}"' for name, value in self.attributes.items())
         result = f"\n<result>{_clip(self.result, length)}</result>" if self.result else ""
-        return f"<{self.tag}{self.attributes}>{_clip(self.text, length)}{result}</{self.tag}>"
+        return f"<{self.tag}{attributes}>{_clip(self.text, length)}{result}</{self.tag}>"
 
 
 def render(session: Session, limit: int = DEFAULT_LIMIT) -> str:
     """At most `limit` characters. Over that, a digest that keeps the user's words, the failures and the recoveries."""
-    entries = [entry for member in session.family() for entry in _entries(member, member is not session)]
-    frame = "<transcript>\n{}\n</transcript>"
-    room = limit - len(frame)
-    lines = [entry.show(room) for entry in entries]
-    if sum(len(line) + 1 for line in lines) > room:
-        lines = list(_digest(entries, room))
-    return frame.format("\n".join(lines))
+    entries = entries_of(session)
+    lines = [entry.show(limit) for entry in entries] if fits(entries, limit) else _digest(entries, limit - len(_FRAME))
+    return _FRAME.format("\n".join(lines))
+
+
+def entries_of(session: Session) -> list[Entry]:
+    """What was said and done, escaped, and then what its subagents did."""
+    return [entry for member in session.family() for entry in _entries(member, member is not session)]
+
+
+def fits(entries: list[Entry], limit: int) -> bool:
+    return len(_FRAME) + sum(len(entry.show(limit)) + 1 for entry in entries) <= limit
 
 
 def escape(text: str) -> str:
@@ -56,17 +63,17 @@ def escape(text: str) -> str:
     return _DELIMITER.sub("&lt;", redact(text)).encode(errors="replace").decode()
 
 
-def _entries(session: Session, delegated: bool) -> list[_Entry]:
-    entries: list[_Entry] = []
+def _entries(session: Session, delegated: bool) -> list[Entry]:
+    entries: list[Entry] = []
     since_failure: dict[str, int] = {}
     last_turn = 0
     for event in session.events:
         if isinstance(event, Call):
             entries.append(_call(event, delegated, _rank_of_call(event, since_failure)))
             if event.feedback:
-                entries.append(_Entry(_Rank.USER, "user", escape(event.feedback)))
+                entries.append(Entry(_Rank.USER, "user", escape(event.feedback)))
         elif delegated:
-            entries += [_Entry(_Rank.OTHER, "subagent", escape(event.text))] if event.role == "assistant" else []
+            entries += [Entry(_Rank.OTHER, "subagent", escape(event.text))] if event.role == "assistant" else []
         else:
             if event.role == "user":
                 _promote(entries[-1:])
@@ -77,14 +84,14 @@ def _entries(session: Session, delegated: bool) -> list[_Entry]:
     return entries
 
 
-def _promote(entries: list[_Entry]) -> None:
+def _promote(entries: list[Entry]) -> None:
     for entry in entries:
         entry.rank = min(entry.rank, _Rank.CONTEXT)
 
 
-def _message(message: Message) -> _Entry:
+def _message(message: Message) -> Entry:
     by_user = message.role in ("user", "interruption", "command")
-    return _Entry(_Rank.USER if by_user else _Rank.OTHER, message.role, escape(message.text))
+    return Entry(_Rank.USER if by_user else _Rank.OTHER, message.role, escape(message.text))
 
 
 def _rank_of_call(call: Call, since_failure: dict[str, int]) -> _Rank:
@@ -93,13 +100,13 @@ def _rank_of_call(call: Call, since_failure: dict[str, int]) -> _Rank:
     return _Rank.FAILURE if since_failure[call.kind] <= RECOVERY_REACH else _Rank.OTHER
 
 
-def _call(call: Call, delegated: bool, rank: _Rank) -> _Entry:
-    name = _UNSAFE_IN_NAME.sub("_", redact(call.tool))[:60]
-    attributes = f' name="{name}" status="{call.status}"' + (' by="subagent"' if delegated else "")
-    return _Entry(rank, "tool", escape(f"{call.subject} {call.detail}".strip()), attributes, escape(call.output))
+def _call(call: Call, delegated: bool, rank: _Rank) -> Entry:
+    name = _UNSAFE_IN_NAME.sub("_", redact(call.tool))[:60] or "unknown"
+    attributes = {"name": name, "status": call.status} | ({"by": "subagent"} if delegated else {})
+    return Entry(rank, "tool", escape(f"{call.subject} {call.detail}".strip()), attributes, escape(call.output))
 
 
-def _digest(entries: list[_Entry], room: int) -> Iterator[str]:
+def _digest(entries: list[Entry], room: int) -> Iterator[str]:
     essential = [entry for entry in entries if entry.rank <= _Rank.FAILURE]
     fitting = (n for n in TEXT_LENGTHS if sum(len(entry.show(n)) + _GAP_ROOM for entry in essential) < room)
     length = next(fitting, TEXT_LENGTHS[-1])
@@ -120,7 +127,7 @@ def _digest(entries: list[_Entry], room: int) -> Iterator[str]:
         expected = index + 1
 
 
-def _by_worth(entries: list[_Entry]) -> list[int]:
+def _by_worth(entries: list[Entry]) -> list[int]:
     """Newest first within a rank. The user's words and the failures take turns, so neither crowds the other out."""
     seen = dict.fromkeys(_Rank, 0)
     places = {}

@@ -56,7 +56,7 @@ class Fork:
 
     def _with_tools(self, model: Metered, box: Toolbox, progress: Progress) -> None:
         tools = [Definition(tool.name, tool.description, tool.parameters) for tool in self._tools(box).values()]
-        opening = self._opening(box, [], ["tools"])
+        opening = self._opening(box, [], calls_tools=True)
         limit = self.settings.for_agent(self.conversation.agent).review.max_iterations
         history = progress.messages
         while True:
@@ -74,8 +74,7 @@ class Fork:
     def _without_tools(self, model: Metered, box: Toolbox, progress: Progress) -> None:
         if not progress.messages:
             shown = self._related_skills(box) if self.decision.skills else {}
-            closing = ["answer", "answer_skills"] if self.decision.skills else ["answer"]
-            opening = self._opening(box, list(shown.values()), closing)
+            opening = self._opening(box, list(shown.values()), calls_tools=False)
             reply = model.ask(replace(opening, schema=answer.schema(self.conversation, self.decision.skills)))
             progress.tokens = model.tokens  # they are spent even if the answer cannot be read
             reason, calls = answer.calls(reply.text, shown, memory.context(self.store, box.caller))
@@ -104,13 +103,13 @@ class Fork:
         ]
         return [Message("tool", result.text[:LONGEST_RESULT], answers=call) for call, result in results]
 
-    def _opening(self, box: Toolbox, more: list[str], closing: list[str]) -> Request:
+    def _opening(self, box: Toolbox, more: list[str], calls_tools: bool) -> Request:
         notes = memory.context(self.store, box.caller)
         index = catalog.index(self.store, box.caller) if self.decision.skills else ""
         saved = [notes and f"Saved notes.\n{notes}", index and f"Saved skills:\n{index}"]
         data = [*saved, *more, hints.text(self.session)]
         limit = box.caller.settings.review.max_transcript_chars
-        return prompt.opening(self.session, self.system, self.decision, data, closing, limit)
+        return prompt.opening(self.session, self.system, self.decision, data, calls_tools, limit)
 
     def _related_skills(self, box: Toolbox) -> dict[str, str]:
         found = catalog.search(self.store, box.caller, hints.subject(self.session), limit=SKILLS_SHOWN)

@@ -10,10 +10,10 @@ from msgspec import Raw, Struct
 from afterwit.hosts.claude.results import read_error, read_prompt
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, document, parse, seconds, text_of, value
-from afterwit.hosts.parsing.recorder import CHARS_PER_TOKEN, RECENT_IDS, TEXT_CHARS, Count, Recorder, clip
+from afterwit.hosts.parsing.recorder import RECENT_IDS, TEXT_CHARS, Count, Recorder, clip
 from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.source import Source, file_source, without_messages
-from afterwit.session import Call, Message, Session, Tokens
+from afterwit.session import CHARACTERS_PER_TOKEN, Call, Message, Session, Tokens
 
 _LONE_TYPES = ("summary", "file-history-snapshot")  # the records that name no session
 MAX_QUEUED = 50  # prompts that wait for the turn to end
@@ -209,7 +209,7 @@ class Thread(Struct):
         elif call.status != "unknown":
             return
         elif call.kind in ("read", "edit") and not block.is_error:  # most of the bytes, and never needed
-            call.tokens += min(len(block.content), 10 * TEXT_CHARS) // CHARS_PER_TOKEN
+            call.tokens += min(len(block.content), 10 * TEXT_CHARS) // CHARACTERS_PER_TOKEN
             self.recorder.finish(call, "", "ok", time)
         else:
             self._finish(call, Result(text_of(value(block.content)), bool(block.is_error), denial, time))

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from afterwit.hosts.source import Source
 from afterwit.redact import redact
-from afterwit.session import Call, CallStatus, Message, Role, Session, Tokens
+from afterwit.session import CHARACTERS_PER_TOKEN, Call, CallStatus, Message, Role, Session, Tokens
 
 TEXT_CHARS = 10_000  # an error is near the start or the end of an output
 MACHINE_CHARS = 2_000  # enough to tell what a host, a file read or a fetch brought in
@@ -17,7 +17,6 @@ TIGHT_CHARS = 300
 MAX_EVENTS = 200_000  # about 150 MB at worst; later calls and tokens are only counted
 RECENT_IDS = 20_000  # the copies of a reply, and a result that precedes its call, are never this far apart
 MAX_PARALLEL = 100  # calls in one reply
-CHARS_PER_TOKEN = 4
 
 Count = Annotated[int, Meta(ge=0, le=1 << 40)] | None  # sums of these fit in 64 bits
 _HOST_BLOCK = re.compile(r"\s*<([a-z]+(?:[-_][a-z]+){1,5})(?: [^<>\n]{0,200})?>")
@@ -104,7 +103,7 @@ class Recorder(Struct):
 
     def add(self, call: Call, time: float, size: int = 0) -> Call:
         call.time = time
-        call.tokens = (size or len(call.subject) + len(call.detail)) // CHARS_PER_TOKEN
+        call.tokens = (size or len(call.subject) + len(call.detail)) // CHARACTERS_PER_TOKEN
         call.subject = self._keep(call.subject, TEXT_CHARS)
         call.detail = self._keep(call.detail, MACHINE_CHARS)
         call.cwd = call.cwd or self.session.cwd
@@ -131,7 +130,7 @@ class Recorder(Struct):
         if exit_code is not None and status in ("ok", "failed", "unknown"):
             status = "failed" if exit_code else "ok"
         call.status, call.exit_code, call.ended = status, exit_code, time
-        call.tokens += max(0, len(output) - len(call.output)) // CHARS_PER_TOKEN
+        call.tokens += max(0, len(output) - len(call.output)) // CHARACTERS_PER_TOKEN
         if status != "ok" or call.kind == "shell":
             call.output = self._keep(output, TEXT_CHARS)
         elif call.kind not in ("read", "edit"):
