@@ -1,0 +1,92 @@
+"""What the adapters for the OpenAI Agents SDK and for pydantic-ai both do, against a model on loopback."""
+
+import asyncio
+from collections.abc import Callable
+from typing import NamedTuple
+
+import agents
+import openai
+import pydantic_ai
+import pytest
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
+
+from afterwit.integrations import openai_agents
+from afterwit.integrations.pydantic_ai import Reflection
+from tests.support.chats import NOTE
+from tests.support.model_server import Raw, call
+
+agents.set_tracing_disabled(True)
+
+
+def look_up(page: int) -> str:
+    if page < 0:
+        raise pydantic_ai.ModelRetry("Pages start at 0.")  # to the Agents SDK, an error like any other
+    return "A page."
+
+
+async def with_openai_agents(client, chat, cap):
+    model, tool = agents.OpenAIChatCompletionsModel("mock", client), agents.function_tool(look_up)
+    agent = agents.Agent(name="support", instructions="Be brief.", model=model, tools=[tool])
+    await openai_agents.run(chat, agent, "Go.", max_turns=cap)
+
+
+async def with_pydantic_ai(client, chat, cap):
+    model = OpenAIChatModel("mock", provider=OpenAIProvider(openai_client=client))
+    agent = pydantic_ai.Agent(model, instructions="Be brief.", tools=[look_up])
+    await agent.run("Go.", capabilities=[Reflection(chat)], usage_limits=pydantic_ai.UsageLimits(request_limit=cap))
+
+
+class Framework(NamedTuple):
+    ask: Callable
+    cap_error: type
+    model_error: type
+    calls_kept_of_a_failure: int  # the Agents SDK does not say how far a run came when its model fails
+
+
+FRAMEWORKS = {
+    "openai_agents": Framework(with_openai_agents, agents.MaxTurnsExceeded, openai.BadRequestError, 0),
+    "pydantic_ai": Framework(with_pydantic_ai, pydantic_ai.UsageLimitExceeded, pydantic_ai.ModelHTTPError, 10),
+}
+
+
+@pytest.fixture(params=FRAMEWORKS)
+def framework(request):
+    return FRAMEWORKS[request.param]
+
+
+@pytest.fixture
+def run(framework, model_server):
+    async def ask(chat, cap):
+        async with openai.AsyncOpenAI(base_url=model_server.url, api_key="dummy") as client:
+            await framework.ask(client, chat, cap)
+
+    return lambda chat, cap=20: asyncio.run(ask(chat, cap))
+
+
+def test_the_agent_keeps_a_note_and_finds_it_in_its_next_prompt(run, reflector, chat, model_server):
+    model_server.script(call("memory", action="add", text=NOTE))
+    run(chat)
+    run(reflector.conversation("c-2", user="u-9"))
+    assert model_server.requests[0].tools == ["look_up", "memory", "view_skill", "manage_skill"]
+    assert NOTE in model_server.requests[-1].text and "Be brief." in model_server.requests[-1].text
+
+
+def test_a_failed_tool_is_stored_as_failed(run, chat, model_server, stored_calls):
+    model_server.script(call("look_up", page=-1), call("look_up", page=0))
+    run(chat)
+    assert stored_calls() == [("look_up", "failed"), ("look_up", "ok")]
+
+
+def test_a_run_that_stops_at_its_cap_counts(framework, run, chat, model_server, triggers, reviewer):
+    model_server.script(then=call("look_up", page=1))
+    with pytest.raises(framework.cap_error):
+        run(chat, cap=10)
+    assert triggers() == ["turn_work"] and reviewer.requests[0].system == "Be brief."
+
+
+def test_a_run_that_fails_feeds_nothing(framework, run, chat, model_server, triggers, stored_calls):
+    model_server.script(*[call("look_up", page=1)] * 10, Raw(400))
+    with pytest.raises(framework.model_error):
+        run(chat)
+    assert (triggers(), len(stored_calls())) == ([], framework.calls_kept_of_a_failure)
