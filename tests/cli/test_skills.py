@@ -54,6 +54,16 @@ def test_a_binary_file_is_not_opened_in_the_editor(cli, release, monkeypatch):
     assert (outcome.status, "--file" in outcome.err) == (2, True)
 
 
+@pytest.mark.parametrize(
+    "flags", [["--description", "Notes."], ["--body", "New.", "--file", "given"], ["--body", "New.", "--remove"]]
+)
+def test_flags_that_would_lose_a_text_are_refused(cli, project, release, flags):
+    write(project, {"given": "Given."})
+    write(release, {"references/notes.md": "Kept."})
+    outcome = cli("skills", "edit", "release", "--path", "references/notes.md", *flags)
+    assert (outcome.status, (release / "references" / "notes.md").read_text()) == (2, "Kept.")
+
+
 def test_a_misspelt_name_is_answered_with_the_right_one(cli, release):
     assert "The nearest: release." in cli("skills", "show", "relase").err
 

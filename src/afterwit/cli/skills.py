@@ -105,8 +105,7 @@ def _write(store: Store, settings: Settings, args: argparse.Namespace) -> int:
     storage, _, name = args.name.rpartition("/")
     action: skills.Action = "remove_file" if args.remove else "write_file" if args.path else args.verb
     given: dict[str, Any] = {"storage": storage or args.storage, "path": args.path}
-    if args.remove and not args.path:
-        raise UsageError("--remove needs --path. To put a whole skill away, use `afterwit skills archive`.")
+    _refuse_clashes(args)
     if args.verb == "create":
         skillfile.check_name(name)
     is_whole = args.description and args.body if args.verb == "create" else args.description or args.body
@@ -134,6 +133,16 @@ def _write(store: Store, settings: Settings, args: argparse.Namespace) -> int:
             input("Press Enter to edit it again. Leave it as it is to give up. ")
     say("The text is unchanged, so nothing was written.", file=narration(args))
     return 0
+
+
+def _refuse_clashes(args: argparse.Namespace) -> None:
+    """So that no text that was given is dropped, and no file is emptied for want of one."""
+    if args.remove and not args.path:
+        raise UsageError("--remove needs --path. To put a whole skill away, use `afterwit skills archive`.")
+    if args.path and args.description:
+        raise UsageError("A support file has no description. Give its text with --body or --file.")
+    if sum(map(bool, (args.body, args.file, args.remove))) > 1:
+        raise UsageError("Give only one of --body, --file and --remove.")
 
 
 def _file(source: str) -> skillfolder.File:
