@@ -79,6 +79,13 @@ def test_an_agents_proposal_is_approved_by_an_answer(cli, store, project, answer
     assert cli("show", waiting, "--json").json["state"] == "applied"
 
 
+def test_a_dry_run_says_that_it_would_stop_a_trial_and_leaves_it_running(cli, rules):
+    trial = cli("apply", "--trial", "--yes", "--json").json["trials"][0]["id"]
+    assert cli("undo", trial, "--dry-run").out == f"The trial {trial} would be stopped.\n"
+    assert cli("undo", trial).out == f"Stopped the trial {trial}.\n"
+    assert cli("undo", trial, "--dry-run").status == 1
+
+
 def test_undo_alone_goes_back_one_change_at_a_time(cli, rules):
     applied = [change["id"] for change in cli("apply", "--yes", "--json").json["changes"]]
     assert cli("undo", "--dry-run", "--json").json == {"changes": []}

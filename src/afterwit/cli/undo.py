@@ -27,10 +27,8 @@ def run(args: argparse.Namespace) -> int:
         chosen = _chosen(store, [name for name in args.ids if not name.startswith("t_")])
         if not args.ids and not (chosen := journal.changes(store, standing=True, here=True, limit=1)):
             say("There is nothing to undo.", file=out)
-        for trial in (name for name in args.ids if name.startswith("t_") and not args.dry_run):
-            from afterwit.upkeep.impact import trials
-
-            say(f"Stopped the trial {trials.stop(store, trial).id}.", file=out)
+        for trial in (name for name in args.ids if name.startswith("t_")):
+            say(_stop(store, trial, args.dry_run), file=out)
         for change in chosen:
             try:
                 made += _take_back(store, change, args)
@@ -63,6 +61,14 @@ def _named(store: Store, name: str) -> list[Change]:
     if not found:
         raise NotFoundError(f"No change that came of {name} is in force. `afterwit log` lists the changes.")
     return found
+
+
+def _stop(store: Store, trial: str, dry_run: bool) -> str:
+    from afterwit.upkeep.impact import trials
+
+    if dry_run and any(one.id == trial for one in trials.running(store)):
+        return f"The trial {trial} would be stopped."
+    return f"Stopped the trial {trials.stop(store, trial).id}."  # which refuses one that is not running
 
 
 def _take_back(store: Store, change: Change, args: argparse.Namespace) -> list[Change]:
