@@ -1,3 +1,4 @@
+import io
 import json
 import shlex
 import subprocess
@@ -125,7 +126,7 @@ def test_without_consent_the_changes_are_shown_and_not_made(cli, home, flags, st
 @pytest.mark.parametrize(("answer", "is_made"), [("y", True), ("", False), ("no", False)])
 def test_at_a_terminal_it_asks(cli, home, monkeypatch, answer, is_made):
     monkeypatch.setattr("afterwit.cli.install.is_interactive", lambda: True)
-    monkeypatch.setattr("builtins.input", lambda _: answer)
+    monkeypatch.setattr("sys.stdin", io.StringIO(answer))
     assert cli("install", "pi").status == 0
     assert bool(tree(home)) == is_made
 

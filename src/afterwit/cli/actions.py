@@ -7,6 +7,7 @@ from pathlib import Path
 from afterwit import config
 from afterwit.assets import gate
 from afterwit.assets.records import Caller
+from afterwit.cli.arguments import expanded
 from afterwit.cli.terminal import add_json_flag
 from afterwit.config import Settings
 from afterwit.hosts.projects import project_at
@@ -44,4 +45,4 @@ def person(settings: Settings, agent: str | None, project: str | None = None, us
 def project_key(name: str) -> str:
     """`.` or a path is that checkout's project. Anything else is a name that a library's caller gave."""
     is_path = name.startswith((".", "~")) or Path(name).is_absolute()
-    return project_at(Path(name).expanduser().resolve()).key if is_path else name
+    return project_at(expanded(name).resolve()).key if is_path else name

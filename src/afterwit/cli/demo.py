@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from afterwit.cli.arguments import expanded
 from afterwit.cli.paragraphs import paragraph, width
 from afterwit.cli.terminal import say
 from afterwit.errors import RefusedError
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="work in this new folder and leave it, to look around")
+    parser.add_argument(
+        "--keep", type=expanded, metavar="DIR", help="work in this new folder and leave it, to look around"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -25,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
     from afterwit.demo import story
 
     if args.keep:
-        folder = _emptied(args.keep.expanduser().resolve())
+        folder = _emptied(args.keep.resolve())
         _tell(folder)
         setting = " ".join(f"{name}={shlex.quote(value)}" for name, value in story.variables(folder).items())
         say(f"\nThe demo is kept in {folder}. To open the portal on it (or `impact`, `log`, `backtest`):")

@@ -31,11 +31,13 @@ def run(args: argparse.Namespace) -> int:
 
 def _measure(store: "Store", args: argparse.Namespace) -> None:
     from afterwit.cli.effects import show_impact
+    from afterwit.reflect.checkouts import working_folder
     from afterwit.upkeep.impact.report import measure
 
     if args.last or args.since or args.hosts:
         warn("A verdict counts every session read so far. --last, --since and --host only limit what is read now.")
-    impact = measure(store, gather_aloud(store, selection(args, adopt=args.project)).digests)
+    named = working_folder(args.project) if args.project else None
+    impact = measure(store, gather_aloud(store, selection(args, adopt=named)).digests)
     (print_json if args.json else show_impact)(impact)
 
 
@@ -47,7 +49,7 @@ def _audit(store: "Store", args: argparse.Namespace) -> None:
     from afterwit.upkeep.audit.report import audit, transcripts_of
 
     folder = working_folder(args.project)
-    chosen = selection(args, project=folder, adopt=args.project)
+    chosen = selection(args, project=folder, adopt=folder if args.project else None)
     sessions = transcripts_of(gather_aloud(store, chosen).digests, chosen.paths)
     found = audit(inventory(folder), sessions, journal.lessons(store))
     if args.json:

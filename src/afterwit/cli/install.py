@@ -5,7 +5,7 @@ from pathlib import Path
 
 from afterwit.assets.records import Change, Proposal
 from afterwit.cli.diffs import brief, narration, show_diff
-from afterwit.cli.terminal import add_json_flag, is_interactive, print_json, say
+from afterwit.cli.terminal import add_json_flag, confirmed, is_interactive, print_json, say
 from afterwit.errors import RefusedError, UsageError
 from afterwit.hosts import PROGRAMS, display_name
 
@@ -66,10 +66,7 @@ def is_accepted(args: argparse.Namespace, proposal: Proposal) -> bool:
         return not args.dry_run
     if args.json or not is_interactive():
         raise RefusedError("Nothing was changed. Without a terminal to ask in, this needs --yes.")
-    try:
-        return input("Make these changes? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        return False
+    return confirmed("Make these changes?")
 
 
 def tell(args: argparse.Namespace, line: str) -> None:

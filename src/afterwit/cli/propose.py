@@ -1,13 +1,12 @@
 """`afterwit propose`: submit a drafted asset with its quotes."""
 
 import argparse
-import sys
 from pathlib import Path
 from typing import get_args
 
 from afterwit.assets.asset import Form
+from afterwit.cli.arguments import text_of
 from afterwit.cli.terminal import add_json_flag, print_json
-from afterwit.files import decode, read_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +36,8 @@ def run(args: argparse.Namespace) -> int:
     from afterwit.reflect.report.outline import of_finding
     from afterwit.store import open_store
 
-    draft = Draft(args.form, _text(args), args.name, args.description, args.personal, args.agent, extends=args.extends)
+    text = (args.text if args.file is None else text_of(args.file)).strip()
+    draft = Draft(args.form, text, args.name, args.description, args.personal, args.agent, extends=args.extends)
     settings = config.load()
     with open_store(settings) as store:
         finding = propose(store, settings, draft, args.quote, args.session, args.project, asked=args.asked)
@@ -46,9 +46,3 @@ def run(args: argparse.Namespace) -> int:
     else:
         print_outline(of_finding(finding), whole=True)
     return 0
-
-
-def _text(args: argparse.Namespace) -> str:
-    if args.file is None:
-        return str(args.text).strip()
-    return (decode(sys.stdin.buffer.read()) if args.file == "-" else read_text(Path(args.file))).strip()

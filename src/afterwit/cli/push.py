@@ -58,7 +58,10 @@ def run(args: argparse.Namespace) -> int:
         warn(f"{counted(unmatched, 'session')} had no git remote, so only the same folder on another machine matches.")
     if not client:
         everything = msgspec.json.encode(sessions.Push(VERSION, found))
-        print_json(msgspec.json.decode(everything)) if args.json else say(msgspec.json.format(everything).decode())
+        if args.json:
+            print_json(msgspec.json.decode(everything))
+        else:
+            say(msgspec.json.format(everything).decode())
         say(f"This is all that would be sent: {what}, {len(everything):,} bytes. Nothing was sent.", file=sys.stderr)
         return 0
     for batch in sessions.batches(found):

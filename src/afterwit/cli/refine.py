@@ -5,6 +5,7 @@ import json
 import sys
 from pathlib import Path
 
+from afterwit.cli.arguments import text_of
 from afterwit.cli.terminal import Style, add_json_flag, print_json, say, warn
 from afterwit.errors import UsageError
 
@@ -33,9 +34,9 @@ def run(args: argparse.Namespace) -> int:
 
     if args.prompt == args.output == "-":
         raise UsageError("Only one of --prompt and --output can come from standard input.")
-    prompt = _read(args.prompt)
+    prompt = text_of(args.prompt)
     try:
-        answer = Contract(args.purpose, _read(args.output), None).original
+        answer = Contract(args.purpose, text_of(args.output), None).original
     except InvalidOutputError as error:
         raise InvalidOutputError(f"{args.output}: {error}") from error
     settings = config.load(Path.cwd())
@@ -64,9 +65,3 @@ def run(args: argparse.Namespace) -> int:
     style: Style = "green" if result.decision == "passed" else "yellow"
     say(f"{audit.summary(args.purpose, result)}\nScores: afterwit show {result.run}", style, file=sys.stderr)
     return 0
-
-
-def _read(name: str) -> str:
-    from afterwit.files import decode, read_text
-
-    return decode(sys.stdin.buffer.read()) if name == "-" else read_text(Path(name))

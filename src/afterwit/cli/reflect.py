@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from afterwit.cli.estimate import announce
 from afterwit.cli.selection import add_selection_flags, progress_bar, selection
-from afterwit.cli.terminal import add_json_flag, is_interactive, print_json, say, warn
+from afterwit.cli.terminal import add_json_flag, confirmed, is_interactive, print_json, say, warn
 from afterwit.errors import UsageError
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
             report = reflect(store, settings, request, progress, announce)
         _print(report, form, args.full)
         offers = [finding.proposal.id for finding in report.findings if finding.proposal]
-        if offers and form == "text" and is_interactive() and _wants_to_apply():
+        if offers and form == "text" and is_interactive() and confirmed("\nReview the proposed edits now?"):
             from afterwit.cli.apply import offer
 
             offer(store, [proposals.get(store, proposal) for proposal in offers])
@@ -72,7 +72,7 @@ def _print(report: "Report", form: str, full: bool) -> None:
     elif form == "html":
         from afterwit.web.report import render
 
-        print(render(report).encode("ascii", "xmlcharrefreplace").decode())
+        print(render(report))
     elif form == "markdown":
         from afterwit.reflect.report.rendering import markdown
 
@@ -82,10 +82,3 @@ def _print(report: "Report", form: str, full: bool) -> None:
         from afterwit.reflect.report.outline import of_report
 
         print_outline(of_report(report, full=full))
-
-
-def _wants_to_apply() -> bool:
-    try:
-        return input("\nReview the proposed edits now? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        return False

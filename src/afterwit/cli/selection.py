@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from afterwit.cli.arguments import expanded
 from afterwit.cli.terminal import warn
 from afterwit.hosts import HOSTS
 from afterwit.reflect.request import DEFAULT_LAST
@@ -36,7 +37,13 @@ def add_selection_flags(parser: argparse.ArgumentParser) -> None:
     add("--since", type=_since, metavar="DATE", help="sessions started since 2026-06-01 (UTC), or in the last 14d")
     add("--host", action="append", choices=HOSTS, default=[], dest="hosts", metavar="NAME", help=", ".join(HOSTS))
     add(
-        "--from", action="append", type=_path, default=[], dest="paths", metavar="PATH", help="read this file or folder"
+        "--from",
+        action="append",
+        type=expanded,
+        default=[],
+        dest="paths",
+        metavar="PATH",
+        help="read this file or folder",
     )
 
 
@@ -103,7 +110,3 @@ def _since(text: str) -> float:
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a date such as 2026-06-01, or a span such as 14d") from None
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-
-
-def _path(text: str) -> Path:
-    return Path(text).expanduser()

@@ -37,3 +37,9 @@ def print_json(value: object) -> None:
 
 def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def confirmed(question: str, file: TextIO | None = None) -> bool:
+    """Anything but a yes is a no, and so is the end of the input."""
+    print(f"{question} [y/N] ", end="", file=file, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
