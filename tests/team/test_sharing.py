@@ -9,6 +9,7 @@ from afterwit.assets.records import USER, Caller
 from afterwit.mine.digest import VERSION
 from afterwit.team import sessions
 from afterwit.team import skills as served
+from afterwit.team.client import Client
 from tests.support.friction import DEPLOY, recommended, stumble
 from tests.support.postgres import everything_in
 from tests.support.secrets import PLANTED
@@ -196,6 +197,26 @@ def test_what_an_agent_wrote_reaches_nobody_until_a_person_has_released_it(bo, s
     assert "nobody has approved it" in bo("pull", "support", "--json").json["skipped"][0]["reason"]
     skills.pin(store, USER, "refunds", True)
     assert len(bo("pull", "support", "--json").json["changes"]) == 1
+
+
+@pytest.mark.parametrize("way_back", ["restore", "rollback"])
+def test_putting_a_skill_away_and_bringing_it_back_approves_nothing(bo, cli, store, way_back):
+    storages.private(store, "support")
+    skills.manage(store, Caller("agent", agent="support"), "create", "refunds", **SKILL)
+    assert cli("skills", "snapshots", "--take").status == 0
+    assert cli("skills", "archive", "refunds").status == 0
+    assert cli("skills", way_back, *(["refunds"] if way_back == "restore" else [])).status == 0
+    pulled = bo("pull", "support", "--json").json
+    assert (pulled["changes"], "nobody has approved it" in pulled["skipped"][0]["reason"]) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("url", "exposed"),
+    [("http://a.example", True), ("HTTP://a.example", True), ("https://a.example", False), ("http://localhost", False)],
+)
+def test_an_address_that_is_not_encrypted_is_noticed_however_it_is_spelt(monkeypatch, url, exposed):
+    monkeypatch.setenv("AFTERWIT_TEAM_TOKEN", "unused")
+    assert Client(url).is_exposed is exposed
 
 
 @pytest.mark.parametrize(("name", "path"), [("../out", "SKILL.md"), ("ok", "../../out.md"), ("ok", "{home}/out.md")])

@@ -11,6 +11,7 @@ from afterwit.config import AgentSettings
 Origin = Literal["user", "agent"]
 # `withdrawn`: a later reflection did not offer it again, perhaps for its narrower view. It can be applied by its id.
 ProposalState = Literal["waiting", "withdrawn", "applied", "rejected", "replaced", "expired"]
+MOVES = ("delete", "archive", "restore", "rollback")  # the actions that bring no new text
 
 
 class Caller(Struct, frozen=True):

@@ -33,7 +33,7 @@ class Client:
             raise UsageError("Name the team's server: pass --url, or set AFTERWIT_TEAM_URL or `url` under [team].")
         self.url = url.strip().rstrip("/")
         host = _host(self.url)
-        self.is_exposed = self.url.startswith("http:") and host not in _LOOPBACK
+        self.is_exposed = urlsplit(self.url).scheme == "http" and host not in _LOOPBACK
         self._token = os.environ.get(TOKEN_VARIABLE, "").strip()
         if not (self._token.isascii() and self._token.isprintable()):
             raise UsageError(f"{TOKEN_VARIABLE} holds a character that no token has. Copy the token again.")

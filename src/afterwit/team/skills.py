@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from afterwit.assets import catalog, journal, skillfolder, storages
-from afterwit.assets.records import Caller, Lesson
+from afterwit.assets.records import MOVES, Caller, Lesson
 from afterwit.files import decode
 from afterwit.redact import MARK, redact
 from afterwit.store import Store
@@ -56,7 +56,7 @@ def shared(store: Store, caller: Caller, names: list[str], sees: Callable[[str],
 def _is_approved(store: Store, skill: Skill) -> bool:
     """What an agent wrote by itself reaches other people's machines once a person has edited, approved or pinned it."""
     for change in journal.changes(store, storage=skill.storage, skill=skill.name, standing=True):
-        if change.action not in ("archive", "restore"):  # these bring no new text
+        if change.action not in MOVES:
             return skill.pinned or change.origin == "user" or change.approved
     return True
 

@@ -8,7 +8,7 @@ from afterwit.assets import catalog, edits, storages, targets, terms
 from afterwit.assets.checks import screening
 from afterwit.assets.edits import Planned
 from afterwit.assets.formats import keys, skillfile, text
-from afterwit.assets.records import Caller, Proposal
+from afterwit.assets.records import MOVES, Caller, Proposal
 from afterwit.errors import RefusedError
 from afterwit.files import decode
 from afterwit.redact import redact, strip_escapes
@@ -22,13 +22,12 @@ SAME_PURPOSE, SAME_BODY, SAME_BOTH = 0.75, 0.85, 0.55
 TELLING_TERMS = 8  # a body with fewer says too little to compare
 SHORTLIST = 5
 
-_MOVES = ("delete", "archive", "restore", "rollback")  # they bring no new text
 _HARMLESS_FIELDS = ("name", "description", "license", "compatibility", "metadata")
 _VERSION_SUFFIX = re.compile(r"-(?:v\d+|new|updated|improved|copy|final)$")
 
 
 def check(store: Store, proposal: Proposal, caller: Caller, plans: Sequence[Planned]) -> None:
-    for plan in plans if proposal.action not in _MOVES else ():
+    for plan in plans if proposal.action not in MOVES else ():
         if plan.after is None:
             continue
         path = PurePath(plan.edit.target)
