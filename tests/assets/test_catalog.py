@@ -37,6 +37,19 @@ def test_search_ranks_the_name_above_the_description_above_the_body(store, kind)
     assert catalog.search(store, USER, "%'\0") == []
 
 
+@pytest.mark.parametrize("kind", ["folder", "database"])
+def test_a_storage_that_is_removed_and_made_again_still_has_its_archive(store, kind):
+    storages.create(store, "team", kind)
+    new_skill(store, USER, "ship", storage="team")
+    skills.manage(store, USER, "delete", "ship")
+    storages.remove(store, "team")
+    assert catalog.every(store, USER, state="all") == []
+    storages.create(store, "team", kind)
+    assert names_of(catalog.every(store, USER, state="archived")) == ["ship"]
+    skills.restore(store, USER, "ship")
+    assert "How to ship." in skills.view(store, USER, "ship").text
+
+
 def test_search_gives_ten_and_at_most_twenty(store, many):
     assert [len(catalog.search(store, USER, "chore", *limit)) for limit in ((), (3,), (99,))] == [10, 3, 20]
 

@@ -128,7 +128,8 @@ def remove(store: Store, name: str) -> Storage:
         if storage.kind == "database" and any(path[0] != "." for path in targets.under(store, storage.location)):
             raise RefusedError(f"{name} still holds skills, and the database has the only copy. Archive them first.")
         store.execute("DELETE FROM storages WHERE team = ? AND name = ?", store.team, name)
-        for table in ("skills", "skill_terms"):
+        # Its archive stays, and in the database no scan would find that again if the name is used anew.
+        for table in ("skills", "skill_terms") if storage.kind == "folder" else ():
             store.execute(f"DELETE FROM {table} WHERE team = ? AND storage = ?", store.team, name)
     return storage
 
