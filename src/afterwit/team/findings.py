@@ -22,6 +22,7 @@ from afterwit.reflect.outcomes import best_first, outcome
 from afterwit.reflect.report import Repo, Report, reported
 from afterwit.reflect.report.wording import repo_name
 from afterwit.store import Store, runs
+from afterwit.store.findings import forget_worked_out
 from afterwit.team import sessions
 
 STORAGE = "team"
@@ -60,8 +61,7 @@ def forget_deleted(store: Store) -> None:
     """Call it when sessions have been deleted: what was worked out from them quotes them."""
     with store.transaction(lock="proposals"):
         had_pushes = any(_is_offer(one) for one in proposals.waiting(store, origin="user"))
-        for table in ("findings", "latest_reports", "memos"):
-            store.execute(f"DELETE FROM {table} WHERE team = ?", store.team)
+        forget_worked_out(store)
     if had_pushes or sessions.pushed(store)[1]:
         reflect(store)
     store.execute("DELETE FROM proposals WHERE team = ? AND state IN ('withdrawn', 'replaced')", store.team)

@@ -7,6 +7,7 @@ import pytest
 from afterwit.assets import edits, gate
 from afterwit.assets.records import Lesson, Proposal
 from afterwit.assets.steps import Append
+from afterwit.team.findings import forget_deleted
 from afterwit.upkeep.impact import report as impact
 from tests.support.lessons import DAY, counts
 
@@ -177,6 +178,17 @@ def test_sessions_after_a_removal_by_hand_are_not_counted_unless_it_is_put_back(
     assert counts(applied.lesson()) == [(12, 12), (0, 3)]
     applied.rules.write_text(with_lesson)
     assert counts(applied.lesson()) == [(12, 12), (4, 7)]
+
+
+def test_deleting_other_sessions_does_not_move_the_time_of_a_removal(applied, store):
+    applied.play("...")
+    applied.rules.write_text("# Shop\n")
+    os.utime(applied.rules, (applied.clock + 600,) * 2)
+    applied.play("xxxx")
+    assert counts(applied.lesson()) == [(12, 12), (0, 3)]
+    os.utime(applied.rules, (applied.clock + 600,) * 2)
+    forget_deleted(store)
+    assert counts(applied.lesson()) == [(12, 12), (0, 3)]
 
 
 def test_a_deleted_file_is_a_removed_lesson(applied):
