@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from afterwit.assets import indexing, storages, terms
 from afterwit.assets.records import Caller
 from afterwit.errors import NotFoundError, RefusedError
+from afterwit.session import CHARACTERS_PER_TOKEN
 from afterwit.store import Store
 from afterwit.store import skills as ledger
 from afterwit.store.skills import Skill
@@ -12,7 +13,7 @@ from afterwit.store.skills import Skill
 DEFAULT_RESULTS, MAX_RESULTS = 10, 20  # results go into a prompt
 MAX_QUERY_TERMS = 32
 NEAREST = 3
-BYTES_PER_TOKEN = 4
+BYTES_PER_TOKEN = CHARACTERS_PER_TOKEN  # counted in bytes, since other scripts take more tokens than English
 INDEX_DESCRIPTION = 200  # characters of one description, so that a wordy skill does not crowd out the rest
 
 

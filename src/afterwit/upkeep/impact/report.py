@@ -8,8 +8,7 @@ from typing import Literal
 from afterwit.assets import journal
 from afterwit.assets.records import Change
 from afterwit.mine.records import Digest
-from afterwit.models.budget import CHARACTERS_PER_TOKEN
-from afterwit.session import timestamp
+from afterwit.session import CHARACTERS_PER_TOKEN, timestamp
 from afterwit.store import Store
 from afterwit.upkeep.impact import chances, history, sentences, standing, verdicts
 from afterwit.upkeep.impact.chances import Chance, count
