@@ -45,6 +45,6 @@ def test_a_transaction_that_swallowed_a_failure_does_not_pass_for_committed(stor
 
 @pytest.mark.postgres
 def test_a_database_that_cannot_hold_every_character_is_refused(cli, monkeypatch):
-    with new_database(options="ENCODING 'LATIN1'") as url:
+    with new_database(options="ENCODING 'LATIN1' LOCALE 'C'") as url:
         monkeypatch.setenv("AFTERWIT_DATABASE_URL", url)
         assert "Create it with ENCODING 'UTF8'" in cli("log").err
