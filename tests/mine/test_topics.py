@@ -4,7 +4,7 @@ from afterwit.mine.digest import digest
 from afterwit.mine.matching import hits
 from afterwit.mine.speech.topics import MARK, TOPICS, topic_of
 from afterwit.mine.speech.words import terms_of
-from tests.mine.scenes import asset, edit, lesson, lessons, ok, recommended, say, session, times
+from tests.mine.scenes import asset, edit, instructions, lesson, lessons, ok, recommended, say, session, times
 
 # What asks for it, and what only sounds like it.
 WORDINGS = {
@@ -65,3 +65,13 @@ def test_a_wish_of_a_few_sessions_among_many_belongs_to_its_task():
 def test_a_request_gets_a_command_unless_there_is_one():
     assert "1. `./scripts/ship production`" in lesson([session(*events) for events in DEPLOY])
     assert lessons([session(*events) for events in DEPLOY], asset("command", "deploy", "Run ship production.")) == []
+
+
+def test_two_wordings_of_one_topic_are_one_lesson():
+    assert len(recommended([session(ok("git commit"), say(words)) for words in UNSIGNED * 3])) == 1
+
+
+def test_a_line_on_the_topic_in_other_words_is_strengthened_and_not_repeated():
+    sessions = [session(ok("git commit"), say(words)) for words in UNSIGNED]
+    [finding] = recommended(sessions, instructions("- Do not mention Claude in commit messages."))
+    assert finding.draft.text.startswith("IMPORTANT: Do not mention Claude")

@@ -106,6 +106,18 @@ class Layout:
     def settings_file(self) -> Path:
         return self.root / "settings.json"
 
+    def settings_files(self) -> list[Path]:
+        """Those whose settings hold at this level."""
+        return [self.settings_file()]
+
+    def without_attribution(self) -> dict[str, str]:
+        """The values, by dotted key, that stop it from asking its model to sign commits and pull requests."""
+        return {}
+
+    def shell_variable(self, name: str, value: str) -> dict[str, str]:
+        """The values, by dotted key, that set a variable for the agent's commands."""
+        return {}
+
     def permissions(self) -> Iterator[tuple[Path, Iterable[str]]]:
         """For each file, lines such as `allow pnpm test *`, `deny rm *` and `ask mcp__db__query`."""
         return iter(())

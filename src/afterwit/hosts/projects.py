@@ -79,17 +79,17 @@ def place_of(cwd: str, root: str = "", remote: str = "") -> Place:
 def fold(places: Iterable[Place]) -> dict[Place, Place]:
     """Join the folders that are gone to the repositories that other sessions show. Later places know better."""
     ordered = list(places)
-    remotes = {_slashed(place.project.root): place.project.remote for place in ordered if place.project.remote}
+    remotes = {slashed(place.project.root): place.project.remote for place in ordered if place.project.remote}
     renamed = {
         place.project.remote: newer
         for place in ordered
-        if (newer := remotes.get(_slashed(place.project.root), "")) != place.project.remote
+        if (newer := remotes.get(slashed(place.project.root), "")) != place.project.remote
         and name_of(newer) == name_of(place.project.remote)
     }
     known: dict[str, Place] = {}
     for place in sorted(ordered, key=lambda place: place.is_here):
         if place.project.root and (not place.is_here or os.path.lexists(Path(place.project.root, ".git"))):
-            known[_slashed(place.project.root)] = place
+            known[slashed(place.project.root)] = place
     for place in [place for place in known.values() if place.is_here]:
         known |= {path: Place(place.project, path, True) for path in _worktrees_of(Path(place.project.root))}
     named = {name_of(root): place for root, place in known.items() if not _MANAGED.search(root)}
@@ -98,8 +98,8 @@ def fold(places: Iterable[Place]) -> dict[Place, Place]:
     folded = {}
     for place in set(ordered):
         owner = place if place.is_here else hashed.get(place.project.root) or _owner(place, known, named)
-        remote = place.project.remote or owner.project.remote or remotes.get(_slashed(owner.project.root), "")
-        is_subfolder = place.checkout == place.project.root and not _MANAGED.search(_slashed(place.checkout))
+        remote = place.project.remote or owner.project.remote or remotes.get(slashed(owner.project.root), "")
+        is_subfolder = place.checkout == place.project.root and not _MANAGED.search(slashed(place.checkout))
         top = owner.checkout if owner.is_here else owner.project.root
         checkout = top if is_subfolder and owner is not place else place.checkout
         folded[place] = Place(Project(owner.project.root, renamed.get(remote, remote)), checkout, owner.is_here)
@@ -107,17 +107,17 @@ def fold(places: Iterable[Place]) -> dict[Place, Place]:
 
 
 def name_of(path: str) -> str:
-    return _slashed(path).rpartition("/")[2].lower()
+    return slashed(path).rpartition("/")[2].lower()
 
 
 def home_of(path: str) -> str:
     """The home folder that a path lies in, on any platform, or nothing."""
-    found = _HOME.match(_slashed(path))
+    found = _HOME.match(slashed(path))
     return found[0].strip("/") if found else ""
 
 
 def _owner(place: Place, known: dict[str, Place], named: dict[str, Place]) -> Place:
-    root = _slashed(place.project.root)
+    root = slashed(place.project.root)
     if (managed := _MANAGED.search(root)) and (owner := named.get((managed[1] or managed[2]).lower())):
         return owner if place.project.remote in ("", owner.project.remote) else place
     above = [root[: slash.start()] for slash in re.finditer("/", root)]
@@ -140,7 +140,7 @@ def _by_hash(places: list[Place]) -> dict[str, Place]:
 
 def _by_name(cwd: str) -> tuple[str, str]:
     """The checkout and the repository that a path suggests."""
-    path = _slashed(cwd)
+    path = slashed(cwd)
     if managed := _MANAGED.search(path):
         return cwd[: managed.end()], cwd[: managed.end()]
     if (worktree := _WORKTREES.search(path)) and not _is_shelf(path[: worktree.start()]):
@@ -163,7 +163,7 @@ def _worktrees_of(root: Path) -> Iterator[str]:
     """Git remembers a worktree whose folder was deleted, until it is pruned."""
     with suppress(OSError):
         for pointer in (root / ".git" / "worktrees").glob("*/gitdir"):
-            yield _slashed(_read(pointer)).removesuffix("/.git")
+            yield slashed(_read(pointer)).removesuffix("/.git")
 
 
 def _read(path: Path) -> str:
@@ -180,12 +180,12 @@ def _tidy(path: str) -> str:
     return path.rstrip("/\\") or path
 
 
-def _slashed(path: str) -> str:
+def slashed(path: str) -> str:
     return path.replace("\\", "/")
 
 
 def _is_home(path: str) -> bool:
-    return bool(_HOME.fullmatch(_slashed(path))) or path == os.path.realpath(Path.home())
+    return bool(_HOME.fullmatch(slashed(path))) or path == os.path.realpath(Path.home())
 
 
 def _is_shelf(path: str) -> bool:

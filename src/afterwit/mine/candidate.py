@@ -39,6 +39,7 @@ class Candidate(Struct, kw_only=True):
     risk: float = 0.1  # of the lesson doing harm
     least: int = MIN_SESSIONS  # sessions that a recommendation takes
     mentions: list[list[str]] = []  # a line that holds all the words of any one list already says it
+    topic: str = ""  # so does a line on this well-known topic
     covered_by: str = ""
     emphasis: str = ""  # what to add to such a line, since it is being ignored
     wrong: str = ""  # what fails, as an instruction would spell it

@@ -8,6 +8,7 @@ from afterwit.assets.asset import Asset
 from afterwit.mine.candidate import Candidate, History, sessions_of
 from afterwit.mine.passages import body_of, forbids, has_word, passages
 from afterwit.mine.records import Correction, Draft
+from afterwit.mine.speech.topics import speaks_of
 from afterwit.mine.speech.words import NOT, WEAK, terms_of
 
 _STRESSED = "IMPORTANT: "
@@ -35,7 +36,7 @@ def against_assets(candidate: Candidate, history: History) -> Candidate:
             return _reversed(candidate, draft, asset, passage)
     for asset, passage in said:
         if _says_it(passage, candidate, draft):
-            return _strengthened(candidate, asset, passage)
+            return _strengthened(candidate, draft, asset, passage)
     agents = {sighting.signal.agent for sighting in candidate.sightings}
     if len(agents) == 1 and any(
         a.form == "agent" and a.name in agents for a in history.assets_for(candidate.sightings)
@@ -48,6 +49,8 @@ def _says_it(passage: str, candidate: Candidate, draft: Draft) -> bool:
     if any(all(has_word(passage, word) for word in words) for words in candidate.mentions):
         return True
     if " " in candidate.wrong and forbids(passage, candidate.wrong):
+        return True
+    if candidate.topic and speaks_of(body_of(passage), candidate.topic):
         return True
     if not candidate.matcher.terms or candidate.mentions:
         return False
@@ -73,7 +76,7 @@ def _reversed(candidate: Candidate, draft: Draft, asset: Asset, passage: str) ->
     return candidate
 
 
-def _strengthened(candidate: Candidate, asset: Asset, passage: str) -> Candidate:
+def _strengthened(candidate: Candidate, draft: Draft, asset: Asset, passage: str) -> Candidate:
     ignored = f"already has a rule for this, and it was ignored in {sessions_of(candidate.sightings)} sessions"
     if _STRESSED in passage:
         return _skipped(
@@ -82,7 +85,9 @@ def _strengthened(candidate: Candidate, asset: Asset, passage: str) -> Candidate
     body = body_of(passage)
     stronger = f"{_STRESSED}{body}{'' if body.endswith(('.', '!', ':')) else '.'} {candidate.emphasis}".strip()
     new = passage.removesuffix(body) + stronger
-    candidate.draft = Draft("rule", " ".join(stronger.split()), corrections=[Correction(asset.path, passage, new)])
+    candidate.draft = replace(
+        draft, text=" ".join(stronger.split()), corrections=[Correction(asset.path, passage, new)]
+    )
     candidate.covered_by = asset.path
     candidate.reason = f"{PurePath(asset.path).name} {ignored}, so this strengthens that line."
     return candidate

@@ -111,6 +111,14 @@ class Correction(Struct, frozen=True):
     new: str
 
 
+class Wish(Struct, frozen=True):
+    """What a rule asks for, where a host may have a setting that brings it about."""
+
+    name: Literal["no_attribution", "shell_variable"]
+    variable: str = ""
+    value: str = ""
+
+
 class Draft(Struct, frozen=True):
     """The wording of a lesson, before it has a place."""
 
@@ -124,6 +132,7 @@ class Draft(Struct, frozen=True):
     agent: str = ""  # the one agent that needs it
     corrections: list[Correction] = []  # if any, these edits are the whole lesson
     extends: str = ""  # the path of an existing asset to add the text to
+    wish: Wish | None = None  # a rule's
 
 
 class Finding(Struct, frozen=True, kw_only=True):

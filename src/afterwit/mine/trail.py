@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from afterwit.hosts.projects import slashed
 from afterwit.mine import wording
 from afterwit.mine.commands import shell
 from afterwit.mine.commands.causes import Failure, diagnose
@@ -32,7 +33,7 @@ class Trail:
         self.steps: list[Step] = []
         self.said: list[tuple[Message, int]] = []  # with the number of steps before it
         folders = (session.checkout or session.cwd, top.checkout or top.cwd, top.project.root)
-        self._roots = sorted({_slashed(folder) for folder in folders} - {""}, key=len, reverse=True)
+        self._roots = sorted({_plain(folder) for folder in folders} - {""}, key=len, reverse=True)
         self._relative: dict[tuple[str, str], str] = {}
         for event in session.events:
             if isinstance(event, Call):
@@ -46,12 +47,12 @@ class Trail:
     def relative(self, path: str, cwd: str = "") -> str:
         """A path as the repository knows it; one outside keeps its start, without the person's name."""
         if (path, cwd) not in self._relative:
-            self._relative[path, cwd] = self._from_root(_slashed(path), cwd)
+            self._relative[path, cwd] = self._from_root(_plain(path), cwd)
         return self._relative[path, cwd]
 
     def _from_root(self, path: str, cwd: str) -> str:
         if cwd and not path.startswith(("/", "~", "$")) and path[1:2] != ":":
-            path = f"{_slashed(cwd)}/{path}"
+            path = f"{_plain(cwd)}/{path}"
         for root in self._roots:
             if path == root or path.startswith(root + "/"):
                 path = path[len(root) + 1 :]
@@ -113,5 +114,5 @@ def fingerprint(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=5).hexdigest()
 
 
-def _slashed(path: str) -> str:
-    return path.replace("\\", "/").rstrip("/")
+def _plain(path: str) -> str:
+    return slashed(path).rstrip("/")

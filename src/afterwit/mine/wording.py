@@ -91,3 +91,7 @@ def commonest(values: Iterable[str]) -> str:
     """Ties go to the shortest, so that the result never depends on order."""
     counts = Counter(value for value in values if value)
     return min(counts, key=lambda value: (-counts[value], len(value), value), default="")
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())

@@ -153,7 +153,7 @@ def _outcomes(this: _Reflection, mining: Mining) -> tuple[list[Outcome], int]:
     advised = {one.finding.id: Outcome(*one) for one in advice.advise(store, digests, this.run.project)}
     in_focus = narrow([*(one.finding for one in advised.values()), *found], digests, request.focus)
     decisions, placer = findings.Decisions(store), Placer(this.checkouts, {digest.host for digest in digests})
-    wanted = [finding for finding in in_focus if not decisions.is_dismissed(finding)]
+    wanted = [placer.smallest(finding) for finding in in_focus if not decisions.is_dismissed(finding)]
     outcomes = [advised.get(finding.id) or outcome(finding, decisions, placer.propose) for finding in wanted]
     return best_first(outcomes), len(in_focus) - len(wanted)
 

@@ -43,14 +43,23 @@ class Places(Layout):
             return []
         return matching(self.user_root() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(self.project)), "memory/*.md")
 
+    def settings_files(self) -> list[Path]:
+        return [self.settings_file(), self.root / "settings.local.json"] if self.project else [self.settings_file()]
+
+    def without_attribution(self) -> dict[str, str]:
+        return {"attribution.commit": "", "attribution.pr": ""}
+
+    def shell_variable(self, name: str, value: str) -> dict[str, str]:
+        return {f"env.{name}": value}
+
     def permissions(self) -> Iterator[tuple[Path, Iterable[str]]]:
-        for path in self._settings_files():
+        for path in self.settings_files():
             rules = table(document_of(path), "permissions")
             yield path, [f"{how} {_subject(rule)}" for how in ("allow", "ask", "deny") for rule in strings(rules, how)]
 
     def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
         servers = self.base / ".mcp.json" if self.project else moved("CLAUDE_CONFIG_DIR", self.base) / ".claude.json"
-        for path in (*self._settings_files(), servers):
+        for path in (*self.settings_files(), servers):
             yield path, named_entries(document_of(path), "model", "permissions.defaultMode", servers="mcpServers")
 
     def allow_command(self, words: list[str], personal: bool) -> list[Text | Setting]:
@@ -60,10 +69,7 @@ class Places(Layout):
         return self._allow(f"mcp__{server}__{tool}", personal)
 
     def _allow(self, rule: str, personal: bool) -> list[Text | Setting]:
-        return [Setting(self._settings_files()[-1 if personal else 0], ("permissions", "allow"), rule, listed=True)]
-
-    def _settings_files(self) -> list[Path]:
-        return [self.settings_file(), self.root / "settings.local.json"] if self.project else [self.settings_file()]
+        return [Setting(self.settings_files()[-1 if personal else 0], ("permissions", "allow"), rule, listed=True)]
 
 
 def _subject(rule: str) -> str:

@@ -50,6 +50,9 @@ class Places(Layout):
     def settings_file(self) -> Path:
         return self.root / "config.toml"
 
+    def shell_variable(self, name: str, value: str) -> dict[str, str]:
+        return {f"shell_environment_policy.set.{name}": value}
+
     def permissions(self) -> Iterator[tuple[Path, Iterable[str]]]:
         for path in matching(self.root, "rules/*.rules"):
             yield path, _prefix_rules(text_of(path))
@@ -79,14 +82,14 @@ class Places(Layout):
 
     def allow_tool(self, server: str, tool: str, personal: bool) -> list[Text | Setting]:
         # A server's table with no command in it would stop Codex from starting.
-        homes = [path for path in self._settings_files() if table(document_of(path), "mcp_servers", server)]
+        homes = [path for path in self.settings_files() if table(document_of(path), "mcp_servers", server)]
         return [Setting(path, ("mcp_servers", server, "tools", tool, "approval_mode"), "approve") for path in homes[:1]]
 
-    def _settings_files(self) -> list[Path]:
+    def settings_files(self) -> list[Path]:
         return [self.settings_file(), self.user_root() / "config.toml"]
 
     def _setting(self, key: str) -> object:
-        values = (at(document_of(path), key) for path in self._settings_files())
+        values = (at(document_of(path), key) for path in self.settings_files())
         return next((value for value in values if value is not None), None)
 
 

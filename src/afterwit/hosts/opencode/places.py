@@ -27,7 +27,7 @@ class Places(Layout):
 
     def extra_instructions(self) -> list[Path]:
         found: list[Path] = []
-        for path in self._settings_files():
+        for path in self.settings_files():
             for pattern in strings(document_of(path), "instructions"):
                 if pattern.startswith("~/"):
                     found += matching(Path.home(), pattern[2:])
@@ -74,14 +74,14 @@ class Places(Layout):
         return self.root / SLIM / f"{agent}_append.md"
 
     def settings_file(self) -> Path:
-        return next(iter(self._settings_files()), (self.project or self.root) / "opencode.json")
+        return next(iter(self.settings_files()), (self.project or self.root) / "opencode.json")
 
     def permissions(self) -> Iterator[tuple[Path, Iterable[str]]]:
-        for path in self._settings_files():
+        for path in self.settings_files():
             yield path, _permissions(at(document_of(path), "permission"))
 
     def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
-        for path in self._settings_files():
+        for path in self.settings_files():
             settings = document_of(path)
             entries = named_entries(settings, "model", "small_model", "default_agent", "plugin", servers="mcp")
             yield path, [*entries, *_routing(settings, "agent")]
@@ -104,7 +104,7 @@ class Places(Layout):
         path = (Places(None) if personal else self).settings_file()
         return [Setting(path, ("permission", *keys), "allow", wildcard="*")]
 
-    def _settings_files(self) -> list[Path]:
+    def settings_files(self) -> list[Path]:
         folders = [self.project, self.root] if self.project else [self.root]
         return [path for folder in folders for path in matching(folder, "opencode.jsonc", "opencode.json")]
 

@@ -4,43 +4,41 @@ import re
 from functools import lru_cache
 
 from afterwit.mine.commands.shell import Command
+from afterwit.mine.wording import vocabulary
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_GLUE = _words("cd pushd popd echo printf export set unset source . true false sleep pwd read wait exit : [ [[ test")
-_READERS = _words(
+_GLUE = vocabulary(
+    "cd pushd popd echo printf export set unset source . true false sleep pwd read wait exit : [ [[ test"
+)
+_READERS = vocabulary(
     "cat head tail less more sed awk grep egrep rg ag find fd ls tree wc nl stat file diff cmp sort uniq cut tr jq yq "
     "which type whereis command du df ps pgrep lsof date basename dirname realpath readlink xxd od strings column tee "
     "uname whoami printenv bat Get-Content Get-ChildItem Select-String"
 )
 _GIT_READERS = frozenset(
     f"git {subcommand}"
-    for subcommand in _words(
+    for subcommand in vocabulary(
         "status diff log show branch blame grep ls-files ls-tree rev-parse rev-list cat-file remote merge-base reflog "
         "describe shortlog for-each-ref show-ref check-ignore"
     )
 )
-_FILE_CHORES = _words("mkdir cp mv rm touch chmod ln rmdir mktemp kill pkill open")
+_FILE_CHORES = vocabulary("mkdir cp mv rm touch chmod ln rmdir mktemp kill pkill open")
 _IDLE = _GLUE | _READERS | _FILE_CHORES
-_IDLE_FLAGS = _words("-v -vv -vvv --verbose -q --quiet --silent -x -k --tb --color --no-color --debug --stacktrace")
+_IDLE_FLAGS = vocabulary("-v -vv -vvv --verbose -q --quiet --silent -x -k --tb --color --no-color --debug --stacktrace")
 _CHECK = re.compile(
     r"test|spec\b|lint|check|fmt|format|\bvet\b|build|compile|clippy|\btsc\b|mypy|pyright|ruff|biome|prettier|black"
     r"|rubocop|jest|mocha|phpunit|verify|\bci\b"
 )
-_INSTALL = _words("install add i get")
+_INSTALL = vocabulary("install add i get")
 _UNSAFE = re.compile(
-    r"--no-verify|--no-gpg-sign|gpg\.?sign\W{0,3}false|\bsudo\b|\bdoas\b|--force\b|\bgit\b.{0,80} -[fD]\b|--insecure"
-    r"|\bcurl\b.{0,80} -\w{0,4}k\b|--no-check-certificate|(?:ssl|tls)\w{0,12}\W{0,3}(?:false|0)\b|ssl_no_verify"
+    r"--no-gpg-sign|gpg\.?sign\W{0,3}false|\bsudo\b|\bdoas\b|--force\b|\bgit\b.{0,80} -[fD]\b"
+    r"|\bcurl\b.{0,80} -\w{0,4}k\b|--no-check-certificate|(?:ssl|tls)\w{0,12}\W{0,3}(?:false|0)\b"
     r"|reject_unauthorized|strict-ssl|--trusted-host|hookspath|\b(?:husky|lefthook)=0|\bskip\w{0,20}=|--dangerous"
     r"|--no-sandbox|--break-system-packages|\bchmod\b.{0,12}777|\brm +-\w{0,3}[rf]|reset +--hard|\bclean +-\w{0,3}f"
     r"|\| *(?:ba|z)?sh\b|--admin\b|--yolo|--privileged|stricthostkeychecking|\bcommit\b.{0,80} -n\b|sumdb=off"
-    r"|skip-?tests|--no-hooks|--skip-(?:hooks|checks|verif)|--allow-unauthenticated|--legacy-peer-deps"
+    r"|skip-?tests|--no-hooks|--skip-(?:hooks|checks)|--allow-unauthenticated|--legacy-peer-deps"
     r"|--no-frozen|--ignore-engines|--disable-sandbox|--allow-dirty|--accept-data-loss|\byes \|"
     r"|[-_]insecure|auto-?approve|skip[-_](?:\w{1,9}[-_])?(?:tls|ssl|verif|valid|sign|auth|lock|confirm)|-unsafe|-bypass"
-    r"|\b(?:no|disable|ignore)[-_](?:\w{1,9}[-_])?(?:tls|ssl|verif|cert|audit|auth|signature|security)|verify=(?:false|0)",
+    r"|(?:\b|_)(?:no|disable|ignore)[-_](?:\w{1,9}[-_])?(?:tls|ssl|verif|cert|audit|auth|signature|security)|verify=(?:false|0)",
     re.I,
 )
 _UNSAFE_IN_WORDS = re.compile(
@@ -51,9 +49,13 @@ _UNSAFE_IN_WORDS = re.compile(
 _BAN = re.compile(r"(?:never|do not|don.?t|avoid|no)\b(?!.{0,200}\b(?:forget|omit|without|unless|hesitate)\b)", re.I)
 UNSAFE_WORKAROUND = "The workaround turns a safeguard off or destroys something, so it must not become a rule."
 # An allowed prefix covers whatever follows it, so these are never allowed by a lesson.
-_OPEN_ENDED = _words("sh bash zsh pwsh node deno ruby perl php eval xargs sudo ssh curl wget find sed awk tee docker")
-_LOOKS = _words("list ls view show status diff log search read get describe find lookup resolve docs outdated version")
-_ACTS = _words(
+_OPEN_ENDED = vocabulary(
+    "sh bash zsh pwsh node deno ruby perl php eval xargs sudo ssh curl wget find sed awk tee docker"
+)
+_LOOKS = vocabulary(
+    "list ls view show status diff log search read get describe find lookup resolve docs outdated version"
+)
+_ACTS = vocabulary(
     "rm remove delete destroy drop prune clean reset push publish deploy release apply kill exec execute install add "
     "create edit close write update set send post migrate upload secret secrets token password env config"
 )
@@ -65,7 +67,7 @@ def is_glue(command: Command) -> bool:
 
 def only_reads(command: Command) -> bool:
     """It prints files or state, so an error in its output may just be text that it found."""
-    return command.program in _READERS or command.head in _GIT_READERS
+    return is_reader(command.program) or command.head in _GIT_READERS
 
 
 def is_reader(head: str) -> bool:

@@ -10,6 +10,7 @@ from afterwit.mine.speech.words import WEAK, terms_of
 from afterwit.mine.trail import Trail
 from afterwit.mine.wording import code
 from afterwit.redact import redact
+from afterwit.session import CHARACTERS_PER_TOKEN
 
 NAME = "delegation"
 LEAST = 3  # sessions; a custom agent is the largest form
@@ -25,7 +26,7 @@ def observe(trail: Trail) -> Iterator[Signal]:
         if call.kind == "agent" and step.worked and call.subject.lower() in _GENERALISTS and call.detail.strip():
             brief = trail.portable_lines(redact(call.detail[: 2 * BRIEF_LENGTH])[:BRIEF_LENGTH])
             facts = {"brief": brief, "terms": " ".join(terms_of(brief))}
-            cost = Cost(1, len(call.detail) // 4)
+            cost = Cost(1, len(call.detail) // CHARACTERS_PER_TOKEN)
             yield trail.signal(NAME, "", call, call.detail.strip().partition("\n")[0], "assistant", cost, **facts)
 
 

@@ -19,7 +19,7 @@ from afterwit.mine.candidate import (
 )
 from afterwit.mine.commands import failures, programs
 from afterwit.mine.commands.advice import APART, PROJECT_RULES, SHELL_RULES, advice
-from afterwit.mine.records import Draft, Matcher
+from afterwit.mine.records import Draft, Matcher, Wish
 from afterwit.mine.wording import code, listing
 
 NAME = failures.NAME
@@ -28,6 +28,7 @@ Facts = dict[str, str]
 FEW_SESSIONS = 10  # with no more than these to read, even one recovered failure is worth a mention
 _OF_THE_MACHINE = {*SHELL_RULES, "sandbox", "network"} - {"relative_cd", "unquoted_parenthesis"}
 _UNEXPLAINED = ("other", "ordinary")  # the message does not say what would mend it
+_MOVED_CACHE = re.compile(r"(\w*CACHE(?:_DIR|_HOME|_FOLDER)?)=((?:/private)?/tmp/[\w./-]+)", re.IGNORECASE)
 
 
 def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
@@ -88,7 +89,7 @@ def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
         candidate.reason, candidate.needs = objection
         return candidate
     text = advice(facts)
-    candidate.draft = Draft("rule", text, personal=_is_personal(facts, text, group, history))
+    candidate.draft = Draft("rule", text, personal=_is_personal(facts, text, group, history), wish=_wish(facts))
     candidate.reason = "One line ends it, and the sessions show what works."
     if cause in PROJECT_RULES or max(map(sessions_of, by_key(group).values())) < MIN_SESSIONS:
         candidate.least = history.least(group)
@@ -98,6 +99,12 @@ def _candidate(key: str, group: list[Sighting], history: History) -> Candidate:
         candidate.stability = agreeing / (tried + 0.25 * (sessions_of(group) - tried))
     _name_for_coverage(candidate, facts)
     return candidate
+
+
+def _wish(facts: Facts) -> Wish | None:
+    """A cache can move for every command alike. Another variable, such as `NODE_ENV`, could break some."""
+    moved = facts["cause"] == "sandbox" and _MOVED_CACHE.fullmatch(facts["change"])
+    return Wish("shell_variable", moved[1], moved[2]) if moved else None
 
 
 def _objection(facts: Facts, agreeing: int, group: list[Sighting], history: History) -> tuple[str, str] | None:

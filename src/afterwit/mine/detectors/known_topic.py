@@ -6,7 +6,7 @@ from afterwit.mine import wording
 from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History, Sighting, grouped, sessions_of
 from afterwit.mine.detectors import repeated_request, user_correction
 from afterwit.mine.speech import phrasing
-from afterwit.mine.speech.themes import Remark, Theme, remarks_of
+from afterwit.mine.speech.themes import Remark, Theme, remarks_of, topic_in
 from afterwit.mine.speech.topics import MARK, TOPICS
 
 LEAST = 3  # sessions
@@ -15,13 +15,15 @@ COHESION = 0.7  # a pattern is surer than a pair of words, and less sure than th
 
 
 def complete(found: list[Candidate], sightings: list[Sighting], history: History) -> list[Candidate]:
-    """Adds a candidate for each topic that no theme has made a lesson of, in place of the themes that fell short."""
+    """Adds a candidate for each topic, in place of the themes that fell short of a lesson, or that make it twice."""
     for candidate in _candidates(sightings, history):
         own = {id(sighting.signal) for sighting in candidate.sightings}
         near = [
             c for c in found if 2 * sum(id(s.signal) in own for s in c.sightings) >= min(len(c.sightings), len(own))
         ]
-        if not any(_is_settled(other) for other in near):
+        settled = [other for other in near if _is_settled(other)]
+        is_twice = len(settled) > 1 and all(other.topic == candidate.topic != "" for other in settled)
+        if not settled or (is_twice and _is_settled(candidate)):
             found = [*(other for other in found if all(other is not one for one in near)), candidate]
     return found
 
@@ -31,7 +33,7 @@ def _is_settled(candidate: Candidate) -> bool:
 
 
 def _candidates(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
-    named = grouped(sightings, lambda sighting: sighting.fact("terms").partition(MARK)[2])
+    named = grouped(sightings, topic_in)
     for name, group in named.items():
         if name not in TOPICS or sessions_of(group) < MIN_SESSIONS:
             continue

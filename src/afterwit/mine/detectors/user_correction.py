@@ -4,7 +4,7 @@ import re
 
 from afterwit.mine import wording
 from afterwit.mine.candidate import Candidate, History, projects_of
-from afterwit.mine.records import Draft
+from afterwit.mine.records import Draft, Wish
 from afterwit.mine.speech import phrasing
 from afterwit.mine.speech.themes import Remark, Theme
 from afterwit.mine.speech.words import NOT, PRACTICES, WEAK, terms_of
@@ -38,6 +38,7 @@ def rule_from(theme: Theme, text: str, history: History, least: int) -> Candidat
         stability=theme.cohesion,
         risk=0.2,
         least=least,
+        topic=theme.topic,
     )
     is_opening = all(remark.sighting.fact("place") == "opening" and remark.mood != "rule" for remark in theme.remarks)
     if is_opening and theme.core:  # a topic has no core, and is known to be a way of working
@@ -46,7 +47,8 @@ def rule_from(theme: Theme, text: str, history: History, least: int) -> Candidat
         candidate.reason = "Every wording of it leans on its conversation, so none can stand as a rule."
         candidate.needs = "one session that states the rule in full"
     else:
-        candidate.draft = Draft("rule", f"{text}.", personal=history.is_one_persons(theme.sightings))
+        wish = Wish("no_attribution") if candidate.topic == "attribution" else None
+        candidate.draft = Draft("rule", f"{text}.", personal=history.is_one_persons(theme.sightings), wish=wish)
         candidate.emphasis = f"The user has had to repeat this in {theme.sessions} sessions."
         candidate.reason = "The user's own words, once, in place of a reminder in each session."
     return candidate

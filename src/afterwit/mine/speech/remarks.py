@@ -11,7 +11,7 @@ from afterwit.mine.speech.topics import topic_of
 from afterwit.mine.speech.words import clauses
 from afterwit.mine.trail import Trail, cost_of
 from afterwit.redact import redact
-from afterwit.session import Call, Message
+from afterwit.session import CHARACTERS_PER_TOKEN, Call, Message
 
 NAME = "remark"
 MAX_TYPED = 600  # characters; a longer message is mostly pasted, and only its opening is the person's own
@@ -60,5 +60,6 @@ def _remarks(trail: Trail, event: Call | Message, text: str, place: str, start: 
     edited = "yes" * any(step.call.kind == "edit" for step in trail.steps[max(0, start - RECENT) : start])
     for clause in found:
         facts = {"clause": wording.impersonal(clause.text), "terms": " ".join(clause.terms), "mood": clause.mood}
-        cost = undone if clause.mood == "rule" or place == "objection" else Cost(tokens=len(clause.text) // 4)
+        typing = Cost(tokens=len(clause.text) // CHARACTERS_PER_TOKEN)
+        cost = undone if clause.mood == "rule" or place == "objection" else typing
         yield trail.signal(NAME, "", event, clause.sentence, "user", cost, place=place, did=did, edited=edited, **facts)

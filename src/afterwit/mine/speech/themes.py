@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from afterwit.mine.candidate import MIN_SESSIONS, Sighting
+from afterwit.mine.candidate import MIN_SESSIONS, Sighting, grouped, sessions_of
 from afterwit.mine.speech.topics import MARK
 from afterwit.mine.speech.words import NOT, PRACTICES, WEAK, is_manner, is_verb
 
@@ -55,6 +55,12 @@ class Theme(Struct):
         has_both = any(map(is_manner, self.pairs[0])) and not PRACTICES.isdisjoint(self.pairs[0])
         return has_both and self.share(remark for remark in self.remarks if len(remark.terms) <= SHORT_RULE) >= 0.4
 
+    @property
+    def topic(self) -> str:
+        """The well-known topic that most of its sessions speak of, if there is one."""
+        named = grouped(self.sightings, topic_in)
+        return next((name for name, group in named.items() if name and 2 * sessions_of(group) > self.sessions), "")
+
     def share(self, holds: Iterable[Remark]) -> float:
         return _sessions(holds) / self.sessions
 
@@ -73,6 +79,10 @@ def find_themes(sightings: list[Sighting]) -> list[Theme]:
     for theme in themes:
         theme.remarks.sort(key=partial(_typicality, theme.core), reverse=True)
     return sorted(themes, key=lambda theme: -theme.sessions * theme.cohesion)
+
+
+def topic_in(sighting: Sighting) -> str:
+    return sighting.fact("terms").partition(MARK)[2]
 
 
 def remarks_of(sightings: list[Sighting]) -> list[Remark]:

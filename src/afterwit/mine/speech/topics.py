@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from afterwit.mine.speech.words import NOT, stem
+from afterwit.mine.speech.words import NOT, clauses, stem
 from afterwit.redact.patterns import compiled
 
 MARK = "@"  # makes a topic's name a term of the clause, so that a lesson can match it like any other
+MAX_TERMS = 20  # of a clause in an instruction file; the topic of a longer one is only an aside
 
 _NO = r"\b(?:no|not|never|don.?t|didn.?t|shouldn.?t|without|stop|avoid)\b"
 _AGAINST = rf"(?:{_NO}|\b(?:remove|drop|delete|strip|rid of|too many|unnecessary|useless|excessive)\b)"
@@ -133,3 +134,7 @@ def topic_of(clause: str, terms: tuple[str, ...]) -> str:
     """As a term, or empty."""
     names = (name for term in terms for name in _BY_ANCHOR.get(term.lstrip(NOT), ()))
     return next((MARK + name for name in names if compiled(TOPICS[name].pattern).search(clause.lower())), "")
+
+
+def speaks_of(text: str, name: str) -> bool:
+    return any(topic_of(clause.text, clause.terms) == MARK + name for clause in clauses(text, MAX_TERMS))

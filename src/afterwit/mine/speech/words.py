@@ -8,15 +8,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from afterwit.mine.wording import vocabulary
+
 Mood = Literal["rule", "wish", "request", "other"]  # a wish says "should", but maybe only of the task in hand
 NOT = "!"  # marks a term that the person does not want: "pnpm, not npm" is `pnpm !npm`
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_STOP = _words(
+_STOP = vocabulary(
     """a about above actually after again against all almost already also am an and another any anything anyway are
     as at back be because been being below better bit both but by can cant could did do does doing done down each
     either else etc even ever every everything few fine for from get gets getting give go going good got great had
@@ -29,9 +26,9 @@ _STOP = _words(
     whats when where whether which while who why will with wonder wondering would yeah yep yes yet you youre your
     youve always remember ensure repo repository time times ahead current latest last since"""
 )
-_NEGATION = _words("not no never dont doesnt shouldnt mustnt without avoid stop instead rather quit nor")
-_AFFIRMS = _words("but just only always prefer")
-_VERBS = _words(
+_NEGATION = vocabulary("not no never dont doesnt shouldnt mustnt without avoid stop instead rather quit nor")
+_AFFIRMS = vocabulary("but just only always prefer")
+_VERBS = vocabulary(
     """add address analyze analyse answer apply archive audit backport benchmark build bump capture change check
     checkout cherry-pick clean cleanup close commit compare configure convert copy create cut debug delete deploy
     describe do document double-check draft explain export extract fetch file fill find finish fix format generate
@@ -42,7 +39,9 @@ _VERBS = _words(
     start submit summarize summarise sync tag test translate triage update upgrade upload validate verify work write"""
 )
 # Too common to show by themselves that two clauses mean the same.
-WEAK = _words("us add run fix chang cod fil work look check creat updat keep writ put set start mov call find show try")
+WEAK = vocabulary(
+    "us add run fix chang cod fil work look check creat updat keep writ put set start mov call find show try"
+)
 _SYNONYMS = {
     "feedback": "comments",
     "mr": "pr",

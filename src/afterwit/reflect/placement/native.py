@@ -8,8 +8,9 @@ from pathlib import Path
 from afterwit.assets.formats import skillfile
 from afterwit.errors import RefusedError
 from afterwit.hosts import display_name
+from afterwit.hosts.documents import at, document_of
 from afterwit.hosts.layout import Layout, Setting, Text, layout
-from afterwit.mine.records import Draft
+from afterwit.mine.records import Draft, Wish
 from afterwit.reflect.placement.instructions import Choice, Site
 from afterwit.reflect.report.wording import short_path
 
@@ -83,6 +84,18 @@ def config(draft: Draft, hosts: list[str], site: Site) -> list[Choice]:
             raise RefusedError(f"`{name}` is a whole table or bears on safety, so only the user sets it, by hand.")
     paths = {host: Path(draft.extends) if draft.extends else site.layouts[host].settings_file() for host in hosts}
     return [Choice([host], [Setting(path, keys, value) for keys, value in values]) for host, path in paths.items()]
+
+
+def granted(wish: Wish, levels: list[Layout]) -> str:
+    """The lines of a configuration change. Empty if the host has no such setting, or the user has already chosen."""
+    host = levels[0]
+    is_variable = wish.name == "shell_variable"
+    values = host.shell_variable(wish.variable, wish.value) if is_variable else host.without_attribution()
+    documents = [document_of(path) for places in levels for path in places.settings_files()]
+    is_chosen = any(at(document, *key.split(".")) is not None for document in documents for key in values)
+    if is_chosen or any(map(_GUARDED.search, values)):
+        return ""
+    return "\n".join(f"{key} = {json.dumps(value)}" for key, value in values.items())
 
 
 def _refuse_if_guarded(subject: str, *levels: Layout) -> None:

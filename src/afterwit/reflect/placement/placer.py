@@ -69,6 +69,20 @@ class Placer:
         self._in_use = in_use
         self._claimed: set[Path] = set()
 
+    def smallest(self, finding: Finding) -> Finding:
+        """With a setting in place of its rule, if its one host has a setting that does the same."""
+        draft = finding.draft
+        if not (draft and draft.wish) or len(finding.hosts) != 1 or (host := finding.hosts[0]) not in PROGRAMS:
+            return finding
+        homes = self._homes(draft, finding)
+        if not (homes or draft.personal or finding.scope == "global"):
+            return finding  # among the user's files, a rule can say where it holds, and a setting cannot
+        if not (text := native.granted(draft.wish, [site.layouts[host] for site in (*homes, self._user)])):
+            return finding
+        ignored = f"{Path(finding.covered_by).name} has a rule for this, which was ignored. " * bool(finding.covered_by)
+        reason = f"{ignored}{display_name(host)} has a setting for it, which costs no tokens and cannot be overlooked."
+        return replace(finding, draft=Draft("config", text, personal=draft.personal), reason=reason)
+
     def propose(self, finding: Finding) -> Proposal:
         """Raises `RefusedError`, with the reason, if the draft has no place or is there already."""
         if not (draft := finding.draft):
