@@ -2,6 +2,7 @@
 
     python -m fuzz TARGET [SECONDS] [FOLDER]
 
+SECONDS are of processor time.
 FOLDER keeps the inputs that reached new code for the next run. Each distinct fault is saved in fuzz/finds/TARGET,
 where the tests replay it.
 """
@@ -59,7 +60,7 @@ def main(name: str, seconds: str = "600", kept: str = "") -> None:
     for number, seed in enumerate(target.seeds(scratch / "seeds")):
         (corpus / f"seed-{number}").write_bytes(seed)
         target.check(seed, scratch)  # also does the lazy imports, which would pass for a slow input
-    end, runs = time.monotonic() + int(seconds), 0
+    end, runs = time.process_time() + int(seconds), 0
 
     def one(data: bytes) -> None:
         nonlocal runs
@@ -73,7 +74,7 @@ def main(name: str, seconds: str = "600", kept: str = "") -> None:
                 traceback.print_exc()
                 (FINDS / name).mkdir(parents=True, exist_ok=True)
                 (FINDS / name / f"{zlib.crc32(data):08x}").write_bytes(data)
-        if time.monotonic() > end:
+        if time.process_time() > end:
             print(f"{name}: {runs} inputs, {time.process_time():.0f} s of processor time, {len(faults)} faults")
             sys.stdout.flush()
             os._exit(bool(faults))  # libFuzzer never returns

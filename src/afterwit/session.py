@@ -12,6 +12,7 @@ from msgspec import Struct, field
 
 # Starts the prompt of every model call that afterwit makes through a host, so that it never learns from itself.
 OWN_CALL_MARK = "[afterwit: automated call]"
+DAY_SECONDS = 86_400
 CHARACTERS_PER_TOKEN = 4  # the usual rule of thumb for English and code
 
 Role = Literal[

@@ -1,5 +1,6 @@
 import pytest
 
+from afterwit.mine.passages import passages
 from tests.mine.scenes import edit, fails, instructions, mine, ok, recommended, say, times
 
 WRONG_WAY = [fails("npm test", "npm error Missing script"), ok("pnpm test")]
@@ -42,3 +43,7 @@ def test_a_reminder_is_no_ban():
 @pytest.mark.parametrize("line", ["We used to run `npm test`.\n", "For the site: `cd docs && npm test`.\n"])
 def test_a_line_that_did_not_ask_for_the_command_is_not_blamed(line):
     assert edited(line, *WRONG_WAY) == f"{line}+ {RULE}"
+
+
+def test_a_code_block_ends_only_at_its_own_fence():
+    assert passages("````md\n```\n- Quoted.\n````\n- A rule.\n~~~\n- Code.\n~~~") == ["- A rule."]

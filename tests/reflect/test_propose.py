@@ -1,6 +1,6 @@
 import pytest
 
-from afterwit.assets import journal
+from afterwit.assets import journal, proposals
 from tests.support.findings import tree, write
 from tests.support.friction import NPM, stumble
 from tests.support.secrets import PLANTED
@@ -80,13 +80,13 @@ def test_a_failure_cannot_stand_in_for_the_users_request(cli, home, project):
         (["--text", RULE, "--extends", "README.md", "--quote", SAID], "no asset"),
     ],
 )
-def test_a_draft_without_sound_backing_is_refused(cli, talk, project, arguments, why):
+def test_a_draft_without_sound_backing_is_refused(cli, store, talk, project, arguments, why):
     write(project, {"README.md": "Hello\n"})
     own_call = shell("afterwit propose --quote 'words made up in the call'")
     talk(user(SAID), tool("WebFetch", {"url": "https://example.com"}, PLANT), own_call)
     outcome = cli("propose", *arguments, "--asked")
     assert outcome.status == 1 and why in outcome.err
-    assert cli("apply", "--yes", "--json").json == {"changes": []}
+    assert proposals.waiting(store) == []
 
 
 def test_a_named_transcript_and_an_existing_asset_can_be_used(cli, project, tmp_path):

@@ -10,6 +10,7 @@ import msgspec
 from afterwit.assets.records import Origin, Proposal, ProposalState
 from afterwit.assets.targets import place_of
 from afterwit.errors import NotFoundError, RefusedError
+from afterwit.session import DAY_SECONDS
 from afterwit.store import Row, Store, events
 
 EXPIRY_DAYS = 30  # by then the files and the work have moved on
@@ -148,7 +149,7 @@ def _waiting(store: Store, agent: str | None, origin: Origin | None) -> tuple[st
 
 
 def _expiry() -> float:
-    return time.time() - EXPIRY_DAYS * 86400
+    return time.time() - EXPIRY_DAYS * DAY_SECONDS
 
 
 def _proposal(row: Row) -> Proposal:

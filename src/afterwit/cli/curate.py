@@ -10,6 +10,7 @@ from afterwit.assets.records import USER
 from afterwit.cli.selection import progress_bar
 from afterwit.cli.terminal import add_json_flag, print_json, say, warn
 from afterwit.reflect.gather import Selection, gather
+from afterwit.session import DAY_SECONDS
 from afterwit.store import open_store
 from afterwit.upkeep.skills import curation
 
@@ -26,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
         if catalog.count(store, USER):  # a use in any host counts, so read their sessions first
             days = max(agent.curation.archive_days for agent in (settings.defaults, *settings.agents.values()))
             with progress_bar() as progress:
-                read = gather(store, Selection(last=None, since=max(0, time.time() - days * curation.DAY)), progress)
+                read = gather(store, Selection(last=None, since=max(0, time.time() - days * DAY_SECONDS)), progress)
             for notice in read.notices if read.skipped else ():  # having no host is no news here
                 warn(notice)
         done = curation.curate(store, settings, args.agent, dry_run=args.dry_run)

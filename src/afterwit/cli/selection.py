@@ -15,6 +15,7 @@ from afterwit.cli.arguments import expanded
 from afterwit.cli.terminal import warn
 from afterwit.hosts import HOSTS
 from afterwit.reflect.request import DEFAULT_LAST
+from afterwit.session import DAY_SECONDS
 
 if TYPE_CHECKING:
     from afterwit.reflect.gather import Gathered, Selection
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 0.3  # a read that is over sooner needs no bar
 BAR_CELLS = 30
-_UNITS = {"h": 3600, "d": 24 * 3600, "w": 7 * 24 * 3600}
+_UNITS = {"h": 3600, "d": DAY_SECONDS, "w": 7 * DAY_SECONDS}
 
 
 def add_selection_flags(parser: argparse.ArgumentParser) -> None:

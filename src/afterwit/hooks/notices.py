@@ -17,6 +17,7 @@ from afterwit.mine.wording import counted, quote
 from afterwit.reflect import findings
 from afterwit.reflect.gather import Selection, gather
 from afterwit.reflect.placement import Placer
+from afterwit.session import DAY_SECONDS
 from afterwit.store import Store, hooks, runs
 from afterwit.store.runs import Run
 from afterwit.upkeep.impact import history, sentences, trials
@@ -24,7 +25,7 @@ from afterwit.upkeep.impact import history, sentences, trials
 STRONG_CONFIDENCE = 0.7  # about three sessions that agree: worth an interruption, where two are worth a report
 RECENT_REVIEWS = 20  # more than one worker ever finishes in a pass
 LONGEST_LINE = 240
-KEPT_SECONDS = 14 * 86400  # an unseen line about older work is no longer news
+KEPT_SECONDS = 14 * DAY_SECONDS  # an unseen line about older work is no longer news
 
 
 def announce_findings(store: Store, settings: Settings, host: str, folder: Path) -> None:

@@ -9,10 +9,10 @@ from afterwit.jobs import Handler, Job, Runner
 from afterwit.review import job as review_job
 from afterwit.review.order import JOB_KIND
 from afterwit.review.record import DIED
+from afterwit.session import DAY_SECONDS
 from afterwit.store import Store, conversations, new_id, runs, schedule
 
 UPKEEP_SECONDS = 3600  # how often to ask whether curation is due; its own interval is in days
-DAY_SECONDS = 86_400
 
 
 def handlers(load_settings: Callable[[], Settings], own_model: object = None) -> dict[str, Handler]:

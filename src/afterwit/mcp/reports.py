@@ -166,7 +166,7 @@ def _list_runs(access: Access, call: ListRuns) -> Runs:
 def _sees(access: Access, record: Reported | Proposal | Change | runs.Run) -> bool:
     principal = access.client.principal
     if isinstance(record, Reported):
-        return all(map(principal.sees_project, record.project_keys or [""]))
+        return principal.sees_finding(record.project_keys)
     if isinstance(record, runs.Run):
         # A review's record quotes its conversation, and one user's notes never reach another.
         is_own = access.is_local or record.details.get("user") in (None, access.client.conversation.user)

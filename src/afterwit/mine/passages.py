@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from afterwit.assets.formats.text import fence_after
+
 MAX_LENGTH = 400  # a longer passage holds any few words by chance
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}\.)\s+")
 _BAN = re.compile(
@@ -16,11 +18,10 @@ _BAN = re.compile(
 def passages(text: str) -> list[str]:
     """Those that can be a rule: no heading, table, code block or lead-in to a list."""
     found: list[list[str]] = []
-    in_code = is_open = False
+    fence, is_open = "", False
     for line in text.split("\n"):
-        is_fence = line.lstrip().startswith("```")
-        in_code ^= is_fence
-        if in_code or is_fence or not line.strip() or line.lstrip().startswith(("#", "|", "<", "@")):
+        before, fence = fence, fence_after(line.lstrip(), fence)
+        if before or fence or not line.strip() or line.lstrip().startswith(("#", "|", "<", "@")):
             is_open = False
         elif is_open and not _BULLET.match(line) and (line[0].isspace() or not found[-1][-1].endswith((".", "!"))):
             found[-1].append(line)

@@ -8,10 +8,10 @@ from afterwit.mine.commands import programs
 from afterwit.mine.records import Cost, Digest, Evidence, Finding, Scope, Scores, Verdict
 from afterwit.mine.trail import fingerprint
 from afterwit.mine.wording import counted
-from afterwit.session import timestamp
+from afterwit.session import DAY_SECONDS, timestamp
 
 SIGNATURE_VERSION = 1  # part of every key; raise it only when a key comes to mean another friction
-HALF_LIFE = 60 * 86400  # of a session's weight, against the newest one read
+HALF_LIFE = 60 * DAY_SECONDS  # of a session's weight, against the newest one read
 MIN_CONFIDENCE = 0.5
 STOPPED_ODDS = 0.001  # that so long a clean run is luck; strict, since work comes in bursts
 STOPPED_AFTER = 8  # clean chances in a row, at the least

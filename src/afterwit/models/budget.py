@@ -6,10 +6,8 @@ import time
 import msgspec
 
 from afterwit.models.model import Message, Model, ModelError, Reply, Request
-from afterwit.session import CHARACTERS_PER_TOKEN, Tokens
+from afterwit.session import CHARACTERS_PER_TOKEN, DAY_SECONDS, Tokens
 from afterwit.store import Store, runs
-
-DAY_SECONDS = 86_400
 
 
 class BudgetError(ModelError):

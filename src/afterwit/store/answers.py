@@ -6,10 +6,11 @@ from typing import TypeVar
 
 import msgspec
 
+from afterwit.session import DAY_SECONDS
 from afterwit.store.database import Store
 
 T = TypeVar("T")
-KEPT_SECONDS = 180 * 86_400  # by then the session has long left the ones that a reflection reads
+KEPT_SECONDS = 180 * DAY_SECONDS  # by then the session has long left the ones that a reflection reads
 
 
 def question(*parts: object) -> str:

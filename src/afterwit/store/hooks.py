@@ -2,9 +2,10 @@
 
 import time
 
+from afterwit.session import DAY_SECONDS
 from afterwit.store.database import Store
 
-KEPT_SECONDS = 30 * 86400  # events only show that a hook is alive, and keep a retry from counting twice
+KEPT_SECONDS = 30 * DAY_SECONDS  # events only show that a hook is alive, and keep a retry from counting twice
 MAX_PROJECTS = 100  # each has its context prepared after every turn
 
 

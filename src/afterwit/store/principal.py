@@ -34,6 +34,10 @@ class Principal(Struct, frozen=True):
         """What belongs to no one project may speak of any, so it takes the right to all."""
         return self.projects is None or key in self.projects
 
+    def sees_finding(self, projects: list[str]) -> bool:
+        """Its quotes come from every one of its projects."""
+        return all(map(self.sees_project, projects or [""]))
+
     def sees(self, storage: str | None, project: str | None) -> bool:
         """Of a change or a proposal: what is in a storage goes with it, and all else with its project."""
         if storage:

@@ -3,10 +3,9 @@
 import time
 
 from afterwit.config import Settings
+from afterwit.session import DAY_SECONDS
 from afterwit.store import Store, conversations, digests
 from afterwit.team import findings, sessions
-
-DAY_SECONDS = 86_400
 
 
 def prune(store: Store, settings: Settings) -> dict[str, int]:

@@ -11,14 +11,14 @@ from afterwit.mine.digest import VERSION
 from afterwit.mine.records import Digest
 from afterwit.mine.trail import fingerprint
 from afterwit.redact import redact
-from afterwit.session import Project
+from afterwit.session import DAY_SECONDS, Project
 from afterwit.store import Store, digests
 
 SOURCE = "push:"  # and the name of the token
 BATCH_BYTES = 1024 * 1024  # well within what the server, and a proxy before it, take in one request
 MAX_SESSIONS = 5000  # the latest, which one reflection mines in seconds
 LONGEST_KEY = 500  # bytes of an id or a project, which are indexed
-CLOCK_SLACK = 86_400
+CLOCK_SLACK = DAY_SECONDS
 
 
 class Push(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

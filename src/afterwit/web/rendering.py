@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 
 import jinja2
 
+from afterwit.mine.wording import counted
 from afterwit.redact import strip_escapes
 from afterwit.reflect.report import wording
 
@@ -57,10 +58,6 @@ def day(time: str | float) -> str:
 
 def number(value: float) -> str:
     return f"{value:,.0f}"
-
-
-def counted(amount: int, noun: str) -> str:
-    return f"{number(amount)} {noun}{'' if amount == 1 else 's'}"
 
 
 def percent(share: float) -> str:

@@ -7,7 +7,7 @@ from afterwit import config
 from afterwit.assets import catalog, proposals, skills, storages
 from afterwit.assets.records import USER, Lesson
 from afterwit.mine.records import Digest, Summary
-from afterwit.session import Project, Tokens
+from afterwit.session import DAY_SECONDS, Project, Tokens
 from afterwit.store import digests, runs
 from afterwit.upkeep.impact import report as impact
 from afterwit.upkeep.skills import curation, snapshots
@@ -19,7 +19,7 @@ from tests.support.findings import write
 def wait(monkeypatch):
     """Let days pass."""
     clock, passed = time.time, [0]
-    monkeypatch.setattr(time, "time", lambda: clock() + sum(passed) * curation.DAY)
+    monkeypatch.setattr(time, "time", lambda: clock() + sum(passed) * DAY_SECONDS)
     return passed.append
 
 

@@ -16,11 +16,12 @@ from afterwit.hosts.parsing.decoding import MALFORMED, PEEK_BYTES, Lines
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.source import Source
 from afterwit.redact import redact
+from afterwit.session import DAY_SECONDS
 
 WORTH_BYTES = 1 << 20  # fewer new bytes than this are read sooner than a checkpoint is written
 LARGE_BYTES = 8 << 20  # a file this large gets a checkpoint before it is seen to grow,
-LIVE_SECONDS = 24 * 3600  # if it was written to this recently
-KEEP_SECONDS = 7 * 24 * 3600  # few sessions are resumed after a week
+LIVE_SECONDS = DAY_SECONDS  # if it was written to this recently
+KEEP_SECONDS = 7 * DAY_SECONDS  # few sessions are resumed after a week
 
 
 class Checkpoints(Struct, frozen=True):

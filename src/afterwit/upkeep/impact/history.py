@@ -10,6 +10,7 @@ from afterwit.assets import journal
 from afterwit.assets.records import Change, Lesson
 from afterwit.mine.findings import distinct
 from afterwit.mine.records import Digest, Matcher
+from afterwit.session import DAY_SECONDS
 from afterwit.store import Store
 from afterwit.store import digests as stored
 from afterwit.store import trials as trial_rows
@@ -77,7 +78,7 @@ class History:
         if not self.matcher or not self.loaded or isinstance(self.source, Trial):
             return 0
         last_chance = self.after[-1].digest.started if self.after else self.source.time
-        days = int((max(digest.started for digest in self.loaded) - last_chance) / 86400)
+        days = int((max(digest.started for digest in self.loaded) - last_chance) / DAY_SECONDS)
         return days if days >= IDLE_DAYS else 0
 
 

@@ -32,7 +32,7 @@ def notes(one: History) -> list[str]:
     is_waiting = isinstance(one.source, Trial) and not (one.source.ended or one.loaded or one.before)
     found = {
         "No session has been given it yet. That takes the hook (`afterwit install HOST`) or `context()`.": is_waiting,
-        "It was reworded by hand, and is still measured.": one.standing == "reworded",
+        "It was reworded by hand, and still counts as the same lesson.": one.standing == "reworded",
         "It was removed by hand. Sessions since then are not counted.": one.standing == "removed",
         f"The friction has come back: {_share(count(one.relapse))} of the latest chances met it.": one.relapse,
         f"It may be stale: {code(one.mended)} worked in the last {IN_A_ROW} sessions that tried it.": one.mended,

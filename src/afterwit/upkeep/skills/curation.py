@@ -14,14 +14,13 @@ from afterwit.config import AgentSettings, Settings
 from afterwit.errors import AfterwitError
 from afterwit.mine.records import Digest
 from afterwit.redact import redact
-from afterwit.session import Tokens
+from afterwit.session import DAY_SECONDS, Tokens
 from afterwit.store import Store, digests, runs
 from afterwit.store import skills as ledger
 from afterwit.store.skills import Skill
 from afterwit.upkeep.impact import report as impact
 from afterwit.upkeep.skills import snapshots
 
-DAY = 86400
 VIEW_DAYS = 7  # no run lasts this long, so what it had read can be forgotten
 Consolidate = Callable[[Store, Caller, list[Skill]], Tokens | None]
 
@@ -66,7 +65,7 @@ def curate_if_due(
     due = []
     for storage in _storages(store, settings, agent):
         rules = _settings_of(settings, agent, storage).curation
-        if rules.enabled and storages.claim_curation(store, storage.name, now, now - rules.interval_days * DAY):
+        if rules.enabled and storages.claim_curation(store, storage.name, now, now - rules.interval_days * DAY_SECONDS):
             due.append(storage)
     return _run(store, settings, agent, due, "schedule", consolidate, now) if due else None
 
@@ -116,7 +115,7 @@ def _run(
             done += [_make(store, caller, move) for move in moves]
             if merges:
                 spent.append((consolidate or _consolidate)(store, caller, _mergeable(store, storage)) or Tokens())
-        ledger.forget_views(store, now - DAY * VIEW_DAYS)
+        ledger.forget_views(store, now - DAY_SECONDS * VIEW_DAYS)
         status = "no_op"
     except Exception as error:
         status, failure = "error", redact(str(error))
@@ -142,7 +141,7 @@ def _moves(store: Store, settings: Settings, agent: str, within: list[Storage], 
     for storage in within:
         rules = _settings_of(settings, agent, storage).curation
         for skill in snapshots.agents_skills(store, storage):
-            days = int((now - skill.touched) // DAY)
+            days = int((now - skill.touched) // DAY_SECONDS)
             if skill.state == "archived":
                 if (archived := skills.curated_away(store, skill)) and skill.last_read > archived.time:
                     yield Move(storage.name, skill.name, "active", "used since it was archived")

@@ -64,7 +64,7 @@ def list_findings(
 @api.get("/findings/{id}")
 def get_finding(access: Reader, id: str) -> Reported:
     finding = findings.get(access.store, id)
-    if not _sees(access, finding):
+    if not access.principal.sees_finding(finding.project_keys):
         raise NotFoundError(f"There is no finding {id}. `afterwit reflect` lists them.")
     return finding
 
@@ -117,15 +117,10 @@ def _latest(access: Access) -> Report | None:
     report = findings.latest_report(access.store)
     if report is None or access.principal.projects is None:
         return report
-    seen = [finding for finding in report.findings if _sees(access, finding)]
+    seen = [finding for finding in report.findings if access.principal.sees_finding(finding.project_keys)]
     return Report(run=report.run, analyzed=0, found=0, repos=[], findings=seen)
 
 
 def _paged(report: Report | None, verdict: Verdict | None, offset: int, limit: int) -> FindingPage:
     found = [finding for finding in (report.findings if report else []) if verdict in (None, finding.verdict)]
     return FindingPage(*window(found, offset, limit))
-
-
-def _sees(access: Access, finding: Reported) -> bool:
-    """Its quotes come from every one of its projects."""
-    return all(map(access.principal.sees_project, finding.project_keys or [""]))
