@@ -13,6 +13,7 @@ from afterwit.mine.speech.words import NOT, WEAK, terms_of
 
 _STRESSED = "IMPORTANT: "
 MIN_LIKENESS = 0.25  # of a passage's terms that a rule must share for the passage to be about it
+MIN_SAME = 0.7  # of a rule's terms that a passage must hold to say it in other words
 MIN_OPPOSITION = 0.5  # of them that a rule must reverse to take the passage's place
 
 
@@ -54,8 +55,15 @@ def _says_it(passage: str, candidate: Candidate, draft: Draft) -> bool:
         return True
     if not candidate.matcher.terms or candidate.mentions:
         return False
-    ours, theirs = set(terms_of(draft.text)), set(terms_of(passage))
-    return theirs.issuperset(candidate.matcher.terms[0]) and len(ours & theirs) >= MIN_LIKENESS * len(theirs)
+    ours, theirs, key = map(_names, (terms_of(draft.text), terms_of(passage), candidate.matcher.terms[0]))
+    shared = len(ours & theirs)
+    is_about = key <= theirs or shared >= max(2, MIN_SAME * len(ours))
+    return is_about and shared >= MIN_LIKENESS * len(theirs)
+
+
+def _names(terms: list[str]) -> set[str]:
+    """People name a file without its folder."""
+    return {NOT * term.startswith(NOT) + term.lstrip(NOT).rpartition("/")[2] for term in terms}
 
 
 def _is_opposite(rule: str, passage: str) -> bool:

@@ -68,7 +68,7 @@ def _essence(fix: str, change: str) -> str:
     """Sessions agree that point one variable at different scratch folders, or give one step different operands."""
     if fix == "setup" and " " in (head := next((command.head for command in shell.commands(change)), "")):
         return head
-    return re.sub(r"=/(?:private/)?tmp/.*", "=/tmp", change) if fix == "variable" else change
+    return re.sub(r"=/(?:private/)?tmp/.*", "=/tmp", change) if fix == "variable" else change.removeprefix("./")
 
 
 def _rank(vote: tuple[str, str], votes: list[Sighting]) -> tuple[bool, bool, bool, int, bool]:

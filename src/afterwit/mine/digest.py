@@ -13,7 +13,7 @@ from afterwit.mine.trail import Step, Trail, fingerprint
 from afterwit.redact import redact
 from afterwit.session import Call, Project, Session
 
-VERSION = 1  # of what is extracted; raising it has every session read again
+VERSION = 2  # of what is extracted; raising it has every session read again
 MAX_SIGNALS = 1000  # of one session, so that a very long one cannot fill the store
 MAX_ATTEMPTS = 2000
 _NOT_TRIED = ("rejected", "cancelled")

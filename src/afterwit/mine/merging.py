@@ -40,7 +40,7 @@ def _join(rule: Candidate, failure: Candidate) -> None:
 def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
     """The prompts after a sandbox's refusal, and the steps that serve a request or a fix, are that same finding."""
     failures = [s for c in candidates if c.draft and c.kind == "failing_command" for s in c.sightings]
-    blocked = {s.fact("head") for s in failures if s.fact("blocked") or s.fact("cause") == "refused"}
+    blocked = {s.fact("head") for s in failures if s.fact("cause") in ("sandbox", "refused")}
     requested = [
         {f"run:{head}" for sighting in c.sightings for head in steps.heads(sighting.fact("did"))}
         for c in candidates

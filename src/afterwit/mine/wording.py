@@ -15,9 +15,9 @@ _VARIABLE = re.compile(
     r"|(?P<id>\b(?=[a-f-]{0,40}\d)[0-9a-f][0-9a-f-]{6,}\b)"
     r"|(?P<n>\b\d+(?:\.\d+)*[a-z]{0,2}\b)"
 )
-_PARTICULAR = re.compile(r"(?<!\S)[^\s/]{0,80}/\S*[^\s:]|\b[0-9a-f]{12,}\b")
-_FIRST_SENTENCE = re.compile(r"(?<=[a-z]{2})(?:\. (?=[A-Z])|; )")
-_LOOSE_END = re.compile(r"(?: (?:in|at|for|to|from))? ?…$|:$|,? see$")
+_PARTICULAR = re.compile(r"(?<!\S)[^\s/]{0,80}/\S*[^\s:.]|\b[0-9a-f]{12,}\b")
+_FIRST_SENTENCE = re.compile(r"(?<=[a-z]{2}| …)(?:\. (?=[A-Z])|; )")
+_LOOSE_END = re.compile(r"(?: (?:in|at|for|to|from))? ?…$| at$|:$|,? see$")
 _QUOTED = re.compile(r"`[^`]{1,80}`|(?<!\w)'[^']{1,80}'|\"[^\"]{1,80}\"")
 
 _INSTRUCTS = re.compile(
@@ -64,8 +64,8 @@ def cited(message: str, length: int = 90) -> str:
 
 def gist(message: str) -> str:
     """A message without its prefixes, and without the particulars that follow it."""
-    parts = [part for part in _PARTICULAR.sub("…", message).split(": ") if part.strip("… ")]
-    telling = [part for part in parts if len(part.replace("…", "").split()) > 1] or parts[-1:] or [""]
+    parts = [part for part in _PARTICULAR.sub("…", message.removeprefix("E  ").strip()).split(": ") if part.strip("… ")]
+    telling = [part for part in parts if len(part.replace("…", "").split()) > 1] or [": ".join(parts[-2:])]
     longest = max(telling[:3], key=lambda part: part.count(" "))
     return _LOOSE_END.sub("", _FIRST_SENTENCE.split(longest, 1)[0])
 

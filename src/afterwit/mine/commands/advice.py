@@ -38,11 +38,11 @@ def advice(facts: Mapping[str, str]) -> str:
     if cause in SHELL_RULES:
         return SHELL_RULES[cause].format(thing=thing)
     if cause in PROJECT_RULES:
-        return PROJECT_RULES[cause].format(thing=code(thing), head=code(head))
+        return PROJECT_RULES[cause].format(thing=code(thing), head=code(f"{head} {facts.get('flags', '')}".strip()))
     remedy = _remedy(facts.get("fix", ""), facts.get("change", "").replace(APART, " "), facts)
     if not remedy or programs.is_unsafe(remedy) or MARK in remedy:
         return ""
-    fix, then = facts["fix"], remedy[0].lower() + remedy[1:]
+    fix, error, then = facts["fix"], facts.get("error", ""), remedy[0].lower() + remedy[1:]
     if cause == "unknown_flag":
         return f"{code(head)} has no {code(thing)} here: {then}."
     if cause == "missing_program" and "heads" not in facts:
@@ -51,7 +51,7 @@ def advice(facts: Mapping[str, str]) -> str:
         return f"{remedy}, which is blocked here."
     if "blocked" in facts:
         return f"The sandbox blocks {facts['blocked']}: {then.replace('the sandbox', 'it')}."
-    message = cited(gist(facts.get("error", "")))
+    message = cited("Operation not permitted" if cause == "sandbox" and "not permitted" in error else gist(error))
     if fix == "escalation":
         return (
             f"{code(head)} fails inside the sandbox{message and ' with ' + message}: {then.replace(code(head), 'it')}."

@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from afterwit.mine.commands import messages, programs
 from afterwit.mine.commands.messages import Cause
-from afterwit.mine.commands.shell import Command
+from afterwit.mine.commands.shell import FROM_SOURCE, Command
 from afterwit.redact import redact, strip_escapes
 from afterwit.session import Call
 
 _BLOCKED = ("peration not permitted", "ead-only file system")  # in either case
 _BLOCKED_SLEEP = re.compile(r"Blocked: (?:standalone )?sleep\b")
 _GROUP_IN_PATH = re.compile(r"/\([\w.-]+\)")
-_GRADLE_CAUSE = "* What went wrong:\n"
-_FROM_SOURCE = ("go run", "cargo run", "dotnet run", "swift run")
+_TRIMMERS = ("tail", "head", "tee")
+_VERDICT_CHARS = 1500  # at the end of an output
 _ENDS = 25  # lines read at each end of an output; an error stands first or last
 _LINE_LENGTH = 400
 _LEAD_UP = 170  # characters kept before a refusal, so that both fit a quote
@@ -52,7 +52,9 @@ def _diagnosed(call: Call, commands: tuple[Command, ...]) -> Failure | None:
     if not (commands and call.output and (flagged or may_hide)):
         return None
     acting = [command for command in commands if not command.filter and not programs.is_glue(command)]
-    prints_files = any(programs.only_reads(command) and command.head != "git status" for command in acting)
+    prints_files = any(_prints_what_it_finds(command) for command in acting)
+    if not (flagged or prints_files) and commands[-1].filter and commands[-1].program in _TRIMMERS:
+        flagged = messages.sums_up_a_failure(call.output[-_VERDICT_CHARS:])
     if any(map(programs.does_work, acting)) and (blocked := _blocked_line(call.output, flagged or not prints_files)):
         return Failure("sandbox", blocked, _culprit(blocked, commands))
     if flagged or (call.status == "unknown" and call.output.count("\n") < _TERSE and not prints_files):
@@ -65,9 +67,15 @@ def _diagnosed(call: Call, commands: tuple[Command, ...]) -> Failure | None:
     ):
         if failure := _confirmed(cause, match, call, commands):
             return failure
-    if not (flagged or lines or (not prints_files and messages.tests_failed(call.output[-1500:]))):
+    if not (flagged or lines or (not prints_files and messages.tests_failed(call.output[-_VERDICT_CHARS:]))):
         return None
     return _unclassified(call, commands, lines)
+
+
+def _prints_what_it_finds(command: Command) -> bool:
+    """A file or a log, in which an error is not this command's."""
+    is_log = command.head in ("gh run view", "docker logs", "docker compose logs", "kubectl logs")
+    return is_log or (programs.only_reads(command) and command.head != "git status")
 
 
 def _unclassified(call: Call, commands: tuple[Command, ...], lines: list[str]) -> Failure | None:
@@ -75,13 +83,15 @@ def _unclassified(call: Call, commands: tuple[Command, ...], lines: list[str]) -
         (line for line in sorted(lines, key=lambda x: not messages.LOUD.match(x)) if not messages.BANNER.search(line)),
         "",
     )
-    line = call.output.partition(_GRADLE_CAUSE)[2].partition("\n")[0][:_LINE_LENGTH] or line
+    line = messages.build_reason(call.output) or line
     command = _culprit(line, commands)
     if "\\!" in call.output[:1000] and "!" in call.subject and "\\!" not in call.subject:
         return Failure("escaped_bang", line, next((c for c in commands if "!" in c.text), command))
     if messages.is_ordinary(call.output):
         reason = messages.TEST_REASON.search(call.output)
-        return Failure("ordinary", strip_escapes(reason[1] or reason[2]) if reason else line, command)
+        return Failure("ordinary", strip_escapes(reason[reason.lastindex or 0]) if reason else line, command)
+    if not line and "No examples found" in call.output:  # RSpec did not start, and its first line says why
+        line = strip_escapes(call.output).strip().partition("\n")[0][:_LINE_LENGTH]
     if not line and programs.is_check(command.head) and call.output.count("\n") > _TERSE:
         return Failure("ordinary", "", command)
     if not line and (programs.does_work(command) or call.output.startswith(f"{command.program}: ")):
@@ -130,7 +140,7 @@ def _confirmed(cause: Cause, match: re.Match[str], call: Call, commands: tuple[C
     named = [command for command in commands if thing and thing in command.text]
     if cause == "unknown_flag":
         # Run from source, a program is the work in progress, and its flags change from one hour to the next.
-        for command in (command for command in commands if command.head not in _FROM_SOURCE):
+        for command in (command for command in commands if command.head not in FROM_SOURCE):
             if flag := _flag_called(thing, command, "field" in match[0].lower()):
                 return Failure(cause, line, command, flag)
         return None

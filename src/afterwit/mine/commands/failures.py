@@ -20,6 +20,7 @@ _REACHES_OUT = re.compile(r"\b(?:fetch|download|remote|proxy|registry)\b", re.I)
 _PICKS_OR_MENDS = re.compile(
     r"-\w(?:$|\n)|.*(?:fix|write|update|run\b|filter|grep|name|only|skip|ignore|exclude|select|count)"
 )
+_SLOW_FLAG = re.compile(r"--(?:release|all[\w-]*|workspace|coverage)|-race|-P\w+")  # these make a run a long one
 _QUOTED = re.compile(r"""[`'"]([^\s`'"]{1,80})[`'"]""")
 EXAMPLE_LENGTH = 110  # characters; a longer command is about its own task
 _BLOCKED_FOLDER = re.compile(r"~(?:/[\w.-]+){1,3}?/(?:[\w.-]*(?:cache|build|mod)[\w.-]*)(?=/)|~/[\w.-]+(?=/)")
@@ -56,6 +57,8 @@ def _credible(failure: Failure, fix: Fix | None, output: str) -> Fix | None:
         return fix
     if failure.cause == "refused":  # a way round a guard is a lesson only where the guard itself points to it
         return fix if fix.kind == "command" and _is_named(fix.change.split()[0], output, failure) else None
+    if failure.cause == "network" and fix.kind == "command":  # as from inside a container
+        return fix if fix.command.program != failure.command.program else None
     if failure.cause in ("sandbox", "network"):
         return fix if fix.kind in ("escalation", "variable", "retry") else None
     if failure.cause == "ordinary":
@@ -84,10 +87,14 @@ def _signal(trail: Trail, index: int, failure: Failure, fix: Fix | None) -> Sign
     facts = {"cause": failure.cause, "head": head, "program": program, "thing": thing, "error": error}
     if failure.cause != "ordinary" or fix:
         facts |= {"friction": f"{head}: {wording.clip(error, 80)}", "typed": trail.portable(invocation(command))}
+    if failure.cause == "time_limit":
+        facts["flags"] = trail.portable(" ".join(filter(_SLOW_FLAG.fullmatch, command.words)))
     if failure.cause == "sandbox":
         facts["blocked"] = _blocked(error)
     elif fix and fix.kind == "escalation" and (failure.cause == "network" or _REACHES_OUT.search(error)):
         facts |= {"cause": "sandbox", "blocked": "the network"}
+    elif fix and fix.kind == "command" and failure.cause == "network":
+        facts["cause"] = "other"
     if fix:
         installed = fix.kind == "setup" and any(map(programs.installs_a_package, shell.commands(fix.change)))
         shared_path = next((word for word in command.words[1:] if "/" in word and word in fix.command.words), "")
@@ -159,4 +166,4 @@ def _key(facts: dict[str, str], command: shell.Command) -> str:
         return f"wrong way {facts['typed']}"
     # A message that quotes the command's own operand is the same message for any other.
     error = _QUOTED.sub(lambda quoted: "…" if quoted[1] in command.operands else quoted[0], facts["error"])
-    return f"failure {facts['program']} {wording.template(error)}"
+    return f"failure {facts['program'].removesuffix('3')} {wording.template(error)}"

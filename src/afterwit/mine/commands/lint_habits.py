@@ -43,11 +43,12 @@ _HABITS = {
     "TS1484": "Import types with `import type`",
     "TS2835": "End every relative import with its extension",
     **dict.fromkeys(("TS2375", "TS2379", "TS2412"), "Leave an optional property out, never set to `undefined`"),
-    # Rust, Ruby and shell
+    # Rust, Ruby, the JVM and shell
     "uninlined_format_args": 'Put variables inside the format string, as in `format!("{name}")`',
     "collapsible_if": "Join nested `if`s into one",
     "unwrap_used": "Handle errors in place of calling `unwrap`",
     "FrozenStringLiteralComment": "Start each file with `# frozen_string_literal: true`",
+    "MagicNumber": "Give a number that is not obvious a named constant",
     "SC2086": "Put double quotes round every variable",
 }
 

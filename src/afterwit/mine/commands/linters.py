@@ -20,7 +20,7 @@ _FORMATS = [
             rf"{_START} {{0,4}}{_PLACE}(?::| -) (?:error: |warning: )?{_TEXT} \((?P<rule>[a-z][\w:/@-]{{2,50}})\)$",
         ),
         # Ruff and Flake8, then Ruff's long form
-        (".py", rf"{_START}{_PLACE}: (?P<rule>[A-Z]{{1,5}}\d{{3,4}}):? (?:\[\*\] )?{_TEXT}$"),
+        (".py", rf"{_START}{_PLACE}: (?P<rule>[A-Z]{{1,5}}\d{{2,4}}):? (?:\[\*\] )?{_TEXT}$"),
         ("-->", rf"^(?P<rule>[A-Z]{{1,5}}\d{{3,4}}) (?:\[\*\] )?{_TEXT}\n {{0,9}}--> {_PLACE}"),
         # RuboCop
         (".rb", rf"^{_PLACE}: [CWER]: (?:\[\w+\] )?(?P<rule>\w+/\w+): {_TEXT}$"),
@@ -38,6 +38,20 @@ _FORMATS = [
         ("): ", rf"^ {{0,4}}[×x!⚠] (?P<rule>[\w-]{{1,40}}\([\w-]{{1,60}}\)): {_TEXT}$"),
         # TypeScript, where an option of the project asks for a way of writing
         (" error TS", rf"{_START}(?P<file>[^\s:(]{{1,200}})\S{{1,20}}(?: -)? error (?P<rule>{_STRICT}): {_TEXT}$"),
+        # .NET's analysers; a CS code is the compiler's
+        (
+            ".cs(",
+            rf"^ {{0,4}}(?P<file>[^\n(]{{1,300}})\(\d+,\d+\): (?:error|warning) "
+            rf"(?P<rule>(?!CS)[A-Za-z]{{1,5}}\d{{3,4}}): {_TEXT}(?: \(https:\S{{1,200}}\))?(?: \[.{{1,300}}\])?$",
+        ),
+        # PHPStan
+        (
+            "🪪",
+            rf"^ {{1,3}}:?\d+ {{2,9}}{_TEXT} {{0,200}}\n(?: {{5,12}}[^🪪\n]{{1,300}}\n){{0,4}} +🪪 +(?P<rule>[\w.]+)",
+        ),
+        # GCC's and Clang's warnings, Dart
+        ("[-W", rf"^{_PLACE}: (?:error|warning): {_TEXT} \[(?:-Werror[=,])?(?P<rule>[\w+-]{{3,60}})\]$"),
+        (" • ", rf"^ {{0,6}}(?:info|warning) • {_TEXT} • {_PLACE} • (?P<rule>\w+)$"),
         # Clippy
         (
             "rust-clippy",

@@ -52,7 +52,7 @@ _PATTERNS: dict[Cause, str] = {
     "missing_program": (
         r"command not found: ([\w.+-]+)|(?:^|: )([\w.+-]+): (?:command )?not found$"
         r"|'([\w.+-]+)' is not recognized as|\"([\w.+-]+)\": executable file not found"
-        r"|^env: ‘?([\w.+-]+)’?: no such file|failed to spawn: `([\w.+-]+)`"
+        r"|^env: ‘?([\w.+-]+)’?: no such file|failed to spawn: `?([\w.+-]+)"
     ),
     "unknown_flag": (
         r"(?:(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad) "
@@ -112,25 +112,42 @@ _ORDINARY = re.compile(
     r"=== RUN|^ok  \S|\[no test files\]"
     r"|^E  +assert|AssertionError|panicked at|^panic:|\b\d+ passed\b|\t(?:fail|pending)\t|^Diff in "
     r"|^Found \d+ errors?|^(?:\S+ )?[^\s:]+\.\w+:\d+(?::\d+)?:? (?!\w*Warning)|\berror(?:\[E\d+\]| TS\d+| CS\d+)"
-    r"|^ *--> \S+:\d+|^ +\d+:\d+ +error |^e: file:|COMPILATION ERROR|Compilation (?:error|failed)"
+    r"|^ *--> \S+:\d+|^ +\d+:\d+ +error |^e: file:|COMPILATION ERROR|Compilation (?:error|fail)"
     r"|(?:Syntax|Name|Type|Key|Attribute|Index|JSONDecode|Indentation)Error"
     r"|files were modified by this hook|^✖   .{1,200}\]$"
     r"|^CONFLICT|could not apply|\[rejected\]|failed to push some|would be overwritten|nothing (?:added )?to commit",
     re.M,
 )
 _TESTS_FAILED = re.compile(
-    r"--- FAIL|^FAILED |^ ?FAIL\s+\S+$|^ ?FAIL +\S+\.\w+|Tests? failed|\b[1-9]\d* fail(?:ed|ing|ures?)\b", re.M
+    r"--- FAIL|^FAILED |^ ?FAIL\s+\S+$|^ ?FAIL +\S+\.\w+|Tests? failed|are test failures"
+    r"|\b[1-9]\d* fail(?:ed|ing|ures?)\b",
+    re.M,
 )
 TEST_REASON = re.compile(
-    r"^[ \t]{1,12}(?:\S{1,99}\.\w+:\d+: |(?=\w*Error: ))(.{20,300})|^E {1,9}(?=[\w.]+: )(.{20,300})", re.M
+    r"^[ \t]{1,12}(?:\S{1,99}\.\w+:\d+: |(?=\w*Error: ))(.{20,300})|^E {1,9}(?=[\w.]+: )(.{20,300})"
+    r"|^[ \t]{0,12}[\w.\\]{1,120}Exception: (.{20,300})",
+    re.M,
+)
+# How tools sum up a run that failed, which is all there is to go by when a pipe hides the exit status.
+_VERDICT = re.compile(
+    r"BUILD FAIL|Build FAILED|ERR_PNPM_|ELIFECYCLE|^\[ERROR\] |^E {2,}\w+Error|^\*\* \(|^Traceback |aborted!$"
+    r"|^\w[\w:.]{0,60}(?:Error|Exception):|\b[1-9]\d* errors? (?:in \d|occurred|during)|^No examples found"
+    r"|^make.{0,60} Error \d|^(?:PHP )?Fatal error|Command failed|^ {0,3}ERROR ",
+    re.M,
+)
+_VERDICT_HINTS = "FAIL|ERR|rror|ELIFE|** (|Traceback|aborted|Exception|No examples|and failed".split("|")
+# Gradle and Maven say why after a line that is the same for any failure.
+_BUILD_REASON = re.compile(
+    r"\* What went wrong:\n(?:Execution failed for task [^\n]{1,200}\n> )?([^\n]{1,400})"
+    r"|Failed to execute goal [^\n]{0,300}?on project [\w.-]{1,99}: ([^\n]{1,400})"
 )
 # What wrappers print around the real message.
 BANNER = re.compile(
     r"exit (?:code|status)|exited with|task failed|^warning|^hint|complete log|^make.*\*\*\*|ELIFECYCLE"
-    r"|^FAIL(?:\s+\S+(?:\s+[\[(\d].*)?)?$|^FAIL +\S+\.\w+ |^FAILURE: |^BUILD FAILED"
-    r"|^npm (?:error|ERR!) (?:code (?:ENOENT|\d+)|path|errno|syscall)\b"
+    r"|^FAIL(?:\s+\S+(?:\s+[\[(\d].*)?)?$|^FAIL +\S+\.\w+ |^FAILURE: |^BUILD FAILED|^\[INFO\]|^an error occurred while"
+    r"|^npm (?:error|ERR!) (?:code (?:ENOENT|ERESOLVE|\d+)|path|errno|syscall)\b"
     r"|^traceback|command failed|^at |^usage:|^raise |^throw |^\W*errors?\W*$|^[{\"#>$]|--help|^npm (?:error|ERR!)$"
-    r"|^\(no output\)",
+    r"|^\(no output\)|^Failure/Error: |^\S+Error:$|^no examples found|^\d+ examples?, ",
     re.I,
 )
 LOUD = re.compile(
@@ -159,3 +176,12 @@ def tests_failed(output: str) -> bool:
 
 def is_ordinary(output: str) -> bool:
     return tests_failed(output) or bool(_ORDINARY.search(output[:3000]) or _ORDINARY.search(output[3000:][-3000:]))
+
+
+def sums_up_a_failure(ending: str) -> bool:
+    return any(map(ending.__contains__, _VERDICT_HINTS)) and bool(_VERDICT.search(ending))
+
+
+def build_reason(output: str) -> str:
+    found = ("went wrong:" in output or "execute goal" in output) and _BUILD_REASON.search(output)
+    return (found[1] or found[2]).partition(" -> [Help")[0] if found else ""

@@ -52,6 +52,7 @@ UNSAFE_WORKAROUND = "The workaround turns a safeguard off or destroys something,
 _OPEN_ENDED = vocabulary(
     "sh bash zsh pwsh node deno ruby perl php eval xargs sudo ssh curl wget find sed awk tee docker"
 )
+_RUNS_A_PACKAGE = re.compile(r"^(?:pnpm|yarn|bundle) exec (?=\w)")  # one that the project has installed
 _LOOKS = vocabulary(
     "list ls view show status diff log search read get describe find lookup resolve docs outdated version"
 )
@@ -123,6 +124,7 @@ def is_system_tool(program: str) -> bool:
 
 def is_safe_to_allow(head: str) -> bool:
     """Whatever arguments follow it, the command only looks or runs the project's checks."""
+    head = _RUNS_A_PACKAGE.sub("", head)
     program, *subcommands = head.split()
     if program in _OPEN_ENDED or not _ACTS.isdisjoint(re.split(r"[ :_-]", head)):
         return False

@@ -12,7 +12,8 @@ from afterwit.mine.commands.shell import Command
 from afterwit.mine.trail import Step, Trail
 
 LOOKAHEAD = 12  # calls; a fix that takes longer is new work, not a recovery
-NEXT = 2  # calls; this soon, another command on the same operands is a second try
+NEXT = 2  # calls; a fix this soon after the failure is hardly chance
+SOON = 4  # calls; with only looking in between, another command on the same operands is a second try
 MIN_LIKENESS = 0.34  # of the two commands' words; below it the later one does something else
 FixKind = Literal["escalation", "variable", "folder", "command", "flag", "setup", "unwrapped", "rewrite", "retry"]
 _NUMBER = re.compile(r"(?<![\w.])(?:\d+|[0-9a-f]{7,40})(?![\w.])")
@@ -38,8 +39,7 @@ def find_fix(trail: Trail, index: int) -> Fix | None:
     fallback = None
     for at, step in enumerate(trail.after(index, LOOKAHEAD), index + 1):
         edited |= step.call.kind == "edit" and step.call.status != "failed"
-        soon = NEXT * (2 if failed.failure.cause == "unknown_task" else 1)  # the agent looks the tasks up first
-        twin = _twin(failed.failure, step, is_next=not between and not edited and at - index <= soon)
+        twin = _twin(failed.failure, step, is_next=not between and not edited and at - index <= SOON)
         if twin and _got_past(failed.failure, step):
             kind, change, before = _difference(trail, failed, step, twin, between)
             fix = Fix(kind, change, twin, at, edited, before)
@@ -55,7 +55,13 @@ def find_fix(trail: Trail, index: int) -> Fix | None:
 
 
 def _may_set_up(command: Command) -> bool:
-    return programs.does_work(command) or programs.is_chore(command)
+    asks = programs.only_looks(command) or _lists(command)
+    return (programs.does_work(command) and not asks) or programs.is_chore(command)
+
+
+def _lists(command: Command) -> bool:
+    """It asks what the program can do."""
+    return not _ASKS_FOR_HELP.isdisjoint(command.words) or command.words[1:] in (("-l",), ("--list",), ("run",))
 
 
 def _got_past(failure: Failure, step: Step) -> bool:
@@ -72,7 +78,7 @@ def _twin(failure: Failure, step: Step, *, is_next: bool) -> Command | None:
 
 def _resemblance(failure: Failure, command: Command, is_next: bool) -> float:
     failed = failure.command
-    if programs.is_glue(command) or not _ASKS_FOR_HELP.isdisjoint(command.words):
+    if programs.is_glue(command) or (_lists(command) and not _lists(failed)):
         return 0
     if failure.cause == "refused" and is_next and command.program != failed.program:
         return float(command.program in _TOKEN.findall(failure.line.rstrip(".")))
@@ -93,14 +99,18 @@ def _resemblance(failure: Failure, command: Command, is_next: bool) -> float:
         return likeness + MIN_LIKENESS
     if failure.cause == "missing_program":
         return likeness + MIN_LIKENESS * (is_next and bool(set(failed.operands) & set(command.operands)))
-    is_other_runner = is_next and _both_check(failed, command) and failed.operands[-1:] == command.operands[-1:] != []
+    is_alike = _both_check(failed, command) or all(map(programs.installs_a_package, (failed, command)))
+    is_other_runner = is_next and is_alike and _last_word(failed) == _last_word(command) != ""
     return likeness + MIN_LIKENESS if is_other_runner else likeness if likeness >= 2 * MIN_LIKENESS else 0
+
+
+def _last_word(command: Command) -> str:
+    return "".join(command.operands[-1:])
 
 
 def _is_sibling(failed: Command, other: Command) -> bool:
     """It may be the task that was meant."""
-    is_same_operand = failed.program == other.program and failed.operands[:1] == other.operands[:1] != []
-    return is_same_operand or _both_check(failed, other)
+    return (failed.program == other.program and failed.operands[:1] == other.operands[:1]) or _both_check(failed, other)
 
 
 def _both_check(one: Command, other: Command) -> bool:
@@ -123,7 +133,13 @@ def _likeness(one: Command, other: Command) -> float:
 
 
 def _wraps(outer: Command, inner: Command) -> bool:
-    return outer.program != inner.program and inner.program in outer.words[1:5] and _ONLY_NAMES.isdisjoint(outer.words)
+    return bool(_place_in(outer, inner)) and _ONLY_NAMES.isdisjoint(outer.words)
+
+
+def _place_in(outer: Command, inner: Command) -> int:
+    """Where among its words one command names another's program, or 0. `python3` is `python` too."""
+    names = [word.rstrip("3") for word in (outer.program, *outer.words[1:7])]
+    return names.index(name) if (name := inner.program.rstrip("3")) in names else 0
 
 
 def same_job(failed: Command, other: Command) -> bool:
@@ -163,6 +179,10 @@ def _difference(
             started = " ".join([started, *(flag for flag in twin.flags if not programs.is_idle_flag(flag))])
         return "command", started, ""
     added = [flag for flag in twin.flags if flag not in old.flags and not programs.is_idle_flag(flag)]
+    if failed.failure.cause in ("missing_program", "missing_module") and old.head.split()[-1] in twin.words:
+        launch = twin.words[: twin.words.index(old.head.split()[-1]) + 1]
+        if not set(added).isdisjoint(launch):  # the runner's own flag, which has to stand before the program
+            return "command", " ".join(launch), ""
     if failed.failure.cause == "unknown_flag":
         return "flag", "\n".join(added), ""
     was, now = ([_NUMBER.sub("N", word) for word in command.words] for command in (old, twin))
@@ -204,7 +224,7 @@ def _is_reshaped(old: str, new: str) -> bool:
 def invocation(command: Command, failed: Command | None = None) -> str:
     """The words that start the command: `uv run pytest`, `.venv/bin/python`, `pnpm test`."""
     if failed and _wraps(command, failed):
-        at = command.words.index(failed.program)
+        at = _place_in(command, failed)
         subcommands = [word for word in failed.head.split()[1:] if word in command.words[at:]]
         return " ".join([*command.words[: at + 1], *subcommands])
     return " ".join([command.words[0], *command.head.split()[1:]])

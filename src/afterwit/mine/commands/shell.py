@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from afterwit.mine.wording import vocabulary
 from afterwit.redact import redact
 
 if TYPE_CHECKING:
@@ -26,17 +27,22 @@ _SHELLS = {"sh", "bash", "zsh", "dash"}
 _WRAPPERS = {"time", "timeout", "gtimeout", "env", "nice", "nohup", "command", "exec", "xargs"}
 _WRAPPER_ARGUMENT = re.compile(r"-.*|\d+[smh]?|\{\}|\w+=.*", re.S)
 # Programs whose first word is an operand, never a subcommand.
-_NO_SUBCOMMANDS = frozenset(
+_NO_SUBCOMMANDS = vocabulary(
     "awk basename cat cd chmod chown cp curl cut date diff dirname du echo egrep fd file find grep head jq kill ln ls "
     "lsof mkdir mv nl node open perl pgrep pkill printf ps pwd pytest rg rm rmdir sed sleep sort source stat tail tar "
-    "tee test touch tr tree type uniq wc wget which yq".split()
+    "tee test touch tr tree type uniq wc wget which yq"
 )
 # After these words the real command is still to come: `npm run build`, `uv run pytest`, `python -m pytest`.
 _LEADS_ON = {"run", "exec", "x", "dlx", "tool", "compose", "mod", "workspace", "-m"}
 # Tools that are started through a runner, as in `npx prisma migrate`, and do many jobs.
-_HAS_SUBCOMMANDS = {"alembic", "biome", "drizzle-kit", "next", "playwright", "prisma", "ruff", "tauri", "wrangler"}
-_TWO_LEVELS = {"gh", "glab", "aws", "az", "gcloud"}
-_OPTIONS_WITH_VALUE = {"-C", "-c", "--filter", "--prefix", "--cwd", "--project", "--git-dir", "--directory", "-F"}
+_HAS_SUBCOMMANDS = vocabulary("alembic artisan biome drizzle-kit ef expo next playwright prisma ruff tauri wrangler")
+_LEVELS = {"gh": 2, "glab": 2, "aws": 2, "az": 3, "gcloud": 3}  # of subcommands, where there is more than one
+FROM_SOURCE = ("go run", "cargo run", "dotnet run", "swift run")  # what follows these is the program's own
+_OPTIONS_WITH_VALUE = vocabulary(
+    "-C -c -F -pl --filter --prefix --cwd --project --git-dir --directory --dir --group --extra --with --package "
+    "--python --env-file --bin"
+)
+_SWITCHES = ("-q", "-B")  # short options that are known to take no value
 
 
 class Command(Struct, frozen=True, gc=False):
@@ -65,19 +71,19 @@ class Command(Struct, frozen=True, gc=False):
 @lru_cache(maxsize=4096)
 def _head(program: str, arguments: tuple[str, ...]) -> str:
     head = [program]
-    wanted = 2 if program in _TWO_LEVELS else 1
+    wanted = _LEVELS.get(program, 1)
     words = iter(arguments)
     for word in words:
-        if not wanted:
+        if not wanted or " ".join(head) in FROM_SOURCE:
             break
-        if (word in _LEADS_ON and program not in _TWO_LEVELS) or (word == "--" and head[-1] in _LEADS_ON):
+        if (word in _LEADS_ON and program not in _LEVELS) or (word == "--" and head[-1] in _LEADS_ON):
             head.append(word)
         elif word in _OPTIONS_WITH_VALUE:
             next(words, None)
-        elif (_NAME.fullmatch(word) or head[-1] == "-m") and len(word) < 30:
+        elif (_NAME.fullmatch(word) or head[-1] == "-m" or word == "manage.py") and len(word) < 30:
             head.append(word)
             wanted -= word not in _HAS_SUBCOMMANDS
-        elif not word.startswith("--"):
+        elif not word.startswith("--") and word not in _SWITCHES:
             break
     return " ".join(head)
 

@@ -15,10 +15,11 @@ MAX_STEPS = 14  # kept of one turn
 MAX_SHARED = 7  # steps of one procedure
 SHARED = 0.4  # of the sessions, for a step or an argument to be part of the procedure
 VARIES = "…"
-_VARYING = re.compile(r"(?<![A-Za-z.])(?:(v?)\d+(?:\.\d+)*|[0-9a-f]{7,40})(?![A-Za-z])")
+_VARYING = re.compile(r"(?<![A-Za-z.])(?<!^-)(?!(?<==)[01]$)(?:(v?)\d+(?:\.\d+)*|[0-9a-f]{7,40})(?![A-Za-z])")
 _OF_THIS_WEEK = {f"git {verb}" for verb in ("add", "push", "pull", "checkout", "switch", "merge", "rebase", "fetch")}
 _LASTING_REFS = {"origin", "upstream", "HEAD", "main", "master", "develop", "trunk"}
 _ONLY_LOOKS = re.compile(r"git (?:status|branch|remote|rev-parse|rev-list|ls-\w+|config)\b|.*\b(?:help|auth)\b")
+_NO_STEP = {"--version", "-version", "-V", "--help", "--continue", "--abort"}  # as a command's last word
 EVERYDAY = {"git status", "git diff", "git log", "git show", "git add", "git commit", "git branch", "git rev-parse"}
 
 
@@ -35,14 +36,15 @@ def outline(trail: Trail, steps: Iterable[Step]) -> str:
             if (
                 head not in lines
                 and "afterwit" not in head
+                and _NO_STEP.isdisjoint(command.words[-1:])
                 and (programs.does_work(command) or command.program == "git")
             ):
-                lines[head] = _spelling(command)
+                lines[head] = spelling(command)
     return trail.portable_lines("\n".join(f"{head}\t{line}" for head, line in lines.items()))
 
 
 @lru_cache(maxsize=2048)
-def _spelling(command: Command) -> str:
+def spelling(command: Command) -> str:
     named = command.head.split()
     rest = (word for word in command.words[1:14] if word not in named)
     words = (_VARYING.sub(r"\1<n>", w) if len(w) < 60 and w.isprintable() and " " not in w else VARIES for w in rest)

@@ -6,6 +6,7 @@ from afterwit.mine.candidate import Candidate, History, Sighting, grouped
 from afterwit.mine.detectors import (
     delegation,
     failing_command,
+    keyword,
     known_topic,
     lint_rule,
     orientation,
@@ -36,10 +37,10 @@ def observe(trail: Trail) -> Iterator[Signal]:
 def conclude(sightings: dict[str, list[Sighting]], history: History) -> list[Candidate]:
     found = [c for detector in _OF_CALLS for c in detector.conclude(sightings.get(detector.NAME, []), history)]
     traced = [stale_instruction.trace(candidate, history) for candidate in found]
-    return merged(traced + _from_remarks(sightings.get(remarks.NAME, []), history))
+    return merged(traced + _from_remarks(sightings.get(remarks.NAME, []), sightings.get(remarks.ASIDE, []), history))
 
 
-def _from_remarks(sightings: list[Sighting], history: History) -> list[Candidate]:
+def _from_remarks(sightings: list[Sighting], asides: list[Sighting], history: History) -> list[Candidate]:
     reports = grouped(sightings, unchecked_work.is_report)
     typed = (theme for theme in find_themes(reports.get(False, [])) if not _is_expanded_command(theme, history))
     themes = [(theme, user_correction.consider(theme, history)) for theme in typed]
@@ -51,7 +52,7 @@ def _from_remarks(sightings: list[Sighting], history: History) -> list[Candidate
         *repeated_request.conclude(requests, history),
         *unchecked_work.conclude(reports.get(True, []), history),
     ]
-    return known_topic.complete(found, sightings, history)
+    return keyword.complete(known_topic.complete(found, sightings, history), reports.get(False, []), asides, history)
 
 
 def _is_expanded_command(theme: Theme, history: History) -> bool:

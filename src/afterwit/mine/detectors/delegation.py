@@ -1,5 +1,6 @@
 """The same brief, written out again and again for a general subagent."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -15,8 +16,12 @@ from afterwit.session import CHARACTERS_PER_TOKEN
 NAME = "delegation"
 LEAST = 3  # sessions; a custom agent is the largest form
 BRIEF_LENGTH = 600
-MIN_LIKENESS = 0.45  # of two briefs' terms
+MIN_LIKENESS = 0.35  # of the shorter brief's terms that the other has too
+MIN_SHARED = 3  # terms
+OPENING = 8  # terms, by which a brief finds those like it
 MAX_COMPARED = 50  # groups that a brief is held against, so that the work stays linear
+_OF_ANY_BRIEF = WEAK | set(terms_of("review audit report return list findings issues line read not edit changed"))
+_PATH = re.compile(r"(?<!\S)[\w.@~-]{0,99}/[\w./@*-]{0,200}\w")
 _GENERALISTS = {"", "general", "general-purpose", "generalist", "default", "worker", "task", "build"}
 
 
@@ -34,12 +39,12 @@ def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]
     groups: list[tuple[set[str], list[Sighting]]] = []
     by_opening: dict[str, list[int]] = defaultdict(list)
     for sighting in sightings:
-        ordered = sighting.fact("terms").split()
+        ordered = [term for term in sighting.fact("terms").split() if term not in _OF_ANY_BRIEF and "/" not in term]
         terms = set(ordered)
-        near = sorted({index for term in ordered[:4] for index in by_opening[term][-MAX_COMPARED:]})
-        index = next((i for i in near if len(terms & groups[i][0]) >= MIN_LIKENESS * len(terms | groups[i][0])), None)
+        near = sorted({index for term in ordered[:OPENING] for index in by_opening[term][-MAX_COMPARED:]})
+        index = next((i for i in near if _are_alike(terms, groups[i][0])), None)
         if index is None:
-            for term in ordered[:4]:
+            for term in ordered[:OPENING]:
                 by_opening[term].append(len(groups))
             groups.append((terms, [sighting]))
         else:
@@ -47,11 +52,17 @@ def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]
     yield from (_candidate(group, history) for _, group in groups if sessions_of(group) > 1)
 
 
+def _are_alike(one: set[str], other: set[str]) -> bool:
+    return len(one & other) >= max(MIN_SHARED, MIN_LIKENESS * min(len(one), len(other)))
+
+
 def _candidate(group: list[Sighting], history: History) -> Candidate:
     counts = Counter(term for sighting in group for term in sighting.fact("terms").split())
     shared = [term for term in group[0].fact("terms").split() if counts[term] > 0.7 * len(group)]
-    telling = [term for term in shared if term not in WEAK][:3]
+    telling = [term for term in shared if term not in _OF_ANY_BRIEF][:3]
     sentences = _shared_sentences(usual(group, "brief"), set(shared))
+    if len(telling) >= MIN_SHARED and _is_short(sentences):  # each brief puts it in other words
+        sentences = _typical_sentences(group, {term for term, count in counts.items() if count > 1})
     opening = wording.clip(sentences[0] if sentences else group[0].signal.quote, 100).rstrip(".")
     name = wording.slug(" ".join([word for word in opening.split() if set(terms_of(word)) & set(telling)][:3]))
     candidate = Candidate(
@@ -72,12 +83,23 @@ def _candidate(group: list[Sighting], history: History) -> Candidate:
             "rule", f"To {opening[0].lower()}{opening[1:]}, delegate to the {code(asset.name)} agent."
         )
         candidate.reason = f"The agent {code(asset.name)} covers it, but a general one is used."
-    elif len(" ".join(sentences).split()) < 10 or not name:
+    elif _is_short(sentences) or not name:
         candidate.reason = "What the briefs share is too short to be worth a custom agent."
     else:
         candidate.draft = Draft("agent", "\n".join(sentences), name, f"{opening}.")
         candidate.reason = "The work already runs in a context of its own, which a rule or a skill would not give it."
     return candidate
+
+
+def _is_short(sentences: list[str]) -> bool:
+    return len(" ".join(sentences).split()) < 10
+
+
+def _typical_sentences(group: list[Sighting], repeated: set[str]) -> list[str]:
+    """Those of the brief that says most of what the others say, without the paths of its own task."""
+    briefs = sorted(_PATH.sub("the given files", sighting.fact("brief")) for sighting in group)
+    kept = (_shared_sentences(brief, repeated | set(terms_of("given files"))) for brief in briefs)
+    return max(kept, key=lambda sentences: len(repeated.intersection(terms_of(" ".join(sentences)))))
 
 
 def _shared_sentences(brief: str, shared: set[str]) -> list[str]:

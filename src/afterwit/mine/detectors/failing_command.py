@@ -28,6 +28,7 @@ Facts = dict[str, str]
 FEW_SESSIONS = 10  # with no more than these to read, even one recovered failure is worth a mention
 _OF_THE_MACHINE = {*SHELL_RULES, "sandbox", "network"} - {"relative_cd", "unquoted_parenthesis"}
 _UNEXPLAINED = ("other", "ordinary")  # the message does not say what would mend it
+_LOCAL = re.compile(r"~/|[=( ]/(?:usr|opt|Library|Applications)/")  # a path that is one machine's own
 _MOVED_CACHE = re.compile(r"(\w*CACHE(?:_DIR|_HOME|_FOLDER)?)=((?:/private)?/tmp/[\w./-]+)", re.IGNORECASE)
 
 
@@ -148,6 +149,8 @@ def _typical_facts(group: list[Sighting]) -> Facts:
     facts = {name: usual(same, name) for name in names}
     if sessions_of(s for s in same if s.fact("on").rstrip("/.") == facts.get("on", "").rstrip("/.")) < MIN_SESSIONS:
         facts.pop("on", None)
+    if any(sighting.fact("flags") != facts.get("flags") for sighting in same):
+        facts.pop("flags", None)
     if always_set := [name for name in facts.pop("under", "").split() if all(name in s.fact("under") for s in same)]:
         facts["under"] = always_set[0]
     return facts
@@ -158,6 +161,8 @@ def _title(facts: Facts) -> str:
     if "blocked" in facts:
         said = ": operation not permitted" * ("not permitted" in error.lower())
         return f"The sandbox blocks {facts['blocked']}{said} ({facts['heads']})"
+    if facts["cause"] == "sandbox" and "not permitted" in error:
+        return f"{head} fails in the sandbox: operation not permitted"
     if "heads" in facts:
         return f"{facts['heads']} need one fix: {wording.clip(error, 80)}"
     titles = {
@@ -195,7 +200,7 @@ def _middle_cut(error: str) -> str:
 
 
 def _is_personal(facts: Facts, text: str, group: list[Sighting], history: History) -> bool:
-    if facts["cause"] in _OF_THE_MACHINE or facts.get("fix") in ("escalation", "unwrapped") or "~/" in text:
+    if facts["cause"] in _OF_THE_MACHINE or facts.get("fix") in ("escalation", "unwrapped") or _LOCAL.search(text):
         return True
     if facts["cause"] == "unknown_flag":
         return programs.is_system_tool(facts["program"])
@@ -229,7 +234,8 @@ def _name_for_coverage(candidate: Candidate, facts: Facts) -> None:
         candidate.wrong, candidate.right = f"{head} {thing}", f"{head} {change}".strip() if fix == "flag" else change
         return
     if fix == "command":
-        candidate.mentions = [[change], [change.split()[0], failing.split()[0]]]
+        (ours, _, job), (theirs, _, same) = change.partition(" "), failing.partition(" ")
+        candidate.mentions = [[change], *([[ours, theirs]] if job.endswith(same) else [])]  # as in "pnpm, not npm"
     elif fix == "variable":
         candidate.mentions = [[facts["program"], change.partition("=")[0]]]
     elif fix != "rewrite" or facts.get(

@@ -17,19 +17,8 @@ COHESION = 0.7  # a pattern is surer than a pair of words, and less sure than th
 def complete(found: list[Candidate], sightings: list[Sighting], history: History) -> list[Candidate]:
     """Adds a candidate for each topic, in place of the themes that fell short of a lesson, or that make it twice."""
     for candidate in _candidates(sightings, history):
-        own = {id(sighting.signal) for sighting in candidate.sightings}
-        near = [
-            c for c in found if 2 * sum(id(s.signal) in own for s in c.sightings) >= min(len(c.sightings), len(own))
-        ]
-        settled = [other for other in near if _is_settled(other)]
-        is_twice = len(settled) > 1 and all(other.topic == candidate.topic != "" for other in settled)
-        if not settled or (is_twice and _is_settled(candidate)):
-            found = [*(other for other in found if all(other is not one for one in near)), candidate]
+        found = user_correction.in_place_of(found, candidate)
     return found
-
-
-def _is_settled(candidate: Candidate) -> bool:
-    return bool(candidate.covered_by or (candidate.draft and sessions_of(candidate.sightings) >= candidate.least))
 
 
 def _candidates(sightings: list[Sighting], history: History) -> Iterator[Candidate]:

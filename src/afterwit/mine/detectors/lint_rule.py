@@ -28,19 +28,19 @@ OWN_LINES = 3  # the commonest rules get a line each; the next share one, so tha
 SHARED_LINE = 12  # rules
 # A compiler's complaints, and leftovers of work in progress: no rule would prevent them.
 _ORDINARY = re.compile(
-    r"typecheck|compile|syntax|undef|^unused$|unused.?(?:var|import)|F401|F841|F821|^report(?:Arg|Att|Call|Ret|Ass)"
+    r"notFound$|^(?:argument|return)\.type$|typecheck|compile|syntax|undef|^unused$|unused.?(?:var|import)|F401|F841|F821|^report(?:Arg|Att|Call|Ret|Ass)"
     r"|^(?:arg|return|var|index|call|union|attr|name|import|assignment|operator|misc|override|list|dict)"
     r"(?:-(?:type|value|arg|attr|defined|annotated|overload|item|not-found|untyped))?$",
     re.I,
 )
 _LINTS = re.compile(
-    r"lint|check|clippy|ruff|flake8|biome|rubocop|mypy|pyright|credo|detekt|analy|phpcs|\bci\b|commit|verify|fmt"
+    r"lint|check|stan\b|dotnet|clippy|ruff|flake8|biome|rubocop|mypy|pyright|credo|detekt|analy|phpcs|\bci\b|commit|verify|fmt"
     r"|format|prettier|black|validate|quality|build|push|tsc|^make$"
 )
 _WRITTEN = re.compile(r"(?:> ?|File: |sed -i.{0,200} )(?:[\w./-]{0,200}/)?([\w.-]{1,99}\.\w{1,6})(?![^\s'\"])")
 _VARIES = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"|\S*(?:\w\.\w|[\d_/]|[a-z][A-Z])\S*")
 _TRAILING = re.compile(r"(?::? (?:…|of|in|to|for|is|type|field)){1,4}\.?$")
-_FORMATTER = re.compile(r"fmt|format|prettier|^pre-commit$|^goimports$|^gci$")
+_FORMATTER = re.compile(r"fmt$|\bformat(?:ting)?$|prettier|^pre-commit$|^goimports$|^gci$|^gofumpt$")
 
 
 def observe(trail: Trail) -> Iterator[Signal]:

@@ -62,8 +62,8 @@ def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]
     for project, own in grouped(sightings, lambda sighting: sighting.digest.project.key).items():
         total = len(history.by_project.get(project, ()))
         reads: list[list[Sighting]] = []
-        for key, group in by_key(own).items():
-            sought, sessions = group[0].fact("sought"), sessions_of(group)
+        for key, group in _by_destination(own).items():
+            sought, sessions = usual(group, "sought"), sessions_of(group)
             if sought and sessions >= max(2, SEARCH_SHARE * total):
                 yield _search(key, sought, group)
             elif not sought and sessions >= max(LEAST, READ_SHARE * total):
@@ -75,6 +75,16 @@ def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]
             yield _reading(reads)
 
 
+def _by_destination(sightings: list[Sighting]) -> dict[str, list[Sighting]]:
+    """By key, but searches for different words that end in one file go under the commonest of them."""
+    groups: dict[str, list[Sighting]] = {}
+    first: dict[str, str] = {}
+    for key, group in sorted(by_key(sightings).items(), key=lambda item: (-sessions_of(item[1]), item[0])):
+        path = usual(group, "path") if group[0].fact("sought") else ""
+        groups.setdefault(first.setdefault(path, key) if path else key, []).extend(group)
+    return groups
+
+
 def _search(key: str, sought: str, group: list[Sighting]) -> Candidate:
     path = usual(group, "path")
     agreeing = sessions_of(sighting for sighting in group if path and sighting.fact("path") == path)
@@ -84,11 +94,12 @@ def _search(key: str, sought: str, group: list[Sighting]) -> Candidate:
         title=f"Sessions start by searching for {code(sought)}",
         signature=key,
         sightings=group,
-        matcher=Matcher(keys=[key]),
+        matcher=Matcher(keys=keys_of(group)),
         stability=agreeing / sessions_of(group),
         least=LEAST,
     )
-    if agreeing > 1 and not _MEANT_TO_BE_READ.search(path):
+    is_habit = max(map(sessions_of, by_key(group).values())) >= LEAST  # else the work just happened to be there
+    if agreeing > 1 and is_habit and not _MEANT_TO_BE_READ.search(path):
         candidate.emphasis = f"For {code(sought)}, go straight to {code(path)}."
         candidate.draft, candidate.mentions = Draft("rule", candidate.emphasis), [[path, sought]]
         candidate.reason = "The search always ends in the same file, and one line can say so."

@@ -11,6 +11,7 @@ from afterwit.mine.commands import steps
 from afterwit.mine.detectors import user_correction
 from afterwit.mine.records import Draft, Matcher
 from afterwit.mine.speech import phrasing
+from afterwit.mine.speech.keywords import words_of
 from afterwit.mine.speech.themes import Theme
 from afterwit.mine.speech.words import CHORES, NOT, PRACTICES, WEAK, is_order, stem, terms_of
 from afterwit.mine.wording import code
@@ -51,14 +52,31 @@ def for_topic(theme: Theme, name: str, request: str, history: History) -> Candid
     procedure = steps.shared_steps(list(answers.values()))
     procedure = {head: step for head, step in procedure.items() if head not in steps.EVERYDAY - {"git commit"}}
     candidate = _asked(theme, theme.sightings[0].fact("clause"), theme.sightings, phrasing.matcher(theme))
-    offered = (a for a in history.assets_for(theme.sightings) if a.form in ("skill", "command", "playbook"))
-    if asset := next((a for a in offered if stem(name.rpartition("-")[2]) in terms_of(a.name.replace("-", " "))), None):
+    if asset := _named_after(stem(name.rpartition("-")[2]), theme, history):
         _use_existing(candidate, asset, request, procedure)
     elif _special_steps(procedure):
         _offer(candidate, Draft("command", _body(request, [theme], procedure), name, request), history)
     else:
         candidate.reason = _NEEDS_NOTHING
     return candidate
+
+
+def for_keyword(theme: Theme, word: str, request: str, history: History) -> Candidate:
+    answers = {remark.session: remark.sighting.fact("did") for remark in theme.remarks}
+    procedure = steps.shared_steps(list(answers.values()))
+    candidate = _asked(theme, request, theme.sightings, phrasing.matcher(theme))
+    candidate.least = LEAST
+    if asset := _named_after(word, theme, history):
+        _use_existing(candidate, asset, request, procedure)
+    else:
+        name = wording.slug(next((w for w in request.split() if word in words_of(terms_of(w))), word))
+        _offer(candidate, Draft("command", _body(request, [theme], procedure), name or "request", request), history)
+    return candidate
+
+
+def _named_after(term: str, theme: Theme, history: History) -> Asset | None:
+    offered = (a for a in history.assets_for(theme.sightings) if a.form in ("skill", "command", "playbook"))
+    return next((asset for asset in offered if term in terms_of(asset.name.replace("-", " "))), None)
 
 
 def _asked(theme: Theme, request: str, sightings: list[Sighting], matcher: Matcher) -> Candidate:

@@ -3,7 +3,7 @@
 import re
 
 from afterwit.mine import wording
-from afterwit.mine.candidate import Candidate, History, projects_of
+from afterwit.mine.candidate import Candidate, History, projects_of, sessions_of
 from afterwit.mine.records import Draft, Wish
 from afterwit.mine.speech import phrasing
 from afterwit.mine.speech.themes import Remark, Theme
@@ -52,6 +52,21 @@ def rule_from(theme: Theme, text: str, history: History, least: int) -> Candidat
         candidate.emphasis = f"The user has had to repeat this in {theme.sessions} sessions."
         candidate.reason = "The user's own words, once, in place of a reminder in each session."
     return candidate
+
+
+def in_place_of(found: list[Candidate], wider: Candidate) -> list[Candidate]:
+    """`wider` replaces the candidates that share its evidence, unless one of them is the lesson already."""
+    own = {id(sighting.signal) for sighting in wider.sightings}
+    near = [c for c in found if 2 * sum(id(s.signal) in own for s in c.sightings) >= min(len(c.sightings), len(own))]
+    settled = list(filter(_is_settled, near))
+    is_twice = len(settled) > 1 and all(other.topic == wider.topic != "" for other in settled)
+    if settled and not (is_twice and _is_settled(wider)):
+        return found
+    return [*(other for other in found if all(other is not one for one in near)), wider]
+
+
+def _is_settled(candidate: Candidate) -> bool:
+    return bool(candidate.covered_by or (candidate.draft and sessions_of(candidate.sightings) >= candidate.least))
 
 
 def default_for(request: str, theme: Theme) -> str:

@@ -1,14 +1,15 @@
 """A procedure of several steps that the agent works out again in session after session."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice, pairwise
 
 from afterwit.assets.asset import Form
 from afterwit.mine import wording
 from afterwit.mine.candidate import Candidate, History, Sighting, sessions_of
 from afterwit.mine.commands import programs, steps
+from afterwit.mine.commands.shell import Command
 from afterwit.mine.records import Draft, Matcher, Signal
 from afterwit.mine.trail import Trail, cost_of
 from afterwit.mine.wording import code
@@ -31,14 +32,36 @@ def observe(trail: Trail) -> Iterator[Signal]:
         if len({command.head for _, command in special}) > 1:
             did, (step, command) = steps.outline(trail, turn), special[0]
             if len(steps.heads(did)) >= MIN_STEPS:
-                yield trail.signal(NAME, "", step.call, command.text, "assistant", cost_of(turn[:1]), did=did)
+                facts = {"did": did, "again": trail.portable_lines(_taken_again([c for _, c in working]))}
+                yield trail.signal(NAME, "", step.call, command.text, "assistant", cost_of(turn[:1]), **facts)
+
+
+def _taken_again(commands: list[Command]) -> str:
+    """An outline names each step once. These lines give the step before a second run, a tab, and that run."""
+    lines: dict[str, str] = {}
+    seen: set[str] = set()
+    for before, command in pairwise(commands):
+        seen.add(before.head)
+        if command.head in seen and command.head != before.head and _is_special(command.head):
+            lines.setdefault(before.head, steps.spelling(command))
+    return "\n".join(f"{head}\t{spelt}" for head, spelt in islice(lines.items(), steps.MAX_SHARED))
+
+
+def _with_repeats(procedure: dict[str, str], group: list[Sighting]) -> list[str]:
+    """Without its second run, a step that undoes a trial would be missing: upgrade, downgrade, upgrade."""
+    seen = Counter(line for _, line in {(s.digest.origin, n) for s in group for n in s.fact("again").split("\n") if n})
+    usual = dict(line.split("\t", 1) for line in sorted(seen) if 2 * seen[line] > sessions_of(group) and "\t" in line)
+    return [step for head, first in procedure.items() for step in (first, usual.get(head, "")) if step]
 
 
 @lru_cache(maxsize=1024)
 def _is_special(head: str) -> bool:
-    is_script = head.rstrip("0123456789.") in ("python", "node", "bash", "sh", "perl", "ruby", "curl")
-    is_script |= head.rpartition(" ")[2] in ("get", "add", "tidy")  # it changes dependencies
-    return head.startswith(_RELEASES) or not (steps.is_routine(head) or head.startswith(_PLUMBING) or is_script)
+    is_plain = _is_script(head) or head.rpartition(" ")[2] in ("get", "add", "tidy")  # these change dependencies
+    return head.startswith(_RELEASES) or not (steps.is_routine(head) or head.startswith(_PLUMBING) or is_plain)
+
+
+def _is_script(program: str) -> bool:
+    return program.rstrip("0123456789.") in ("python", "node", "bash", "sh", "perl", "ruby", "curl")
 
 
 def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]:
@@ -82,8 +105,14 @@ def _candidate(heads: tuple[str, ...], group: list[Sighting], stability: float, 
     else:
         form: Form = "playbook" if len(heads) <= PLAYBOOK_STEPS else "skill"
         description = f"Use when the task is to get from {code(special[0])} to {code(special[-1])}."
-        body = f"Run these in order, and stop at the first that fails:\n\n{steps.numbered(procedure.values())}\n\n"
-        body += f"It is done when {code(heads[-1])} succeeds."
-        candidate.draft = Draft(form, body, wording.slug(special[-1]), description)
+        numbered = steps.numbered(_with_repeats(procedure, group))
+        body = f"Run these in order, and stop at the first that fails:\n\n{numbered}\n\n"
+        body += "It is done when the last one succeeds."
+        candidate.draft = Draft(form, body, _name(special), description)
         candidate.reason = f"The steps and their order are stable, and a {form} is read only when it is needed."
     return candidate
+
+
+def _name(special: list[str]) -> str:
+    """After its last step that says what it does."""
+    return wording.slug(next((h for h in reversed(special) if not _is_script(h.rpartition(" ")[2])), special[-1]))

@@ -13,6 +13,8 @@ from afterwit.mine.wording import code
 
 NAME = "wrong_path"
 LOOKAHEAD = 6
+_FINDERS = ("find", "fd", "ls", "rg", "grep")
+RENAMED_SESSIONS = 3  # that go on to one file of another name, for it to be the one
 _TEST = re.compile(r"test|spec", re.I)
 _IS_FOLDER = re.compile(r"is a directory|EISDIR", re.I)
 _MISSING = re.compile(r"does not exist|not found|no such file|ENOENT|is a directory|EISDIR", re.I)
@@ -36,6 +38,7 @@ def observe(trail: Trail) -> Iterator[Signal]:
                 below = path[path.index("/") :]
                 path, instead = path.removesuffix(below), instead.removesuffix(below)
             facts = {"path": wording.quote(path), "instead": wording.quote(instead)}
+            facts["next"] = "" if instead else wording.quote(_read_next(trail, index, path))
             facts["friction"] = f"{facts['path']}: it does not exist"
             yield trail.signal(NAME, f"missing {path}", step.call, line, "tool", cost_of([step]), **facts)
 
@@ -67,6 +70,18 @@ def _found_instead(trail: Trail, index: int, missing: str) -> str:
             nested = not extension and folder and folder in (path, its_folder)
             if path != missing and (its_name == name or renamed or nested):
                 return folder if nested and its_name != name else path
+    return ""
+
+
+def _read_next(trail: Trail, index: int, missing: str) -> str:
+    """A file of the same type, found by a search. It may be the one that was meant, under another name."""
+    has_searched = False
+    for step in trail.after(index, 3):
+        is_search = step.call.kind == "search" or any(command.program in _FINDERS for command in step.commands)
+        for path in (trail.relative(p, step.call.cwd) for p in _looked_at(step) if step.worked and not is_search):
+            if has_searched and posixpath.splitext(path)[1] == posixpath.splitext(missing)[1] != "":
+                return path
+        has_searched |= is_search
     return ""
 
 
@@ -125,7 +140,12 @@ def _folder_read_as_file(folder: str, group: list[Sighting], history: History) -
 
 
 def _candidate(path: str, group: list[Sighting], history: History) -> Candidate:
-    instead = usual((sighting for sighting in group if sighting.fact("path") == path), "instead")
+    own = [sighting for sighting in group if sighting.fact("path") == path]
+    fact = "instead" if usual(own, "instead") else "next"
+    instead = usual(own, fact)
+    agreeing = sessions_of(sighting for sighting in group if sighting.fact(fact) == instead)
+    if fact == "next" and agreeing < max(RENAMED_SESSIONS, 0.75 * sessions_of(group)):
+        instead = ""
     candidate = Candidate(
         kind="tool_error",
         key=f"missing {path}",
@@ -140,7 +160,6 @@ def _candidate(path: str, group: list[Sighting], history: History) -> Candidate:
         candidate.emphasis = f"There is no {code(path)}: use {code(instead)}."
         candidate.draft = Draft("rule", candidate.emphasis)
         candidate.reason = "One line points to the right place."
-        agreeing = sessions_of(sighting for sighting in group if sighting.fact("instead") == instead)
         candidate.stability = agreeing / sessions_of(group)
         candidate.least += 2 * (agreeing < MIN_SESSIONS)  # one session's guess at what was meant
     else:

@@ -47,7 +47,7 @@ class Theme(Struct):
 
     @property
     def sessions(self) -> int:
-        return _sessions(self.remarks)
+        return sessions_in(self.remarks)
 
     @property
     def says_how(self) -> bool:
@@ -62,7 +62,7 @@ class Theme(Struct):
         return next((name for name, group in named.items() if name and 2 * sessions_of(group) > self.sessions), "")
 
     def share(self, holds: Iterable[Remark]) -> float:
-        return _sessions(holds) / self.sessions
+        return sessions_in(holds) / self.sessions
 
 
 def find_themes(sightings: list[Sighting]) -> list[Theme]:
@@ -101,12 +101,12 @@ def _spellings(counts: Counter[str]) -> dict[str, str]:
     return {slip: term for slip, term in slips if 0 < counts.get(slip, 0) < counts[term]}
 
 
-def _sessions(remarks: Iterable[Remark]) -> int:
+def sessions_in(remarks: Iterable[Remark]) -> int:
     return len({remark.session for remark in remarks})
 
 
 def _seed(pair: Pair, used: list[Remark]) -> Theme | None:
-    sessions = _sessions(used)
+    sessions = sessions_in(used)
     if sessions < MIN_SESSIONS or all(term.lstrip(NOT) in WEAK for term in pair):
         return None
     if all(remark.mood == "other" for remark in used):
@@ -114,9 +114,9 @@ def _seed(pair: Pair, used: list[Remark]) -> Theme | None:
     counts = Counter(term for _, term in {(remark.session, term) for remark in used for term in remark.terms})
     core = frozenset(term for term, count in counts.items() if count >= max(MIN_SESSIONS, CORE_SHARE * sessions))
     members = [remark for remark in used if _cover(remark, core) >= MIN_COVER]
-    if _sessions(members) < MIN_SESSIONS or all(remark.mood == "other" for remark in members):
+    if sessions_in(members) < MIN_SESSIONS or all(remark.mood == "other" for remark in members):
         return None
-    return Theme([pair], core, members, _sessions(members) / sessions)
+    return Theme([pair], core, members, sessions_in(members) / sessions)
 
 
 def _cover(remark: Remark, core: frozenset[str]) -> float:
@@ -140,7 +140,7 @@ def _merged(seeds: list[Theme]) -> list[Theme]:
             free = [remark for remark in free if _cover(remark, themes[index].core) >= MIN_COVER]
             themes[index].pairs += seed.pairs if themes[index].core.issuperset(seed.pairs[0]) else []
             themes[index].remarks += free
-        elif _sessions(free) >= MIN_SESSIONS:
+        elif sessions_in(free) >= MIN_SESSIONS:
             index, seed.remarks = len(themes), free
             themes.append(seed)
         else:
@@ -161,9 +161,9 @@ def _one_word_themes(themes: list[Theme], remarks: list[Remark]) -> list[Theme]:
                 rules[term].append(remark)
                 alone |= {term} if len(telling) == 1 else set()
     made = []
-    for term, said in sorted(rules.items(), key=lambda item: (-_sessions(item[1]), item[0].startswith(NOT), item[0])):
-        cohesion = _sessions(said) / _sessions(uses[term])
-        if term not in alone or _sessions(said) < MIN_SESSIONS or cohesion <= MIN_COVER:
+    for term, said in sorted(rules.items(), key=lambda item: (-sessions_in(item[1]), item[0].startswith(NOT), item[0])):
+        cohesion = sessions_in(said) / sessions_in(uses[term])
+        if term not in alone or sessions_in(said) < MIN_SESSIONS or cohesion <= MIN_COVER:
             continue
         home = next((owner[id(remark)] for remark in said if id(remark) in owner), None)
         if not home:

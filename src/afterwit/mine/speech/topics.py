@@ -96,7 +96,7 @@ TOPICS = {
         "Cut a release",
     ),
     "deploy": _request("deploy redeploy", r"(?:\w+ and )?(?:re-?)?deploy\b", "Deploy"),
-    "rebase": _request("rebase", r"rebase\b(?! -i)", "Rebase this branch on the main one, and resolve the conflicts"),
+    "rebase": _request("rebase", r"rebase\b(?! -i)", "Rebase this branch on its base, and resolve the conflicts"),
     "open-pr": _request(
         "pr",
         r"(?:(?:commit|push)\b.{0,30}?)?\b(?:open|create|make|raise|submit|and)"

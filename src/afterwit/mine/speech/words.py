@@ -65,21 +65,28 @@ _LEAD_IN = re.compile(
     r"|let[’']?s|(?:can|could|would|will|shall) (?:you|we|u)|i(?:[’']d| would) like (?:you |us )?to|i (?:want|need) "
     r"(?:you |us )?to|(?:you|we) (?:need|have) to|time to|help me|(?:like|as) i said|i (?:already )?(?:told you|said)"
     r"(?: (?:this )?(?:before|already|again))?(?: to)?|for the last time|remember(?: to| that)?|reminder|once again"
-    r"|from now on|how many times)(?![\w-])(?<!\bno(?= \w))[\s,.:;!—–-]*|[-*•>❯]\s+|\d{1,2}[.)]\s+)*",
+    r"|from now on|how many times)(?![\w-])(?<!\bno(?= [\w`]))[\s,.:;!—–-]*"
+    r"|[-*•>❯]\s+|\d{1,2}[.)]\s+)*",
     re.I,
 )
-_REMINDS = re.compile(r"\b(?:told you|i said|remember|reminder|last time|from now on|how many times)\b|^again\b")
+_REMINDS = re.compile(
+    r"\b(?:told you|i said|remember|reminder|last time|from now on|how many times)\b|^again\b|\bagain(?:\.\.|!)"
+)
+PASSING = re.compile(r"\b(?:for now|don.?t bother|this (?:time|once)|(?:separate|another) (?:ticket|issue|task))\b")
 _RULE = re.compile(
-    r"^(?:don.?t|do not|never|always|stop \w+ing|avoid|prefer|use|only \w+|keep|make sure|ensure|be sure|no \w+"
+    r"^(?:don.?t|do not|never|always|stop \w+ing|avoid|prefer|use|only \w+|keep|make sure|ensure|be sure|no `?\w+"
     r"|stick)\b"
-    r"|^(?:we|i|you|this \w+) (?:should |must )?(?:always|never|only|prefer|uses?|do(?:n.?t| not) (?:use|want))\b"
+    r"|^(?:we|i|you|this \w+) (?:should |must )?(?:always|never|only|prefer|uses?"
+    r"|do(?:n.?t| not) (?:use|want|do|put))\b"
+    r"|^\w+(?: \w+)? only(?: please| pls)?$|^you \w+ed .{0,60} again\b"
     r"|^you (?:forgot|keep)\b|^please (?:don.?t|stop)\b",
     re.I,
 )
 _RULE_WITHIN = re.compile(r", (?:not|never) \w|please (?:don.?t|stop)\b")
 _WISH = re.compile(
     r"\b(?:should(?:n.?t)?|must|ha(?:s|ve) to|needs? to|instead|rather than|always|never)\b"
-    r"|\b(?:goes?|belongs?|lives?) in\b|^why (?:did|are|do) you\b|^you didn.?t\b"
+    r"|\b(?:goes?|belongs?|lives?) in\b|\w{3}s (?:go|belong) (?:to|on|through)\b"
+    r"|^why (?:did|are|do) you\b|^you didn.?t\b"
 )
 _QUESTION = re.compile(r"do (?:we|you|i|they)\b|\w+ (?:is|are|fail\w*|was)\b", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
@@ -133,7 +140,8 @@ def clauses(message: str, max_terms: int) -> Iterator[Clause]:
         prose = (_NOT_PROSE.sub("…", sentence) if any(map(sentence.__contains__, "`/[")) else sentence).strip()
         for text in _parts(_without_lead_in(prose)):
             if 0 < len(terms := terms_of(text)) <= max_terms:
-                mood = "rule" if _REMINDS.search(prose.lower()) else _mood(text)
+                lower = prose.lower()
+                mood = "other" if PASSING.search(lower) else "rule" if _REMINDS.search(lower) else _mood(text)
                 yield Clause(text, sentence.strip(), mood, tuple(terms))
 
 
