@@ -39,7 +39,8 @@ def _join(rule: Candidate, failure: Candidate) -> None:
 
 def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
     """The prompts after a sandbox's refusal, and the steps that serve a request or a fix, are that same finding."""
-    failures = [s for c in candidates if c.draft and c.kind == "failing_command" for s in c.sightings]
+    mended = [candidate for candidate in candidates if candidate.draft and candidate.kind == "failing_command"]
+    failures = [sighting for candidate in mended for sighting in candidate.sightings]
     blocked = {s.fact("head") for s in failures if s.fact("cause") in ("sandbox", "refused")}
     requested = [
         {f"run:{head}" for sighting in c.sightings for head in steps.heads(sighting.fact("did"))}
@@ -52,4 +53,12 @@ def _without_echoes(candidates: list[Candidate]) -> list[Candidate]:
         for c in candidates
         if not (c.kind == "permission" and c.sightings[0].fact("subject") in blocked)
         and not (c.kind == "workflow" and any(ran.issuperset(c.matcher.chances) for ran in requested))
+        and not (c.kind == "workflow" and any(_recovers(c, failure) for failure in mended))
     ]
+
+
+def _recovers(procedure: Candidate, failure: Candidate) -> bool:
+    """It holds the command that fails, and is only seen in sessions where that failed."""
+    failed = {sighting.digest.origin for sighting in failure.sightings}
+    heads = {f"run:{head}" for head in steps.heads(procedure.sightings[0].fact("did"))}
+    return not heads.isdisjoint(failure.matcher.chances) and all(s.digest.origin in failed for s in procedure.sightings)

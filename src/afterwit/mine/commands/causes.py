@@ -14,6 +14,7 @@ from afterwit.session import Call
 
 _BLOCKED = ("peration not permitted", "ead-only file system")  # in either case
 _BLOCKED_SLEEP = re.compile(r"Blocked: (?:standalone )?sleep\b")
+_NAMED_AFTER = re.compile(r"[:,] (?:\w{1,9} )?'/[^'\n]{1,300}'")  # where Python and Node put the path
 _GROUP_IN_PATH = re.compile(r"/\([\w.-]+\)")
 _TRIMMERS = ("tail", "head", "tee")
 _VERDICT_CHARS = 1500  # at the end of an output
@@ -104,7 +105,8 @@ def _blocked_line(output: str, trusted: bool) -> str:
     for phrase in _BLOCKED:
         if (at := output.find(phrase)) > 0 and (trusted or output[at - 3 : at - 1] == ": "):
             start = max(output.rfind("\n", 0, at) + 1, at - _LEAD_UP)
-            line = output[start : at + len(phrase)].rpartition("\\n")[2]
+            path = _NAMED_AFTER.match(output, end := at + len(phrase))
+            line = output[start : path.end() if path else end].rpartition("\\n")[2]
             return strip_escapes(line).strip()
     return ""
 

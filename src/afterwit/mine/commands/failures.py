@@ -21,9 +21,12 @@ _PICKS_OR_MENDS = re.compile(
     r"-\w(?:$|\n)|.*(?:fix|write|update|run\b|filter|grep|name|only|skip|ignore|exclude|select|count)"
 )
 _SLOW_FLAG = re.compile(r"--(?:release|all[\w-]*|workspace|coverage)|-race|-P\w+")  # these make a run a long one
+_ANY_RUNNER = ("vitest", "jest", "tsc", "eslint", "playwright", "pytest", "mypy")  # the same through npx, yarn or uv
 _QUOTED = re.compile(r"""[`'"]([^\s`'"]{1,80})[`'"]""")
 EXAMPLE_LENGTH = 110  # characters; a longer command is about its own task
-_BLOCKED_FOLDER = re.compile(r"~(?:/[\w.-]+){1,3}?/(?:[\w.-]*(?:cache|build|mod)[\w.-]*)(?=/)|~/[\w.-]+(?=/)")
+_BLOCKED_FOLDER = re.compile(
+    r"~/\.cache/[\w.-]+|~(?:/[\w.-]+){1,3}?/(?:[\w.-]*(?:cache|build|mod)[\w.-]*)(?=/)|~/[\w.-]+(?=/)"
+)
 
 
 def observe(trail: Trail) -> Iterator[Signal]:
@@ -166,4 +169,5 @@ def _key(facts: dict[str, str], command: shell.Command) -> str:
         return f"wrong way {facts['typed']}"
     # A message that quotes the command's own operand is the same message for any other.
     error = _QUOTED.sub(lambda quoted: "…" if quoted[1] in command.operands else quoted[0], facts["error"])
-    return f"failure {facts['program'].removesuffix('3')} {wording.template(error)}"
+    tool = next((word for word in command.head.split() if word in _ANY_RUNNER), facts["program"].removesuffix("3"))
+    return f"failure {tool} {wording.template(error)}"

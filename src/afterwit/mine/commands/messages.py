@@ -110,7 +110,7 @@ _ERROR_WORDS = (
 )  # fmt: skip
 _ORDINARY = re.compile(
     r"=== RUN|^ok  \S|\[no test files\]"
-    r"|^E  +assert|AssertionError|panicked at|^panic:|\b\d+ passed\b|\t(?:fail|pending)\t|^Diff in "
+    r"|expect\(received\)|^E  +assert|AssertionError|panicked at|^panic:|\b\d+ passed\b|\t(?:fail|pending)\t|^Diff in "
     r"|^Found \d+ errors?|^(?:\S+ )?[^\s:]+\.\w+:\d+(?::\d+)?:? (?!\w*Warning)|\berror(?:\[E\d+\]| TS\d+| CS\d+)"
     r"|^ *--> \S+:\d+|^ +\d+:\d+ +error |^e: file:|COMPILATION ERROR|Compilation (?:error|fail)"
     r"|(?:Syntax|Name|Type|Key|Attribute|Index|JSONDecode|Indentation)Error"

@@ -26,7 +26,7 @@ _IDLE = _GLUE | _READERS | _FILE_CHORES
 _IDLE_FLAGS = vocabulary("-v -vv -vvv --verbose -q --quiet --silent -x -k --tb --color --no-color --debug --stacktrace")
 _CHECK = re.compile(
     r"test|spec\b|lint|check|fmt|format|\bvet\b|build|compile|clippy|\btsc\b|mypy|pyright|ruff|biome|prettier|black"
-    r"|rubocop|jest|mocha|phpunit|verify|\bci\b"
+    r"|rubocop|jest|mocha|e2e|cypress|phpunit|verify|\bci\b"
 )
 _INSTALL = vocabulary("install add i get")
 _UNSAFE = re.compile(
@@ -115,6 +115,11 @@ def recommends_unsafe(lesson: str) -> bool:
     """ "Never use `--no-verify`" names such a thing too, and is the opposite."""
     asked = ", ".join(part for part in re.split(r"[,.;:] |\n| and | but ", lesson) if not _BAN.match(part))
     return is_unsafe(asked) or bool(_UNSAFE_IN_WORDS.search(asked))
+
+
+def acts(line: str) -> bool:
+    """By its words, the command changes or publishes something."""
+    return not _ACTS.isdisjoint(line.split()[:4]) or line.startswith("git commit")
 
 
 def is_system_tool(program: str) -> bool:

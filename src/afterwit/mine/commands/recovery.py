@@ -18,6 +18,7 @@ MIN_LIKENESS = 0.34  # of the two commands' words; below it the later one does s
 FixKind = Literal["escalation", "variable", "folder", "command", "flag", "setup", "unwrapped", "rewrite", "retry"]
 _NUMBER = re.compile(r"(?<![\w.])(?:\d+|[0-9a-f]{7,40})(?![\w.])")
 _ASKS_FOR_HELP = frozenset({"--help", "-h", "--version", "help"})
+_ASKS_ALONE = ("-l", "--list", "run", "-v", "-V", "-version")  # when nothing else follows the program
 _ONLY_NAMES = frozenset({"which", "type", "command", "install", "add", "list", "info"})  # a program, without running it
 _FOLDER_FLAGS = ("--manifest-path", "--prefix", "--cwd", "--dir", "--directory", "-C")
 _TOKEN = re.compile(r"[A-Za-z][\w.]*")
@@ -60,8 +61,8 @@ def _may_set_up(command: Command) -> bool:
 
 
 def _lists(command: Command) -> bool:
-    """It asks what the program can do."""
-    return not _ASKS_FOR_HELP.isdisjoint(command.words) or command.words[1:] in (("-l",), ("--list",), ("run",))
+    """It asks what the program is, or can do."""
+    return not _ASKS_FOR_HELP.isdisjoint(command.words) or " ".join(command.words[1:]) in _ASKS_ALONE
 
 
 def _got_past(failure: Failure, step: Step) -> bool:
@@ -100,6 +101,7 @@ def _resemblance(failure: Failure, command: Command, is_next: bool) -> float:
     if failure.cause == "missing_program":
         return likeness + MIN_LIKENESS * (is_next and bool(set(failed.operands) & set(command.operands)))
     is_alike = _both_check(failed, command) or all(map(programs.installs_a_package, (failed, command)))
+    is_alike |= failure.cause == "other" and failed.words[1:] == command.words[1:]
     is_other_runner = is_next and is_alike and _last_word(failed) == _last_word(command) != ""
     return likeness + MIN_LIKENESS if is_other_runner else likeness if likeness >= 2 * MIN_LIKENESS else 0
 
@@ -184,7 +186,9 @@ def _difference(
         if not set(added).isdisjoint(launch):  # the runner's own flag, which has to stand before the program
             return "command", " ".join(launch), ""
     if failed.failure.cause == "unknown_flag":
-        return "flag", "\n".join(added), ""
+        name = failed.failure.thing.lstrip("-")
+        spelt = [f"{word.partition('=')[0]}=…" for word in twin.words if word.startswith(name) and "=" in word]
+        return "flag", "\n".join(added or spelt), ""
     was, now = ([_NUMBER.sub("N", word) for word in command.words] for command in (old, twin))
     gone, new = [word for word in was if word not in now], [word for word in now if word not in was]
     if reshaped := next(((a, b) for a in gone for b in new if _is_reshaped(a, b)), None):

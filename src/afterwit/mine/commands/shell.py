@@ -28,14 +28,16 @@ _WRAPPERS = {"time", "timeout", "gtimeout", "env", "nice", "nohup", "command", "
 _WRAPPER_ARGUMENT = re.compile(r"-.*|\d+[smh]?|\{\}|\w+=.*", re.S)
 # Programs whose first word is an operand, never a subcommand.
 _NO_SUBCOMMANDS = vocabulary(
-    "awk basename cat cd chmod chown cp curl cut date diff dirname du echo egrep fd file find grep head jq kill ln ls "
-    "lsof mkdir mv nl node open perl pgrep pkill printf ps pwd pytest rg rm rmdir sed sleep sort source stat tail tar "
-    "tee test touch tr tree type uniq wc wget which yq"
+    "awk basename cat cd chmod chown cmake cp ctest curl cut date diff dirname du echo egrep fd file find grep head "
+    "jq kill ln ls lsof mkdir mv nl node open perl pgrep pkill printf ps pwd pytest rg rm rmdir sed sleep sort "
+    "source stat tail tar tee test touch tr tree type uniq wc wget which yq"
 )
 # After these words the real command is still to come: `npm run build`, `uv run pytest`, `python -m pytest`.
 _LEADS_ON = {"run", "exec", "x", "dlx", "tool", "compose", "mod", "workspace", "-m"}
-# Tools that are started through a runner, as in `npx prisma migrate`, and do many jobs.
-_HAS_SUBCOMMANDS = vocabulary("alembic artisan biome drizzle-kit ef expo next playwright prisma ruff tauri wrangler")
+# Tools that are started through a runner, as in `npx prisma python migrate`, and do many jobs.
+_HAS_SUBCOMMANDS = vocabulary(
+    "alembic artisan biome drizzle-kit ef expo next playwright prisma python ruff tauri wrangler"
+)
 _LEVELS = {"gh": 2, "glab": 2, "aws": 2, "az": 3, "gcloud": 3}  # of subcommands, where there is more than one
 FROM_SOURCE = ("go run", "cargo run", "dotnet run", "swift run")  # what follows these is the program's own
 _OPTIONS_WITH_VALUE = vocabulary(
@@ -82,7 +84,7 @@ def _head(program: str, arguments: tuple[str, ...]) -> str:
             next(words, None)
         elif (_NAME.fullmatch(word) or head[-1] == "-m" or word == "manage.py") and len(word) < 30:
             head.append(word)
-            wanted -= word not in _HAS_SUBCOMMANDS
+            wanted -= word not in _HAS_SUBCOMMANDS and head[-2] != "workspace"
         elif not word.startswith("--") and word not in _SWITCHES:
             break
     return " ".join(head)

@@ -15,7 +15,7 @@ MAX_STEPS = 14  # kept of one turn
 MAX_SHARED = 7  # steps of one procedure
 SHARED = 0.4  # of the sessions, for a step or an argument to be part of the procedure
 VARIES = "…"
-_VARYING = re.compile(r"(?<![A-Za-z.])(?<!^-)(?!(?<==)[01]$)(?:(v?)\d+(?:\.\d+)*|[0-9a-f]{7,40})(?![A-Za-z])")
+_VARYING = re.compile(r"(?<![A-Za-z\d.])(?<!^-)(?!(?<==)[01]$)(?:(v?)\d+(?:\.\d+)*|[0-9a-f]{7,40})(?![A-Za-z])")
 _OF_THIS_WEEK = {f"git {verb}" for verb in ("add", "push", "pull", "checkout", "switch", "merge", "rebase", "fetch")}
 _LASTING_REFS = {"origin", "upstream", "HEAD", "main", "master", "develop", "trunk"}
 _ONLY_LOOKS = re.compile(r"git (?:status|branch|remote|rev-parse|rev-list|ls-\w+|config)\b|.*\b(?:help|auth)\b")
@@ -46,11 +46,14 @@ def outline(trail: Trail, steps: Iterable[Step]) -> str:
 @lru_cache(maxsize=2048)
 def spelling(command: Command) -> str:
     named = command.head.split()
-    rest = (word for word in command.words[1:14] if word not in named)
-    words = (_VARYING.sub(r"\1<n>", w) if len(w) < 60 and w.isprintable() and " " not in w else VARIES for w in rest)
+    words = (word if word in named else _generalised(word) for word in command.words[1:14])
     if command.head in _OF_THIS_WEEK:  # a branch or file that many sessions share is still passing work
-        words = (word if word[:1] == "-" or word.rpartition("/")[2] in _LASTING_REFS else VARIES for word in words)
-    return " ".join([command.words[0], *named[1:], *words])
+        words = (w if w[:1] == "-" or w.rpartition("/")[2] in (*named, *_LASTING_REFS) else VARIES for w in words)
+    return " ".join([command.words[0], *words])
+
+
+def _generalised(word: str) -> str:
+    return _VARYING.sub(r"\1<n>", word) if len(word) < 60 and word.isprintable() and " " not in word else VARIES
 
 
 def heads(outlined: str) -> list[str]:

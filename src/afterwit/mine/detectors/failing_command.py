@@ -151,6 +151,9 @@ def _typical_facts(group: list[Sighting]) -> Facts:
         facts.pop("on", None)
     if any(sighting.fact("flags") != facts.get("flags") for sighting in same):
         facts.pop("flags", None)
+    shapes = {wording.template(sighting.fact("error"), quoted_too=True) for sighting in same}
+    if len(keys_of(same)) > 1 and len(shapes) == 1:  # the message names something else each time
+        facts["error"] = shapes.pop()
     if always_set := [name for name in facts.pop("under", "").split() if all(name in s.fact("under") for s in same)]:
         facts["under"] = always_set[0]
     return facts
@@ -231,11 +234,13 @@ def _name_for_coverage(candidate: Candidate, facts: Facts) -> None:
         return
     if facts["cause"] == "unknown_flag":
         candidate.mentions = [[head, thing]]
-        candidate.wrong, candidate.right = f"{head} {thing}", f"{head} {change}".strip() if fix == "flag" else change
+        right = f"{head} {change}".strip() if fix == "flag" else change
+        candidate.wrong, candidate.right = f"{head} {thing}", "" if "…" in right else right
         return
     if fix == "command":
         (ours, _, job), (theirs, _, same) = change.partition(" "), failing.partition(" ")
-        candidate.mentions = [[change], *([[ours, theirs]] if job.endswith(same) else [])]  # as in "pnpm, not npm"
+        candidate.mentions = [[change]] if job or "/" in change else []  # a program's name alone is in many lines
+        candidate.mentions += [[ours, theirs]] if job.endswith(same) else []  # as in "pnpm, not npm"
     elif fix == "variable":
         candidate.mentions = [[facts["program"], change.partition("=")[0]]]
     elif fix != "rewrite" or facts.get(

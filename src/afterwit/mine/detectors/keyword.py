@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from statistics import mean
 
 from afterwit.mine.candidate import Candidate, History, Sighting, grouped
 from afterwit.mine.commands import steps
@@ -9,14 +10,15 @@ from afterwit.mine.detectors import repeated_request, user_correction
 from afterwit.mine.speech import phrasing
 from afterwit.mine.speech.keywords import Said, by_word, sessions_with, word_of, words_of
 from afterwit.mine.speech.themes import Remark, Theme
-from afterwit.mine.speech.words import NOT, WEAK, is_verb
+from afterwit.mine.speech.words import CHORES, NOT, WEAK, is_verb
 
 LEAST = 3  # sessions
 SESSION_SHARE = 0.03  # of a project's sessions; among many, a few share any word by chance
 MIN_COHESION = 0.7  # of the sessions that use the word at all; below it, it is a subject of the work
-MIN_AGREEMENT = 0.6  # of a request's sessions, that the agent answered in the same way
+MIN_AGREEMENT = 0.6  # of its sessions, that insist on a rule or answer a request in the same way
 SECOND_WORD = 0.4  # of a request's sessions, for another word to be a part of it
 MAX_MESSAGES = 1.25  # a session; a habit comes up once, and a subject again and again
+TERSE = 3  # words; a message this short names a known piece of work
 MAX_WORDS = 9  # a longer message argues about the task in hand
 
 
@@ -34,16 +36,21 @@ def complete(
 
 def _candidates(uses: dict[str, list[Said]], least: int, history: History) -> Iterator[Candidate]:
     counts = {word: sessions_with(used) for word, used in uses.items() if len(used) >= least}
+    taken: set[int] = set()  # a message has several words, and makes one lesson
     for word in sorted(counts, key=lambda word: (-counts[word], word)):
-        if len(uses[word]) > MAX_MESSAGES * counts[word]:
+        if len(uses[word]) > MAX_MESSAGES * counts[word] or 2 * sum(id(m) in taken for m in uses[word]) >= len(
+            uses[word]
+        ):
             continue
         short = [message for message in uses[word] if len(message.words) <= MAX_WORDS]
         enough = max(least, MIN_COHESION * counts[word])
         corrections = list(filter(_corrects, short))
         follow_ups = [message for message in short if message.sighting.fact("place") == "reply"]
         if sessions_with(corrections) >= enough and (rule := _rule(word, corrections)):
+            taken.update(map(id, corrections))
             yield user_correction.rule_from(_theme(word, corrections, counts[word]), rule, history, least)
         elif sessions_with(follow_ups) >= max(enough, LEAST + 1) and (request := _request(word, follow_ups)):
+            taken.update(map(id, follow_ups))
             yield repeated_request.for_keyword(_theme(word, follow_ups, counts[word]), word, request, history)
 
 
@@ -61,11 +68,12 @@ def _rule(word: str, messages: list[Said]) -> str:
     remarks = [remark for message in messages for remark in message.remarks]
     rules = [remark for remark in remarks if remark.mood in ("rule", "wish")]
     firm = [m for m in messages if m.sighting.fact("place") == "objection" or any(map(_insists, m.remarks))]
-    if sessions_with(firm) < max(LEAST, 0.6 * sessions_with(messages)) or _contradict(rules):
+    if sessions_with(firm) < MIN_AGREEMENT * sessions_with(messages) or _contradict(rules):
         return ""
     bans = {remark.session for remark in rules if any(t[0] == NOT and word_of(t) == word for t in remark.terms)}
+    stated = {remark.session for remark in rules if remark.mood == "rule" and word in words_of(remark.terms)}
     has_second = sum(count > 1 for count in _counts(messages).values()) > 1
-    is_borne_out = has_second or len(bans) > 1 or len({r.session for r in rules if r.mood == "rule"}) >= LEAST
+    is_borne_out = has_second or len(bans) > 1 or len(stated) >= LEAST
     return _clearest(word, ("rule", "wish"), messages) if is_borne_out else ""
 
 
@@ -76,7 +84,10 @@ def _request(word: str, messages: list[Said]) -> str:
     special = [count for head, count in heads.items() if not steps.is_routine(head) and not head.startswith("git ")]
     spoken = sessions_with(message for message in messages if not message.sighting.fact("changed"))
     has_second = sum(count >= SECOND_WORD * sessions for count in _counts(messages).values()) > 1
-    if is_verb(word) or max([spoken * has_second, *special]) < MIN_AGREEMENT * sessions:
+    is_chore = word in CHORES or (sessions > LEAST + 1 and mean(len(message.words) for message in messages) <= TERSE)
+    if (is_verb(word) and word not in CHORES) or not (
+        is_chore or max([spoken * has_second, *special]) >= MIN_AGREEMENT * sessions
+    ):
         return ""
     return _clearest(word, ("request",), messages)
 

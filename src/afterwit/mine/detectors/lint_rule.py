@@ -35,7 +35,7 @@ _ORDINARY = re.compile(
 )
 _LINTS = re.compile(
     r"lint|check|stan\b|dotnet|clippy|ruff|flake8|biome|rubocop|mypy|pyright|credo|detekt|analy|phpcs|\bci\b|commit|verify|fmt"
-    r"|format|prettier|black|validate|quality|build|push|tsc|^make$"
+    r"|format|prettier|black|validate|quality|build|push|tsc|^c?make$|^ninja$"
 )
 _WRITTEN = re.compile(r"(?:> ?|File: |sed -i.{0,200} )(?:[\w./-]{0,200}/)?([\w.-]{1,99}\.\w{1,6})(?![^\s'\"])")
 _VARIES = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"|\S*(?:\w\.\w|[\d_/]|[a-z][A-Z])\S*")

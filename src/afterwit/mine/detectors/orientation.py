@@ -29,16 +29,15 @@ def observe(trail: Trail) -> Iterator[Signal]:
     edited = {trail.relative(step.call.subject) for step in trail.steps if step.call.kind == "edit"}
     for index, step in enumerate(trail.steps[:OPENING]):
         call, cost = step.call, cost_of([step])
-        if not step.worked or (index and not trail.steps[index - 1].worked):  # a second try belongs to the failure
+        if not all(one.worked for one in trail.steps[max(0, index - 2) : index + 1]):  # it belongs to the failure
             continue
         if (pattern := _searched_for(step)) and pattern.lower() not in asked:
             read = next(
                 (later.call for later in trail.after(index, 3) if later.call.kind == "read" and later.worked), None
             )
-            facts = {
-                "sought": trail.portable(pattern),
-                "path": trail.portable(trail.relative(read.subject)) if read else "",
-            }
+            path = trail.relative(read.subject) if read else ""
+            # A file that the session then changes was its task.
+            facts = {"sought": trail.portable(pattern), "path": "" if path in edited else trail.portable(path)}
             yield trail.signal(NAME, f"opening search {facts['sought']}", call, pattern, "assistant", cost, **facts)
         elif call.kind == "read" and (path := trail.relative(call.subject)) not in edited:
             name = path.rpartition("/")[2]
@@ -98,8 +97,8 @@ def _search(key: str, sought: str, group: list[Sighting]) -> Candidate:
         stability=agreeing / sessions_of(group),
         least=LEAST,
     )
-    is_habit = max(map(sessions_of, by_key(group).values())) >= LEAST  # else the work just happened to be there
-    if agreeing > 1 and is_habit and not _MEANT_TO_BE_READ.search(path):
+    ending_there = by_key(sighting for sighting in group if sighting.fact("path") == path)
+    if path and max(map(sessions_of, ending_there.values())) >= LEAST and not _MEANT_TO_BE_READ.search(path):
         candidate.emphasis = f"For {code(sought)}, go straight to {code(path)}."
         candidate.draft, candidate.mentions = Draft("rule", candidate.emphasis), [[path, sought]]
         candidate.reason = "The search always ends in the same file, and one line can say so."

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from afterwit.assets.asset import Asset
 from afterwit.mine import wording
 from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History, Sighting
-from afterwit.mine.commands import steps
+from afterwit.mine.commands import programs, steps
 from afterwit.mine.detectors import user_correction
 from afterwit.mine.records import Draft, Matcher
 from afterwit.mine.speech import phrasing
@@ -125,9 +125,7 @@ def _candidate(family: list[Theme], history: History) -> Candidate:
     candidate = _asked(theme, request or theme.sightings[0].fact("clause"), sightings, matcher)
     candidate.least = max(history.least(sightings), MIN_SESSIONS if is_spelled_out else LEAST)
     if _ASKS_FOR_JUDGEMENT.intersection(theme.pairs[0]) and "comment" not in theme.core:
-        procedure = {
-            head: step for head, step in procedure.items() if head not in ("git commit", "git add", "git push")
-        }
+        procedure = {head: step for head, step in procedure.items() if not programs.acts(step)}
     elif _special_steps(procedure):
         procedure = {head: step for head, step in procedure.items() if head not in steps.EVERYDAY - {"git commit"}}
     has_substance = is_spelled_out or _special_steps(procedure) or _ASKS_FOR_JUDGEMENT.intersection(theme.pairs[0])

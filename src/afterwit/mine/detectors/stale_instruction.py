@@ -68,7 +68,7 @@ def _path_patterns(path: str, text: str) -> Iterator[re.Pattern[str]]:
 
 def _command_patterns(command: str, text: str) -> Iterator[re.Pattern[str]]:
     """A single word is an order to run something only at the start of code, and with arguments or a `run` before."""
-    if command in text and " " in command:
+    if command in text and (" " in command or "/" in command):
         yield re.compile(_START + re.escape(command) + _END)
     elif command in text:
         word = re.escape(command)

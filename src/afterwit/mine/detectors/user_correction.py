@@ -60,7 +60,8 @@ def in_place_of(found: list[Candidate], wider: Candidate) -> list[Candidate]:
     near = [c for c in found if 2 * sum(id(s.signal) in own for s in c.sightings) >= min(len(c.sightings), len(own))]
     settled = list(filter(_is_settled, near))
     is_twice = len(settled) > 1 and all(other.topic == wider.topic != "" for other in settled)
-    if settled and not (is_twice and _is_settled(wider)):
+    is_said = any(_is_settled(c) and c.draft and wider.draft and c.draft.text == wider.draft.text for c in found)
+    if is_said or (settled and not (is_twice and _is_settled(wider))):
         return found
     return [*(other for other in found if all(other is not one for one in near)), wider]
 

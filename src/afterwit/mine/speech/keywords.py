@@ -9,8 +9,9 @@ from msgspec import Struct
 
 from afterwit.mine.candidate import Sighting
 from afterwit.mine.speech.themes import Remark, remarks_of
-from afterwit.mine.speech.words import NOT, PRACTICES, WEAK, stem
+from afterwit.mine.speech.words import CHORES, NOT, PRACTICES, WEAK, stem
 
+_ALL_DAY = (PRACTICES - CHORES) | {"pr", "review", "comment", "doc"}
 _FILE_OR_FIELD = re.compile(r"[.:]")
 
 
@@ -46,7 +47,7 @@ def by_word(clauses: list[Sighting], asides: list[Sighting]) -> dict[str, list[S
 
 
 def words_of(terms: Iterable[str]) -> set[str]:
-    return {word for word in map(word_of, terms) if word not in WEAK and word not in PRACTICES and len(word) > 1}
+    return {word for word in map(word_of, terms) if word not in WEAK and word not in _ALL_DAY and len(word) > 1}
 
 
 @lru_cache(maxsize=8192)

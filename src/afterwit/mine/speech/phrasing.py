@@ -50,6 +50,7 @@ def tidied(remark: Remark, keeping: set[str]) -> str:
     text = _STOP_DOING.sub(r"avoid \1", _ASIDE.sub("", _ASIDE.sub("", text))).strip(" ,.!?")
     if (
         _LEANS_ON_CONTEXT.search(text)
+        or " " not in text
         or len(terms_of(text)) < 1 + is_order(text)
         or (remark.mood == "request" and not is_order(text))
     ):

@@ -12,8 +12,8 @@ _NO = r"\b(?:no|not|never|don.?t|didn.?t|shouldn.?t|without|stop|avoid)\b"
 _AGAINST = rf"(?:{_NO}|\b(?:remove|drop|delete|strip|rid of|too many|unnecessary|useless|excessive)\b)"
 _FOR = rf"^(?!.*{_AGAINST})"
 _NEAR = r"(?: \S+){0,4}? "
-_UNASKED = r"(?:(?:don.?t|do not|never|stop) (?:auto.?)?|(?:n.?t|never) (?:ask|tell) (?:you )?to |why did you )"
-_OUTRIGHT = r"(?:t?ing)?(?:$|\W+(?:yet|unless|until|without|anything|it|for now))"
+_UNASKED = r"(?:(?:don.?t|do not|never|stop) (?:auto.?)?|(?:n.?t|never) (?:ask|tell) (?:you )?to |why did you |\bno )"
+_OUTRIGHT = r"(?:t?ing)?(?:$|,|\W+(?:yet|unless|until|without|anything|it|for now))"
 
 
 class Topic(NamedTuple):

@@ -32,11 +32,12 @@ _VERBS = vocabulary(
     """add address analyze analyse answer apply archive audit backport benchmark build bump capture change check
     checkout cherry-pick clean cleanup close commit compare configure convert copy create cut debug delete deploy
     describe do document double-check draft explain export extract fetch file fill find finish fix format generate
-    give go handle implement import inspect install investigate launch lint list log look make mark measure merge
-    migrate move open package plan prepare profile proofread provision publish pull push put read rebase rebuild
-    record refactor refresh regenerate release remove rename replace reply report rerun reset resolve respond
-    restart retry revert review rewrite run scan scrape seed send set setup ship show simplify sort split squash
-    start submit summarize summarise sync tag test translate triage update upgrade upload validate verify work write"""
+    give go grab handle implement import increment inspect install investigate launch lint list log look make mark
+    measure merge migrate move open package plan prepare profile proofread provision publish pull push put read
+    rebase rebuild record refactor refresh regenerate release remove rename replace reply report rerun reset resolve
+    respond restart retry revert review rewrite run scan scrape screenshot seed send set setup ship show simplify sort
+    split squash start submit summarize summarise sync tag take test translate triage update upgrade upload validate
+    verify work write"""
 )
 # Too common to show by themselves that two clauses mean the same.
 WEAK = vocabulary(
@@ -52,6 +53,8 @@ _SYNONYMS = {
     "tickets": "issue",
     "linting": "lint",
     "linter": "lint",
+    "translation": "translate",
+    "translations": "translate",
     "wrote": "write",
     "written": "write",
     "ran": "run",
@@ -69,9 +72,7 @@ _LEAD_IN = re.compile(
     r"|[-*•>❯]\s+|\d{1,2}[.)]\s+)*",
     re.I,
 )
-_REMINDS = re.compile(
-    r"\b(?:told you|i said|remember|reminder|last time|from now on|how many times)\b|^again\b|\bagain(?:\.\.|!)"
-)
+_REMINDS = re.compile(r"\b(?:told you|i said|remember|reminder|last time|from now on|how many times)\b|^again\b")
 PASSING = re.compile(r"\b(?:for now|don.?t bother|this (?:time|once)|(?:separate|another) (?:ticket|issue|task))\b")
 _RULE = re.compile(
     r"^(?:don.?t|do not|never|always|stop \w+ing|avoid|prefer|use|only \w+|keep|make sure|ensure|be sure|no `?\w+"
