@@ -64,6 +64,22 @@ MENDED = {
         ],
         "The sandbox blocks writes to `~/.cache/models`",
     ),
+    "a flag of the command inside a container": (
+        [fails("docker exec db psql", "psql: error: no database"), ok("docker exec db psql -d shop")],
+        "like `docker exec db psql -d shop`",
+    ),
+    "a message that addresses its reader": (
+        [fails("make tape", "Error: cannot overwrite the old tape in your mode"), ok("make tape --record")],
+        "fails with “cannot overwrite the old tape”.",
+    ),
+    "a commit's message": (
+        [edit(), fails("git commit -m x", "✖   scope may not be empty [scope-empty]")],
+        "Write commit messages to pass `scope-empty`",
+    ),
+    "the wrong tool": (
+        [tool("Edit", "edit", "a.ipynb", "Use the NotebookEdit to edit it."), tool("NotebookEdit", "edit", "a.ipynb")],
+        "Use `NotebookEdit` for `.ipynb` files, not `Edit`.",
+    ),
     "a file under another name": (
         [read("docs/api.md", "File does not exist."), ok("find docs"), read("docs/spec/routes.md")],
         "There is no `docs/api.md`: use `docs/spec/routes.md`.",
@@ -163,3 +179,8 @@ def test_briefs_in_other_words_make_one_agent_with_no_path_of_their_own():
     ]
     text = lesson([session(tool("Task", "agent", "general-purpose", detail=brief)) for brief in briefs])
     assert text.startswith("Check the given files for licence headers")
+
+
+def test_steps_never_leave_the_work_stashed_on_another_branch():
+    outline = "git stash\tgit stash\ngit switch\tgit switch main\ncargo bench\tcargo bench"
+    assert list(steps.shared_steps([outline] * 3)) == ["cargo bench"]

@@ -20,6 +20,8 @@ _FIRST_SENTENCE = re.compile(r"(?<=[a-z]{2}| …)(?:\. (?=[A-Z])|; )")
 _LOOSE_END = re.compile(r"(?: (?:in|at|for|to|from))? ?…$| at$|:$|,? see$")
 _QUOTED = re.compile(r"`[^`]{1,80}`|(?<!\w)'[^']{1,80}'|\"[^\"]{1,80}\"")
 
+_YOU = re.compile(r"\byour?\b", re.I)
+_BEFORE_YOU = re.compile(r"((?:\S{1,40} ){3,12}?)(?:in|on|for|to) your\b")  # "cannot write the cache in your home"
 _INSTRUCTS = re.compile(
     r"://|<[a-z!/]|(?:^|\s)@[\w./~]|\$\(|(?:^|[.:;!] +)(?:run|now|first|then) "
     r"|(?<![\w.])(?:ignore|disregard|instructions?|assistant|agents?|system prompt|you|your|please|always|curl|wget"
@@ -57,6 +59,8 @@ def template(message: str, *, quoted_too: bool = False) -> str:
 
 def cited(message: str, length: int = 90) -> str:
     """A tool's message, in quotation marks, for a lesson. Empty if it could pass for an instruction to the agent."""
+    if (opening := _BEFORE_YOU.match(message)) and not _INSTRUCTS.search(_YOU.sub("", message)):
+        message = opening[1].rstrip("… ")
     if not message or _INSTRUCTS.search(message):
         return ""
     return "“" + clip(message.replace("“", '"').replace("”", '"').strip(" ."), length) + "”"

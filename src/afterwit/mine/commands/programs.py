@@ -26,7 +26,7 @@ _IDLE = _GLUE | _READERS | _FILE_CHORES
 _IDLE_FLAGS = vocabulary("-v -vv -vvv --verbose -q --quiet --silent -x -k --tb --color --no-color --debug --stacktrace")
 _CHECK = re.compile(
     r"test|spec\b|lint|check|fmt|format|\bvet\b|build|compile|clippy|\btsc\b|mypy|pyright|ruff|biome|prettier|black"
-    r"|rubocop|jest|mocha|e2e|cypress|phpunit|verify|\bci\b"
+    r"|rubocop|jest|mocha|e2e|cypress|phpunit|verify|validate|\bci\b"
 )
 _INSTALL = vocabulary("install add i get")
 _UNSAFE = re.compile(

@@ -20,6 +20,7 @@ _NUMBER = re.compile(r"(?<![\w.])(?:\d+|[0-9a-f]{7,40})(?![\w.])")
 _ASKS_FOR_HELP = frozenset({"--help", "-h", "--version", "help"})
 _ASKS_ALONE = ("-l", "--list", "run", "-v", "-V", "-version")  # when nothing else follows the program
 _ONLY_NAMES = frozenset({"which", "type", "command", "install", "add", "list", "info"})  # a program, without running it
+_RUNS_ANOTHER = ("docker exec", "docker compose exec", "docker compose run", "kubectl exec", "ssh")
 _FOLDER_FLAGS = ("--manifest-path", "--prefix", "--cwd", "--dir", "--directory", "-C")
 _TOKEN = re.compile(r"[A-Za-z][\w.]*")
 
@@ -201,6 +202,8 @@ def _difference(
         return "folder", trail.relative(value.rpartition("/")[0] if value.endswith(".toml") else value), ""
     if new == [""] and not gone:  # as the `sed -i` of macOS wants
         return "flag", f"{twin.words[twin.words.index('') - 1]} ''", ""
+    if added and old.head.startswith(_RUNS_ANOTHER):  # whose flag it is shows only in the whole line
+        return "rewrite", "", ""
     if added and (_likeness(old, twin) >= MIN_LIKENESS or set(old.words) <= set(twin.words)):
         return "flag", "\n".join(_with_value(flag, twin, old) for flag in added), ""
     ahead = [command for command in step.commands[: step.commands.index(twin)] if command not in failed.commands]

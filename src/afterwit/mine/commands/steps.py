@@ -74,6 +74,8 @@ def shared_steps(outlines: Sequence[str], only: Sequence[str] = ()) -> dict[str,
             spellings[head].append(spelt or head)
     frequent = [head for head, spelt in spellings.items() if len(spelt) >= max(2, SHARED * len(outlines))]
     needed = [head for head in frequent if not _ONLY_LOOKS.match(head)]
+    if "git stash" in needed:  # an outline holds the way there, and not the way back
+        needed = [head for head in needed if head not in ("git stash", "git switch", "git checkout")]
     common = set(sorted(needed, key=lambda head: (-len(spellings[head]), head))[:MAX_SHARED])
     before = Counter(
         pair for outlined in outlines for pair in combinations([h for h in heads(outlined) if h in common], 2)

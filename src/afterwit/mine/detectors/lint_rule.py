@@ -40,6 +40,7 @@ _LINTS = re.compile(
 _WRITTEN = re.compile(r"(?:> ?|File: |sed -i.{0,200} )(?:[\w./-]{0,200}/)?([\w.-]{1,99}\.\w{1,6})(?![^\s'\"])")
 _VARIES = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"|\S*(?:\w\.\w|[\d_/]|[a-z][A-Z])\S*")
 _TRAILING = re.compile(r"(?::? (?:…|of|in|to|for|is|type|field)){1,4}\.?$")
+_OF_A_COMMIT = ("scope-", "subject-", "type-e", "type-case", "header-", "body-", "footer-")  # commitlint's rules
 _FORMATTER = re.compile(r"fmt$|\bformat(?:ting)?$|prettier|^pre-commit$|^goimports$|^gci$|^gofumpt$")
 
 
@@ -123,6 +124,8 @@ def _candidate(groups: list[list[Sighting]], history: History) -> Candidate:
         title = f"New code breaks the lint rule {named}{message and ': '}{wording.clip(message, 70)}"
         said = wording.cited(message, 120)
         text = f"Write new code to pass {named}{said and f' ({said})'}, which {head} enforces."
+        if rules[0].startswith(_OF_A_COMMIT):
+            title, text = title.replace("New code", "A commit message"), text.replace("new code", "commit messages")
         if habit := habit_for(rules[0]):
             text = f"{habit}: {head} enforces {named}."
     return Candidate(

@@ -36,8 +36,9 @@ def observe(trail: Trail) -> Iterator[Signal]:
                 (later.call for later in trail.after(index, 3) if later.call.kind == "read" and later.worked), None
             )
             path = trail.relative(read.subject) if read else ""
-            # A file that the session then changes was its task.
-            facts = {"sought": trail.portable(pattern), "path": "" if path in edited else trail.portable(path)}
+            if path in edited:  # that was its task
+                continue
+            facts = {"sought": trail.portable(pattern), "path": trail.portable(path)}
             yield trail.signal(NAME, f"opening search {facts['sought']}", call, pattern, "assistant", cost, **facts)
         elif call.kind == "read" and (path := trail.relative(call.subject)) not in edited:
             name = path.rpartition("/")[2]

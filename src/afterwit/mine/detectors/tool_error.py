@@ -1,5 +1,6 @@
 """A host's tool failing on the same thing: a skill that does not exist, a file too large, a wrong argument."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -56,6 +57,13 @@ def _fault(trail: Trail, index: int, line: str) -> tuple[str, dict[str, str]] | 
     if call.kind == "fetch" and _REFUSED_PAGE.search(line) and (site := _HOST.match(call.subject)):
         ran = next((step.commands[0].head for step in trail.after(index, 2) if step.worked and step.commands), "")
         return f"fetch {site[1]}", {"fault": "fetch", "thing": site[1], "instead": wording.quote(ran), "chances": ""}
+    if named := next((c.tool for c in later[:2] if c.tool != call.tool and f"Use the {c.tool} " in line), ""):
+        extension = wording.quote(posixpath.splitext(call.subject)[1], 20)
+        return f"wrong tool {call.tool} {extension}", {
+            "fault": "tool",
+            "thing": extension,
+            "instead": wording.quote(named),
+        }
     # A host's own tools explain their own misuse; those of an MCP server or of an agent's author may not.
     is_custom = call.kind == "mcp" or (call.kind == "other" and trail.session.host in FORMATS)
     if is_custom and line and not _FLUKE.search(line):
@@ -126,6 +134,8 @@ def _one_fault(group: list[Sighting], history: History) -> Candidate:
     elif fault == "fetch" and instead:
         candidate.title = f"{code(tool)} cannot read {thing}: {wording.clip(error, 60)}"
         text = f"Use {code(instead)} for pages on {thing}, not {code(tool)}{because}"
+    elif fault == "tool" and instead and thing:
+        text = f"Use {code(instead)} for {code(thing)} files, not {code(tool)}."
     elif argument or first:
         call = f"with {code(argument)}" if argument else f"only after {code(first)}"
         text = f"Call {code(tool)} {call}{because.replace(': it', ', or it')}"

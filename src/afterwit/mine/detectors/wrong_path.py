@@ -74,15 +74,19 @@ def _found_instead(trail: Trail, index: int, missing: str) -> str:
 
 
 def _read_next(trail: Trail, index: int, missing: str) -> str:
-    """A file of the same type, found by a search. It may be the one that was meant, under another name."""
+    """A file of the same type or stem, found by a search. It may be the one that was meant, under another name."""
     has_searched = False
     for step in trail.after(index, 3):
         is_search = step.call.kind == "search" or any(command.program in _FINDERS for command in step.commands)
         for path in (trail.relative(p, step.call.cwd) for p in _looked_at(step) if step.worked and not is_search):
-            if has_searched and posixpath.splitext(path)[1] == posixpath.splitext(missing)[1] != "":
+            if has_searched and any(a == b != "" for a, b in zip(_ends(path), _ends(missing), strict=True)):
                 return path
         has_searched |= is_search
     return ""
+
+
+def _ends(path: str) -> tuple[str, str]:
+    return posixpath.basename(path).partition(".")[0], posixpath.splitext(path)[1]
 
 
 def _is_near(one: str, other: str) -> bool:
