@@ -53,14 +53,7 @@ class History:
         self.digests = digests
         self.assets = assets
         self._by_place: dict[tuple[str, str], dict[str, Digest]] = {}
-
-    @cached_property
-    def by_attempt(self) -> dict[str, list[Digest]]:
-        index = defaultdict(list)
-        for digest in self.digests:
-            for attempt in digest.attempts:
-                index[attempt].append(digest)
-        return dict(index)
+        self._worked: dict[tuple[str | None, str], list[Digest]] = {}
 
     @cached_property
     def by_project(self) -> dict[str, list[Digest]]:
@@ -89,8 +82,10 @@ class History:
         return MIN_SESSIONS + (among > MANY_SESSIONS)
 
     def worked_in(self, attempt: str, project: str | None = None) -> list[Digest]:
-        tried = self.by_attempt.get(attempt, ())
-        return [d for d in tried if d.attempts[attempt][0] and project in (None, d.project.key)]
+        if (project, attempt) not in self._worked:
+            own = self.digests if project is None else self.by_project.get(project, ())
+            self._worked[project, attempt] = [d for d in own if attempt in d.attempts and d.attempts[attempt][0]]
+        return self._worked[project, attempt]
 
     def assets_for(self, sightings: Sequence[Sighting]) -> list[Asset]:
         projects = {"", *projects_of(sightings)}

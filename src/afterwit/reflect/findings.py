@@ -10,8 +10,8 @@ from afterwit.mine.records import Finding
 from afterwit.reflect.report import Report, Reported, State
 from afterwit.store import Store
 from afterwit.store import findings as rows
-from afterwit.upkeep import advice
 from afterwit.upkeep.impact import trials
+from afterwit.upkeep.retired import retired
 
 # A dismissed finding returns when this many times its sessions show it.
 RETURNS_AT = 2
@@ -25,7 +25,7 @@ class Decisions:
         self._applied = [(change.id, change.lesson) for change in journal.lessons(store) if change.lesson]
         self._changes = {lesson.finding: change for change, lesson in self._applied}
         self._on_trial = {trial.lesson.finding for trial in trials.running(store)}
-        self._retired = advice.retired(store)
+        self._retired = retired(store)
 
     def is_dismissed(self, finding: Finding | Reported) -> bool:
         return any(finding.sessions < RETURNS_AT * self._dismissed.get(known, 0) for known in _ids(finding))

@@ -1,4 +1,4 @@
-"""The miner and the backtest, remembered. Both are pure, so with nothing new neither is even imported."""
+"""The miner and the backtest, remembered. Both are pure, so with nothing new neither is run."""
 
 import hashlib
 from collections.abc import Callable, Sequence

@@ -27,7 +27,7 @@ from afterwit.reflect.report import Repo, Report, reported, wording
 from afterwit.reflect.request import Request
 from afterwit.session import Tokens
 from afterwit.store import Store, runs
-from afterwit.upkeep import advice
+from afterwit.upkeep.impact import trials
 
 if TYPE_CHECKING:
     from afterwit.reflect.model_pass import Estimate
@@ -150,12 +150,21 @@ def _outcomes(this: _Reflection, mining: Mining) -> tuple[list[Outcome], int]:
         from afterwit.rating.findings import weak_criteria
 
         found += weak_criteria(store, this.run.project)
-    advised = {one.finding.id: Outcome(*one) for one in advice.advise(store, digests, this.run.project)}
+    advised = _advised(this)
     in_focus = narrow([*(one.finding for one in advised.values()), *found], digests, request.focus)
     decisions, placer = findings.Decisions(store), Placer(this.checkouts, {digest.host for digest in digests})
     wanted = [placer.smallest(finding) for finding in in_focus if not decisions.is_dismissed(finding)]
     outcomes = [advised.get(finding.id) or outcome(finding, decisions, placer.propose) for finding in wanted]
     return best_first(outcomes), len(in_focus) - len(wanted)
+
+
+def _advised(this: _Reflection) -> dict[str, Outcome]:
+    """What to do about the lessons that are in force or on trial."""
+    if not (journal.lessons(this.store) or trials.every(this.store)):
+        return {}
+    from afterwit.upkeep.advice import advise
+
+    return {one.finding.id: Outcome(*one) for one in advise(this.store, this.gathered.digests, this.run.project)}
 
 
 def _away(outcomes: list[Outcome], here: dict[str, Path]) -> list[str]:

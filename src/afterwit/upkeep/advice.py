@@ -16,13 +16,13 @@ from afterwit.mine.records import Cost, Digest, Evidence, Finding, Matcher, Scor
 from afterwit.mine.scoring import MAX_EVIDENCE, finding_id
 from afterwit.session import timestamp
 from afterwit.store import Store
-from afterwit.upkeep.impact import chances, history, sentences, standing, trials
+from afterwit.upkeep.impact import chances, history, sentences, standing
 from afterwit.upkeep.impact.chances import count
 from afterwit.upkeep.impact.history import History
 from afterwit.upkeep.impact.trials import Trial
 from afterwit.upkeep.impact.verdicts import FALSE_ALARMS
+from afterwit.upkeep.retired import RETIRE
 
-_RETIRE = "retire:"  # starts the topic of a removal whose finding must not be proposed again
 _STRESS = "IMPORTANT:"
 
 
@@ -42,13 +42,6 @@ def advise(store: Store, digests: Iterable[Digest] = (), project: str | None = N
                 _on_trial(store, one, source) if isinstance(source, Trial) else _on(store, one, source, lesson)
             )
     return [advice for advice in found if advice]
-
-
-def retired(store: Store) -> set[str]:
-    """The findings whose lesson was tried and did not help."""
-    query = "SELECT topic FROM changes WHERE team = ? AND topic LIKE ? AND state = 'done' AND undone_by = ''"
-    removed = {row["topic"].removeprefix(_RETIRE) for row in store.all(query, store.team, f"{_RETIRE}%")}
-    return removed | {trial.lesson.finding for trial in trials.every(store) if trial.lost}
 
 
 def _on_trial(store: Store, one: History, trial: Trial) -> Advice | None:
@@ -74,7 +67,7 @@ def _on(store: Store, one: History, change: Change, lesson: Lesson) -> Advice | 
         if one.verdict == "no_effect" and (stronger := _stronger(one, change, lesson)):
             return _advice(one, lesson, "Strengthen", f"{reason} Say it first, and more sharply.", stronger)
         reason += " This was its stronger form." if change.replaces else ""
-        return _advice(one, lesson, "Retire", reason, _removal(store, one, change, _RETIRE + lesson.finding))
+        return _advice(one, lesson, "Retire", reason, _removal(store, one, change, RETIRE + lesson.finding))
     return _advice(one, lesson, "Came back", notes, None) if one.relapse else None
 
 

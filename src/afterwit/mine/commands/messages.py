@@ -179,7 +179,8 @@ def is_ordinary(output: str) -> bool:
 
 
 def sums_up_a_failure(ending: str) -> bool:
-    return any(map(ending.__contains__, _VERDICT_HINTS)) and bool(_VERDICT.search(ending))
+    places = (ending.find(hint) for hint in _VERDICT_HINTS if hint in ending)
+    return (first := min(places, default=-1)) >= 0 and bool(_VERDICT.search(ending, ending.rfind("\n", 0, first) + 1))
 
 
 def build_reason(output: str) -> str:

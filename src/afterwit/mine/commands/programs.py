@@ -106,6 +106,7 @@ def installs_a_package(command: Command) -> bool:
     return at is not None and any(not word.startswith(".") and not word.endswith(".txt") for word in operands[at + 1 :])
 
 
+@lru_cache(maxsize=1024)
 def is_unsafe(text: str) -> bool:
     """It turns a safeguard off, or destroys something."""
     return bool(_UNSAFE.search(text))

@@ -1,6 +1,7 @@
 """Finds what worked after a command failed, and names the difference."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -126,12 +127,13 @@ def _same_number(one: Command, other: Command) -> bool:
     return bool(set.intersection(*numbers))
 
 
-def _tokens(command: Command) -> set[str]:
-    return set(_TOKEN.findall(" ".join(command.words)[:300]))
+@lru_cache(maxsize=256)
+def _tokens(words: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(_TOKEN.findall(" ".join(words)[:300]))
 
 
 def _likeness(one: Command, other: Command) -> float:
-    ours, theirs = _tokens(one), _tokens(other)
+    ours, theirs = _tokens(one.words), _tokens(other.words)
     return len(ours & theirs) / (len(ours | theirs) or 1)
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from statistics import mean
 
 from afterwit.mine.candidate import Candidate, History, Sighting, grouped
 from afterwit.mine.commands import steps
@@ -38,11 +37,10 @@ def _candidates(uses: dict[str, list[Said]], least: int, history: History) -> It
     counts = {word: sessions_with(used) for word, used in uses.items() if len(used) >= least}
     taken: set[int] = set()  # a message has several words, and makes one lesson
     for word in sorted(counts, key=lambda word: (-counts[word], word)):
-        if len(uses[word]) > MAX_MESSAGES * counts[word] or 2 * sum(id(m) in taken for m in uses[word]) >= len(
-            uses[word]
-        ):
+        used = uses[word]
+        if len(used) > MAX_MESSAGES * counts[word] or 2 * sum(id(message) in taken for message in used) >= len(used):
             continue
-        short = [message for message in uses[word] if len(message.words) <= MAX_WORDS]
+        short = [message for message in used if len(message.words) <= MAX_WORDS]
         enough = max(least, MIN_COHESION * counts[word])
         corrections = list(filter(_corrects, short))
         follow_ups = [message for message in short if message.sighting.fact("place") == "reply"]
@@ -84,7 +82,8 @@ def _request(word: str, messages: list[Said]) -> str:
     special = [count for head, count in heads.items() if not steps.is_routine(head) and not head.startswith("git ")]
     spoken = sessions_with(message for message in messages if not message.sighting.fact("changed"))
     has_second = sum(count >= SECOND_WORD * sessions for count in _counts(messages).values()) > 1
-    is_chore = word in CHORES or (sessions > LEAST + 1 and mean(len(message.words) for message in messages) <= TERSE)
+    is_terse = sum(len(message.words) for message in messages) <= TERSE * len(messages)
+    is_chore = word in CHORES or (sessions > LEAST + 1 and is_terse)
     if (is_verb(word) and word not in CHORES) or not (
         is_chore or max([spoken * has_second, *special]) >= MIN_AGREEMENT * sessions
     ):

@@ -110,13 +110,13 @@ def conclude(sightings: list[Sighting], history: History) -> Iterator[Candidate]
 def _known_to_exist(project: str, sightings: list[Sighting], history: History) -> set[str]:
     """Paths that a session used after they were first missed: they are on some branches, or have been added."""
     first_missed = {s.fact("path"): s.digest.started for s in reversed(sightings)}
+    oldest_first = history.by_project.get(project, ())
+    last_used = {name: d.started for d in oldest_first for name, (worked, _) in d.attempts.items() if worked}
     exists = set()
-    for attempt, digests in history.by_attempt.items():
+    for attempt, used in last_used.items():
         path = attempt[5:] if attempt.startswith("path:") else ""
         while path:
-            if path in first_missed and any(
-                d.project.key == project and d.attempts[attempt][0] and d.started >= first_missed[path] for d in digests
-            ):
+            if path in first_missed and used >= first_missed[path]:
                 exists.add(path)
             path = path.rpartition("/")[0]
     return exists

@@ -139,11 +139,11 @@ def terms_of(text: str) -> list[str]:
 def clauses(message: str, max_terms: int) -> Iterator[Clause]:
     for sentence in _SENTENCE_END.split(message):
         prose = (_NOT_PROSE.sub("…", sentence) if any(map(sentence.__contains__, "`/[")) else sentence).strip()
+        lower = prose.lower()
+        shared: Mood | None = "other" if PASSING.search(lower) else "rule" if _REMINDS.search(lower) else None
         for text in _parts(_without_lead_in(prose)):
             if 0 < len(terms := terms_of(text)) <= max_terms:
-                lower = prose.lower()
-                mood = "other" if PASSING.search(lower) else "rule" if _REMINDS.search(lower) else _mood(text)
-                yield Clause(text, sentence.strip(), mood, tuple(terms))
+                yield Clause(text, sentence.strip(), shared or _mood(text), tuple(terms))
 
 
 def _mood(text: str) -> Mood:
@@ -169,8 +169,9 @@ def _parts(sentence: str) -> list[str]:
     parts, start = [], 0
     for joint in _JOINT.finditer(sentence):
         head, rest = sentence[start : joint.start()], _without_lead_in(sentence[joint.end() :])
-        opening = _without_lead_in(head)
-        if not _RULE.match(opening) and (is_order(rest) or _RULE.match(rest)) and opening.lower() not in _VERBS:
+        if not (is_order(rest) or _RULE.match(rest)):
+            continue
+        if not _RULE.match(opening := _without_lead_in(head)) and opening.lower() not in _VERBS:
             parts.append(head)
             start = joint.end()
     return [text for part in (*parts, sentence[start:]) if (text := _without_lead_in(part))]

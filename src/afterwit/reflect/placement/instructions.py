@@ -32,6 +32,7 @@ class Site:
     def __init__(self, project: Path | None, in_use: Collection[str]) -> None:
         self.project = project
         self._in_use = in_use
+        self._readers: dict[Path, list[str]] = {}
         self.layouts = {host: layout(host, project) for host in (*PROGRAMS, OTHER_AGENTS)}
 
     def choose(self, rule: str, hosts: list[str]) -> tuple[list[Choice], list[str]]:
@@ -47,10 +48,15 @@ class Site:
 
     def bounds_of(self, path: Path) -> Bounds:
         """What has to hold for an instruction file, for the sake of every host in use that loads it."""
-        loaders = [host for host in self._guarded if _would_load(self.layouts[host], path)]
+        loaders = [host for host in self._guarded if host in self._readers_of(path)]
         hides = (str(hidden) for host in loaders for hidden in _would_hide(self.layouts[host], path))
         limits = (limit for host in loaders if (limit := self.layouts[host].instruction_limit()) is not None)
         return Bounds(max_bytes=min(limits, default=None), hides=tuple(dict.fromkeys(hides)))
+
+    def _readers_of(self, path: Path) -> list[str]:
+        if path not in self._readers:
+            self._readers[path] = [host for host, places in self.layouts.items() if _would_load(places, path)]
+        return [*self._readers[path]]
 
     @cached_property
     def _loaders(self) -> dict[Path, list[str]]:
@@ -76,8 +82,7 @@ class Site:
         shared = [self.project / SHARED_FILE] if self.project else []
         # With several hosts at work, the shared file serves them all and hides nothing later on.
         for path in [*shared, own] if len(self._in_use) > 1 else [own, *shared]:
-            readers = [name for name, places in self.layouts.items() if _would_load(places, path)]
-            bounds = self.bounds_of(path)
+            readers, bounds = self._readers_of(path), self.bounds_of(path)
             if host in readers and not any(map(is_file, (path, *map(Path, bounds.hides)))):
                 return Choice(readers, [Text(path, rule)], bounds)
         return None
