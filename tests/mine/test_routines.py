@@ -1,3 +1,5 @@
+import pytest
+
 from tests.mine.scenes import asset, edit, instructions, lesson, lessons, ok, read, recommended, session, times, tool
 
 MIGRATE = [ok("alembic revision --autogenerate"), ok("alembic upgrade head"), ok("make seed-data"), ok("pytest")]
@@ -8,6 +10,20 @@ def test_a_stable_procedure_becomes_a_playbook():
     [finding] = recommended(times(3, *MIGRATE))
     assert (finding.kind, finding.draft.form) == ("workflow", "playbook")
     assert "1. `alembic revision --autogenerate`\n2. `alembic upgrade head`" in finding.draft.text
+
+
+@pytest.mark.parametrize(
+    ("typed", "step"),
+    [
+        ("--author=ada", "--author=…"),
+        ("--reviewer ada --draft", "--reviewer … --draft"),
+        ("--notify ada@example.com", "--notify …"),
+        ("--assignee @me", "--assignee @me"),
+        ("--from git@example.com:shop.git react@latest", "--from git@example.com:shop.git react@latest"),
+    ],
+)
+def test_a_step_names_no_person(typed, step):
+    assert f"`./scripts/report {step}`" in lesson(times(3, *MIGRATE, ok(f"./scripts/report {typed}")))
 
 
 def test_a_long_procedure_becomes_a_skill():

@@ -28,6 +28,23 @@ def test_a_skill_that_does_not_exist():
     assert lessons(sessions, asset("skill", "ship")) == []
 
 
+@pytest.mark.parametrize(
+    ("line", "corrected"),
+    [
+        ("Use the `ship` skill to publish.", "Use the `release` skill to publish."),
+        ("We ship on Fridays, with /ship.", "We ship on Fridays, with /release."),
+        ("Load the skill `ship` first.", "Load the skill `release` first."),
+        ("We ship on Fridays, from src/ship and ./ship.", ""),
+        ("Do not use the `ship` skill.", ""),
+    ],
+)
+def test_a_line_that_names_a_missing_skill_is_corrected(line, corrected):
+    sessions = times(2, tool("Skill", "skill", "ship", "Unknown skill: ship"), tool("Skill", "skill", "release"))
+    [finding] = recommended(sessions, instructions(line))
+    assert [one.new for one in finding.draft.corrections] == [corrected] * bool(corrected)
+    assert finding.kind == ("stale_instruction" if corrected else "tool_error")
+
+
 def test_a_file_too_large_to_read():
     error = "File content (41000 tokens) exceeds maximum allowed tokens (25000)."
     assert lesson(times(2, read("src/schema.ts", error))).startswith("`src/schema.ts` is too large to read whole")

@@ -20,6 +20,10 @@ _OF_THIS_WEEK = {f"git {verb}" for verb in ("add", "push", "pull", "checkout", "
 _LASTING_REFS = {"origin", "upstream", "HEAD", "main", "master", "develop", "trunk"}
 _ONLY_LOOKS = re.compile(r"git (?:status|branch|remote|rev-parse|rev-list|ls-\w+|config)\b|.*\b(?:help|auth)\b")
 _NO_STEP = {"--version", "-version", "-V", "--help", "--continue", "--abort"}  # as a command's last word
+_PERSON = re.compile(
+    r"(?P<flag>--(?:add-)?(?:author|committer|assignee|reviewer|email)s?[= ])(?!@me\b|-)\S+"
+    r"|(?<![\w.+-])(?!git@)[\w.+-]++@[\w-]++\.[a-z]{2}\S*"
+)
 EVERYDAY = {"git status", "git diff", "git log", "git show", "git add", "git commit", "git branch", "git rev-parse"}
 
 
@@ -91,7 +95,7 @@ def _usual_spelling(head: str, spellings: list[str]) -> str:
     words = closest[:1] + [
         word if word in stable else VARIES for word in closest[1:] if word in stable or word[0] != "-"
     ]
-    return " ".join(word for word, _ in groupby(words))
+    return _PERSON.sub(rf"\g<flag>{VARIES}", " ".join(word for word, _ in groupby(words)))
 
 
 def numbered(steps: Iterable[str]) -> str:

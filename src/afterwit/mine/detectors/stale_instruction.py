@@ -22,15 +22,14 @@ def trace(candidate: Candidate, history: History) -> Candidate:
     """If the agent was told to do what fails, the lesson is to correct that line, not to add another."""
     if not candidate.wrong:
         return candidate
-    is_path = candidate.key.startswith("missing ")
     assets = [asset for asset in history.assets_for(candidate.sightings) if asset.form not in ("permission", "config")]
-    blamed = [(asset, *found) for asset in assets for found in _lines_naming(asset, candidate, is_path)]
+    blamed = [(asset, *found) for asset in assets for found in _lines_naming(asset, candidate)]
     hosts = {sighting.digest.host for sighting in candidate.sightings}
     if not any(hosts & set(asset.hosts) for asset, _, _ in blamed):
         return candidate
     files = listing(dict.fromkeys(_name_of(asset) for asset, _, _ in blamed))
     candidate.kind, candidate.mentions = "stale_instruction", []
-    if is_path:
+    if candidate.key.startswith("missing "):
         candidate.title = f"{code(blamed[0][2][0])} does not exist, but is named in {files}"
     else:
         candidate.title += f" (as told by {files})"
@@ -47,9 +46,10 @@ def _name_of(asset: Asset) -> str:
     return PurePath(asset.path).name if asset.form == "rule" else f"the {asset.name} {asset.form}"
 
 
-def _lines_naming(asset: Asset, candidate: Candidate, is_path: bool) -> Iterator[tuple[str, re.Match[str]]]:
+def _lines_naming(asset: Asset, candidate: Candidate) -> Iterator[tuple[str, re.Match[str]]]:
     wrong, right = candidate.wrong, candidate.right
-    for pattern in _path_patterns(wrong, asset.text) if is_path else _command_patterns(wrong, asset.text):
+    patterns = {"missing": _path_patterns, "unknown": _name_patterns}.get(candidate.key.split()[0], _command_patterns)
+    for pattern in patterns(wrong, asset.text):
         already_right = re.compile(_START + re.escape(right) + _END) if right and right not in wrong else None
         for line in dict.fromkeys(asset.text.split("\n")):
             named = pattern.search(line)
@@ -64,6 +64,13 @@ def _path_patterns(path: str, text: str) -> Iterator[re.Pattern[str]]:
         if spelling in text:
             end = _END if "/" in spelling or "." in spelling else "(?=/(?!\\w))"
             yield re.compile(r"(?:(?<=\./)(?<!\w\./)|" + _START + ")" + re.escape(spelling) + end)
+
+
+def _name_patterns(name: str, text: str) -> Iterator[re.Pattern[str]]:
+    """A skill's or an agent's name may be a plain word too, so it has to be called one, or be typed with a slash."""
+    if name in text:
+        word, kind = re.escape(name), r"[`*\"']{0,2} (?:skill|(?:sub-?)?agent)\b"
+        yield re.compile(rf"{_START}{word}(?={kind})|(?:(?<=(?<![\w.~/])/)|(?<=skill `)|(?<=agent `)){word}{_END}")
 
 
 def _command_patterns(command: str, text: str) -> Iterator[re.Pattern[str]]:

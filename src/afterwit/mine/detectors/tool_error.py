@@ -128,6 +128,7 @@ def _one_fault(group: list[Sighting], history: History) -> Candidate:
         if any(asset.name == thing and asset.form != "rule" and asset.hosts for asset in history.assets_for(group)):
             candidate.reason = f"That {fault} exists now."
             return candidate
+        candidate.wrong, candidate.right = thing, instead
         text = f"There is no {code(thing)} {fault}: " + (
             f"use {code(instead)}." if instead else "do that work directly."
         )
