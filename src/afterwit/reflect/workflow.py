@@ -161,7 +161,7 @@ def _outcomes(this: _Reflection, mining: Mining) -> tuple[list[Outcome], int]:
 def _advised(this: _Reflection) -> dict[str, Outcome]:
     """What to do about the lessons that are in force or on trial."""
     if not (journal.lessons(this.store) or trials.every(this.store)):
-        return {}
+        return {}  # before the import, which brings in the whole gate
     from afterwit.upkeep.advice import advise
 
     return {one.finding.id: Outcome(*one) for one in advise(this.store, this.gathered.digests, this.run.project)}

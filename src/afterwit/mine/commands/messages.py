@@ -179,8 +179,7 @@ def is_ordinary(output: str) -> bool:
 
 
 def sums_up_a_failure(ending: str) -> bool:
-    places = (ending.find(hint) for hint in _VERDICT_HINTS if hint in ending)
-    return (first := min(places, default=-1)) >= 0 and bool(_VERDICT.search(ending, ending.rfind("\n", 0, first) + 1))
+    return any(map(ending.__contains__, _VERDICT_HINTS)) and bool(_VERDICT.search(ending))
 
 
 def build_reason(output: str) -> str:

@@ -1,7 +1,7 @@
 """A line in an instruction file or skill that itself causes a failure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
 
 from afterwit.assets.asset import Asset
@@ -9,6 +9,7 @@ from afterwit.mine.candidate import MIN_SESSIONS, Candidate, History
 from afterwit.mine.records import Correction, Draft
 from afterwit.mine.wording import code, listing
 
+_Spell = Callable[[str, str], Iterator[re.Pattern[str]]]  # how a text may name the thing that fails
 _START, _END = r"(?<![\w./-])", r"(?![\w-]|[./:]\w)"
 # Such a line warns against it, tells of the past, or speaks of another folder.
 _NO_ORDER = re.compile(
@@ -22,14 +23,15 @@ def trace(candidate: Candidate, history: History) -> Candidate:
     """If the agent was told to do what fails, the lesson is to correct that line, not to add another."""
     if not candidate.wrong:
         return candidate
+    spell = {"missing": _path_patterns, "unknown": _name_patterns}.get(candidate.key.split()[0], _command_patterns)
     assets = [asset for asset in history.assets_for(candidate.sightings) if asset.form not in ("permission", "config")]
-    blamed = [(asset, *found) for asset in assets for found in _lines_naming(asset, candidate)]
+    blamed = [(asset, *found) for asset in assets for found in _lines_naming(asset, candidate, spell)]
     hosts = {sighting.digest.host for sighting in candidate.sightings}
     if not any(hosts & set(asset.hosts) for asset, _, _ in blamed):
         return candidate
     files = listing(dict.fromkeys(_name_of(asset) for asset, _, _ in blamed))
     candidate.kind, candidate.mentions = "stale_instruction", []
-    if candidate.key.startswith("missing "):
+    if spell is _path_patterns:
         candidate.title = f"{code(blamed[0][2][0])} does not exist, but is named in {files}"
     else:
         candidate.title += f" (as told by {files})"
@@ -46,10 +48,9 @@ def _name_of(asset: Asset) -> str:
     return PurePath(asset.path).name if asset.form == "rule" else f"the {asset.name} {asset.form}"
 
 
-def _lines_naming(asset: Asset, candidate: Candidate) -> Iterator[tuple[str, re.Match[str]]]:
+def _lines_naming(asset: Asset, candidate: Candidate, spell: _Spell) -> Iterator[tuple[str, re.Match[str]]]:
     wrong, right = candidate.wrong, candidate.right
-    patterns = {"missing": _path_patterns, "unknown": _name_patterns}.get(candidate.key.split()[0], _command_patterns)
-    for pattern in patterns(wrong, asset.text):
+    for pattern in spell(wrong, asset.text):
         already_right = re.compile(_START + re.escape(right) + _END) if right and right not in wrong else None
         for line in dict.fromkeys(asset.text.split("\n")):
             named = pattern.search(line)
