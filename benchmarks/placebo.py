@@ -10,14 +10,13 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from afterwit.hosts.reading import sessions_under
 from afterwit.impact import verdicts
-from afterwit.impact.chances import Chance, Sessions, count
+from afterwit.impact.chances import Sessions
 from afterwit.impact.verdicts import FALSE_ALARMS, Count
 from afterwit.mine.digest import digest
 from afterwit.mine.miner import find
@@ -27,10 +26,12 @@ from afterwit.session import Project
 LEARN_FROM = 50  # sessions at the most, as `afterwit reflect` does
 STRIDE = 15  # sessions before the first reflection, between two, and after the last
 CURED = 0.6
+LITTLE = 2  # later hits; where two are expected, luck alone gives none one time in seven
+FIGURES = ("lessons", "working", "worse", "naive", "cured", "ceiling", "little to cure")
 
 
-def cases(sessions: Sessions) -> Iterator[tuple[Finding, list[Chance], list[Chance]]]:
-    """Each measurable lesson of each reflection, with its chances before and after, on the hosts that it is for."""
+def cases(sessions: Sessions) -> Iterator[tuple[Finding, list[bool], list[bool]]]:
+    """Each measurable lesson of each reflection, and which chances on its hosts were hits, before and after."""
     digests = sessions.history.digests
     for cut in range(STRIDE, len(digests) - STRIDE + 1, STRIDE):
         earlier = {one.origin for one in digests[:cut]}
@@ -38,31 +39,31 @@ def cases(sessions: Sessions) -> Iterator[tuple[Finding, list[Chance], list[Chan
             if finding.verdict == "recommend" and finding.trigger:
                 found = sessions.chances(finding.trigger, finding.fix.form if finding.fix else None)
                 found = [chance for chance in found if chance.digest.host in finding.hosts]
-                before = [chance for chance in found if chance.digest.origin in earlier]
-                if after := found[len(before) :]:
+                before = [chance.is_hit for chance in found if chance.digest.origin in earlier]
+                if after := [chance.is_hit for chance in found[len(before) :]]:
                     yield finding, before, after
 
 
 def tally(sessions: Sessions) -> Counter[str]:
     totals = Counter()
     for finding, earlier, later in cases(sessions):
-        before, baseline = count(earlier), verdicts.Baseline.of([chance.is_hit for chance in earlier])
-        looks = [Count(*look) for look in enumerate(accumulate(chance.is_hit for chance in later), 1)]
+        before, baseline = Count.of(earlier), verdicts.Baseline.of(earlier)
+        looks = [later[:seen] for seen in range(1, len(later) + 1)]
         given = {verdicts.despite_drift(baseline, after) for after in looks} & {"working", "worse"}
         totals.update(["lessons", *given])
-        totals["naive"] += any(after.sessions >= 5 and after.rate <= before.rate / 2 for after in looks)
-        totals["cured"] += verdicts.despite_drift(baseline, Count(len(later), 0)) == "working"
+        totals["naive"] += any(len(after) >= 5 and Count.of(after).rate <= before.rate / 2 for after in looks)
+        totals["cured"] += verdicts.despite_drift(baseline, [False] * len(later)) == "working"
         # Fisher's exact test, looked at once and with no allowance for how the lesson was picked: a ceiling for ours.
         by_luck = math.comb(before.sessions, before.hit) / math.comb(before.sessions + len(later), before.hit)
         totals["ceiling"] += by_luck <= FALSE_ALARMS
+        totals["little to cure"] += sum(later) <= LITTLE
         for verdict in given:
-            print(f"  {verdict}: {before.hit} of {before.sessions}, {looks[-1].hit} of {len(later)}: {finding.title}")
+            print(f"  {verdict}: {before.hit} of {before.sessions}, {sum(later)} of {len(later)}: {finding.title}")
     return totals
 
 
 def report(label: str, totals: Counter[str]) -> None:
-    figures = (f"{totals[name]} {name}" for name in ("lessons", "working", "worse", "naive", "cured", "ceiling"))
-    print(f"{label}: {', '.join(figures)}")
+    print(f"{label}: {', '.join(f'{totals[name]} {name}' for name in FIGURES)}")
 
 
 def main(folders: list[Path]) -> int:

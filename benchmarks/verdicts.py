@@ -47,17 +47,17 @@ def drifting(rate: Callable[[int], float], earlier: int = 30) -> History:
     """The rate moves by itself from the first earlier chance on."""
 
     def history(rng: random.Random) -> Iterator[str]:
-        before, hit = verdicts.Baseline.of([rng.random() < rate(look) for look in range(earlier)]), 0
+        before, later = verdicts.Baseline.of([rng.random() < rate(look) for look in range(earlier)]), []
         for look in range(1, LOOKS + 1):
-            hit += rng.random() < rate(earlier + look)
-            yield verdicts.despite_drift(before, Count(look, hit)) if look % SELDOM == 0 else "too_early"
+            later.append(rng.random() < rate(earlier + look))
+            yield verdicts.despite_drift(before, later) if look % SELDOM == 0 else "too_early"
 
     return history
 
 
-def stepping(first: float, then: float) -> Callable[[int], float]:
-    """A change that came 15 chances before the lesson."""
-    return lambda look: first if look < 15 else then
+def stepping(first: float, then: float, at: int = 15) -> Callable[[int], float]:
+    """The lesson comes at 30."""
+    return lambda look: first if look <= at else then
 
 
 def tried(withheld: Callable[[int], float], given: Callable[[int], float]) -> History:
@@ -76,9 +76,9 @@ def steady(rate: float) -> Callable[[int], float]:
     return lambda look: rate
 
 
-def fading(rate: float) -> Callable[[int], float]:
+def fading(rate: float, start: int = 0) -> Callable[[int], float]:
     """Friction that halves by itself every 25 sessions."""
-    return lambda look: rate * 0.5 ** (look / 25)
+    return lambda look: rate * 0.5 ** (max(0, look - start) / 25)
 
 
 def share(history: History, verdict: str, histories: int, within: int = LOOKS) -> float:
@@ -102,6 +102,13 @@ def main(histories: int) -> int:
         )
         for n in (30, 12, 6)
     ]
+    errors.append(
+        row(
+            "no effect, a tenth as common (100 earlier)",
+            "working",
+            lambda p: watched(100, p / 10, steady(p / 10), judge=only_falls),
+        )
+    )
     errors += [
         row("no effect, called worse", "worse", lambda p: watched(30, p, steady(p))),
         row("halved, called no_effect", "no_effect", lambda p: watched(30, p, steady(p / 2))),
@@ -110,11 +117,9 @@ def main(histories: int) -> int:
     ]
     row("no effect, called working (worst of 50)", "working", lambda p: watched(30, p, steady(p), 50, only_falls))
     row("no effect, called working (naive test)", "working", lambda p: watched(30, p, steady(p), judge=naive))
-    row(
-        "no trial, fading, useless rule called working",
-        "working",
-        lambda p: watched(30, p, fading(p), judge=only_falls),
-    )
+    row("fading before it, called working", "working", lambda p: drifting(fading(p)))
+    row("fading from the lesson on, called working", "working", lambda p: drifting(fading(p, 30)))
+    row("mended 20 chances after it, called working", "working", lambda p: drifting(stepping(p, 0, 50)))
     row("fell to a tenth before it, called working", "working", lambda p: drifting(stepping(p, p / 10)))
     row("rose tenfold before it, called worse", "worse", lambda p: drifting(stepping(p / 10, p)))
     row("no effect, called no_effect", "no_effect", lambda p: watched(30, p, steady(p)))

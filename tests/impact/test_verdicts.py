@@ -56,7 +56,31 @@ def test_the_halves_of_a_trial_get_their_verdict(withheld, given_, verdict):
     ],
 )
 def test_a_change_that_began_before_the_lesson_is_not_its_doing(earlier, after, verdict):
-    assert despite_drift(Baseline.of([mark == "x" for mark in earlier]), Count(*after)) == verdict
+    sessions, hit = after
+    assert _verdict(earlier, ("x" * hit).ljust(sessions, ".")) == verdict
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "verdict"),
+    [
+        ("x" * 6, "." * 2000, "working"),
+        ("x" * 6, "x" + "." * 300, "working"),
+        ("xx." * 10, ("." * 19 + "x") * 5, "working"),
+        ("x." * 15, "x." * 10 + "." * 180, "too_early"),
+        ("xxxx.xxx.xx.xx.x.x.x..x.x..x..", "x...x....x.....x........x" + "." * 100, "too_early"),
+    ],
+)
+def test_only_a_fall_that_comes_with_the_lesson_is_credited_to_it(earlier, later, verdict):
+    assert observed(Count.of(_hits(earlier)), Count.of(_hits(later))) == "working"
+    assert _verdict(earlier, later) == verdict
+
+
+def _hits(marks):
+    return [mark == "x" for mark in marks]
+
+
+def _verdict(earlier, later):
+    return despite_drift(Baseline.of(_hits(earlier)), _hits(later))
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5, 0.8])

@@ -62,7 +62,7 @@ def _effect(store: Store, one: Track) -> Effect:
     is_trial = isinstance(source, Trial)
     subject = source.proposal if isinstance(source, Trial) else source
     baseline = one.lately if one.lately.rate < before.rate else before
-    is_open = one.verdict == "too_early" and one.trigger and one.ended is None
+    is_open = one.verdict == "too_early" and one.trigger and one.ended is None and not one.has_faded
     needs = verdicts.sessions_needed(baseline, after, trial=is_trial) if is_open else None
     rent = tokens_in(source.text) if isinstance(source, Trial) else _rent(source)
     return Effect(

@@ -36,6 +36,8 @@ def _unsettled(one: Track, needs: int | None) -> str:
         return "No earlier session that met the friction has been read."
     if needs is None and one.lately.rate < before.rate:
         return f"The friction was fading already: {_share(one.lately)} sessions met it just before. A trial can tell."
+    if one.has_faded:
+        return "The friction fell, but gradually or later, so perhaps by itself. A trial can tell."
     return _too_early(needs)
 
 

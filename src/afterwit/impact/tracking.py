@@ -49,7 +49,13 @@ class Track:
             return "unmeasured"
         if isinstance(self.source, Trial):
             return verdicts.randomised(count(self.before), count(self.after))
-        return verdicts.despite_drift(self._baseline, count(self.after))
+        return verdicts.despite_drift(self._baseline, [chance.is_hit for chance in self.after])
+
+    @property
+    def has_faded(self) -> bool:
+        """The counts alone would credit the lesson, but the fall did not come with it."""
+        is_open = self.verdict == "too_early" and not isinstance(self.source, Trial)
+        return is_open and verdicts.observed(count(self.before), count(self.after)) == "working"
 
     @property
     def lately(self) -> verdicts.Count:

@@ -15,11 +15,16 @@ FALSE_ALARMS = 0.05
 # Two independent p-values have a product below c with chance c(1 - ln c). This c makes that chance FALSE_ALARMS.
 _PRODUCT_LIMIT = 0.0087
 _TRIAL_LIMIT = FALSE_ALARMS / 2  # a useless rule can be called working, or worse
-# How many times likelier a fall must make the later sessions. 20 would do for a lesson picked blindly; this keeps
-# within FALSE_ALARMS where the finding was reported for being the worst of five.
-EVIDENCE = 50
-# The changes in the odds that the test bets on, in equal parts: from a halving to an end of the friction.
+# How many times likelier a fall must make the later sessions. 20 would do for a lesson picked blindly; this stays
+# near FALSE_ALARMS even where the finding was reported for being the worst of fifty.
+EVIDENCE = 150
+# What is left of the rate after a fall, and the weight of that bet. A lesson that works mostly ends its friction.
+_FALLS = ((1 / 1000, 0.8), (1 / 4, 0.2))
+# The changes in the odds that the other tests bet on, in equal parts: from a halving to an end of the friction.
 _ODDS_RATIOS = (1 / 2, 1 / 4, 1 / 16, 1 / 128)
+_HALF_LIVES = (1 / 8, 1 / 4, 1 / 2, 1, 2)  # of a friction that fades by itself, in lengths of the earlier history
+_FADED = 30  # halvings; any more would round a rate to nothing
+_ALWAYS = 0.95  # the highest rate that a fading friction is given, so that one clean session cannot refute it
 # Past this many further sessions, an estimate of how many a verdict needs is of no use to anyone.
 HORIZON = 1000
 SHIFT = 3.5  # the gain in log-likelihood that shows two rates; a steady rate has it about one time in ten
@@ -32,6 +37,10 @@ class Count(NamedTuple):
 
     sessions: int
     hit: int
+
+    @classmethod
+    def of(cls, hits: Sequence[bool]) -> "Count":
+        return cls(len(hits), sum(hits))
 
     @property
     def rate(self) -> float:
@@ -63,27 +72,45 @@ def observed(before: Count, after: Count) -> Verdict:
 class Baseline(NamedTuple):
     """The chances before a change."""
 
+    hits: Sequence[bool]
     whole: Count
     later_half: Count
     lately: Count  # since the rate last shifted by itself; all of them, if luck explains every shift
 
     @classmethod
     def of(cls, hits: Sequence[bool]) -> "Baseline":
-        whole, later_half = (Count(len(part), sum(part)) for part in (hits, hits[len(hits) // 2 :]))
+        whole, later_half = Count.of(hits), Count.of(hits[len(hits) // 2 :])
         lately, best = whole if later_half.hit else later_half, _fit(whole) + SHIFT
         for sessions, hit in enumerate(accumulate(reversed(hits)), 1):
             fit = _fit(Count(sessions, hit)) + _fit(Count(whole.sessions - sessions, whole.hit - hit))
             if fit > best:
                 lately, best = Count(sessions, hit), fit
-        return cls(whole, later_half, lately)
+        return cls(hits, whole, later_half, lately)
 
 
-def despite_drift(before: Baseline, after: Count) -> Verdict:
-    """A verdict has to hold against the rate that the friction had lately too."""
+def despite_drift(before: Baseline, later: Sequence[bool]) -> Verdict:
+    """A verdict has to hold against the rate that the friction had lately too, and a fall has to come at the change."""
+    after = Count.of(later)
     both = {observed(before.whole, after), observed(before.lately, after)}
     if both == {"worse"} and observed(before.later_half, after) != "worse":
         return "no_effect"
+    if both == {"working"} and _is_fading(before.hits, later):
+        return "too_early"
     return both.pop() if len(both) == 1 else "no_effect" if both == {"no_effect", "worse"} else "too_early"
+
+
+def _is_fading(earlier: Sequence[bool], later: Sequence[bool]) -> bool:
+    """Whether one steady decline through all the chances fits them better than a step at the change."""
+    hits = [*earlier, *later]
+
+    def fit(half_life: float) -> float:
+        shape = [0.5 ** min(at / half_life / len(earlier), _FADED) for at in range(len(hits))]
+        scale = sum(hits) / sum(shape)
+        rates = (min(scale * part, _ALWAYS) for part in shape)
+        return sum(math.log(rate if hit else 1 - rate) for hit, rate in zip(hits, rates, strict=True))
+
+    steps = (len(earlier), len(earlier) + 1)  # another checkout may get the lesson a session late
+    return max(map(fit, _HALF_LIVES)) > max(_fit(Count.of(hits[:at])) + _fit(Count.of(hits[at:])) for at in steps)
 
 
 def randomised(withheld: Count, given: Count) -> Verdict:
@@ -154,25 +181,19 @@ def _fell(before: Count, after: Count) -> bool:
     if not before.hit:
         return False
     hit, missed = before.hit, before.missed + 1
-    spread = math.sqrt(1 / hit + 1 / missed)
-    odds = [hit / missed * math.exp(spread * step / 3) for step in range(-18, 19)]
-    weights = [hit * math.log(one) - (hit + missed) * math.log1p(one) for one in odds]
-    fallen = [
-        weight + after.hit * math.log(one * ratio) - after.sessions * math.log1p(one * ratio)
-        for one, weight in zip(odds, weights, strict=True)
-        for ratio in _ODDS_RATIOS
-    ]
     unchanged = _log_beta(hit + after.hit, missed + after.missed) - _log_beta(hit, missed)
-    return _log_mean(fallen) - _log_mean(weights) - unchanged >= math.log(EVIDENCE)
+    bets = ((left * hit / (hit + missed), weight) for left, weight in _FALLS)
+    fallen = [math.log(weight) + after.hit * math.log(rate) + after.missed * math.log1p(-rate) for rate, weight in bets]
+    return _log_sum(fallen) - unchanged >= math.log(EVIDENCE)
 
 
 def _log_beta(first: int, second: int) -> float:
     return math.lgamma(first) + math.lgamma(second) - math.lgamma(first + second)
 
 
-def _log_mean(logs: Sequence[float]) -> float:
+def _log_sum(logs: Sequence[float]) -> float:
     top = max(logs)
-    return top + math.log(sum(math.exp(log - top) for log in logs) / len(logs))
+    return top + math.log(sum(math.exp(log - top) for log in logs))
 
 
 def _stayed_above(before: Count, after: Count, share: float) -> bool:
@@ -189,7 +210,7 @@ def _below(count: Count, rate: float) -> float:
     Its inverse is an average of likelihood ratios. By Ville's inequality that ever passes 1/p with chance at most p.
     """
     logs = [count.hit * math.log(odds) - count.sessions * math.log1p(rate * (odds - 1)) for odds in _ODDS_RATIOS]
-    return math.exp(-max(_log_mean(logs), 0.0))
+    return math.exp(-max(_log_sum(logs) - math.log(len(logs)), 0.0))
 
 
 def _no_rate_explains(rising: Callable[[float], float], falling: Callable[[float], float]) -> bool:
