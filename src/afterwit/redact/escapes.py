@@ -9,10 +9,10 @@ _ESCAPES = (
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"  # controls, and halves of a character that was cut
     r"|[\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0000-\U000e007f]"  # reorder or hide text
 )
+_PLAIN = bytes(range(0x20, 0x7F)) + b"\t\n"  # most text is nothing else, and bytes are the quickest to sift
 
 
 def strip_escapes(text: str) -> str:
     """The text without terminal escapes and control characters, but for tabs and line feeds."""
-    if text.isprintable() or text.replace("\n", "").replace("\t", "").isprintable():
-        return text
-    return compiled(_ESCAPES).sub("", text)
+    rest = text.encode(errors="surrogatepass").translate(None, _PLAIN).decode(errors="surrogatepass")
+    return text if rest.isprintable() else compiled(_ESCAPES).sub("", text)

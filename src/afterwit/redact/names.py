@@ -1,11 +1,12 @@
 """Secrets that are known by what stands before them: a variable, field, header, flag or word."""
 
 import re
+from collections.abc import Iterator
 
-from afterwit.redact.patterns import Span, compiled
+from afterwit.redact.patterns import Span, compiled, lowered
 from afterwit.redact.values import JUDGED_CHARS, is_mixed, is_random, is_stand_in
 
-_HINTS = ("key", "token", "secret", "pass", "pw", "auth", "credential", "cookie", "sig", "_pat", "bearer", "salt")
+HINTS = ("key", "token", "secret", "pass", "pw", "auth", "credential", "cookie", "sig", "_pat", "bearer", "salt")
 _HEADER = (
     r"""(?i)authorization\\?["']?[ \t]{0,9}[:=][ \t]{0,9}\\?["']?(?:[a-z][\w-]{1,20} )?([\w+/=.~:-]{6,})"""
     r"""|bearer ([\w+/=.~-]{12,})|cookie["']?: ?["']?([\w.-]{1,99}=[^\n"']{6,})"""
@@ -32,17 +33,13 @@ _FOLDERS = ("PWD", "OLDPWD")
 NAME_CHARS = 40
 
 
-def find(text: str) -> list[Span]:
-    lower = (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
-    spans = []
-    for hint in _HINTS:
-        at = lower.find(hint) if hint in lower else -1
-        while at >= 0:
-            span = _header(text, at) if hint in ("auth", "bearer", "cookie") else None
-            if span := span or _assigned(text, at):
-                spans.append(span)
-            at = lower.find(hint, span[1] if span else at + len(hint))
-    return spans
+def find(text: str, hint: str) -> Iterator[Span]:
+    lower, end = lowered(text), 0
+    while (at := lower.find(hint, end)) >= 0:
+        span = _header(text, at) if hint in ("auth", "bearer", "cookie") else None
+        if span := span or _assigned(text, at):
+            yield span
+        end = span[1] if span else at + len(hint)
 
 
 def _header(text: str, at: int) -> Span | None:

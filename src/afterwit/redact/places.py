@@ -1,5 +1,7 @@
 """Secrets that are known by their place in an address, a command or a file."""
 
+from collections.abc import Iterator
+
 from afterwit.redact.patterns import Span, compiled
 from afterwit.redact.values import is_stand_in
 
@@ -42,14 +44,11 @@ _PLACES = {
     '","value': rf"""{_NAMED_SECRET}","value":"([^\n"]+)""",
     "Private-Lines": r"Private-Lines: \d{1,3}((?:(?:\s|\\n){1,2}[A-Za-z0-9+/=]{16,}+)++)",
 }
+HINTS = tuple(_PLACES)
 
 
-def find(text: str) -> list[Span]:
-    spans = []
-    for hint in _PLACES:
-        if hint in text:
-            for found in compiled(_PLACES[hint]).finditer(text):
-                secret = found[group := found.lastindex or 0]
-                if not is_stand_in(secret) and not compiled(r"\d+:\d+").fullmatch(secret):  # a port that is published
-                    spans.append(found.span(group))
-    return spans
+def find(text: str, hint: str) -> Iterator[Span]:
+    for found in compiled(_PLACES[hint]).finditer(text) if hint in text else ():
+        secret = found[group := found.lastindex or 0]
+        if not is_stand_in(secret) and not compiled(r"\d+:\d+").fullmatch(secret):  # a port that is published
+            yield found.span(group)

@@ -1,7 +1,8 @@
 """Secrets that are known by their own shape."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 from afterwit.redact.patterns import Span, compiled
 
@@ -29,7 +30,6 @@ _TOKENS = {
     ".atlasv1.": _BODY,
 }
 _MID_WORD = ("k_live_", "k_test_", "_v1_", ":AA", ".atlasv1.")  # these follow a few characters of the token
-_SHORTEST = 15  # characters of any such token
 _KEY_START = r"-----BEGIN[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_LINE = r"(?:\s|\\+[nr]|\d{1,6}(?:\t|→|: ))"
 _KEY_BODY = rf"(?:{_KEY_LINE}*+(?:[-+]?[A-Za-z0-9+/=]{{16,}}+|[A-Z][A-Za-z-]{{2,20}}: [^\n\\]*+|…))*+"
@@ -37,27 +37,30 @@ _KEY_END = r"-----END[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_CHARS = 16_000  # more than the longest key
 _KEY_BODY_BACKWARDS = r"(?:\s|[nr]\\+)*+[A-Za-z0-9+/=]*+(?:(?:\s|\\)++[A-Za-z0-9+/=]{16,}+)*+"
 _WORDS = r"[a-z]{1,15}(?:[-_][a-z]{1,15})+"  # a name that only starts like a token
+_KEY = "PRIVATE KEY"
+HINTS = (*_TOKENS, _KEY)
 
 
-def find(text: str) -> list[Span]:
-    spans: list[Span] = []
-    if long_words := " ".join([word for word in text.split() if len(word) >= _SHORTEST]):
-        for start in [start for start in _TOKENS if start in long_words]:
-            spans += _tokens(text, start)
-    if "PRIVATE KEY" in text:
-        spans += _keys(text)
-    return spans
+def find(text: str, hint: str) -> Iterable[Span]:
+    if hint not in text:
+        return ()
+    return _keys(text) if hint == _KEY else _tokens(text, hint)
 
 
 def _tokens(text: str, start: str) -> Iterator[Span]:
-    pattern = re.escape(start)
-    if start not in _MID_WORD:  # it starts a word, or follows an escape such as `\n` or `%3D`
-        pattern += rf"(?:(?<![A-Za-z0-9]{pattern})|(?<=\\[nt]{pattern})|(?<=%\w\w{pattern}))"
-    for found in compiled(f"{pattern}({_TOKENS[start]})").finditer(text):
+    for found in _token(start).finditer(text):
         if not compiled(_WORDS).fullmatch(found[1]):
             first = found.start()
             lead = compiled(r"[A-Za-z0-9]*\Z").search(text, max(0, first - 16), first) if start in _MID_WORD else None
             yield lead.start() if lead else first, found.end()
+
+
+@cache
+def _token(start: str) -> re.Pattern[str]:
+    pattern = re.escape(start)
+    if start not in _MID_WORD:  # it starts a word, or follows an escape such as `\n` or `%3D`
+        pattern += rf"(?:(?<![A-Za-z0-9]{pattern})|(?<=\\[nt]{pattern})|(?<=%\w\w{pattern}))"
+    return re.compile(f"{pattern}({_TOKENS[start]})")
 
 
 def _keys(text: str) -> Iterator[Span]:
