@@ -265,6 +265,24 @@ def test_friction_that_was_fading_anyway_is_not_credited_to_the_lesson(work):
     assert "fading already" in lesson["summary"]
 
 
+def test_friction_that_ended_long_after_the_lesson_is_not_credited_to_it(applied):
+    applied.play("x" * 8 + "." * 24)
+    lesson = applied.lesson()
+    assert (lesson["verdict"], lesson["needs"], lesson["saved"]["calls"]) == ("too_early", None, 0)
+    assert "gradually or later" in lesson["summary"]
+
+
+def test_a_rule_that_was_undone_is_marked_until_it_is_applied_again(applied):
+    change = applied.lesson()["id"]
+    applied.cli("undo")
+    finding = applied.cli("reflect", "--json").json["findings"][0]
+    assert (finding["state"], finding["undone"]) == ("open", change)
+    for command in (["reflect"], ["reflect", "--format", "markdown"], ["show", finding["id"]]):
+        assert "and undid it" in applied.cli(*command).out
+    applied.cli("apply", "--yes")
+    assert "undid" not in applied.cli("show", finding["id"]).out
+
+
 def test_the_ledger_keeps_what_an_undone_lesson_saved_and_cost(applied, monkeypatch):
     applied.play("." * 10)
     totals = applied.cli("impact", "--json").json["totals"]

@@ -66,6 +66,10 @@ class Decisions:
         fixes = (self._retired[known].fix for known in self.ids(finding) if known in self._retired)
         return any(not (form and fix and fix.form) or form.commands[:1] == fix.form.commands[:1] for fix in fixes)
 
+    def undone(self, finding: Finding | Reported) -> str:
+        """The id of its lesson's last form, if that was undone."""
+        return next((self._undone[known] for known in self.ids(finding) if known in self._undone), "")
+
     def changes_for(self, finding: Finding) -> list[Change]:
         """Those that hold its lesson wherever it is seen, and are still in their files."""
         same = {one.id: one for name in (*self.ids(finding), finding.key) for one in self._applied.get(name, ())}
@@ -83,6 +87,13 @@ class Decisions:
     @property
     def _decided(self) -> tuple[Collection[str], ...]:
         return self._dismissed, self._applied, self._on_trial, self._retired
+
+    @cached_property
+    def _undone(self) -> dict[str, str]:
+        taken_back = (one for one in journal.life_of_lessons(self._store) if one.undone_by)
+        return {
+            one.lesson.finding: one.id for one in taken_back if one.lesson and one.lesson.finding not in self._applied
+        }
 
     @cached_property
     def _recogniser(self) -> Recogniser:
@@ -118,7 +129,8 @@ class Decisions:
         elif self.is_retired(finding):
             state = "retired"
         reason = finding.reason if finding.state in ("open", state) else _REASONS[state]
-        return replace(finding, state=state, change=change, reason=reason)
+        undone = self.undone(finding) if state == "open" else ""
+        return replace(finding, state=state, change=change, reason=reason, undone=undone)
 
 
 def keep(store: Store, findings: list[Reported]) -> None:

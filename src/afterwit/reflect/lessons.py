@@ -144,17 +144,6 @@ class Lessons:
         }
 
 
-def undone(store: Store) -> dict[str, Change]:
-    """By finding, the latest form of each lesson that was undone and has no form in force."""
-    changes = journal.life_of_lessons(store)
-    standing = {change.lesson.finding for change in journal.lessons(store) if change.lesson}
-    return {
-        change.lesson.finding: change
-        for change in changes
-        if change.lesson and change.undone_by and change.lesson.finding not in standing
-    }
-
-
 def without_overtaken(store: Store, report: Report) -> Report:
     """Leaves out its advice for lessons that have since been changed in another way."""
     standing = {"", *(change.id for change in journal.lessons(store))}

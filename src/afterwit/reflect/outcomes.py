@@ -25,9 +25,11 @@ class Assessed(NamedTuple):
     proposal: Proposal | None = None
     state: State = "open"
     change: str = ""
+    undone: str = ""
 
     def reported(self, roots: Mapping[str, str]) -> Reported:
-        return replace(reported(self.finding, self.proposal, roots), state=self.state, change=self.change)
+        shown = reported(self.finding, self.proposal, roots)
+        return replace(shown, state=self.state, change=self.change, undone=self.undone)
 
 
 def assessed(finding: Finding, decisions: Decisions, propose: Callable[[Finding], Proposal]) -> Assessed:
@@ -42,10 +44,9 @@ def assessed(finding: Finding, decisions: Decisions, propose: Callable[[Finding]
         return _skipped(finding, "Its rule is on trial. `afterwit impact` compares the halves.", "on_trial")
     if decisions.is_retired(finding):
         return _after_retirement(finding)
-    if finding.verdict != "recommend":
-        return Assessed(finding)
     try:
-        return Assessed(finding, propose(finding))
+        proposal = propose(finding) if finding.verdict == "recommend" else None
+        return Assessed(finding, proposal, undone=decisions.undone(finding))
     except AfterwitError as refusal:
         return _skipped(finding, redact(str(refusal)))
 

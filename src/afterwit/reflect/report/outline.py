@@ -63,7 +63,7 @@ def of_finding(finding: Reported) -> list[Line]:
         *([wording.needs(finding)] if finding.verdict == "needs_evidence" else []),
     ]
     lines = [Line("title", finding.title, id=finding.id), Line("text", f"{verdict}{state}. {finding.reason}"), GAP]
-    lines += [Line("fact", fact) for fact in facts]
+    lines += [*(Line("fact", fact) for fact in facts), *_undone(finding)]
     evidence = [
         line
         for seen in finding.evidence
@@ -87,7 +87,7 @@ def _recommended(findings: list[Reported], full: bool, analyzed: int) -> list[Li
     shown = findings if full else findings[:RECOMMENDED]
     for number, finding in enumerate(shown, 1):
         lines.append(Line("item", finding.title, f"{number}.", finding.id))
-        lines.append(Line("fact", " · ".join(wording.facts(finding, analyzed))))
+        lines += [Line("fact", " · ".join(wording.facts(finding, analyzed))), *_undone(finding)]
         # Most titles quote their evidence already.
         lines += [Line("quote", seen.quote) for seen in finding.evidence[:1] if seen.quote[:30] not in finding.title]
         if proposal := finding.proposal:
@@ -95,6 +95,10 @@ def _recommended(findings: list[Reported], full: bool, analyzed: int) -> list[Li
             lines += [Line("fact", finding.reason)] if finding.covered_by or finding.kind in _EXPLAINED else []
             lines += [Line("fact", f"{wording.change(proposal)}:"), *_wording(proposal), *_delivery(finding)]
     return lines + _more(len(findings) - len(shown))
+
+
+def _undone(finding: Reported) -> list[Line]:
+    return [Line("fact", f"Not new: you applied it as {finding.undone}, and undid it.")] if finding.undone else []
 
 
 def _delivery(finding: Reported) -> list[Line]:

@@ -69,6 +69,7 @@ class Reported(Struct, frozen=True, kw_only=True):
     proposal: ReportedProposal | None
     state: State = "open"
     change: str = ""  # that applied it
+    undone: str = ""  # the change that once applied it, while it is open again
     chances: int
     project_keys: list[str] = []
     lost: Lost

@@ -136,7 +136,6 @@ def findings_page(
         report=report,
         listed=listed,
         asked=last_asked(access),
-        undone=lessons.undone(access.store),
         verdict=verdict,
         offset=offset,
         progress=progress,
@@ -160,7 +159,6 @@ def finding_page(access: Reader, id: str) -> HTMLResponse:
         analyzed=report.analyzed if (report := latest(access)) else 0,
         other=other,
         can_try=can_try,
-        undone=lessons.undone(access.store),
         episodes=episodes_for(access, finding),
     )
 

@@ -2,7 +2,7 @@
 
 from fastapi.responses import HTMLResponse
 
-from afterwit.reflect import lessons, news
+from afterwit.reflect import news
 from afterwit.review.present import present
 from afterwit.web.access import Reader
 from afterwit.web.api import page_router
@@ -16,9 +16,9 @@ pages = page_router()
 
 @pages.get("/")
 def now_page(access: Reader, progress: findings.Tracker) -> HTMLResponse:
-    report, undone = findings.latest(access), lessons.undone(access.store)
+    report = findings.latest(access)
     is_open = [one for one in (report.findings if report else []) if one.state == "open" and one.kind != "lesson"]
-    untried = [one for one in is_open if undone.keys().isdisjoint([one.id, *one.aliases])]
+    untried = [one for one in is_open if not one.undone]
     leads = [one for one in untried if one.verdict == "needs_evidence"]
     runs = timeline.list_runs(access, {}, limit=LATEST_RUNS).runs
     ledger = impact.get_impact(access)
