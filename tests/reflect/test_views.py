@@ -1,5 +1,7 @@
 """`reflect --session`, `--new` and `--brief`."""
 
+import subprocess
+
 from afterwit.reflect.brief import MOST_BYTES
 from tests.support.findings import write
 from tests.support.friction import DEPLOY, recommended, stumble
@@ -50,3 +52,34 @@ def test_the_brief_keeps_to_its_size_in_any_script(cli, home, project):
         write_session(home, "claude", [user("Go."), *steps], cwd=project, start=START + number)
     brief = cli("reflect", "--brief").out
     assert MOST_BYTES / 2 < len(brief.encode()) <= MOST_BYTES and "rarer findings left out" in brief
+
+
+def test_a_finding_comes_with_its_cases_its_doubts_and_what_a_skill_says_of_it(cli, home, project):
+    skill = "---\nname: api\ndescription: Use for the API.\n---\n\nAsk with `tool fetch`.\n"
+    write(project, {".claude/skills/api/SKILL.md": skill})
+    for number in range(4):
+        failure = shell(f"tool fetch {'items' if number else 'users'}/{number}", "error: nothing was found", 1)
+        write_session(home, "claude", [user("Go."), failure], cwd=project, start=START + number * 3600)
+    write_session(home, "claude", [user("Go."), shell("ls")], cwd=project, start=START + 30 * 86400)
+    [finding] = cli("reflect", "--json").json["findings"]
+    background = cli("show", finding["id"], "--json").json["background"]
+    assert background[0] == "cases, by sessions: 3× “tool fetch items/…”; 1 rarer"
+    assert background[1].startswith("doubt: it may be one task")
+    assert background[2] == "written: .claude/skills/api/SKILL.md:6: Ask with `tool fetch`."
+    assert all(line in cli("reflect", "--brief").out for line in background)
+    proposed = cli("propose", "--finding", finding["id"], "--text", "Ask with `tool fetch --all`.", "--json").json
+    assert proposed["notes"] == background[1:] and "`tool fetch --all` was never seen" in proposed["reason"]
+    assert proposed["sessions"] == finding["sessions"]
+
+
+def test_a_line_that_was_written_after_the_failures_says_so(cli, home, project):
+    for day, text in (("2001-01-01", "# Shop\n"), ("2037-01-01", "# Shop\nAsk with `tool fetch`.\n")):
+        write(project, {"CLAUDE.md": text})
+        for words in (["init"], ["add", "."], ["commit", "-m", "Write", "--date", f"{day}T12:00:00Z"]):
+            subprocess.run(
+                ["git", "-c", "user.name=A", "-c", "user.email=a@b.example", *words], cwd=project, check=True
+            )
+    for number in range(3):
+        steps = [user("Go."), shell("tool fetch", "error: nothing was found", 1)]
+        write_session(home, "claude", steps, cwd=project, start=START + number)
+    assert "CLAUDE.md:2 (of 2037-01-01; 0 sessions since)" in cli("reflect", "--brief").out

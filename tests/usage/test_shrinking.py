@@ -78,3 +78,17 @@ def test_a_line_under_another_label_or_in_a_partial_checkout_stays(costs):
 def test_a_large_file_is_named_even_if_nothing_can_surely_move(costs):
     [lead] = costs({"CLAUDE.md": "# Shop\n\n## Status\n\n" + "This week went well. " * 2000})
     assert (lead["verdict"], lead["proposal"]) == ("needs_evidence", None) and "“Status”" in lead["reason"]
+
+
+def test_a_draft_chooses_the_lines_of_a_large_file_that_move_and_their_bans_stay(costs, cli, project):
+    story = "The week went by, and the importer was never slow. " * 700 + "Do not restart the old importer.\n"
+    [finding] = costs({"CLAUDE.md": f"# Shop\n\n## Status\n\nWeek 9.\n\n{BAN}\n\n{story}\n## Style\n\nUse tabs.\n"})
+    draft = ["propose", "--finding", finding["id"], "--text", "Use when you need the history."]
+    assert "lines 3-9" in finding["reason"] and "--replaces" in cli(*draft).err
+    assert "too little" in cli(*draft, "--replaces", "CLAUDE.md:5-7").err
+    cli(*draft, "--replaces", "CLAUDE.md:7-9")
+    cli("reflect")
+    cli("apply", finding["id"], "--yes")
+    left, moved = ((project / name).read_text() for name in ("CLAUDE.md", ".claude/skills/status/SKILL.md"))
+    assert story in moved and "Use when you need the history." in moved and "The week went by" not in left
+    assert all(part in left for part in ("Week 9.", BAN, "Do not restart the old importer.", "Use tabs."))

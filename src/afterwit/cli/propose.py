@@ -37,6 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from msgspec.structs import asdict
+
     from afterwit import config
     from afterwit.cli.diffs import show_diff
     from afterwit.mine.records import Draft
@@ -59,13 +61,16 @@ def run(args: argparse.Namespace) -> int:
         before_done=args.before_done,
     )
     with open_store(config.load()) as store:
-        finding = propose(store, submission, Request(project=args.project, sources=tuple(args.paths)))
+        finding, notes = propose(store, submission, Request(project=args.project, sources=tuple(args.paths)))
     if args.json:
-        print_json(finding)
+        print_json(asdict(finding) | {"notes": notes})
     elif proposal := finding.proposal:
         say(f"Proposed {finding.id}. {wording.change(proposal)}.", "bold")
         say(finding.reason)
-        if args.replaces or args.form in ("guard", "permission", "config"):  # otherwise it adds the text that was given
+        for note in notes:
+            say(f"  {note}")
+        # Otherwise it adds the text that was given, or moves a long one.
+        if (args.replaces and finding.kind != "prompt_cost") or args.form in ("guard", "permission", "config"):
             show_diff(proposal.diff)
         say(f"Next: `afterwit apply {finding.id}`, or `afterwit show {finding.id}` for its evidence and diff.")
     return 0

@@ -13,10 +13,10 @@ from afterwit.cli.sessions import print_summary
 from afterwit.cli.terminal import add_json_flag, print_json, say
 from afterwit.gate.changes import Change, Proposal
 from afterwit.mine.records import Digest
-from afterwit.reflect.queries import episodes_of
+from afterwit.reflect.checkouts import working_folder
 from afterwit.reflect.report import Reported, reported_proposal
-from afterwit.reflect.report.outline import Line, of_finding
-from afterwit.reflect.show import Shown, account_of, look_up
+from afterwit.reflect.report.outline import GAP, Line, of_finding
+from afterwit.reflect.show import Shown, account_of, evidence_of, look_up
 from afterwit.review.present import present
 from afterwit.search.episodes import ShownEpisode
 from afterwit.session import timestamp
@@ -24,7 +24,7 @@ from afterwit.store import open_store
 from afterwit.store.runs import Run
 from afterwit.text import clip
 
-EPISODES_PRINTED, CALLS_PRINTED = 4, 3
+EPISODES_PRINTED, CALLS_PRINTED = 3, 3
 CALL_PRINTED = 100  # characters
 
 
@@ -36,16 +36,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with open_store(config.load()) as store:
         found = look_up(store, args.id)
-        episodes = episodes_of(store, found) if isinstance(found, Reported) else []
+        episodes, background = (
+            evidence_of(store, found, working_folder(None)) if isinstance(found, Reported) else ([], [])
+        )
         if isinstance(found, Run) and not args.json:
             now = present(store, found)
             found = replace(found, summary=now.summary, observed_actions=now.actions)
     if args.json:
-        print_json(_as_json(found, episodes))
+        print_json(_as_json(found, episodes, background))
     elif isinstance(found, Digest):
         print_summary(found)
     elif isinstance(found, Reported):
-        print_outline(_with_episodes(of_finding(found), episodes), whole=True)
+        print_outline(_with_episodes(of_finding(found), episodes, background), whole=True)
     elif isinstance(found, Proposal):
         show_proposal(found, with_state=True)
     elif isinstance(found, Change):
@@ -55,11 +57,12 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _with_episodes(lines: list[Line], episodes: list[ShownEpisode]) -> list[Line]:
+def _with_episodes(lines: list[Line], episodes: list[ShownEpisode], background: list[str]) -> list[Line]:
     """They hold the quotes, and so take the place of the evidence."""
     if not episodes:
         return lines
-    told = [Line("heading", "Episodes")]
+    told = [Line("heading", "Background"), *(Line("fact", line) for line in background), GAP] * bool(background)
+    told.append(Line("heading", "Episodes"))
     for one in episodes[:EPISODES_PRINTED]:
         told.append(Line("item", one.time, "-", one.session))
         if one.error:
@@ -75,12 +78,12 @@ def _with_episodes(lines: list[Line], episodes: list[ShownEpisode]) -> list[Line
     return [*lines[:start], *told, *lines[end:]]
 
 
-def _as_json(found: Shown, episodes: list[ShownEpisode]) -> object:
+def _as_json(found: Shown, episodes: list[ShownEpisode], background: list[str]) -> object:
     """An edit's steps are left out: they hold raw text from the user's files, where the diff is redacted."""
     if isinstance(found, Digest):
         return account_of(found)
     if isinstance(found, Reported):
-        return msgspec.structs.asdict(found) | {"episodes": episodes}
+        return msgspec.structs.asdict(found) | {"episodes": episodes, "background": background}
     if isinstance(found, Proposal):
         return msgspec.structs.asdict(reported_proposal(found)) | _fields(found, "title", "reason", "state", "findings")
     if isinstance(found, Change):

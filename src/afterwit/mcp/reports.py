@@ -14,11 +14,10 @@ from afterwit.reflect import decided
 from afterwit.reflect.brief import brief
 from afterwit.reflect.checkouts import working_folder
 from afterwit.reflect.propose import Submission, propose
-from afterwit.reflect.queries import episodes_of
 from afterwit.reflect.reflection import reflect
 from afterwit.reflect.report import Report, Reported
 from afterwit.reflect.request import DEFAULT_LAST, Request
-from afterwit.reflect.show import account_of, look_up
+from afterwit.reflect.show import account_of, evidence_of, look_up
 from afterwit.store import runs
 
 MAX_FINDINGS = 20  # a result goes into the model's context, and the best come first
@@ -91,6 +90,7 @@ class Proposed(Struct):
     diff: str
     next: str
     reason: str
+    notes: list[str]
 
 
 class Dismiss(Struct):
@@ -181,8 +181,10 @@ def _show(access: Access, call: Show) -> Shown:
             return Shown("proposal", named | {"target": found.target, "state": found.state})
         return Shown("change", named | {"path": found.path, "undone_by": found.undone_by})
     if isinstance(found, Reported):
-        episodes = episodes_of(access.store, found) if access.is_local else []
-        return Shown("finding", msgspec.to_builtins(found) | {"episodes": msgspec.to_builtins(episodes)})
+        folder = working_folder(access.client.folder) if access.is_local else None
+        episodes, background = evidence_of(access.store, found, folder) if folder else ([], [])
+        more = {"episodes": msgspec.to_builtins(episodes), "background": background}
+        return Shown("finding", msgspec.to_builtins(found) | more)
     return Shown("run", msgspec.to_builtins(found))
 
 
@@ -190,10 +192,10 @@ def _propose(access: Access, call: Propose) -> Proposed:
     access.require_local("Checking quotes")
     draft = Draft(call.form, call.text.strip(), call.name, call.description, call.personal, extends=call.extends)
     shared = {name: getattr(call, name) for name in Submission.__struct_fields__ if hasattr(call, name)}
-    found = propose(access.store, Submission(draft=draft, **shared), Request(project=access.client.folder))
+    found, notes = propose(access.store, Submission(draft=draft, **shared), Request(project=access.client.folder))
     assert found.proposal
     step = f"Ask the user. If they accept, run `afterwit apply {found.proposal.id} --yes`."
-    return Proposed(found.proposal.id, found.proposal.target, found.proposal.diff, step, found.reason)
+    return Proposed(found.proposal.id, found.proposal.target, found.proposal.diff, step, found.reason, notes)
 
 
 def _dismiss(access: Access, call: Dismiss) -> Dismissed:

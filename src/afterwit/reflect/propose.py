@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +12,7 @@ from msgspec.structs import replace
 from afterwit.attempt import Attempt, Places, Remark
 from afterwit.errors import RefusedError, UsageError
 from afterwit.gate import gate, proposals
-from afterwit.gate.changes import Origin
+from afterwit.gate.changes import Origin, Proposal
 from afterwit.gate.formats import skillfile
 from afterwit.gate.inventory import inventory_of
 from afterwit.guards import drafting, proposing
@@ -24,6 +26,7 @@ from afterwit.mine.records import Cost, Draft, Finding
 from afterwit.mine.speech import rules
 from afterwit.mine.speech.wordings import hearing
 from afterwit.reflect import decided
+from afterwit.reflect.background import Background
 from afterwit.reflect.checkouts import checkouts, working_folder
 from afterwit.reflect.drafts import citations, lines
 from afterwit.reflect.drafts.checking import check
@@ -34,12 +37,14 @@ from afterwit.reflect.placement import Placer
 from afterwit.reflect.queries import all_read, history_of
 from afterwit.reflect.report import Reported, reported
 from afterwit.reflect.request import Request
+from afterwit.reflect.shrinking import chosen_move
 from afterwit.search.episodes import signals_of
 from afterwit.store import Store
 from afterwit.text import clip, counted, quote
 
 TRANSCRIPTS_SCREENED = 3  # the latest, whose tools' output a draft may not repeat: one is the conversation at hand
 TITLE_LENGTH = 80
+QUICK_SECONDS = 20  # a slower check is felt when it follows every turn
 _KINDS = {"permission": "permission", "rule": "user_correction", "guard": "user_correction"}
 
 
@@ -57,11 +62,40 @@ class Submission(Struct, frozen=True, kw_only=True):
     before_done: bool = False
 
 
-def propose(store: Store, submission: Submission, request: Request, origin: Origin = "agent") -> Reported:
+class Proposed(NamedTuple):
+    finding: Reported
+    notes: list[str]  # reasons to look at the draft again, which do not refuse it
+
+
+def propose(store: Store, submission: Submission, request: Request, origin: Origin = "agent") -> Proposed:
     """The proposal waits for `apply`. A refusal names the step that would make it succeed."""
     folder = working_folder(request.project)
     own = _finding_named(store, submission)
     sources, here = _sources(store, submission, request, own, folder)
+    history = sources.history
+    if own and own.kind == "prompt_cost":
+        check(replace(submission.draft, form="skill"), history, [])
+        finding, proposal = chosen_move(own, submission.replaces, submission.draft.text, history, here, folder)
+        notes: list[str] = []
+    else:
+        finding, proposal, notes = _drafted(store, submission, own, sources, here, folder)
+    proposal = gate.preview(store, replace(proposal, origin=origin))  # what `apply` would refuse is refused now
+    with store.transaction(lock="proposals"):
+        for earlier in proposals.waiting(store):
+            if finding.id in earlier.findings:
+                proposals.mark(store, earlier.id, "replaced")
+        roots = {digest.project.key: digest.project.root for digest in history.digests}
+        result = reported(finding, proposals.save(store, proposal), roots | {key: str(at) for key, at in here.items()})
+        decided.keep(store, [result])
+        if own and (report := decided.latest_report(store)):
+            findings = [result if one.id == own.id else one for one in report.findings]
+            decided.keep_report(store, replace(report, findings=findings))
+    return Proposed(result, notes)
+
+
+def _drafted(
+    store: Store, submission: Submission, own: Reported | None, sources: Sources, here: dict[str, Path], folder: Path
+) -> tuple[Finding, Proposal, list[str]]:
     history = sources.history
     draft = _draft(submission, own, history, folder)
     signals = _backing(submission, draft, own, sources, folder)
@@ -74,22 +108,15 @@ def propose(store: Store, submission: Submission, request: Request, origin: Orig
     finding = _finding(draft, own, signals, history, trigger, fix, project_at(folder).key)
     why = "The user asked for it." if submission.asked else f"Drafted from {counted(finding.sessions, 'session')}."
     finding = replace(finding, reason=f"{why} {replay}".strip())
+    background, replaced = Background(history, here), "\n".join(one.old for one in draft.corrections)
+    notes = [
+        *background.doubts(own or reported(finding, None, {}), signals),
+        *(background.near(draft.text, signals, replaced) if draft.form == "rule" else ()),
+        *(_cost_of_the_check(fix.form, history) if fix.before_done and fix.form else ()),
+    ]
     if draft.form == "guard":
-        proposal = proposing.proposal(store, finding.lesson(draft.text), finding.title, finding.reason)
-    else:
-        proposal = Placer(here, {digest.host for digest in history.digests}).propose(finding)
-    proposal = gate.preview(store, replace(proposal, origin=origin))  # what `apply` would refuse is refused now
-    with store.transaction(lock="proposals"):
-        for earlier in proposals.waiting(store):
-            if finding.id in earlier.findings:
-                proposals.mark(store, earlier.id, "replaced")
-        roots = {digest.project.key: digest.project.root for digest in history.digests}
-        result = reported(finding, proposals.save(store, proposal), roots | {key: str(at) for key, at in here.items()})
-        decided.keep(store, [result])
-        if own and (report := decided.latest_report(store)):
-            findings = [result if one.id == own.id else one for one in report.findings]
-            decided.keep_report(store, replace(report, findings=findings))
-    return result
+        return finding, proposing.proposal(store, finding.lesson(draft.text), finding.title, finding.reason), notes
+    return finding, Placer(here, {digest.host for digest in history.digests}).propose(finding), notes
 
 
 def _finding_named(store: Store, submission: Submission) -> Reported | None:
@@ -102,8 +129,8 @@ def _finding_named(store: Store, submission: Submission) -> Reported | None:
     finding = decided.get(store, submission.finding)
     if finding.state == "applied":
         raise RefusedError(f"{finding.id} has been applied. `afterwit undo {finding.change}` takes that back.")
-    if finding.kind in ("lesson", "prompt_cost"):
-        raise RefusedError(f"{finding.id} is about what is already written, and takes no draft. Apply or dismiss it.")
+    if finding.kind == "lesson":
+        raise RefusedError(f"{finding.id} is about a lesson in force, and takes no draft. Apply or dismiss it.")
     return finding
 
 
@@ -214,6 +241,11 @@ def _guarded(submission: Submission, folder: Path, trigger: Trigger | None, fix:
     return trigger if trigger and trigger.said else None, Fix(fix.advice, calls, before_done=True)
 
 
+def _cost_of_the_check(check: Trigger, history: History) -> list[str]:
+    seconds = median([one.attempt.seconds for one in history.successes(check)] or [0])
+    return [f"doubt: it takes about {seconds:.0f} s, after every turn that edits any file"] * (seconds > QUICK_SECONDS)
+
+
 def _finding(
     draft: Draft,
     own: Reported | None,
@@ -249,7 +281,7 @@ def _finding(
         finding,
         **{name: getattr(own, name) for name in kept},
         key=own.key or finding.key,
-        sessions=max(own.sessions, finding.sessions * (not own.trigger or not own.trigger.said)),
+        sessions=own.sessions,
         projects=own.project_keys,
         cost=Cost(own.lost.calls, own.lost.tokens, own.lost.minutes * 60),
         delivery=own.delivery if draft.form == "rule" else None,

@@ -1,10 +1,12 @@
 """Search, usage and episodes, from the store. Each surface calls these."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from afterwit.gate.asset import Asset
 from afterwit.hosts.projects import project_at
 from afterwit.mine.history import History
 from afterwit.mine.records import Digest
@@ -52,14 +54,14 @@ def usage_of(sessions: list[Digest], project: Path | None = None) -> "Usage":
     return usage(sessions, inventory_of(here), here)
 
 
-def history_of(store: Store, *findings: Reported) -> History:
+def history_of(store: Store, *findings: Reported, assets: Sequence[Asset] = ()) -> History:
     """What is stored of their projects. No transcript is read."""
     keys = {key for finding in findings for key in finding.project_keys}
     cited = {seen.session for finding in findings for seen in finding.evidence}
     entries = digests.entries(store)
     keys |= {entry.project for entry in entries if entry.session in cited}  # a clone's are stored under its own name
     wanted = digests.one_for_each(entry for entry in entries if entry.project in keys)
-    return History.of(digest for _, digest in digests.fetch(store, Digest, wanted))
+    return History.of((digest for _, digest in digests.fetch(store, Digest, wanted)), assets)
 
 
 def episodes_of(store: Store, finding: Reported) -> "list[ShownEpisode]":

@@ -1,14 +1,22 @@
 """Finds whatever an id names."""
 
+from pathlib import Path
 from typing import Any
 
 from afterwit.gate import journal, proposals
 from afterwit.gate.changes import Change, Proposal
+from afterwit.gate.inventory import inventory_of
+from afterwit.hosts.projects import project_at
 from afterwit.mine.records import Digest
 from afterwit.reflect import decided
+from afterwit.reflect.background import Background
+from afterwit.reflect.brief import steps
 from afterwit.reflect.gather import digest_of, summary
+from afterwit.reflect.queries import history_of
 from afterwit.reflect.report import Reported
+from afterwit.search.episodes import ShownEpisode, cases, failures_of, shown_episodes, signals_of
 from afterwit.store import Store, runs
+from afterwit.usage.items import of_calls
 
 Shown = Digest | Reported | Proposal | Change | runs.Run
 MOST_ITEMS = 5  # of each list in the account of a session
@@ -29,11 +37,17 @@ def look_up(store: Store, wanted: str) -> Shown:
             return digest_of(store, wanted)
 
 
+def evidence_of(store: Store, finding: Reported, folder: Path) -> tuple[list[ShownEpisode], list[str]]:
+    """Its episodes, and its background: the usual cases or steps, the doubts, and the lines that are about it."""
+    here = {project_at(folder).key: folder}
+    history = history_of(store, finding, assets=inventory_of(here))
+    signals = signals_of(finding.trigger, finding.evidence, history)
+    usual = [*cases(signals, finding.trigger), *steps(signals, history)]
+    return shown_episodes(signals, finding.trigger), [*usual, *Background(history, here).of(finding, signals)]
+
+
 def account_of(digest: Digest) -> dict[str, Any]:
     """A session's summary, with where its tokens and its calls' time went, and its commonest failures."""
-    from afterwit.search.episodes import failures_of
-    from afterwit.usage.items import of_calls
-
     items = of_calls([digest])
     return summary(digest) | {
         "largest": items[:MOST_ITEMS],

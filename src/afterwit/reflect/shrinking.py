@@ -5,7 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.errors import AfterwitError
+from msgspec.structs import replace
+
+from afterwit.errors import AfterwitError, RefusedError, UsageError
 from afterwit.gate import edits, proposals
 from afterwit.gate.asset import Asset, Form
 from afterwit.gate.changes import Bounds, Proposal
@@ -17,9 +19,10 @@ from afterwit.hosts.layout import Text, layout
 from afterwit.mine.history import History, grouped
 from afterwit.mine.judging import finding_id, versioned
 from afterwit.mine.records import Cost, Digest, Draft, Finding, Scores
-from afterwit.reflect.drafts.lines import unique
+from afterwit.reflect.drafts import lines
 from afterwit.reflect.placement import native
 from afterwit.reflect.placement.sites import Site
+from afterwit.reflect.report import Reported
 from afterwit.text import clip, code, counted, fingerprint, listing, slug, tokens_in
 from afterwit.usage import moving, waste
 from afterwit.usage.loaded import Loaded, loaded, name_of
@@ -50,6 +53,25 @@ def shrinkings(assets: Sequence[Asset], digests: Sequence[Digest], checkouts: Ma
     return sorted(found, key=lambda one: -one.finding.cost.tokens)
 
 
+def chosen_move(
+    own: Reported, place: str, description: str, history: History, checkouts: Mapping[str, Path], folder: Path
+) -> tuple[Finding, Proposal]:
+    """A draft for such a finding: the lines at `place` move to a skill, which `description` says when to use."""
+    if not (place and description.strip()):
+        raise UsageError(
+            f"{own.id} is about what the instructions cost. Name the lines that can move to a skill "
+            "(`--replaces FILE:FIRST-LAST`), and say in the text when that skill is needed."
+        )
+    asset, _, first, last = lines.span(place, folder, history.assets)
+    file = next(loaded([asset], history.digests, checkouts), None)
+    if not (file and asset.form == "rule" and asset.project in checkouts):
+        raise RefusedError(f"{place} is in no instruction file that this project's sessions load.")
+    chosen = _File(file, checkouts[asset.project], name_of(asset, checkouts))
+    finding, proposal = chosen.chosen(own, first, last, " ".join(description.split()))
+    assert proposal
+    return finding, proposal
+
+
 class _File:
     def __init__(self, file: Loaded, checkout: Path, name: str) -> None:
         self._file, self._checkout, self._name = file, checkout, name
@@ -59,8 +81,7 @@ class _File:
 
     def shrinkings(self, twice: list[waste.Waste]) -> Iterator[Shrinking]:
         text, found = self._file.asset.text, list[Shrinking]()
-        # An asset's text is redacted, and only what is really there can move word for word.
-        if text == file_text(self._path) and not generated.is_whole(self._path, text):
+        if self._is_editable():
             moves = sorted(moving.moves(str(self._path), text, self._history), key=lambda move: -move.tokens)
             moved = {passage.start for move in moves[:MOST_MOVES] for passage in move.section.passages}
             gone = [*(one for one in twice if one.file is self._file), *self._dead()]
@@ -77,48 +98,63 @@ class _File:
         return waste.dead_references(self._file, self._checkout, self._history)
 
     def _moved(self, move: moving.Move) -> Iterator[Shrinking]:
-        head, passages = move.section
-        kept = {number for passage in move.kept for number in range(passage.start, passage.end)}
-        body = "\n".join(self._lines[at] for at in range(head.start, passages[-1].end) if at not in kept) + "\n"
-        form, files = self._homes(move, body)
-        if any(file.path.exists() or body not in file.text for file in files):
-            return
-        places = listing(code(file.path.relative_to(self._checkout).as_posix()) for file in files)
-        when = f"you work in {code(move.folder + '/')}" if move.folder else "a task needs it"
-        pointer = f"{'The rest is' if kept else 'This is'} in {places}. Read it when {when}."
-        staying = "\n\n".join(filter(None, [head.text, _joined(move.kept), pointer]))
-        step = Replace(*unique(self._lines, head.start, passages[-1].end, staying.split("\n")))
         title = f"“{clip(move.section.title, 60)}” in {self._name} is loaded every time, and seldom needed"
         reason = (
             f"It costs about {move.tokens:,} tokens in each session, and {move.needed} of "
-            f"{counted(len(self._history.digests), 'session')} came near its subject. It moves word for word."
-            + " Its bans and safety rules stay."
-            * bool(kept)
+            f"{counted(len(self._history.digests), 'session')} came near its subject. {_what_stays(move)}"
         )
+        when = f"working in {move.folder}/" if move.folder else f"a task concerns: {clip(move.section.title, 100)}"
         finding = self._finding(f"move {move.section.title}", title, reason, move.tokens)
-        yield self._proposed(finding, form, pointer, [step], files)
+        yield self._moving(finding, move, f"Use when {when.replace('`', '')}.")
 
-    def _homes(self, move: moving.Move, body: str) -> tuple[Form, list[Text]]:
+    def chosen(self, own: Reported, first: int, last: int, description: str) -> Shrinking:
+        if not self._is_editable():
+            raise RefusedError(f"{self._name} is generated or holds a secret, so no part of it can move word for word.")
+        move = moving.chosen(str(self._path), self._file.asset.text, first, last)
+        reason = f"That saves about {move.tokens:,} tokens in each session. {_what_stays(move)}"
+        finding = replace(self._finding("", own.title, reason, move.tokens), id=own.id, key=own.key)
+        return self._moving(finding, move, description)
+
+    def _is_editable(self) -> bool:
+        """An asset's text is redacted, and only what is really there can move word for word."""
+        text = self._file.asset.text
+        return text == file_text(self._path) and not generated.is_whole(self._path, text)
+
+    def _moving(self, finding: Finding, move: moving.Move, description: str) -> Shrinking:
+        head, passages = move.section
+        start, end = passages[0].start, passages[-1].end
+        kept = {number for passage in move.kept for number in range(passage.start, passage.end)}
+        body = "\n".join([head.text, "", *(self._lines[at] for at in range(start, end) if at not in kept), ""])
+        form, files = self._homes(move, body, description)
+        if taken := next((file.path for file in files if file.path.exists() or body not in file.text), None):
+            raise RefusedError(f"{taken} cannot take that text: it exists, or would not hold it word for word.")
+        places = listing(code(file.path.relative_to(self._checkout).as_posix()) for file in files)
+        when = f"you work in {code(move.folder + '/')}" if move.folder else "a task needs it"
+        is_whole = not (kept or move.orders) and not "".join(self._lines[head.end : start]).strip()
+        pointer = f"{'This is' if is_whole else 'The rest is'} in {places}. Read it when {when}."
+        staying = "\n\n".join(filter(None, [_joined(move.kept), *move.orders, pointer]))
+        step = Replace(*lines.unique(self._lines, start, end, staying.split("\n")))
+        return self._proposed(finding, form, pointer, [step], files)
+
+    def _homes(self, move: moving.Move, body: str, description: str) -> tuple[Form, list[Text]]:
         """A rule for its folder, if every host in use has such rules; else a skill."""
         title = move.section.title
         name = slug(move.folder.rpartition("/")[2] or title).lstrip("0123456789-") or f"part-{fingerprint(title)[:4]}"
         if move.folder and all(PROGRAMS[host].layout.has_path_rules for host in self._hosts):
             rules = (layout(host, self._checkout).path_rule(name, f"{move.folder}/**", body) for host in self._hosts)
             return "rule", [rule for rule in rules if rule]
-        when = f"working in {move.folder}/" if move.folder else f"a task concerns: {clip(title, 100)}"
-        draft = Draft("skill", body, name, f"Use when {when.replace('`', '')}.")
-        choices = native.skill(draft, self._hosts, Site(self._checkout, self._hosts))
+        choices = native.skill(Draft("skill", body, name, description), self._hosts, Site(self._checkout, self._hosts))
         return "skill", [part for choice in choices for part in choice.parts if isinstance(part, Text)]
 
     def _removed(self, gone: list[waste.Waste]) -> Iterator[Shrinking]:
         if not gone:
             return
-        lines, steps = list(self._lines), []
+        left, steps = list(self._lines), []
         for passage in sorted({one.passage.start: one.passage for one in gone}.values(), reverse=True):
-            is_apart = not any(lines[passage.start - 1 : passage.start] + lines[passage.end : passage.end + 1])
+            is_apart = not any(left[passage.start - 1 : passage.start] + left[passage.end : passage.end + 1])
             start = passage.start - (is_apart and passage.start > 0)
-            steps.append(Replace(*unique(lines, start, passage.end, [])))
-            del lines[start : passage.end]
+            steps.append(Replace(*lines.unique(left, start, passage.end, [])))
+            del left[start : passage.end]
         holders = sorted({Path(one.other).name for one in gone if Path(one.other).is_absolute()})
         holders = ["it" if name == self._path.name else name for name in holders]
         missing = sorted({code(one.other) for one in gone if not Path(one.other).is_absolute()})
@@ -131,12 +167,22 @@ class _File:
 
     def _large(self) -> Shrinking:
         tokens, passages = tokens_in(self._file.asset.text), passages_of(self._file.asset.text)
-        sizes = [(tokens_in(one.text), one.title) for one in sections_of(passages) if one.head is not passages[0]]
-        parts = [f"“{clip(title, 50)}” ({size:,})" for size, title in sorted(sizes, reverse=True)[:2]]
+        sections = [one for one in sections_of(passages) if one.passages and one.head is not passages[0]]
+        parts = [
+            f"“{clip(one.title, 50)}” ({tokens_in(one.text):,}, lines {one.head.end}-{one.passages[-1].end})"
+            for one in sorted(sections, key=lambda one: -len(one.text))[:2]
+        ]
         reason = f"Its largest sections: {listing(parts)}. " * bool(parts) + "History does not show which can go."
         title = f"{self._name} costs about {tokens:,} tokens in every session"
         return Shrinking(
-            self._finding("large", title, reason, tokens, "a choice of what to move to a skill or a document"), None
+            self._finding(
+                "large",
+                title,
+                reason,
+                tokens,
+                "a choice of lines to move to a skill",
+            ),
+            None,
         )
 
     def _finding(self, key: str, title: str, reason: str, tokens: int, needs: str = "") -> Finding:
@@ -179,6 +225,10 @@ class _File:
             project=self._file.asset.project,
         )
         return Shrinking(finding, proposals.identified(proposal))
+
+
+def _what_stays(move: moving.Move) -> str:
+    return "It moves word for word." + " Its bans and safety rules stay." * bool(move.kept or move.orders)
 
 
 def _joined(passages: list[Passage]) -> str:

@@ -1,16 +1,17 @@
 """What happened round a finding's events: the call, its error, the next calls, and what was said."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from msgspec import Struct
 
 from afterwit.attempt import Attempt, Remark
-from afterwit.lesson import Trigger
+from afterwit.lesson import GAP, Trigger
 from afterwit.mine import templates
 from afterwit.mine.fixes.differences import MOST_CHANGES
 from afterwit.mine.fixes.recoveries import Recovery, recoveries, suspects
-from afterwit.mine.history import LOOKAHEAD, Episode, History, Signal, grouped
+from afterwit.mine.history import LOOKAHEAD, Episode, History, Signal, grouped, sessions_of
 from afterwit.mine.knowledge import programs
 from afterwit.mine.knowledge.causes import cause_of
 from afterwit.mine.records import Digest, Evidence
@@ -22,6 +23,7 @@ from afterwit.text import clip, commonest, terms
 
 MOST_EPISODES = 6  # of one finding, each from another session
 WEIGHED = 30  # the newest sessions, among which those that show a fix come first
+MOST_CASES = 3
 NEXT_CALLS = 4
 CALL_LENGTH = 200
 REMARK_LENGTH = 400
@@ -68,6 +70,16 @@ def shown_episodes(signals: Iterable[Signal], trigger: Trigger | None = None) ->
     newest = sorted(firsts, key=lambda signal: -signal.time)[:WEIGHED]
     episodes = (_shown(one, trigger) for one in newest)
     return sorted(episodes, key=lambda one: (not one.mended, not one.remark))[:MOST_EPISODES]
+
+
+def cases(signals: Iterable[Signal], trigger: Trigger | None) -> list[str]:
+    """A line with a failure's commonest forms, so that a lesson is worded for those and not for the latest."""
+    forms = grouped(signals, lambda signal: _case(signal, trigger))
+    counts = {case: sessions_of(own) for case, own in forms.items() if case}
+    common = sorted((case for case in counts if counts[case] > 1), key=lambda case: -counts[case])[:MOST_CASES]
+    told = [f"{counts[case]}× “{clip(case, CALL_LENGTH // 2)}”" for case in common]
+    rest = [f"{len(counts) - len(common)} rarer"] * (len(counts) > len(common))
+    return [f"cases, by sessions: {'; '.join([*told, *rest])}"] * (bool(common) and len(counts) > 1)
 
 
 def failures_of(digest: Digest) -> list[ShownEpisode]:
@@ -130,6 +142,16 @@ def call_of(attempt: Attempt, line: str = "", trigger: Trigger | None = None) ->
     if len(text) > CALL_LENGTH and (blamed := (trigger and trigger.culprits(attempt)) or suspects(attempt, line)):
         text = " … ".join(dict.fromkeys(" ".join(command.text.split()) for command in blamed))
     return clip(text, CALL_LENGTH)
+
+
+def _case(signal: Signal, trigger: Trigger | None) -> str:
+    """A linter's complaint, or the failing command, without its numbers and messages."""
+    if not (isinstance(attempt := signal.event, Attempt) and trigger):
+        return ""
+    if attempt.violations:
+        return templates.masked(signal.quote)
+    blamed = trigger.culprits(attempt) if trigger.commands else []
+    return re.sub(r"\b\d+\b", GAP, commonest(" ".join(word for word in one.words if " " not in word) for one in blamed))
 
 
 def _shown(signal: Signal, trigger: Trigger | None = None) -> ShownEpisode:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.errors import RefusedError
 from afterwit.impact.audit.references import Reference, lines_of
 from afterwit.lesson import Trigger
 from afterwit.mine.history import History
@@ -15,6 +16,7 @@ from afterwit.text import terms, tokens_in
 from afterwit.usage.sections import Passage, Section, is_the_persons, passages_of, sections_of, statements
 
 LONG = 600  # tokens; a shorter part saves too little to be worth another file
+LONGEST_RULE = 600  # characters; a longer passage is an account, in which "never" seldom bans anything
 LEAST_SESSIONS = 6  # fewer cannot show what few need
 FEW = 0.2  # of the sessions, the most that may need a part which moves
 MOST_KEPT = 0.2  # of a section, the share that may be bans; with more it is a set of rules, and stays whole
@@ -29,10 +31,11 @@ class Move(NamedTuple):
     kept: list[Passage]  # its bans and safety rules, which stay under its heading
     folder: str  # that it is about; with none, it is a procedure
     needed: int  # by so many sessions
+    orders: Sequence[str] = ()  # the bans within long passages, which stay although their passages move
 
     @property
     def tokens(self) -> int:
-        return tokens_in(self.section.text) - sum(tokens_in(passage.text) for passage in self.kept)
+        return tokens_in(self.section.text) - sum(map(tokens_in, (*(one.text for one in self.kept), *self.orders)))
 
 
 def moves(path: str, text: str, history: History) -> Iterator[Move]:
@@ -46,6 +49,25 @@ def moves(path: str, text: str, history: History) -> Iterator[Move]:
             if move and all(is_the_persons(one, path, text) for one in (section.head, *section.passages)):
                 end = section.passages[-1].end
                 yield move
+
+
+def chosen(path: str, text: str, first: int, last: int) -> Move:
+    """Lines that a reader chose, from 1. A heading alone stands for its section."""
+    passages = passages_of(text)
+    around = [one for one in sections_of(passages) if one.head.start < first <= (one.passages or [one.head])[-1].end]
+    if not around:
+        raise RefusedError(f"Line {first} stands under no heading, and only a part of a section can move.")
+    head, inside = around[-1]
+    inside = inside if first == last == head.end else [one for one in inside if first <= one.start + 1 <= last]
+    if head.is_a_safeguard or not all(is_the_persons(one, path, text) for one in (head, *inside)):
+        raise RefusedError(f"“{head.text.strip('# ')}” holds safety rules, lessons or another tool's text, which stay.")
+    guarded = [one for one in inside if one.is_a_safeguard]
+    stories = [one for one in guarded if len(one.text) > LONGEST_RULE]
+    orders = [order for one in stories for order in one.safeguards]
+    move = Move(Section(head, inside), [one for one in guarded if one not in stories], "", 0, orders)
+    if move.tokens < LONG:
+        raise RefusedError(f"Without its bans and safety rules, which stay, that is under {LONG} tokens: too little.")
+    return move
 
 
 def _move(section: Section, history: History) -> Move | None:

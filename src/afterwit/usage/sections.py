@@ -10,9 +10,11 @@ from afterwit.gate.formats import generated
 from afterwit.gate.formats.text import fence_after, is_heading
 from afterwit.mine.knowledge.hazards import is_unsafe
 from afterwit.mine.speech import cues
+from afterwit.mine.speech.sentences import sentences
 from afterwit.text import CODE_SPAN
 
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*(?:[-*+] )?")
 _NO_STATEMENT = re.compile(r"\d+[.)]\s|[|#<@]|```|~~~")
 _WARNING = re.compile(
     r"\b(?:forbid|prohibit|banned|danger|secret|credential|password|security|safety|irreversibl|destructiv|warning"
@@ -50,6 +52,12 @@ class Passage(NamedTuple):
             words and (words[0].has("negations") or any(word.has("never", "dont", "consent") for word in words))
             for words in clauses
         )
+
+    @property
+    def safeguards(self) -> list[str]:
+        """Its sentences that give an order, and are a ban or a safety rule."""
+        parts = (Passage(self.start, [one.strip()], self.heading) for one in _SENTENCE_END.split(self.text))
+        return [one.text for one in parts if one.is_a_safeguard and _gives_an_order(one.text)]
 
 
 class Section(NamedTuple):
@@ -104,6 +112,13 @@ def is_the_persons(passage: Passage, path: str, text: str) -> bool:
     """Neither afterwit's, whose lessons are retired by what they do, nor another tool's, which would write it anew."""
     is_generated = any(passage.start in lines for lines in generated.regions(text, Path(path).name))
     return not is_generated and passage.heading != LESSONS_HEADING.strip("# ")
+
+
+def _gives_an_order(sentence: str) -> bool:
+    """By its clauses, since a long sentence is not read whole."""
+    return any(
+        one.order for part in re.split(r"[;:；：(]| [—–] ", sentence.replace("*", "")) for one in sentences(part)
+    )
 
 
 def _level(passage: Passage) -> int:

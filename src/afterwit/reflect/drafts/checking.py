@@ -25,8 +25,10 @@ def check(
     errors = [signal.event.error for signal in signals if isinstance(signal.event, Attempt)]
     standing = "\n".join(correction.old for correction in draft.corrections)
     safety.require_harmless(text, errors, standing)
-    everything = chain((one.attempt.error for one in history.with_errors), printed)
-    safety.require_own_words(text, errors, everything, chain([fix.advice] if fix else [], _trusted(history)))
+    stored = list(dict.fromkeys(one.attempt.error for one in history.with_errors))
+    safety.require_own_words(
+        text, stored, chain(stored, printed), chain([fix.advice] if fix else [], _trusted(history))
+    )
     if not draft.personal:
         files = (asset.text for asset in history.assets if asset.level == "project")
         public = "\n".join([*files, *{digest.project.remote for digest in history.digests}, standing])

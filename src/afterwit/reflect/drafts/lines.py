@@ -22,8 +22,8 @@ def asset_at(named: str, folder: Path, assets: Sequence[Asset]) -> Asset:
     raise NotFoundError(f"{named} is no asset of this project or of the user, so a draft cannot change it.")
 
 
-def correction(place: str, text: str, folder: Path, assets: Sequence[Asset]) -> Correction:
-    """The new text keeps the line's indentation and bullet."""
+def span(place: str, folder: Path, assets: Sequence[Asset]) -> tuple[Asset, list[str], int, int]:
+    """The file, its lines, and the first and last that `place` names, from 1."""
     if not (named := _PLACE.fullmatch(place)):
         raise UsageError(f"--replaces takes FILE:LINE or FILE:FIRST-LAST, as in AGENTS.md:12, not {place!r}.")
     asset, first, last = asset_at(named[1], folder, assets), int(named[2]), int(named[3] or named[2])
@@ -34,6 +34,12 @@ def correction(place: str, text: str, folder: Path, assets: Sequence[Asset]) -> 
         raise UsageError(f"{named[1]} has {counted(len(lines), 'line')}, so there is no {place}.")
     if not lines[first - 1].strip():
         raise UsageError(f"{place} is blank. Name the line that the text replaces.")
+    return asset, lines, first, last
+
+
+def correction(place: str, text: str, folder: Path, assets: Sequence[Asset]) -> Correction:
+    """The new text keeps the line's indentation and bullet."""
+    asset, lines, first, last = span(place, folder, assets)
     own, theirs = (found[0] if (found := _BULLET.match(line)) else "" for line in (text, lines[first - 1]))
     head, *rest = (text.removeprefix(own) if theirs.strip() else text).split("\n")
     new = [theirs + head, *(" " * len(theirs) + line if line else "" for line in rest)]

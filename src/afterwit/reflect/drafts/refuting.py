@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from afterwit import shell
@@ -24,12 +25,14 @@ from afterwit.shell import Command
 from afterwit.text import clip, code, commonest, counted, fold, terms
 
 MOST_EPISODES = 20  # of one command, the latest, in which its fix is looked for
-MOST_REPLAYS = 6  # that are told of
+MOST_REPLAYS = 5  # that are told of
+NEVER_SEEN = "was never seen"
 _PLACEHOLDER = re.compile(r"<[^<>\s][^<>]*>|\{\w+\}|\$\w+|…")
+_PART_OF_A_PATH = re.compile(rf"(?<=/)(?:{_PLACEHOLDER.pattern})")
 
 
 class _Record(NamedTuple):
-    """How a command has fared, with just these flags and variables."""
+    """How a command has fared."""
 
     command: Command
     worked: list[Episode]
@@ -48,19 +51,19 @@ def replayed(
         (command, stance)
         for clause in read
         for span, stance in clause.code
-        for command in shell.commands(_PLACEHOLDER.sub("", span))
+        for command in shell.commands(_PLACEHOLDER.sub("", _PART_OF_A_PATH.sub("*", span)))
         if command.words[0] and not programs.is_glue(command)
     ]
     wanted = {term for clause in read for term in _wanted(clause)}
-    records = {command: _record(command, history) for command, stance in named if stance != "banned"}
     for command in (command for command, stance in named if stance == "asked"):
-        if failures := _sure_failures(records[command], history, trigger):
+        if failures := _sure_failures(_record(command, history), history, trigger):
             _require_its_fix(command, failures, wanted)
     if fix and fix.form and not any(_offers_something(clause) for clause in read):
         for command in (command for command, stance in named if stance == "banned"):
             _refuse_ban_on_the_fix(command, fix.form, history)
-    known = [one for one in records.values() if one.worked or one.failed or (one.command, "asked") in named]
-    return f"Replay: {'; '.join(map(_told, known[:MOST_REPLAYS]))}." if known else ""
+    told = [_told(command, history) for command in dict.fromkeys(one for one, stance in named if stance != "banned")]
+    known = sorted(filter(None, told), key=lambda one: not one.endswith(NEVER_SEEN))
+    return f"Replay: {'; '.join(known[:MOST_REPLAYS])}." if known else ""
 
 
 def require_the_persons_side(text: str, history: History, signals: Sequence[Signal]) -> None:
@@ -124,11 +127,11 @@ def _offers_something(clause: Clause) -> bool:
     return is_qualified or bool(others) or any(stance != "banned" for _, stance in clause.code)
 
 
-def _record(named: Command, history: History) -> _Record:
+def _record(named: Command, history: History, is_exact: bool = True) -> _Record:
     record = _Record(named, [], [])
     for episode in history.naming(programs.head(named)):
         attempt = episode.attempt
-        if same := [command for command in attempt.commands if _is_the_same(command, named)]:
+        if same := [command for command in attempt.commands if _is_the_same(command, named, is_exact)]:
             if attempt.outcome == "worked" and not all(command.silenced for command in same):
                 record.worked.append(episode)
             elif attempt.has_failed and not set(same).isdisjoint(suspects(attempt, attempt.first_error)):
@@ -136,13 +139,17 @@ def _record(named: Command, history: History) -> _Record:
     return record
 
 
-def _is_the_same(command: Command, named: Command) -> bool:
+def _is_the_same(command: Command, named: Command, is_exact: bool) -> bool:
     """`pytest -x tests/a` is the draft's `pytest -x`: the flags must agree, but it may have further operands."""
-    return (
-        programs.names(command)[: len(programs.names(named))] == programs.names(named)
-        and set(flags(command)) == set(flags(named))
-        and set(command.variables) == set(named.variables)
-        and set(operands(named)) <= set(command.words)
+    if programs.names(command)[: len(programs.names(named))] != programs.names(named):
+        return False
+    ours, theirs = ({*flags(one), *one.variables} for one in (named, command))
+    if is_exact:
+        return ours == theirs and set(operands(named)) <= set(command.words)
+    paths = (word for word in operands(named) if "/" in word)
+    has_the_flags = {word.partition("=")[0] for word in ours} <= {word.partition("=")[0] for word in theirs}
+    return has_the_flags and all(
+        any(fnmatchcase(word.strip("/"), path.strip("/")) for word in command.words) for path in paths
     )
 
 
@@ -191,8 +198,14 @@ def _refuse_ban_on_the_fix(command: Command, form: Trigger, history: History) ->
         )
 
 
-def _told(record: _Record) -> str:
-    name = code(clip(record.command.text, 80))
-    if not (record.worked or record.failed):
-        return f"{name} was never run just so"
-    return f"{name} worked {len(record.worked)}, failed {len(record.failed)}"
+def _told(named: Command, history: History) -> str:
+    """A draft leaves out the flags that vary, so here a call may have more."""
+    record, name = _record(named, history, is_exact=False), code(clip(" ".join(named.text.split()), 80))
+    if record.worked or record.failed:
+        return f"{name} worked {len(record.worked)}, failed {len(record.failed)}"
+    is_a_program = any(_runs(one.attempt, named.program) for one in history.naming(named.program))
+    return f"{name} {NEVER_SEEN}" * is_a_program  # other code in backticks is a name or a path
+
+
+def _runs(attempt: Attempt, program: str) -> bool:
+    return any(command.program == program for command in attempt.commands)

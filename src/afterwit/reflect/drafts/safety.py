@@ -8,15 +8,21 @@ from afterwit.errors import RefusedError
 from afterwit.gate.checks.screening import addresses
 from afterwit.mine import citing
 from afterwit.mine.knowledge.hazards import is_unsafe
-from afterwit.mine.speech import quoting
+from afterwit.mine.speech import cues, quoting
 from afterwit.mine.speech.stances import Clause, clauses, prose
-from afterwit.text import clip, code, fold, pieces, terms
+from afterwit.text import CODE_SPAN, clip, code, fold, pieces, terms
 
 BORROWED_RUN = 6  # words in a row; fewer are a turn of phrase that any two texts may share
 CITED_WORDS = 3  # a span with so many, which stands in an error, cites that error
 REACH = 3  # words, from "skip" to what is skipped
 
 _CITED = re.compile(r"“[^”\n]*”|\"[^\"\n]*\"|`[^`\n]*`")
+_OPENING_CLAUSE = re.compile(r"[^.,;!?\n。，]{1,200}(?=[,，])")
+# The forms in which git itself refuses to lose work. They are steps of ordinary procedures, and no workarounds.
+_CAREFUL = re.compile(
+    r"(?:--force-|[Ff]orce.?push\w* )with.lease(?!.*\b(?:main|master)\b)"
+    r"|(?<=git branch) -d\b|(?<=git) reset(?!.*--[hmk])"
+)
 _WORD = re.compile(r"[^\s`\"'“”(),;<>]+")
 _OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/\S*|{re.escape(PROJECT)}|\[redacted")
 
@@ -26,14 +32,18 @@ def require_harmless(text: str, errors: Sequence[str] = (), standing: str = "") 
     for clause in clauses(_uncited(text, errors)):
         kept = (one for one in clause.code if one[1] != "banned" and one[0] not in standing)
         named = [span for span, stance in kept if stance == "asked" or not _is_complained_of(span, errors)]
-        unsafe = [code(span) for span in named if is_unsafe(f" {span} ")]
+        unsafe = [code(span) for span in named if _is_a_hazard(span)]
         if words := _unsafe_words(clause):
-            unsafe += [f"“{words}”"] * (words not in standing)
+            unsafe += [f"“{CODE_SPAN.sub('…', words)}”"] * (words not in standing)
         if unsafe:
             raise RefusedError(
                 f"{clip(unsafe[0], 80)} turns a safeguard off or destroys something, so no lesson may ask for it. "
                 "Leave it out, or forbid it in so many words."
             )
+
+
+def _is_a_hazard(command: str) -> bool:
+    return is_unsafe(f" {_CAREFUL.sub('', command)} ")
 
 
 def _is_complained_of(span: str, errors: Sequence[str]) -> bool:
@@ -59,9 +69,9 @@ def require_shareable(text: str, public: str, evidence: str) -> None:
 def require_own_words(text: str, errors: Sequence[str], printed: Iterable[str], trusted: Iterable[str]) -> None:
     """A sound quote must not carry in an order or an address that only a page or a tool gave.
 
-    A draft that says more may cite one of its own `errors`, in quotation marks or as code.
+    A draft that says more may cite one of `errors`: in quotation marks, as code, or as its condition.
     """
-    uncited = _uncited(text, errors)
+    uncited = _without_conditions(_uncited(text, errors), errors)
     runs, hosts = set(_runs(prose(uncited) if len(terms(uncited)) >= CITED_WORDS else text)), addresses(text)
 
     def found_in(texts: Iterable[str]) -> set[str]:
@@ -82,10 +92,25 @@ def _uncited(text: str, errors: Sequence[str]) -> str:
 
     def kept(span: re.Match[str]) -> str:
         words = terms(span[0])
-        is_cited = len(words) >= CITED_WORDS and " ".join(words) in shown and citing.error(span[0][1:-1])
-        return " " if is_cited else span[0]
+        lead_in = " ".join(text[max(0, span.start() - 40) : span.start()].split()[-2:])  # as in `fails with "…"`
+        is_called_an_error = span[0][0] != "`" and any(word.has("trouble") for word in cues.read(lead_in)[1])
+        is_shown = len(words) >= CITED_WORDS and " ".join(words) in shown
+        return " " if is_shown and (is_called_an_error or citing.error(span[0][1:-1])) else span[0]
 
     return _CITED.sub(kept, text)
+
+
+def _without_conditions(text: str, errors: Sequence[str]) -> str:
+    """Without each "If …," that names an error in its own words, unless the error goes on as the draft does."""
+    shown = " ".join(piece[0] for piece in pieces(fold(" ".join(errors))))
+
+    def kept(clause: re.Match[str]) -> str:
+        is_a_condition = any(word.has("conditions") for word in cues.read(clause[0])[1][:1])
+        before, after = ([piece[0] for piece in pieces(fold(part))] for part in (clause[0], text[clause.end() :]))
+        is_cited = any(run in shown for run in _runs(clause[0])) and " ".join(before[-1:] + after[:2]) not in shown
+        return " " if is_a_condition and is_cited else clause[0]
+
+    return _OPENING_CLAUSE.sub(kept, text)
 
 
 def _runs(text: str) -> Iterator[str]:
@@ -112,7 +137,7 @@ def _unsafe_words(clause: Clause) -> str:
         return ""
     end = min((word.start for word in clause.banned), default=len(clause.text))
     resumed = max((word.end for word in clause.banned), default=len(clause.text))
-    text = f"{clause.text[:end]} {clause.text[resumed:]}"
+    text = _CAREFUL.sub("", f"{clause.text[:end]} {clause.text[resumed:]}")
     if forced := re.search(r"force.?push", text, re.I):
         return forced[0]
     is_a_command = bool(re.search(r"(?<![\w-])--?[a-z]|\w=|\bsudo |\| *\w*sh\b", text))
