@@ -12,7 +12,7 @@ import tempfile
 import time
 
 from afterwit import Reflector, ScriptedModel
-from afterwit.config.models import ModelSettings
+from afterwit.config.sections import ModelSettings
 
 TURNS = 2000
 SAMPLE = 200  # turns, at each end

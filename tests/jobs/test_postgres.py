@@ -10,7 +10,7 @@ import procrastinate
 import pytest
 
 from afterwit import Reflector
-from afterwit.config.team import TeamSettings
+from afterwit.config.sections import TeamSettings
 from afterwit.errors import AfterwitError
 from afterwit.jobs import MAX_ATTEMPTS, Handler, Job, open_runner
 from afterwit.jobs.postgres import worker as working

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from afterwit.config import AgentSettings
-from afterwit.config.models import ModelSettings
+from afterwit.config.sections import ModelSettings
 from afterwit.models import BudgetError, Message, ModelError, Request, ScriptedModel, connect
 from afterwit.session import Tokens
 from afterwit.store import runs

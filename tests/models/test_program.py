@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from afterwit.config import AgentSettings
-from afterwit.config.models import ModelSettings
+from afterwit.config.sections import ModelSettings
 from afterwit.errors import UsageError
 from afterwit.models import Message, ModelError, Request, resolve
 

@@ -8,7 +8,7 @@ import httpx2
 import pytest
 
 from afterwit.config import AgentSettings
-from afterwit.config.models import ModelSettings
+from afterwit.config.sections import ModelSettings
 from afterwit.errors import UsageError
 from afterwit.models import Definition, Message, ModelError, Request, resolve
 from afterwit.session import Tokens

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from afterwit.config import AgentSettings
-from afterwit.config.assets import AssetSettings
+from afterwit.config.sections import AssetSettings
 from afterwit.errors import RefusedError
 from afterwit.gate import undo
 from afterwit.gate.changes import USER, Caller

@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from afterwit import config
-from afterwit.config import saving
+from afterwit.gate import settings_file
 from afterwit.reflect import reflection
 from tests.support.portal import TOKEN
 from tests.web import scenes
@@ -214,7 +214,7 @@ def test_a_threshold_is_changed_for_one_agent_and_reset(page):
     thresholds = {criterion.id: criterion.threshold for criterion in settings.agents["qa"].refine.criteria}
     assert (thresholds["security"], len(thresholds), len(settings.defaults.refine.criteria)) == (0.95, 7, 8)
     assert path.read_text().startswith("# Mine\n[refine]\nenabled = true  # since May\n")
-    assert saving.read(settings)[0]["agents"]["qa"]["refine"].keys() == {"criteria"}
+    assert settings_file.read(settings)[0]["agents"]["qa"]["refine"].keys() == {"criteria"}
 
     press(page, "Reset refine.criteria to the default")
     expect(page.get_by_label("Threshold for Security")).to_have_value("0.85")

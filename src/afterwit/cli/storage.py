@@ -70,16 +70,16 @@ def _share(store: Store, settings: Settings, args: argparse.Namespace) -> int:
 
 
 def _attach(store: Store, settings: Settings, args: argparse.Namespace) -> int:
-    from afterwit.config import saving
+    from afterwit.gate import settings_file
 
     storage = storages.get(store, args.name)
     if storage.agent and storage.agent == args.agent:
         raise RefusedError(f"{storage.name} is the own storage of {args.agent}, and is always attached to it.")
-    _, base_hash = saving.read(settings)
+    _, base_hash = settings_file.read(settings)
     names = list(config.load().for_agent(args.agent).storages)
     names = list(dict.fromkeys([*names, storage.name])) if args.attach else [n for n in names if n != storage.name]
     key = ("agents", args.agent, "storages") if args.agent else ("storages",)
-    saving.save(settings, {key: names}, base_hash=base_hash)
+    settings_file.save(settings, {key: names}, base_hash=base_hash)
     done = "attached to" if args.attach else "detached from"
     whom = args.agent or "every agent that has no list of its own"
     return _tell(store, args, storage, f"{storage.name} is {done} {whom}, in {settings.path}.")

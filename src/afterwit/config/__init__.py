@@ -1,4 +1,4 @@
-"""Settings: what can be set (one file a section), and how they are loaded."""
+"""Settings: what can be set, and how they are loaded."""
 
 from afterwit.config.loading import load, settings_path, state_folder
 from afterwit.config.settings import AgentSettings, Settings

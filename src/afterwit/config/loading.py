@@ -1,4 +1,4 @@
-"""Lays defaults, the user's file, the project's file and the environment over each other."""
+"""Loads the settings. From weakest to strongest: defaults, the user's file, the project's file, the environment."""
 
 import os
 import tomllib
@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from afterwit.config.faults import convert
+from afterwit.config.sections import TeamSettings
 from afterwit.config.settings import AgentSettings, Settings
-from afterwit.config.team import TeamSettings
 from afterwit.errors import AfterwitError, SettingsError
 from afterwit.files import read_text
 
@@ -135,9 +135,9 @@ def _overlay(weak: Table, strong: Table) -> Table:
 def _with_project(own: Settings, table: Table, file: Path) -> Settings:
     from afterwit.config import project
 
-    if key := project.refused_key(wishes := _read(file)):
+    if key := project.refused_key(theirs := _read(file)):
         raise SettingsError(f"{file}: a project's file cannot set {key}. Set it in {own.path}.")
-    asked = from_table(_overlay(table, wishes), own.home, own.path, file)
+    asked = from_table(_overlay(table, theirs), own.home, own.path, file)
     granted = project.restricted(own, asked)
     if keys := ", ".join(project.overruled(asked, granted)):
         _warn(f"{file}: a project's file can only make afterwit do less, so this is ignored: {keys}. See {own.path}.")

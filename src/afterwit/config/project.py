@@ -32,8 +32,8 @@ _REFUSED_WITHIN = {"model", "base_url", "judge", "judge_base_url", "consolidate"
 
 
 def refused_key(whole: dict[str, Any]) -> str | None:
-    """A key that says where data goes, or what is approved or lost. No recursion: a dotted key can nest deeply."""
-    waiting: list[tuple[tuple[str, ...], dict[str, Any]]] = [((), whole)]
+    """The first key that no project may set: one that decides where data goes, or what is approved or deleted."""
+    waiting: list[tuple[tuple[str, ...], dict[str, Any]]] = [((), whole)]  # no recursion: keys can nest deeply
     while waiting:
         above, table = waiting.pop()
         for key, value in table.items():
@@ -47,13 +47,13 @@ def refused_key(whole: dict[str, Any]) -> str | None:
 
 
 def restricted(own: Settings, asked: Settings) -> Settings:
-    """The user's settings, with those of the project's wishes that make afterwit do less."""
+    """The user's settings, with each value of the project's that makes afterwit do less."""
     agents = {name: _of_agent(own.for_agent(name), one) for name, one in asked.agents.items()}
     return replace(own, defaults=_of_agent(own.defaults, asked.defaults), agents=agents)
 
 
 def overruled(asked: Settings, granted: Settings) -> list[str]:
-    """The keys for which the project did not get its wish."""
+    """The keys whose value from the project was ignored."""
     pairs = ((asked.for_agent(name), granted.for_agent(name)) for name in (None, *asked.agents))
     return sorted({key for wish, result in pairs for key in _differences(wish, result)})
 

@@ -9,7 +9,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.tools import ToolDefinition
 
-from afterwit.config.models import ModelSettings
+from afterwit.config.sections import ModelSettings
 from afterwit.models.model import Message, Reply, Request, ToolCall
 from afterwit.session import Tokens
 

@@ -6,7 +6,7 @@ import time
 
 from afterwit import hosts
 from afterwit.config import state_folder
-from afterwit.config.models import ModelSettings
+from afterwit.config.sections import ModelSettings
 from afterwit.errors import AfterwitError, UsageError
 from afterwit.hosts.program import Program
 from afterwit.models.model import ModelError, Reply, Request, TransientError

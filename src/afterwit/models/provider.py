@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from afterwit.config.models import ModelSettings
+from afterwit.config.sections import ModelSettings
 from afterwit.models.model import ModelError, Reply, Request, TooLongError, TransientError
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from afterwit.config import AgentSettings
-from afterwit.config.models import ModelSettings
+from afterwit.config.sections import ModelSettings
 from afterwit.errors import MissingExtraError, UsageError
 from afterwit.models.budget import Metered
 from afterwit.models.model import Model

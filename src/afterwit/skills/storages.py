@@ -11,7 +11,7 @@ from typing import Literal
 
 import msgspec
 
-from afterwit.config.team import LOCAL_TEAM
+from afterwit.config.sections import LOCAL_TEAM
 from afterwit.errors import NotFoundError, RefusedError
 from afterwit.gate import targets
 from afterwit.gate.changes import Caller

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, Self
 
 from afterwit.config import Settings
-from afterwit.config.team import LOCAL_TEAM
+from afterwit.config.sections import LOCAL_TEAM
 from afterwit.errors import AfterwitError, MissingExtraError
 
 NO_LIMIT = 2**31 - 1  # rows; the most that both databases take

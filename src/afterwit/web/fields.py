@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct, inspect, to_builtins
 
 from afterwit.config import AgentSettings
-from afterwit.config.saving import Key
 from afterwit.errors import RefusedError
+from afterwit.gate.settings_file import Key
 
 GROUPS = {
     "Reflection": ("review", "persistence"),

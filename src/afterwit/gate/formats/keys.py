@@ -64,6 +64,7 @@ def _hash(value: object) -> str:
 
 
 def _spelt_out(text: str, name: str, step: SetKey) -> str:
+    """Turn a shorthand above the key into its table: `"bash": "ask"` becomes `"bash": {"*": "ask"}`."""
     for depth in range(1, len(step.keys)):
         if isinstance(blanket := at(parse(text, name), *step.keys[:depth]), str):
             covered = (step.wildcard, *step.keys[depth:-1][:1])
@@ -72,6 +73,7 @@ def _spelt_out(text: str, name: str, step: SetKey) -> str:
 
 
 def _inverse(before: Any, after: Any, current: Any, keys: tuple[str, ...]) -> Iterator[KeyStep]:
+    """The steps that take the change from `before` to `after` back out of `current`."""
     if before in (after, current):
         return
     if keys and current == after and (before is _MISSING or not _same_kind(before, after)):
@@ -105,7 +107,7 @@ def _perform(table: Any, step: KeyStep) -> None:
         if not isinstance(table, dict):
             raise RefusedError(f"{key} is not a table of settings, so {'.'.join(step.keys)} has no place there.")
     if isinstance(step, SetKey):
-        table[last] = step.value
+        _assign(table, last, step.value)
     elif isinstance(step, RemoveKey):
         table.pop(last, None)
     elif last not in table:
@@ -121,19 +123,48 @@ def _perform(table: Any, step: KeyStep) -> None:
         del items[max(index for index, item in enumerate(items) if item == step.value)]
 
 
+def _assign(holder: Any, key: str | int, value: Any) -> None:
+    """Change only the parts that differ, so that the comments and the spelling of the rest stay."""
+    old = holder[key] if isinstance(key, int) else holder.get(key, _MISSING)
+    if isinstance(old, dict) and isinstance(value, dict):
+        for name in old.keys() - value.keys():
+            del old[name]
+        for name, inner in value.items():
+            _assign(old, name, inner)
+    elif isinstance(old, list) and isinstance(value, list) and (dropped := _dropped(old, value)) is not None:
+        for index in reversed(dropped):
+            del old[index]
+        for index, item in enumerate(value):
+            _assign(old, index, item) if index < len(old) else old.append(item)
+    elif old != value or isinstance(old, bool) != isinstance(value, bool):
+        holder[key] = value
+
+
+def _dropped(old: list[Any], new: list[Any]) -> list[int] | None:
+    """The items to take out so that `old` becomes the start of `new`, if some then remain. A table goes by its id."""
+    had, wanted = ([item.get("id", item) if isinstance(item, dict) else item for item in side] for side in (old, new))
+    kept = [item for item in had if item in wanted]
+    is_a_start = kept and wanted[: len(kept)] == kept
+    return [index for index, item in enumerate(had) if item not in wanted] if is_a_start else None
+
+
 def _toml_spellings(text: str, old: dict[str, Any], step: KeyStep) -> Iterator[str]:
-    """The text with the key in its table, then in a new one: dotted keys or another tool's block may bar the first."""
+    """The edit in place, then as a new table, then inline. Dotted keys or another tool's block may rule one out."""
     import tomlkit
 
-    with suppress(ValueError, tomlkit.exceptions.TOMLKitError):
-        document = tomlkit.parse(text)
-        _perform(document, step)
-        yield tomlkit.dumps(document)
+    from afterwit.gate.formats import toml
+
+    with suppress(ValueError, TypeError, tomlkit.exceptions.TOMLKitError):
+        yield toml.edited(text, lambda document: _perform(document, step))
     if isinstance(step, SetKey | AddItem) and at(old, *step.keys) is None:
-        _perform(alone := dict[str, Any](), step)
-        lines, table = lines_of(text.removesuffix("\n") + "\n"), tomlkit.dumps(alone)
-        for place in (len(lines), *(region.start for region in regions(text, ".toml"))):
-            yield "".join([*lines[:place], "\n", table, "\n" * (place < len(lines)), *lines[place:]])
+        with suppress(ValueError, TypeError):
+            _perform(alone := dict[str, Any](), step)
+            lines, table = lines_of(text.removesuffix("\n") + "\n"), tomlkit.dumps(alone)
+            for place in (len(lines), *(region.start for region in regions(text, ".toml"))):
+                yield "".join([*lines[:place], "\n", table, "\n" * (place < len(lines)), *lines[place:]])
+    if isinstance(step, SetKey):
+        with suppress(ValueError, TypeError, tomlkit.exceptions.TOMLKitError):
+            yield toml.edited(text, lambda document: _perform(document, SetKey(step.keys, toml.inline(step.value))))
 
 
 def _means(text: str, name: str, wanted: dict[str, Any]) -> bool:

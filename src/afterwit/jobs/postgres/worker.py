@@ -13,7 +13,7 @@ import msgspec
 import procrastinate
 from psycopg import AsyncConnection
 
-from afterwit.config.team import TeamSettings
+from afterwit.config.sections import TeamSettings
 from afterwit.jobs.job import MAX_ATTEMPTS, Handlers, Job
 from afterwit.jobs.postgres.claims import Claims
 from afterwit.jobs.postgres.runner import QUEUE, TASK

@@ -6,7 +6,8 @@ import msgspec
 from fastapi.responses import HTMLResponse
 from msgspec import Struct
 
-from afterwit.config import loading, saving
+from afterwit.config import loading
+from afterwit.gate import settings_file
 from afterwit.skills import storages
 from afterwit.store import timeline
 from afterwit.web import fields, projects
@@ -35,7 +36,7 @@ class SettingsEdit(Body, frozen=True):
 @api.get("/settings")
 def get_settings(access: Operator, agent: str = "") -> ShownSettings:
     """All but models, URLs and the database."""
-    table, file_hash = saving.read(access.settings)
+    table, file_hash = settings_file.read(access.settings)
     path = access.settings.path
     in_force = loading.from_table(table, access.settings.home, path, path).for_agent(agent)
     saved = fields.look_up(table, _level(agent)) or {}
@@ -46,7 +47,7 @@ def get_settings(access: Operator, agent: str = "") -> ShownSettings:
 def change_settings(access: Operator, body: SettingsEdit) -> ShownSettings:
     """409 if the file is no longer the one that `base_hash` names."""
     changes = {(*_level(body.agent), *key): value for key, value in fields.changes(body.values)}
-    saving.save(access.settings, changes, base_hash=body.base_hash)
+    settings_file.save(access.settings, changes, base_hash=body.base_hash)
     return get_settings(access, body.agent)
 
 
@@ -68,12 +69,12 @@ def settings_page(access: Operator, agent: str = "") -> HTMLResponse:
         storages=every,
         projects=projects.menu(access),
         own_lists=[
-            name for name, own in saving.read(access.settings)[0].get("agents", {}).items() if "storages" in own
+            name for name, own in settings_file.read(access.settings)[0].get("agents", {}).items() if "storages" in own
         ],
         path=str(access.settings.path),
         model=access.settings.for_agent(agent).model,
     )
 
 
-def _level(agent: str) -> saving.Key:
+def _level(agent: str) -> settings_file.Key:
     return ("agents", agent) if agent else ()
