@@ -9,12 +9,12 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from afterwit.integrations.langchain import Reflection, to_dicts, tools
 from afterwit.store import conversations
 from tests.support.chats import NOTE
-from tests.support.guards import NO_FORCE, bash, write_guards
+from tests.support.guards import LINT_FIRST, NO_FORCE, bash, edit_file, write_guards
 
 
 class Scripted(BaseChatModel):
@@ -32,7 +32,8 @@ class Scripted(BaseChatModel):
 
     def _generate(self, messages, *_, **__):
         self.prompts.append(messages[0].text)
-        calls = [{"id": f"call_{len(self.prompts)}", **self.calls.pop(0)}] if self.calls else []
+        step = self.calls.pop(0) if self.calls else None
+        calls = [{"id": f"call_{len(self.prompts)}", **step}] if step else []
         return ChatResult(generations=[ChatGeneration(message=AIMessage("Done.", tool_calls=calls))])
 
 
@@ -78,6 +79,37 @@ def test_a_guard_stops_an_own_tool_and_a_solved_failure_is_hinted(run, cli, refl
     assert "`pnpm test`" in results("c-2", "npm test")[0]
 
 
+EDIT, LINT = {"name": "edit_file", "args": {"path": "cart.py"}}, {"name": "bash", "args": {"command": "ruff check"}}
+
+
+@pytest.mark.parametrize(
+    ("steps", "reminders"), [([EDIT, None, LINT], 1), ([EDIT, None, EDIT], 1), ([EDIT, LINT], 0), ([LINT], 0)]
+)
+def test_unchecked_edits_send_the_model_round_once(run, chat, stored_calls, steps, reminders):
+    write_guards(LINT_FIRST)
+    state = run(Scripted(calls=list(steps)), Reflection(chat), own_tools=[tool(edit_file), tool(bash)])
+    assert sum("Run ruff check." in one.text for one in state["messages"]) == reminders
+    assert [name for name, _ in stored_calls()] == [step["name"] for step in steps if step]
+
+
+def test_a_check_keeps_to_a_limit_of_model_calls(run, chat):
+    write_guards(LINT_FIRST)
+    model = Scripted(calls=[EDIT] * 5)
+    state = run(model, Reflection(chat), ModelCallLimitMiddleware(run_limit=2), own_tools=[tool(edit_file)])
+    assert len(model.prompts) == 2 and isinstance(state["messages"][-1], AIMessage)
+
+
+def test_a_structured_answer_waits_for_the_check(chat):
+    class Total(BaseModel):
+        euros: int
+
+    write_guards(LINT_FIRST)
+    first, second = ({"name": "Total", "args": {"euros": euros}} for euros in (1, 2))
+    model, own = Scripted(calls=[EDIT, first, LINT, second]), [tool(edit_file), tool(bash)]
+    agent = create_agent(model, own, response_format=Total, middleware=[Reflection(chat)])
+    assert agent.invoke({"messages": [("user", "Go.")]})["structured_response"].euros == 2
+
+
 def test_a_failed_tool_is_stored_as_failed(run, chat, stored_calls):
     run(Scripted(calls=[{"name": "look_up", "args": {"page": "last"}}, LOOK_UP]), Reflection(chat))
     assert stored_calls() == [("look_up", "failed"), ("look_up", "ok")]
@@ -112,5 +144,5 @@ def test_a_call_with_broken_arguments_is_stored_with_its_result(chat, stored_cal
 
 def test_a_run_whose_model_fails_is_stored_and_feeds_nothing(run, chat, triggers, stored_calls):
     with pytest.raises(TypeError):
-        run(Scripted(calls=[*[LOOK_UP] * 10, None]), Reflection(chat))
+        run(Scripted(calls=[*[LOOK_UP] * 10, "no call"]), Reflection(chat))
     assert (triggers(), len(stored_calls())) == ([], 10)

@@ -11,6 +11,11 @@ from afterwit.guards.entries import OWN_FILE
 
 _CALLS = count()
 NO_FORCE = '[guards.no-force]\nreason = "Never force a push."\ncommands = ["git push"]\nhas = ["--force"]\n'
+LINT_FIRST = '[guards.lint]\nreason = "Run ruff check."\ncommands = ["ruff check"]\nbefore_done = true\n'
+
+
+def edit_file(path: str) -> None:
+    """An agent's own tool for edits, which says nothing when it works."""
 
 
 def bash(command: str) -> str:

@@ -9,6 +9,7 @@ from afterwit.guards.marks import Marks
 from afterwit.lesson import Trigger
 
 LONGEST_OUTPUT = 20_000  # characters; an error is near the start or the end
+REMINDED = "reminded"  # the mark of a turn that has been sent round once more
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -83,11 +84,11 @@ class Watch:
     def before_the_end(self) -> str:
         """What is left to do in this turn. After that the agent may end it, whatever it has done."""
         marks, session = self._marks, self._session
-        was_told = marks.take(session, "reminded")
+        was_told = marks.take(session, REMINDED)
         due = [check for check in self._deliveries.checks if marks.take(session, f"due {check.id}")]
         if was_told or not due:
             return ""
-        marks.put(session, "reminded")
+        marks.put(session, REMINDED)
         for check in due:
             marks.count_stop(check.id)
         return " ".join([OWN_REMINDER, *(check.text for check in due)])

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest, hook_config
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.config import get_config
@@ -77,8 +77,10 @@ class Reflection(AgentMiddleware[Any, Any, Any]):
         if reason := conversation.before_call(call["name"], call["args"]):
             return _stopped(request, reason)
         result = handler(self._routed(request))
-        if _is_text(result):
-            result.content += conversation.after_call(call["name"], call["args"], *_outcome(result))
+        if isinstance(result, ToolMessage):
+            _append(result, conversation.after_call(call["name"], call["args"], *_outcome(result)))
+        else:  # a command to the graph, with which a tool can also edit
+            conversation.after_call(call["name"], call["args"], "")
         return result
 
     async def awrap_tool_call(
@@ -88,19 +90,29 @@ class Reflection(AgentMiddleware[Any, Any, Any]):
         if reason := await conversation.abefore_call(call["name"], call["args"]):
             return _stopped(request, reason)
         result = await handler(self._routed(request))
-        if _is_text(result):
-            result.content += await conversation.aafter_call(call["name"], call["args"], *_outcome(result))
+        if isinstance(result, ToolMessage):
+            _append(result, await conversation.aafter_call(call["name"], call["args"], *_outcome(result)))
+        else:
+            await conversation.aafter_call(call["name"], call["args"], "")
         return result
 
     def before_agent(self, state: Any, runtime: Any) -> None:
         self._turns.pop(self._conversation().key, None)
         self._seen(state)
 
-    def after_agent(self, state: Any, runtime: Any) -> None:
+    @hook_config(can_jump_to=["model"])
+    def after_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        if reminder := self._conversation().before_end():
+            return _once_more(reminder)
         self._conversation().turn_finished(**self._finished(state))
+        return None
 
-    async def aafter_agent(self, state: Any, runtime: Any) -> None:
+    @hook_config(can_jump_to=["model"])
+    async def aafter_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        if reminder := await self._conversation().abefore_end():
+            return _once_more(reminder)
         await self._conversation().aturn_finished(**self._finished(state))
+        return None
 
     def _seen(self, state: Any) -> _Turn:
         turn = self._turns.setdefault(self._conversation().key, _Turn())
@@ -146,8 +158,15 @@ def _stopped(request: ToolCallRequest, reason: str) -> ToolMessage:
     return ToolMessage(reason, tool_call_id=request.tool_call["id"], name=request.tool_call["name"], status="error")
 
 
-def _is_text(result: object) -> bool:
-    return isinstance(result, ToolMessage) and isinstance(result.content, str)
+def _once_more(reminder: str) -> dict[str, Any]:
+    return {"messages": [HumanMessage(reminder)], "jump_to": "model"}
+
+
+def _append(result: ToolMessage, hint: str) -> None:
+    if isinstance(result.content, str):
+        result.content += hint
+    elif hint:
+        result.content.append({"type": "text", "text": hint.strip()})
 
 
 def _outcome(result: ToolMessage) -> tuple[object, bool]:

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from dataclasses import replace
 from typing import Any
 
 from agents import (
@@ -17,6 +18,7 @@ from agents import (
     ToolInputGuardrail,
     ToolOutputGuardrail,
 )
+from agents.items import InputItem
 
 from afterwit.library.conversation import Conversation, outcome_of
 from afterwit.review.tools import Tool
@@ -65,6 +67,8 @@ async def run(
     agent = equip(conversation, agent, tools=tools)
     try:
         result = await Runner.run(agent, input, **options)
+        if not result.interruptions and (reminder := await conversation.abefore_end()):
+            result = await _once_more(result, reminder, options)
     except BaseException as error:
         outcome = outcome_of(error, MaxTurnsExceeded)
         if reached := getattr(error, "run_data", None):
@@ -85,6 +89,30 @@ async def run(
     return result
 
 
+async def _once_more(first: RunResult, reminder: str, options: dict[str, Any]) -> RunResult:
+    """The SDK cannot reopen a run that has ended, so a second one follows. Its result stands for both."""
+    message: Any = {"role": "user", "content": reminder}
+    is_chained = options.get("previous_response_id") or options.get("auto_previous_response_id")
+    is_remembered = is_chained or options.get("conversation_id") or options.get("session") is not None
+    options = options | ({"previous_response_id": first.last_response_id} if is_chained else {})
+    if config := options.get("run_config"):  # input guardrails judge what people send
+        options["run_config"] = (dict if isinstance(config, dict) else replace)(config, input_guardrails=None)
+    agent = first.last_agent  # our own copy
+    guardrails, agent.input_guardrails = agent.input_guardrails, []
+    try:
+        second = await Runner.run(agent, [*([] if is_remembered else first.to_input_list()), message], **options)
+    except MaxTurnsExceeded:
+        return first
+    finally:
+        agent.input_guardrails = guardrails
+    second.context_wrapper.usage.add(first.context_wrapper.usage)
+    if not second.interruptions:  # otherwise it is resumed from what it holds
+        second.input, second.input_guardrail_results = first.input, first.input_guardrail_results
+        second.new_items = [*first.new_items, InputItem(agent, message), *second.new_items]
+        second.raw_responses = [*first.raw_responses, *second.raw_responses]
+    return second
+
+
 def _watched(conversation: Conversation, tool: FunctionTool) -> FunctionTool:
     """Guardrails leave the tool's approval, timeout and handling of errors as they are."""
 
@@ -96,9 +124,9 @@ def _watched(conversation: Conversation, tool: FunctionTool) -> FunctionTool:
         return replacing(reason and f"Error: {reason}")  # the SDK has no other way to say that a call failed
 
     async def hint(data: Any) -> ToolGuardrailFunctionOutput:
-        text = data.output if isinstance(data.output, str) else ""
-        added = text and await conversation.aafter_call(tool.name, _parsed(data.context.tool_arguments), text)
-        return replacing(added and text + added)
+        result = data.output if isinstance(data.output, str | dict) else ""
+        added = await conversation.aafter_call(tool.name, _parsed(data.context.tool_arguments), result)
+        return replacing(added and f"{result}{added}")
 
     twin = copy.copy(tool)
     twin.tool_input_guardrails = [*(tool.tool_input_guardrails or ()), ToolInputGuardrail(guard)]

@@ -4,14 +4,26 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
-from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, Tool, ToolFailed, UsageLimitExceeded
+from pydantic_ai import (
+    AgentRunResult,
+    CallToolsNode,
+    DeferredToolRequests,
+    FunctionToolset,
+    RunContext,
+    Tool,
+    ToolFailed,
+    UsageLimitExceeded,
+)
 from pydantic_ai import messages as parts
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import ToolFailedError, ToolRetryError
+from pydantic_graph import End
 
 from afterwit.library.conversation import Conversation, outcome_of
 
 __all__ = ["Reflection"]
+
+REQUESTS_FOR_A_CHECK = 2  # one to run it, and one to answer
 
 
 @dataclass
@@ -60,10 +72,19 @@ class Reflection(AbstractCapability[Any]):
             if isinstance(part.content, str):
                 part.content += await self.conversation.aafter_call(*asked, part.content, failed=True)
             raise
-        hint = await self.conversation.aafter_call(*asked, result) if isinstance(result, str | dict) else ""
-        if not hint:
+        can_hold_a_hint = isinstance(result, str | dict)
+        hint = await self.conversation.aafter_call(*asked, result if can_hold_a_hint else "")
+        if not (hint and can_hold_a_hint):
             return result
         return result + hint if isinstance(result, str) else result | {"hint": hint.strip()}
+
+    async def after_node_run(self, ctx: RunContext[Any], *, node: Any, result: Any) -> Any:
+        is_ending = isinstance(node, CallToolsNode) and isinstance(result, End)  # `run_stream` ends on another node
+        is_ending = is_ending and not isinstance(result.data.output, DeferredToolRequests)
+        limit = ctx.usage_limits and ctx.usage_limits.request_limit
+        if is_ending and (not limit or ctx.usage.requests + REQUESTS_FOR_A_CHECK <= limit):
+            ctx.enqueue(*filter(None, [await self.conversation.abefore_end()]), priority="when_idle")
+        return result
 
     async def wrap_run(
         self, ctx: RunContext[Any], *, handler: Callable[[], Awaitable[AgentRunResult[Any]]]

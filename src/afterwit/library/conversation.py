@@ -11,6 +11,8 @@ from typing import Any
 
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError
+from afterwit.guards.marks import Marks
+from afterwit.guards.watch import REMINDED
 from afterwit.library import context
 from afterwit.library.backlog import Backlog
 from afterwit.library.engine import Engine
@@ -58,18 +60,25 @@ class Conversation:
 
     def before_call(self, tool: str, arguments: Any) -> str:
         """A guard's reason to stop one of the agent's own calls, to give the model as a failed result. Mostly empty."""
-        return self._watched(tool, arguments, Watching.before)
+        return self._watched(lambda watching: watching.before(tool, arguments))
 
     async def abefore_call(self, tool: str, arguments: Any) -> str:
         return await asyncio.to_thread(self.before_call, tool, arguments)
 
     def after_call(self, tool: str, arguments: Any, result: Any, failed: bool = False) -> str:
         """A hint to append to the call's result, if it failed in a way that was solved before. Mostly empty."""
-        hint = self._watched(tool, arguments, lambda watching: watching.after(result, failed))
+        hint = self._watched(lambda watching: watching.after(tool, arguments, result, failed))
         return f"\n{hint}" if hint else ""
 
     async def aafter_call(self, tool: str, arguments: Any, result: Any, failed: bool = False) -> str:
         return await asyncio.to_thread(self.after_call, tool, arguments, result, failed)
+
+    def before_end(self) -> str:
+        """A check that is due after the turn's edits, to give the model as a user's message. At most once a turn."""
+        return self._watched(Watching.before_the_end)
+
+    async def abefore_end(self) -> str:
+        return await asyncio.to_thread(self.before_end)
 
     def turn_finished(
         self,
@@ -81,6 +90,8 @@ class Conversation:
         """Store the turn, and queue a review if one is due. Only a wrong argument raises."""
         if isinstance(messages, list):  # it may be stored later, and grow meanwhile
             messages = copy.copy(messages)
+        with suppress(AfterwitError, OSError):
+            Marks(self._settings().home).take(self.key, REMINDED)
         self._report(lambda intake: intake.turn_finished(messages, outcome, system, iterations))
 
     async def aturn_finished(
@@ -115,11 +126,11 @@ class Conversation:
 
         self._backlog.report(make, self.id)
 
-    def _watched(self, tool: str, arguments: Any, ask: Callable[[Watching], str]) -> str:
+    def _watched(self, ask: Callable[[Watching], str]) -> str:
         try:
-            return ask(Watching(self._engine().store, self._settings(), self._identity, tool, arguments))
+            return ask(Watching(self._engine().store, self._settings(), self._identity))
         except Exception as error:
-            log.warning("A call of %s in conversation %s goes without guards and hints: %s", tool, self.id, error)
+            log.warning("Conversation %s goes without its guards and hints: %s", self.id, error)
             return ""
 
     def _toolbox(self) -> Toolbox:

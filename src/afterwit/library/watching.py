@@ -1,5 +1,6 @@
-"""Guards and hints for an agent's own tools, whatever it calls them."""
+"""Guards, hints and checks for an agent's own tools, whatever it calls them."""
 
+from pathlib import Path
 from typing import Any
 
 from afterwit.attempt import Attempt, Places
@@ -13,34 +14,44 @@ from afterwit.hosts.layout import OTHER_AGENTS
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.parsing.tools import describe
 from afterwit.redact import redact
-from afterwit.session import Session
+from afterwit.session import Call, Session
+from afterwit.shell import is_rooted
 from afterwit.store import Store
 from afterwit.store.conversations import Identity
 
 
 class Watching:
-    """One call in one conversation. It is read as it will be when its turn is mined."""
+    """One conversation. A call is read as it will be when its turn is mined."""
 
-    def __init__(self, store: Store, settings: Settings, conversation: Identity, tool: str, arguments: Any) -> None:
+    def __init__(self, store: Store, settings: Settings, conversation: Identity) -> None:
         project = redact(conversation.project or "")
         self._deliveries = InForce(store, settings).of(project, None, OTHER_AGENTS, conversation.agent)
         self._watch = Watch(self._deliveries, Marks(store.home), conversation.key)
-        self._places, self._call, self._arguments = Places([project]), describe("", tool, arguments), arguments
+        self._places = Places([project])
+        self._files = self._places if is_rooted(project) else Places([str(Path.cwd())])
 
-    def before(self) -> str:
-        return self._watch.before(self._attempts()) if self._deliveries.guards else ""
-
-    def after(self, result: Any, failed: bool) -> str:
-        if not (self._deliveries.guards or self._deliveries.hints):
+    def before(self, tool: str, arguments: Any) -> str:
+        if not self._deliveries.guards:
             return ""
-        attempts, call = self._attempts(), self._call
+        return self._watch.before(self._attempts(describe("", tool, arguments), arguments))
+
+    def after(self, tool: str, arguments: Any, result: Any, failed: bool) -> str:
+        if not any(self._deliveries):
+            return ""
+        attempts = self._attempts(call := describe("", tool, arguments), arguments)
         finish(Recorder(Session("", OTHER_AGENTS, "")), call, result, failed, 0)
         return self._watch.after([ended(one, call.status, plain(call.output, self._places)) for one in attempts])
 
-    def _attempts(self) -> list[Attempt]:
-        call, places = self._call, self._places
-        edits = edits_in(self._arguments) if call.kind == "edit" and isinstance(self._arguments, dict) else []
-        if edits:
-            return [Attempt(kind, places.path(path), tool=call.tool, detail=text) for kind, path, text in edits]
+    def before_the_end(self) -> str:
+        return self._watch.before_the_end()
+
+    def _attempts(self, call: Call, arguments: Any) -> list[Attempt]:
+        places = self._places
+        if call.kind == "edit":
+            edits = edits_in(arguments if isinstance(arguments, dict) else {"input": arguments})
+            return [
+                Attempt(kind, self._files.path(path), tool=call.tool, detail=text)
+                for kind, path, text in edits or [("edit", call.subject, call.detail)]
+            ]
         subject = places.path(call.subject) if call.kind == "read" else places.portable(call.subject)
         return [Attempt(call.kind, subject, folder=places.path(call.cwd), tool=call.tool, detail=call.detail)]

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from afterwit.attempt import OWN_REMINDER
 from afterwit.errors import UsageError
 
 Raw = dict[str, Any]
@@ -91,7 +92,10 @@ def _blocks(message: Raw) -> list[Raw]:
 
 
 def _is_human(message: Raw) -> bool:
-    return message.get("role") == "user" and not any(block.get("type") == "tool_result" for block in _blocks(message))
+    blocks = _blocks(message)
+    if message.get("role") != "user" or any(block.get("type") == "tool_result" for block in blocks):
+        return False
+    return not str(blocks[0].get("text") if blocks else message.get("content")).startswith(OWN_REMINDER)
 
 
 def _iterations(raw: list[Raw]) -> int:
