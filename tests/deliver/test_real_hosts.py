@@ -103,10 +103,9 @@ def test_a_repeated_failure_becomes_a_lesson_in_the_next_sessions_request(lab, s
         before = turn(lab, program)
 
     announced = hooks.announced(store)
-    if program != "codex":  # which does not say that a script started it, and so may have shown the notice already
-        [notice] = [read(path)["text"] for path in waiting(spool().notices(host))]
-        assert "`npm" in notice
-        assert "reflect proposes a fix" in notice
+    [notice] = [read(path)["text"] for path in waiting(spool().notices(host))]
+    assert "`npm" in notice
+    assert "reflect proposes a fix" in notice
     assert lab.afterwit("log")["runs"] == [], "a headless run counts as cron, and is not reviewed"
 
     [finding] = recommended(lab)

@@ -114,15 +114,18 @@ def test_a_call_that_no_guard_stops_still_needs_the_permission_that_the_person_s
     assert (lab.project / "ran").read_text() == "test\n"
 
 
-@pytest.mark.parametrize("program", ["claude", "codex", "opencode", "opencode2"])
+@pytest.mark.parametrize("program", [one for one in PROGRAMS if one != "pi"])  # which has none
 def test_a_subagent_is_guarded_too(lab, program):
-    agents = lab.project / (".claude" if program == "claude" else ".opencode") / "agents"
-    agents.mkdir(parents=True)
-    (agents / "tester.md").write_text("---\nname: tester\ndescription: Runs tests\nmode: subagent\n---\nRun tests.\n")
+    folders = {"claude": lab.project / ".claude", "gemini": lab.home / ".gemini"}
+    (agents := folders.get(program, lab.project / ".opencode") / "agents").mkdir(parents=True)
+    mode = "" if program in folders else "mode: subagent\n"
+    (agents / "tester.md").write_text(f"---\nname: tester\ndescription: Runs tests\n{mode}---\nRun tests.\n")
     wait = [{"tool": "wait_agent", "args": {"timeout_ms": 120_000}}] if program == "codex" else []
+    task = {"agent_type": "general-purpose", "name": "ship", "description": "Ship", "prompt": "Ship it."}
+    delegate = {"tool": "task", "args": task} if program == "copilot" else {"subagent": "Ship it."}
     lab.script(
         [
-            {"when": "Delegate", "steps": [{"subagent": "Ship it."}, *wait, {"say": "Done."}]},
+            {"when": "Delegate", "steps": [delegate, *wait, {"say": "Done."}]},
             {"when": "Ship it", "steps": [{"shell": "pnpm test --deploy"}, {"say": "Done."}]},
         ]
     )
