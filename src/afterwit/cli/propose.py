@@ -72,5 +72,5 @@ def run(args: argparse.Namespace) -> int:
         # Otherwise it adds the text that was given, or moves a long one.
         if (args.replaces and finding.kind != "prompt_cost") or args.form in ("guard", "permission", "config"):
             show_diff(proposal.diff)
-        say(f"Next: `afterwit apply {finding.id}`, or `afterwit show {finding.id}` for its evidence and diff.")
+        say(f"Next: `afterwit apply {finding.id}`, or `afterwit dismiss {finding.id}`.")
     return 0

@@ -153,17 +153,14 @@ def _wordings(said: Sequence[Signal], title: str) -> list[str]:
 def steps(signals: Sequence[Signal], history: History, most: int = 2 * STEPS) -> list[str]:
     """A line with the commands that answer a request more often than they come anyway, in their usual order."""
     said = [one for one in signals if isinstance(one.event, Remark)]
-    sessions: dict[str, set[str]] = defaultdict(set)
-    spellings: dict[str, list[str]] = defaultdict(list)
+    spellings: dict[str, set[tuple[str, str]]] = defaultdict(set)  # with the session of each
     places: dict[str, list[float]] = defaultdict(list)
     for signal in said:
-        run = [command for one in answer_to(signal)[:40] if one.outcome == "worked" for command in one.commands]
-        for at, command in enumerate(run):
-            is_a_glance = command.program == "git" and programs.names(command)[1:2] in (("status",), ("log",))
-            if not (programs.is_glue(command) or programs.is_system_tool(command.program) or is_a_glance):
-                sessions[head := " ".join(programs.names(command)[:3])].add(signal.digest.origin)
-                spellings[head].append(clip(one_line(command).partition(' "$(')[0], 60))
-                places[head].append(at / len(run))
+        run = [step for one in answer_to(signal)[:40] if one.outcome == "worked" for step in _steps_in(one)]
+        for at, (head, spelling) in enumerate(run):
+            spellings[head].add((spelling, signal.digest.origin))
+            places[head].append(at / len(run))
+    sessions = {head: {session for _, session in own} for head, own in spellings.items()}
     asked = sessions_of(said)
     lifts = {
         head: len(own) / asked - sessions_of(history.naming(head)) / len(history.digests) / 2
@@ -172,8 +169,18 @@ def steps(signals: Sequence[Signal], history: History, most: int = 2 * STEPS) ->
     }
     usual = sorted((head for head in lifts if lifts[head] > 0), key=lambda head: -lifts[head])[:most]
     ordered = sorted(usual, key=lambda head: sum(places[head]) / len(places[head]))
-    told = "; ".join(f"{len(sessions[head])}× `{commonest(spellings[head])}`" for head in ordered)
+    told = "; ".join(f"{len(sessions[head])}× `{commonest(one for one, _ in spellings[head])}`" for head in ordered)
     return [f"then ran, by sessions: {told}"] * bool(told)
+
+
+def _steps_in(attempt: Attempt) -> Iterator[tuple[str, str]]:
+    """What each is, and how it was spelt. Looking round is no step."""
+    if attempt.kind == "mcp":
+        yield attempt.tool, attempt.tool
+    for command in attempt.commands:
+        is_a_glance = command.program == "git" and programs.names(command)[1:2] in (("status",), ("log",))
+        if not (programs.is_glue(command) or programs.is_system_tool(command.program) or is_a_glance):
+            yield " ".join(programs.names(command)[:3]), clip(one_line(command).partition(' "$(')[0], 60)
 
 
 def _existing(assets: Sequence[Asset], here: dict[str, Path]) -> list[str]:

@@ -228,7 +228,9 @@ class _File:
 
 
 def _what_stays(move: moving.Move) -> str:
-    return "It moves word for word." + " Its bans and safety rules stay." * bool(move.kept or move.orders)
+    starts = clip(", ".join(str(passage.start + 1) for passage in move.kept), 60)
+    where = f", as at line {starts}" * bool(starts)
+    return "It moves word for word." + f" Its bans and safety rules stay{where}." * bool(move.kept or move.orders)
 
 
 def _joined(passages: list[Passage]) -> str:
