@@ -14,10 +14,11 @@ from afterwit.guards.in_force import InForce
 from afterwit.guards.marks import Marks
 from afterwit.hosts.projects import project_at, top_of
 from afterwit.impact import summaries, tracking, trials
-from afterwit.mine.records import Digest, Finding
+from afterwit.mine.records import Finding
 from afterwit.reflect import decided
 from afterwit.reflect.assessing import assess, this_machine
 from afterwit.reflect.checkouts import checkouts
+from afterwit.reflect.gather import Recalled
 from afterwit.session import DAY_SECONDS
 from afterwit.store import Store, hooks, runs
 from afterwit.store.runs import Run
@@ -29,10 +30,10 @@ LONGEST_LINE = 240
 KEPT_SECONDS = 14 * DAY_SECONDS  # an unseen line about older work is no longer news
 
 
-def announce_findings(store: Store, settings: Settings, host: str, folder: Path, digests: list[Digest]) -> None:
+def announce_findings(store: Store, settings: Settings, host: str, folder: Path, digests: Recalled) -> None:
     """Assess the project. It proposes nothing, since that would replace the proposals that the user is looking at."""
     checkout, project = top_of(folder), project_at(folder)
-    here = checkouts((digest.project for digest in digests), checkout)
+    here = checkouts((one.project for one in digests.overview.sessions), checkout)
     outcomes = assess(store, digests, this_machine(store, settings, digests, here), project.key).outcomes
     if not settings.for_agent(host).hooks.announce:
         return

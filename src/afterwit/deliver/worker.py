@@ -24,7 +24,7 @@ from afterwit.impact import trials
 from afterwit.jobs import Runner, open_runner
 from afterwit.library import background
 from afterwit.redact import redact
-from afterwit.reflect.gather import Selection, gather
+from afterwit.reflect.gather import Selection, recall
 from afterwit.review import own_writes
 from afterwit.review.intake import Intake
 from afterwit.session import Message, Session
@@ -104,7 +104,7 @@ def _mine(store: Store, settings: Settings, host: str, folder: Path) -> None:
         compile_lessons(store, settings, [project_at(folder).root])
         notices.announce_guards(store, settings, host, folder)
     with _sparing_the_rest(store, f"Mining the sessions of {folder}"):
-        digests = gather(store, Selection(project=top_of(folder))).digests
+        digests = recall(store, Selection(project=top_of(folder)))
         hinting.renew(store, project_at(folder).key)
         notices.announce_trials(store, settings, host, folder)  # first: assessing ends a lost trial without a word
         notices.announce_findings(store, settings, host, folder, digests)

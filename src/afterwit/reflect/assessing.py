@@ -14,6 +14,7 @@ from afterwit.impact import trials
 from afterwit.mine.records import Digest, Finding
 from afterwit.reflect import decided
 from afterwit.reflect.focus import narrow
+from afterwit.reflect.gather import Recalled
 from afterwit.reflect.mining import Mining
 from afterwit.reflect.outcomes import Assessed, assessed, best_first
 from afterwit.reflect.placement import Placer
@@ -72,11 +73,10 @@ def assess(
     return Assessment(best_first(outcomes), len(in_focus) - len(wanted), mining)
 
 
-def this_machine(
-    store: Store, settings: Settings, digests: Sequence[Digest], checkouts: Mapping[str, Path]
-) -> Destination:
-    placer = Placer(checkouts, {digest.host for digest in digests})
-    hinted = {one.project.key for one in digests if one.host not in PROGRAMS}
+def this_machine(store: Store, settings: Settings, digests: Recalled, checkouts: Mapping[str, Path]) -> Destination:
+    sessions = digests.overview.sessions
+    placer = Placer(checkouts, {one.host for one in sessions})
+    hinted = {one.project.key for one in sessions if one.host not in PROGRAMS}
     propose = NotePlacer(store, settings, placer.propose).propose
     return Destination(inventory_of(checkouts), propose, placer.smallest, hinted, is_local=True)
 

@@ -21,7 +21,7 @@ from afterwit.redact import redact
 from afterwit.reflect import decided, news
 from afterwit.reflect.assessing import assess, this_machine
 from afterwit.reflect.checkouts import checkouts, working_folder
-from afterwit.reflect.gather import Gathered, Progress, Selection, digest_of, gather
+from afterwit.reflect.gather import Gathered, Progress, Recalled, Selection, digest_of, gather, recall
 from afterwit.reflect.outcomes import Assessed, best_first
 from afterwit.reflect.queries import selection_of
 from afterwit.reflect.report import Repo, Report, wording
@@ -44,7 +44,7 @@ class _Reflection:
     request: Request
     run: runs.Run
     folder: Path  # where `apply` finds the proposals
-    gathered: Gathered
+    digests: Recalled
     checkouts: dict[str, Path]
     announce: Announce | None = None
     tokens: Tokens = field(default_factory=Tokens)
@@ -67,22 +67,22 @@ def reflect(
     selection = selection_of(request, folder)
     is_narrow = selection.project is not None
     with _logged(store, project_at(folder).key if is_narrow else None) as run:
-        gathered = _one(store, selection, request.session) if request.session else gather(store, selection, progress)
-        here = checkouts((digest.project for digest in gathered.digests), folder)
-        this = _Reflection(store, settings, request, run, folder, gathered, here, announce)
-        if is_narrow and not (gathered.digests or gathered.notices):
+        digests = _one(store, selection, request.session) if request.session else recall(store, selection, progress)
+        here = checkouts((one.project for one in digests.overview.sessions), folder)
+        this = _Reflection(store, settings, request, run, folder, digests, here, announce)
+        if is_narrow and not (digests.overview.sessions or digests.overview.notices):
             this.notes.append(_NO_SESSIONS_HERE)
         return _report(this)
 
 
-def _one(store: Store, selection: Selection, name: str) -> Gathered:
+def _one(store: Store, selection: Selection, name: str) -> Recalled:
     if not selection.paths:
-        return Gathered([digest_of(store, name)], 1, [], [])
+        return Recalled.of(Gathered([digest_of(store, name)], 1, [], []))
     read = gather(store, replace(selection, last=None)).digests
     named = [one for one in read if one.session == name] or [one for one in read if one.session.startswith(name)]
     if len({digest.session for digest in named}) != 1:
         raise NotFoundError(f"{name} names {counted(len(named), 'session')} there. `afterwit sessions` lists them.")
-    return Gathered(named[:1], 1, [], [])
+    return Recalled.of(Gathered(named[:1], 1, [], []))
 
 
 @contextmanager
@@ -104,7 +104,7 @@ def _logged(store: Store, project: str | None) -> Iterator[runs.Run]:
 
 
 def _report(this: _Reflection) -> Report:
-    store, digests = this.store, this.gathered.digests
+    store, digests, read = this.store, this.digests, this.digests.overview
     focus, refine = this.request.focus, partial(_refined, this)
     here = this_machine(store, this.settings, digests, this.checkouts)
     placed = here.propose
@@ -112,24 +112,24 @@ def _report(this: _Reflection) -> Report:
     outcomes, dismissed, mining = assess(store, digests, here, this.run.project, focus=focus, refine=refine)
     drafted = {one.topic: one for one in proposals.waiting(store, origin="agent") if not (one.run or one.storage)}
     outcomes = best_first([_with_draft(one, drafted.get(one.finding.id)) for one in outcomes])
-    roots = {digest.project.key: digest.project.root or digest.project.key for digest in reversed(digests)}
-    counts = Counter(digest.project.key for digest in digests)
+    roots = {one.project.key: one.project.root or one.project.key for one in reversed(read.sessions)}
+    counts = Counter(one.project.key for one in read.sessions)
     report = Report(
         run=this.run.id,
-        analyzed=len(digests),
-        found=this.gathered.found,
-        skipped=this.gathered.skipped,
+        analyzed=len(read.sessions),
+        found=read.found,
+        skipped=read.skipped,
         repos=[Repo(roots[key], counts[key]) for key in sorted(counts, key=lambda key: (-counts[key], key))],
         findings=[one.reported(roots) for one in outcomes],
         focus=[redact(word) for word in this.request.focus],
         dismissed=dismissed,
         backtest=mining.backtest([one.finding for one in outcomes if one.proposal]),
         notes=[*this.notes, *_away(outcomes, this.checkouts)],
-        notices=this.gathered.notices,
+        notices=read.notices,
     )
     changes = [one.proposal for one in outcomes if one.proposal]
     offers = [replace(one, run=this.run.id) for one in changes if one not in drafted.values()]
-    summary = f"{counted(len(changes), 'change')} recommended from {counted(len(digests), 'session')}."
+    summary = f"{counted(len(changes), 'change')} recommended from {counted(report.analyzed, 'session')}."
     shown = news.since_the_last(store, report) if this.request.only_new else report
     with store.transaction():
         proposals.offer(store, offers, this.folder)
@@ -150,7 +150,7 @@ def _with_draft(outcome: Assessed, draft: Proposal | None) -> Assessed:
 
 def _refined(this: _Reflection, found: list[Finding], assets: Sequence[Asset]) -> list[Finding]:
     """With what a model, the refine loop and the cost of the prompt add."""
-    store, request, digests = this.store, this.request, this.gathered.digests
+    store, request, digests = this.store, this.request, this.digests
     if request.model or request.base_url:
         from afterwit.reflect.model_pass import improve
 

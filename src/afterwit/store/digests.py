@@ -4,11 +4,13 @@ The miner, which lies above the store, defines a digest. So the caller passes th
 """
 
 import logging
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from afterwit.session import Project
 from afterwit.store.database import Store, marks
@@ -47,6 +49,7 @@ class Reading(Struct, frozen=True, gc=False, omit_defaults=True):
     damaged: int = 0
     problem: str = ""  # why there is no digest
     headless: bool = False
+    checksum: int = 0  # of the digest, by which a change to it is seen without fetching it
 
 
 _READING = msgspec.json.Decoder(Reading)
@@ -75,8 +78,10 @@ def save(store: Store, digest: Stored, source: str) -> None:
     write(store, [(entry, msgspec.json.encode(digest).decode())])
 
 
-def write(store: Store, rows: Iterable[tuple[Entry, str]]) -> None:
-    """Add or replace digests, given as JSON."""
+def write(store: Store, rows: Sequence[tuple[Entry, str]]) -> None:
+    """Add or replace digests, given as JSON. Each entry gets the checksum of its own."""
+    for entry, digest in rows:
+        entry.reading = replace(entry.reading, checksum=zlib.crc32(digest.encode()))
     store.execute_many(
         "INSERT INTO digests (team, actor, machine, source, host, session, project, started, ended, reading, digest)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (team, source, host, session) DO UPDATE SET"

@@ -1,5 +1,12 @@
 """What was worked out once and is kept by name, with the inputs that it came from."""
 
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
 from afterwit.store.database import Store
 
 
@@ -18,3 +25,23 @@ def save_memo(store: Store, name: str, inputs: str, record: str) -> None:
         inputs,
         record,
     )
+
+
+def checksum(*inputs: object) -> str:
+    """One at a time, so that all the digests are never in memory twice."""
+    found = hashlib.sha256()
+    for value in inputs:
+        try:
+            found.update(msgspec.msgpack.encode(value))
+        except UnicodeEncodeError:  # a path that is not valid in the locale
+            found.update(ascii(value).encode())
+    return found.hexdigest()
+
+
+@cache
+def edition() -> str:
+    """Differs after an upgrade of afterwit or an edit to it, either of which may change what is worked out."""
+    package = Path(__file__).parents[1]
+    folders = (top for name in ("mine", "impact", "reflect") for top, _, _ in os.walk(package / name))
+    files = (one for folder in (package, *folders) for one in os.scandir(folder) if one.name.endswith(".py"))
+    return checksum(sorted((one.stat().st_size, one.stat().st_mtime_ns) for one in files))

@@ -27,7 +27,20 @@ class Gathered(Struct):
     notices: list[str]  # for standard error
 
 
+class Listing(Struct):
+    """What a selection comes to, before any session is read."""
+
+    selection: Selection
+    waiting: list[Listed]  # in the order in which they fill the window
+    skipped: list[Skipped]
+    notices: list[str]
+
+
 def gather(store: Store, selection: Selection, progress: Progress | None = None) -> Gathered:
+    return read_listed(store, listing_of(store, selection), progress)
+
+
+def listing_of(store: Store, selection: Selection) -> Listing:
     for host in selection.hosts:
         hosts.named(host)
     renaming.follow(store, selection.project or selection.adopt or Path.cwd())
@@ -36,7 +49,11 @@ def gather(store: Store, selection: Selection, progress: Progress | None = None)
     waiting = in_turn(chosen(every, selection), selection)
     broken = _broken(survey.sources, every, waiting, selection)
     skipped = [notices.skip(source.id, source.path, source.problem) for source in broken]
+    return Listing(selection, waiting, skipped, _about_places(selection, survey, every))
 
+
+def read_listed(store: Store, listing: Listing, progress: Progress | None = None) -> Gathered:
+    selection, waiting, skipped = listing.selection, listing.waiting, list(listing.skipped)
     read: list[Refreshed] = []
     while waiting and (room := len(waiting) if selection.last is None else selection.last - len(read)) > 0:
         for result in refresh(store, waiting[:room], progress):
@@ -51,8 +68,9 @@ def gather(store: Store, selection: Selection, progress: Progress | None = None)
     found.sort(key=lambda digest: -digest.started)
     skipped.sort(key=lambda each: (each.path, each.session))
 
-    said = _about_places(selection, survey, every)
-    said += notices.about_sessions(skipped, [result.candidate.entry.reading.damaged for result in read])
+    said = listing.notices + notices.about_sessions(
+        skipped, [result.candidate.entry.reading.damaged for result in read]
+    )
     unread = sum(not (each.stored and each.is_fresh and each.stored.reading.problem) for each in waiting)
     return Gathered(found, len(found) + unread, skipped, said)
 
@@ -94,8 +112,8 @@ def _with_projects(store: Store, read: list[Refreshed], selection: Selection) ->
         is_adopted = selection.adopt and selection.paths and each.place.is_here
         reading = replace(each.entry.reading, project=new.project) if is_adopted else each.entry.reading
         if new.project != old.project or reading != each.entry.reading:
-            entry = replace(each.entry, project=new.project.key, reading=reading)
-            moved.append((entry, new))
+            each.stored = replace(each.entry, project=new.project.key, reading=reading)
+            moved.append((each.stored, new))
     for entry, digest in moved:  # one by one, so that their text is never all in memory
         digests.write(store, [(entry, msgspec.json.encode(digest).decode())])
     return placed

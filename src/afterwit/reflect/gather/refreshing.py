@@ -85,10 +85,13 @@ def _take(result: Refreshed, outcome: Digested, known: dict[object, object]) -> 
     result.problem = outcome.problem
     if outcome.problem:
         has_digest = stored is not None and not stored.reading.problem  # which outlives an emptied transcript too
-        return (entry, "") if outcome.problem in _LASTING_PROBLEMS and not has_digest else None
-    result.digest = digest = _compact(_DECODER.decode(outcome.digest), known)
-    entry.project, entry.started, entry.ended = digest.project.key, digest.started, digest.ended
-    entry.reading = replace(entry.reading, headless=digest.headless)
+        if has_digest or outcome.problem not in _LASTING_PROBLEMS:
+            return None
+    else:
+        result.digest = digest = _compact(_DECODER.decode(outcome.digest), known)
+        entry.project, entry.started, entry.ended = digest.project.key, digest.started, digest.ended
+        entry.reading = replace(entry.reading, headless=digest.headless)
+    result.candidate.stored = entry
     return entry, outcome.digest
 
 
