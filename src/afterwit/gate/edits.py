@@ -14,7 +14,7 @@ from afterwit.errors import ConflictError, RefusedError
 from afterwit.files import decode
 from afterwit.gate import targets
 from afterwit.gate.changes import Bounds, Edit, Proposal
-from afterwit.gate.formats import generated, keys, text
+from afterwit.gate.formats import generated, keys, markdown, text
 from afterwit.gate.steps import AddItem, Append, Delete, Replace, SetKey, Step, WholeStep, Write, WriteBytes
 from afterwit.redact import redact
 
@@ -167,7 +167,7 @@ def _words(step: Step) -> str:
 
 def _on_text(target: str, step: Step, old: str) -> str:
     if isinstance(step, Append):
-        return text.append(old, step.text.replace("\r\n", "\n"), step.heading, generated.regions(old, target))
+        return markdown.append(old, step.text.replace("\r\n", "\n"), step.heading, generated.regions(old, target))
     if isinstance(step, Replace):
         return text.replace(old, step.old, step.new)
     if isinstance(step, Write):

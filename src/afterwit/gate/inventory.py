@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from afterwit.gate.asset import Asset, Form
 from afterwit.gate.formats import skillfile
-from afterwit.gate.formats.generated import without_code
+from afterwit.gate.formats.markdown import without_code
 from afterwit.hosts import PROGRAMS
 from afterwit.hosts.documents import document_of, file_text, is_file, strings
 from afterwit.hosts.layout import Layout, Level, layout, loaded_tier, matching

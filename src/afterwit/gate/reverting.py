@@ -12,7 +12,7 @@ from afterwit.files import decode
 from afterwit.gate import branches, edits, journal, targets
 from afterwit.gate.changes import Change, Edit, Written
 from afterwit.gate.edits import Planned
-from afterwit.gate.formats import keys, skillfile, text, unmerging
+from afterwit.gate.formats import keys, markdown, skillfile, text, unmerging
 from afterwit.gate.inventory import inventory
 from afterwit.gate.steps import Append, SetKey, Step
 from afterwit.hosts.documents import at
@@ -71,7 +71,7 @@ def _holds(store: Store, file: Written, content: bytes | None) -> bool:
 def _differ(one: bytes | None, other: bytes | None) -> bool:
     """Whether they differ in more than headings and blank lines, which can stay behind when a lesson has gone."""
     first, second = (
-        [line for line in decode(side or b"").split("\n") if line.strip() and not text.is_heading(line)]
+        [line for line in decode(side or b"").split("\n") if line.strip() and not markdown.is_heading(line)]
         for side in (one, other)
     )
     return first != second
@@ -169,7 +169,7 @@ def _merged(store: Store, file: Written, current: bytes | None) -> bytes | None:
     revert = partial(keys.revert, name=file.target) if file.target.endswith(keys.SUFFIXES) else unmerging.revert
     result = text.rewritten(current, lambda now: revert(now, text.plain(before or b""), text.plain(after)))
     for heading in _our_headings(store, file) if result != current else ():
-        result = text.rewritten(result, partial(text.without_empty_section, heading=heading))
+        result = text.rewritten(result, partial(markdown.without_empty_section, heading=heading))
     return None if before is None and decode(result).strip() in ("", "{}") else result
 
 

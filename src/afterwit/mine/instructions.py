@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import PurePath
 
 from afterwit.gate.asset import Asset
-from afterwit.gate.formats.text import fence_after
+from afterwit.gate.formats import markdown
 from afterwit.mine.detector import Candidate
 from afterwit.mine.history import History, Signal
 from afterwit.mine.records import Correction
@@ -101,11 +101,7 @@ def names_of(corrections: Iterable[Correction]) -> list[str]:
 @lru_cache(maxsize=256)
 def _lines(text: str) -> list[tuple[str, bool]]:
     """Each with whether it stands in a block of code."""
-    found, fence = [], ""
-    for line in text.replace("\r\n", "\n").split("\n"):
-        before, fence = fence, fence_after(line.lstrip(), fence)
-        found.append((line, bool(before and fence)))
-    return found
+    return [(line.text, line.kind == "code") for line in markdown.read(text)]
 
 
 def replacing(old: str, new: str) -> Callable[[str], str]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from afterwit.gate.formats.text import fence_after
+from afterwit.gate.formats import markdown
 
 Text = Annotated[str, Meta(pattern=r"\S")]
 Priority = Literal["low", "medium", "high", "critical"]
@@ -59,10 +59,8 @@ def _fault(task: Task, earlier: set[str]) -> str | None:
     return None
 
 
-def _headings(markdown: str) -> Iterator[str]:
+def _headings(text: str) -> Iterator[str]:
     """Those of the second level, outside code blocks."""
-    fence = ""
-    for line in markdown.splitlines():
-        fence = fence_after(line, fence)
-        if not fence and line.startswith(("## ", " ## ", "  ## ", "   ## ")):
-            yield line.strip()[3:].strip()
+    for line in markdown.read(text):
+        if line.kind != "code" and line.text.startswith(("## ", " ## ", "  ## ", "   ## ")):
+            yield line.text.strip()[3:].strip()

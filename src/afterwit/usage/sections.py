@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.gate.asset import LESSONS_HEADING
-from afterwit.gate.formats import generated
-from afterwit.gate.formats.text import fence_after, is_heading
+from afterwit.gate.formats import generated, markdown
+from afterwit.gate.formats.markdown import ITEM, is_heading
 from afterwit.mine.knowledge.hazards import is_unsafe
 from afterwit.mine.speech import cues
 from afterwit.mine.speech.sentences import sentences
 from afterwit.text import CODE_SPAN
 
-_ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*(?:[-*+] )?")
 _NO_STATEMENT = re.compile(r"\d+[.)]\s|[|#<@]|```|~~~")
 _WARNING = re.compile(
@@ -75,18 +74,15 @@ class Section(NamedTuple):
 
 def passages_of(text: str) -> list[Passage]:
     found: list[Passage] = []
-    fence = heading = ""
-    for number, line in enumerate(text.split("\n")):
-        before, fence = fence, fence_after(line.lstrip(), fence)
-        if not (before or line.strip()):
-            continue
+    is_in_code = False
+    for number, (_, line, kind, heading, *_) in enumerate(markdown.read(text)):
         last = found[-1] if found and not found[-1].is_heading else None
-        is_a_start = is_heading(line) or bool(_ITEM.match(line))
-        if last and (before or line[0].isspace() or (last.end == number and not is_a_start)):
-            last.lines.extend([""] * (number - last.end) + [line])
-        else:
-            found.append(Passage(number, [line], heading))
-            heading = line.strip("# ") if is_heading(line) else heading
+        if is_in_code or line.strip():
+            if last and (is_in_code or line[0].isspace() or (last.end == number and kind not in ("heading", "item"))):
+                last.lines.extend([""] * (number - last.end) + [line])
+            else:
+                found.append(Passage(number, [line], heading))
+        is_in_code ^= kind == "fence"
     return found
 
 
@@ -105,7 +101,7 @@ def statements(passages: list[Passage]) -> Iterator[Passage]:
         is_a_lead_in = passage.text.rstrip("*").endswith((":", "："))
         if not (is_led or is_a_lead_in or _NO_STATEMENT.match(passage.text)):
             yield passage
-        is_led = is_a_lead_in or (is_led and bool(_ITEM.match(passage.text)))
+        is_led = is_a_lead_in or (is_led and bool(ITEM.match(passage.lines[0])))
 
 
 def is_the_persons(passage: Passage, path: str, text: str) -> bool:

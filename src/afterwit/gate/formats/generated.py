@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.gate.formats.text import fence_after, runs
+from afterwit.gate.formats.markdown import without_code
+from afterwit.gate.formats.text import runs
 
 HEAD_LINES, TAIL_LINES = 8, 3  # with words in them: where a tool signs a whole file
 NO_END = 2**31  # where a region stops that is never closed
@@ -14,7 +15,6 @@ MAX_BETWEEN = 500  # comments and headings within one block
 # These tools compile a folder of rules into the instruction files beside it, and may leave no mark there.
 SOURCE_FOLDERS = (".ruler", ".rulesync/rules")
 
-_CODE_SPAN = re.compile(r"`[^`\n]*`")
 _HTML_COMMENT = re.compile(
     r"<!--((?:(?!<!--|-->).)*+)-->|^\[(?://|comment)\]: *(?:#|<>) *([^\n]+)", re.DOTALL | re.MULTILINE
 )
@@ -95,15 +95,6 @@ def wiped_by(old: str, new: str, name: str) -> range | None:
         one for one in regions(old, name) for i, j in changed if one == WHOLE or (i < one.stop and j > one.start)
     )
     return next(reached, None)
-
-
-def without_code(text: str) -> list[str]:
-    """The lines of Markdown, with a backtick for each piece of code: what stands there is only an example."""
-    lines, fence = [], ""
-    for line in text.split("\n"):
-        was, fence = fence, fence_after(line.lstrip(), fence)
-        lines.append("`" if was or fence else _CODE_SPAN.sub("`", line))
-    return lines
 
 
 def _markers(text: str, is_markdown: bool) -> Iterator[_Marker]:

@@ -8,10 +8,7 @@ from afterwit.errors import ConflictError, RefusedError
 from afterwit.files import encoding_of
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_HEADING = re.compile(r"#{1,6}[ \t]")
-_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _UNBROKEN = re.compile(rb"[\x80-\xff]{4}")  # Western accents stand between plain letters
-_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]")
 
 
 def lines_of(text: str) -> list[str]:
@@ -50,26 +47,6 @@ def runs(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, int, in
     yield True, len(old) - tail, len(old), len(new) - tail, len(new)
 
 
-def append(text: str, addition: str, heading: str = "", foreign: Sequence[range] = ()) -> str:
-    """At the end of the section or the file, but outside the `foreign` lines, which may run on past the last."""
-    addition = addition.strip("\n") + "\n"
-    if f"\n{addition}" in f"\n{text}\n":
-        return text
-    lines = lines_of(text if not text or text.endswith("\n") else text + "\n")
-    headings, unclosed = _outline(lines)
-    stop = min((region.start for region in foreign if region.start and region.stop > len(lines)), default=len(lines))
-    own = [at for at in headings if not any(at in region for region in foreign)]
-    end = section.stop if (section := _section(lines, own, heading, [region.start for region in foreign])) else None
-    if unclosed and (stop if end is None else end) == len(lines):
-        raise RefusedError(f"the {unclosed} is never closed, and would swallow this. Close it.")
-    if end is None:
-        end, addition = stop, (f"{heading}\n\n{addition}" if heading else addition) + "\n" * (stop < len(lines))
-    above = lines[end - 1] if end else ""
-    in_list = _ITEM.match(addition) and (_ITEM.match(above) or above.startswith((" ", "\t")))
-    gap = "\n" if above.strip() and not in_list else ""
-    return "".join([*lines[:end], gap, addition, *lines[end:]])
-
-
 def replace(text: str, old: str, new: str) -> str:
     old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     if not old:
@@ -93,30 +70,6 @@ def replace(text: str, old: str, new: str) -> str:
     return text[:start] + new + text[end:]
 
 
-def without_empty_section(text: str, heading: str) -> str:
-    lines = lines_of(text)
-    section = _section(lines, _outline(lines)[0], heading)
-    if not section or len(section) > 1:
-        return text
-    end = next((index for index in range(section.stop, len(lines)) if lines[index].strip()), len(lines))
-    above = lines[: section.start]
-    return "".join(above[:-1] if end == len(lines) and above[-1:] == ["\n"] else above + lines[end:])
-
-
-def is_heading(line: str) -> bool:
-    return bool(_HEADING.match(line))
-
-
-def fence_after(line: str, fence: str) -> str:
-    """The fence of the code block that is open after this line, given the one before it. Empty outside a block."""
-    if not (mark := _FENCE.match(line)):
-        return fence
-    rest = line[mark.end() :]
-    if fence:
-        return "" if mark[1].startswith(fence) and not rest.strip() else fence
-    return "" if "`" in rest else mark[1]
-
-
 def _is_replaced(text: str, old: str, new: str, places: list[int]) -> bool:
     """Done before: `new` stands as lines of its own, and `old` is gone or is only a part of it."""
     if not places:
@@ -138,33 +91,6 @@ def _places(text: str, old: str) -> list[int]:
 
 def _is_whole_lines(text: str, start: int, end: int) -> bool:
     return (start == 0 or text[start - 1] == "\n") and (end == len(text) or "\n" in text[end - 1 : end + 1])
-
-
-def _outline(lines: list[str]) -> tuple[list[int], str]:
-    """The index of each heading, and the code block or comment that is left open, if one is."""
-    headings, fence, opened = [], "", ""
-    for index, line in enumerate(lines):
-        if fence:
-            fence = fence_after(line, fence)
-            opened = opened if fence else ""
-        elif opened or line.startswith("<!--"):
-            opened = "" if "-->" in line else opened or f"comment at line {index + 1}"
-        elif fence := fence_after(line, ""):
-            opened = f"code block at line {index + 1}"
-        elif is_heading(line):
-            headings.append(index)
-    return headings, opened
-
-
-def _section(lines: list[str], headings: list[int], heading: str, stops: Sequence[int] = ()) -> range | None:
-    """From the heading to the last line with words in it before the next."""
-    start = next((index for index in headings if lines[index].strip().lower() == heading.lower()), None)
-    if start is None:
-        return None
-    end = min((index for index in (*headings, *stops) if index > start), default=len(lines))
-    while not lines[end - 1].strip():
-        end -= 1
-    return range(start, end)
 
 
 def _encoding(raw: bytes) -> tuple[bytes, str, str]:

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from afterwit.errors import ConflictError
 from afterwit.gate.formats import text
+from afterwit.gate.formats.markdown import is_heading
 from afterwit.text import terms
 
 SAME_LINE = 0.5  # how alike a line of the user's must be to ours to be a rewording of it, and not a new one
@@ -56,7 +57,7 @@ def _lives_on(line: str, theirs: str) -> bool:
 
 
 def _is_telling(line: str) -> bool:
-    return _words(line).total() >= TELLING_WORDS and not text.is_heading(line)
+    return _words(line).total() >= TELLING_WORDS and not is_heading(line)
 
 
 def _words(passage: str) -> Counter[str]:
@@ -66,8 +67,8 @@ def _words(passage: str) -> Counter[str]:
 def _but_a_heading_in_use(ours: list[int], now: list[str]) -> list[int]:
     """Where other lines now stand under our heading, it stays for them, with the blank lines around it."""
     below = next((line for line in now[max(ours, default=0) + 1 :] if line.strip()), "")
-    last = next((at for at in reversed(ours) if text.is_heading(now[at])), None)
-    if last is None or not below or text.is_heading(below):
+    last = next((at for at in reversed(ours) if is_heading(now[at])), None)
+    if last is None or not below or is_heading(below):
         return ours
     return [at for at in ours if at != last and (now[at].strip() or abs(at - last) > 1)]
 

@@ -1,6 +1,5 @@
 """Lines that contradict each other, and lines that several files repeat."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -9,13 +8,15 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from afterwit.gate.asset import Asset
-from afterwit.impact.audit.references import Line, check_of
+from afterwit.gate.formats.markdown import ITEM
+from afterwit.impact.audit.references import MAX_LINE, Line, check_of
+from afterwit.mine.speech import cues
 from afterwit.shell import Command
 from afterwit.text import code, quote
 
 MIN_WORDS = 4  # shorter lines are labels, which any two files may share
-_NEGATIONS = {"never", "not", "dont", "avoid"}
-_FILLERS = {"always", "do", "must", "should", "please", "you", "the", "a"}
+_NEGATIONS = ("never", "dont", "negations")  # roles, as in `languages.py`
+_FILLERS = {"do", "must", "should", "please", "you", "the", "a"}
 
 
 class Placed(NamedTuple):
@@ -56,11 +57,15 @@ def _same_words(lines: Sequence[Placed]) -> Iterator[tuple[Placed, Placed, bool]
     """Pairs that differ in no more than emphasis and negation, and whether they agree."""
     groups: dict[tuple[str, ...], dict[tuple[str, bool], Placed]] = defaultdict(dict)
     for placed in lines:
-        words = re.findall(r"[^\W\d]\w*|(?<=\s)\d+", re.sub("['’]", "", placed.line.text.casefold()))
-        rest = tuple(word for word in words if word not in _NEGATIONS and word not in _FILLERS)
-        is_statement = placed.line.is_prose and not placed.line.text.rstrip("* ").endswith((":", "?"))
-        if is_statement and (len(words) >= MIN_WORDS or len(words) > len(rest) > 1 or placed.line.references):
-            groups[rest].setdefault((placed.file.path, _NEGATIONS.isdisjoint(words)), placed)
+        if not placed.line.is_prose or placed.line.text.rstrip("* ").endswith((":", "?")):
+            continue
+        item = ITEM.match(placed.line.text)
+        text = placed.line.text[item.end() if item else 0 : MAX_LINE].casefold()
+        words = cues.read(text)[1]
+        spelt = (text[word.start : word.end] for word in words if not word.has("always", *_NEGATIONS))
+        rest = tuple(word for word in spelt if word not in _FILLERS)
+        if len(words) >= MIN_WORDS or len(words) > len(rest) > 1 or placed.line.references:
+            groups[rest].setdefault((placed.file.path, not any(word.has(*_NEGATIONS) for word in words)), placed)
     for group in groups.values():
         for (first, one), (second, other) in combinations(group.items(), 2):
             yield one, other, first[1] == second[1]

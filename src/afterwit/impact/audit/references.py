@@ -6,10 +6,9 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from afterwit import shell
-from afterwit.gate.formats.text import fence_after
+from afterwit.gate.formats import markdown
 from afterwit.mine.knowledge import programs
-from afterwit.mine.speech.cues import read
-from afterwit.mine.speech.stances import ITEM, clauses
+from afterwit.mine.speech import cues, stances
 
 MAX_LINE = 2000  # characters that are searched; a longer line is data
 TO_READ = "used to read a file"
@@ -24,12 +23,6 @@ _FILE = re.compile(
     r"|lock|mod|env|sql|proto|html|css|sh|py|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|c|h|cpp|exs?|gradle|tf|vue)$"
 )
 _SENTENCE_END = re.compile(r"[.;!](?:\s|$)|\s[-–—]\s")
-_CUE = re.compile(
-    r"(?P<no>\b(?:never|do not|don['’]t|must not|should not|avoid|instead of|rather than|forbidden|not(?= ?$))\b"
-    r"(?: (?:use|run))?)|(?P<yes>\b(?:use|run|prefer|always|but|without|before|until|unless|see)\b)"
-)
-_FORBIDDING = re.compile(r"\W{0,9}(?:never|do not|don['’]t|avoid|forbidden|banned|prohibited|wrong|bad)\b")
-_IS_FORBIDDEN = re.compile(r" (?:is|are) (?:never allowed|not allowed|forbidden|banned|prohibited)")
 _DEED = re.compile(
     r"\b(?:(?P<edited>edit|modify|change|touch|write)|(?P<read>read|open|print)|(?P<committed>commit|stage))\b"
 )
@@ -39,9 +32,8 @@ _EXCEPTION = re.compile(
     r"|(?:not|never) use [\w/`]{1,40} (?:to(?! read| view)|for))\b"
 )
 _TO_READ = re.compile(r"\bto (?:read|view)\b")
-_BANS = ("never use", "never run", "not use", "not run", "n't use", "n't run")
-_DENIALS = ("does not use", "does not run", "doesn't use", "doesn't run")  # of the code, and no order to the agent
-_BANNED_WORDS = re.compile(r"[a-z][a-z/-]{1,40}(?:[.,;]|$| (?:to|for|in|here|directly)\b)")
+_ORDERS = ("always", "never", "dont", "orders", "running", "instead", "before")  # roles, as in `languages.py`
+_BARE_PROGRAMS = re.compile(r"[a-z][a-z/-]{1,40}(?:[.,;]|$| (?:to|for|in|here|directly)\b)")
 _BRANCH = re.compile(r"`([\w/-]{1,80})` branch|branch `([\w/-]{1,80})`")
 
 
@@ -75,26 +67,21 @@ class Line(NamedTuple):
 def lines_of(text: str, skills: Collection[str]) -> Iterator[Line]:
     """Every line with words on it. `skills` are the names of the skills, commands and agents that exist."""
     branches = {first or second for first, second in _BRANCH.findall(text)}
-    heading = lead_in = fence = language = ""
-    for number, whole in enumerate(text.split("\n"), 1):
-        line = whole[:MAX_LINE].strip()
-        plain = line.replace("*", "").casefold()
-        if (after := fence_after(line, fence)) != fence:
-            fence, language = after, line.strip("`~ ").casefold()
-        elif fence and line:
-            is_code = language in _SHELL_FENCES or not language
-            lead_in = plain if is_code and line.startswith("#") else lead_in
-            references = _in_code(line.removeprefix("$ "), doubtful=not language) if is_code else []
-            asked = _asked(references, _is_forbidding(lead_in), f"{heading} {lead_in}")
-            yield Line(number, whole, [_in_a_block(reference) for reference in asked], False, False)
-        elif line:
-            if line.startswith("#"):
-                heading, lead_in = plain, ""
-            elif not ITEM.match(line):
-                lead_in = plain if plain.endswith(":") else ""
-            above = [lead_in, heading] if ITEM.match(line) else []
-            references = list(dict.fromkeys(_in_prose(line, above, skills, branches)))
-            yield Line(number, whole, references, not line.startswith("#"), bool(_EXCEPTION.search(plain)))
+    comment = ""  # the latest in a block of code, which takes the place of its lead-in
+    for line in markdown.read(text):
+        own = line.text[:MAX_LINE].strip()
+        if line.kind == "fence":
+            comment = ""
+        elif own and line.kind == "code":
+            comment = own if own.startswith("#") else comment
+            is_shell = line.language in _SHELL_FENCES or not line.language
+            references = _in_code(own.removeprefix("$ "), line, comment or line.lead_in) if is_shell else []
+            yield Line(line.number, line.text, references, False, False)
+        elif own:
+            above = [line.lead_in, line.heading] if line.kind == "item" else []
+            references = list(dict.fromkeys(_in_prose(own, above, skills, branches)))
+            has_exception = bool(_EXCEPTION.search(own.replace("*", "").casefold()))
+            yield Line(line.number, line.text, references, not own.startswith("#"), has_exception)
 
 
 def check_of(command: shell.Command) -> str:
@@ -104,71 +91,67 @@ def check_of(command: shell.Command) -> str:
     return next((" ".join((one.program, *one.words[1:])) for one in starts if programs.is_check(one)), "")
 
 
-def _in_code(line: str, doubtful: bool) -> list[Reference]:
-    """A comment may spell out what the command runs, which is then as good a way."""
-    commented = _commands(line.partition(" # ")[2], doubtful=True)
+def _in_code(code: str, line: markdown.Line, lead_in: str) -> list[Reference]:
+    # `make test  # go test ./...` says what the command runs, and running that follows the line too.
+    commented = _commands(code.partition(" # ")[2], doubtful=True)
     same = [one._replace(described=True) for one in commented if programs.is_check(one.command)]
-    return _commands(line, doubtful) + same
-
-
-def _in_a_block(reference: Reference) -> Reference:
-    """Under "Run the tests:", `pytest --watch` is a further way to run them, and not the only one."""
-    return reference._replace(listed=reference.listed or reference.name != check_of(reference.command))
+    found = _commands(code, doubtful=not line.language) + same
+    asked = _asked(found, stances.heads_bans(lead_in), f"{line.heading} {lead_in}") if found else []
+    # Under "Run the tests:", `pytest --watch` is a further way to run them, and not the only one.
+    return [one._replace(listed=one.listed or one.name != check_of(one.command)) for one in asked]
 
 
 def _in_prose(line: str, above: list[str], skills: Collection[str], branches: Collection[str]) -> Iterator[Reference]:
     """`above` is the lead-in and heading of a list's item."""
     words = re.sub(r"`[^`]*`", lambda span: " " * len(span[0]), line.replace("*", " "))
     ends = [0, *(end.end() for end in _SENTENCE_END.finditer(words)), len(line) + 1]
-    banned = _banned_in_another_language(line)
     for match in _NAMED.finditer(line):
         start, end = max(at for at in ends if at <= match.start()), min(at for at in ends if at > match.start())
         before = " ".join(words[start : match.start()].casefold().split())
         if match[1]:
             named = _named(match[1].strip(), skills, before)
-        elif before.endswith(_BANS) and _BANNED_WORDS.match(line, match.start()):
+        elif before.endswith((" use", " run")) and _BARE_PROGRAMS.match(line, match.start()) and _ends_in_a_ban(before):
             named = [one for word in match[3].rstrip(".").split("/") for one in _commands(word, doubtful=True)]
         else:
             named = _bare(match[2] or match[3].rstrip(".*"), skills, is_link=bool(match[2]))
         if not named or (named[0].kind == "path" and ((line[0] == "#" and not match[1]) or named[0].name in branches)):
             continue
-        cues = [cue.lastgroup for cue in _CUE.finditer(before)]
-        is_listed = any(map(_is_forbidding, above)) and not _SENTENCE_END.search(words, 3, start + 1)
-        forbidden = cues[-1] == "no" if cues else is_listed or bool(_IS_FORBIDDEN.match(line, match.end()))
-        forbidden = forbidden or match[1] in banned
+        ban = stances.ban_between(line[start : match.start()], line[match.end() : end])
+        is_ordered = _gives_an_order(before)
+        is_listed = any(map(stances.heads_bans, above)) and not _SENTENCE_END.search(words, 3, start + 1)
+        forbidden = ban == "order" or (is_listed and not is_ordered)
+        if ban and not forbidden and named[0].kind == "command":
+            continue  # "Rewinding does not use `git reset`" tells of the code, and is no order to the agent
         if named[0].kind == "path":
             # Under "Do not:", an item that starts with "Read" is more likely about the code than the agent.
-            verb = _DEED.search(before if cues else f"{before} {' '.join(above)}")
-            deed = str(verb.lastgroup) if verb and (cues or verb.lastgroup != "read") else ""
+            verb = _DEED.search(before if is_ordered else f"{before} {' '.join(above).casefold()}")
+            deed = str(verb.lastgroup) if verb and (is_ordered or verb.lastgroup != "read") else ""
             named = [named[0]._replace(deed=deed)]
         elif forbidden and _TO_READ.search(words, match.end(), end):
             named = [one._replace(deed=TO_READ) for one in named]
-        if before.endswith(_DENIALS):
-            continue
-        is_first = not re.search("[a-z]", before)
-        described = not (cues or is_first or before.endswith((":", " with"))) or "does not" in before
+        is_first = not any(map(str.isalpha, before))
+        described = not (forbidden or is_ordered or is_first or before.endswith((":", " with")))
         named = [one._replace(described=described) for one in named]
-        yield from _asked(named, forbidden, " ".join([words[start:end].casefold(), *(above if is_first else ())]))
+        yield from _asked(named, forbidden, " ".join([words[start:end], *(above if is_first else ())]))
 
 
-def _banned_in_another_language(line: str) -> set[str]:
-    """The cues in this file are English, for which they also read headings and lists."""
-    if "`" not in line or read(line)[0].name == "english":
-        return set()
-    return {span for clause in clauses(line) for span, stance in clause.code if stance == "banned"}
+def _ends_in_a_ban(text: str) -> bool:
+    """As in "Never use sed/cat", where the programs need no backticks."""
+    return any(word.has("never", "dont") for word in cues.read(text)[1][-2:])
 
 
-def _is_forbidding(context: str) -> bool:
-    return bool(_FORBIDDING.match(context)) and not re.search(r"\b(?:use|run|prefer) .{0,80}:$|instead", context[20:])
+def _gives_an_order(text: str) -> bool:
+    return any(word.has(*_ORDERS) for word in cues.read(text)[1])
 
 
 def _asked(references: list[Reference], forbidden: bool, context: str) -> list[Reference]:
+    context = context.replace("*", "").casefold()
     occasion = None if forbidden or "user" in context else _OCCASION.search(context)
     return [
         one._replace(
             forbidden=forbidden,
             occasion=f"git {occasion[1]}" if occasion and one.kind == "command" else "",
-            listed=not _CUE.search(context),
+            listed=not _gives_an_order(context),
         )
         for one in references
     ]
@@ -180,7 +163,8 @@ def _named(span: str, skills: Collection[str], before: str) -> list[Reference]:
     is_run = before.rstrip(":").endswith("run")
     if " " not in span and not is_run and ("/" in span or _FILE.search(span)):
         return _path(span)
-    return _commands(span, doubtful=not is_run) if " " in span or is_run or _CUE.search(before[-16:]) else []
+    is_ordered = is_run or before.endswith("not") or _gives_an_order(before[-16:])
+    return _commands(span, doubtful=not is_run) if " " in span or is_ordered else []
 
 
 def _bare(word: str, skills: Collection[str], is_link: bool) -> list[Reference]:

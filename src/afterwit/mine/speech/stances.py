@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from afterwit.gate.formats.text import fence_after
+from afterwit.gate.formats import markdown
 from afterwit.mine.speech import cues
 from afterwit.mine.speech.cues import Word
 from afterwit.mine.speech.sentences import LONGEST_SENTENCE, sentences
@@ -18,7 +18,6 @@ Stance = Literal["asked", "banned", "named"]
 CODE = re.compile(r"`+([^`\n]+)`+")
 _LISTED_CODE = re.compile(rf"{CODE.pattern}(?:[,/、] ?(?:or |and )?{CODE.pattern})*")
 _MARK = re.compile(r"`zq(\d+)`")  # stands for code while its sentence is read
-ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _CLAUSE_END = re.compile(r"[,;:!]\s|[，；：—()（）]| [-–] ")
 _LEAD_IN = re.compile(r"^([^:：`]{1,40})[:：] ?(?=`zq)")
@@ -26,6 +25,7 @@ _PREFERRED_OVER = re.compile(r"(\bprefer `zq\d+`) (?:over|to)\b", re.I)
 _RULED_OUT = re.compile(
     r" (?:(?:is|are) (?:(?:not|never) (?:allowed|to be)|forbidden|banned|prohibited)|(?:must|should) n)"
 )
+_LABELS_A_BAN = re.compile(r"\W*(?:forbidden|banned|prohibited|wrong|bad)\b", re.I)
 _BANS = ("never", "dont", "instead")
 _DENIALS = ("never", "dont", "negations", "trouble")
 
@@ -82,17 +82,33 @@ def as_code(text: str, commands: Iterable[str]) -> str:
 
 def statements(text: str) -> Iterator[tuple[int, str]]:
     """Each line with its number. A list's item or a line of code goes on from its lead-in, such as "Never run:"."""
-    fence = lead_in = ""
-    for number, line in enumerate(map(str.strip, text.replace("**", "").split("\n")), 1):
-        before, fence = fence, fence_after(line, fence)
-        if before and fence and line:
-            yield number, f"{lead_in} `{line.replace('`', '').removeprefix('$ ')}`"
-        elif item := ITEM.match(line):
-            yield number, f"{lead_in} {line[item.end() :]}"
-        elif line and not (before or fence):
-            yield number, line
-            last = _CLAUSE_END.split(_SENTENCE_END.split(line)[-1].rstrip(":："))[-1]
-            lead_in = last if line.endswith((":", "：")) else ""
+    for line in markdown.read(text.replace("**", "")):
+        own, lead_in = line.text.strip(), _CLAUSE_END.split(_SENTENCE_END.split(line.lead_in)[-1].rstrip(":："))[-1]
+        if own and line.kind == "code":
+            yield line.number, f"{lead_in} `{own.replace('`', '').removeprefix('$ ')}`"
+        elif line.kind == "item":
+            yield line.number, f"{lead_in} {markdown.ITEM.sub('', line.text, count=1).strip()}"
+        elif own and line.kind != "fence":
+            yield line.number, own
+
+
+def heads_bans(label: str) -> bool:
+    """Whether a heading or a lead-in bans what it lists. "Never:" does, and "Never do that; use these:" does not."""
+    words = cues.read(label)[1]
+    opens_with_a_ban = bool(words) and (words[0].has("never", "dont") or bool(_LABELS_A_BAN.match(label)))
+    return opens_with_a_ban and not any(word.has("orders", "running", "instead") for word in words[2:])
+
+
+def ban_between(before: str, after: str) -> Literal["order", "statement", ""]:
+    """How a "not" governs the name between two halves of a sentence: "never use X", or "it does not use X"."""
+    for clause in clauses(f"{before}`<name>`{after}"):
+        if ("<name>", "banned") in clause.code:
+            roles = frozenset[str]().union(*(word.roles for word in clause.words))
+            is_a_choice = "negations" not in roles and roles & {"orders", "running"}  # "run X instead of Y"
+            opens_with_it = clause.words[0].has("negations", "instead", "orders", "always")
+            is_order = roles & {"never", "dont"} or is_a_choice or opens_with_it or _RULED_OUT.search(clause.text)
+            return "order" if is_order and not clause.text.endswith("?") else "statement"
+    return ""
 
 
 def _joined(lead_in: re.Match[str]) -> str:

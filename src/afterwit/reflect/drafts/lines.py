@@ -6,9 +6,9 @@ from pathlib import Path
 
 from afterwit.errors import NotFoundError, UsageError
 from afterwit.gate.asset import Asset
+from afterwit.gate.formats.markdown import ITEM
 from afterwit.hosts.documents import file_text
 from afterwit.mine.records import Correction
-from afterwit.mine.speech.stances import ITEM
 from afterwit.text import counted
 
 _PLACE = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from afterwit.errors import RefusedError
 from afterwit.gate.asset import Asset
-from afterwit.gate.formats.text import is_heading
+from afterwit.gate.formats.markdown import is_heading
 from afterwit.hosts import PROGRAMS
 from afterwit.mine.history import History, Signal
 from afterwit.mine.records import Draft
