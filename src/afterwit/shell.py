@@ -3,34 +3,42 @@
 import posixpath
 import re
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 MAX_NESTING = 20  # of `$(…)` and `sh -c`; what lies deeper stays text
 
-_DOCUMENT = re.compile(r"""<<(?<!<<<)(?!<)-? ?["'\\]?([A-Za-z_][\w-]{0,40})[^\n]{0,400}\n""")
+_CLOSERS = re.compile(r"""<<(?<!<<<)(?!<)-? ?["'\\]?([A-Za-z_][\w-]{0,40})""")
+_DOCUMENT = re.compile(rf"{_CLOSERS.pattern}[^\n]{{0,400}}\n")
+_FEEDS_A_SHELL = re.compile(r"(?:^|[;&|(\n]) *(?:ba|z|da)?sh(?: -\w*)* *\Z")
 _TOKEN = re.compile(
     r"""(?:[ \t\r]|\\\n)*+(?:
         \#[^\n]*+
       | (?P<redirect>\d?(?:[<>]&|>>|>\||<<<|<<-?|<(?!\()|>(?!\())|&>>?)
       | (?P<operator>&&|\|\||\|&?|;;?|[&\n()])
       | (?P<plain>[^\s'"\\$`;&|()<>]++)(?=[\s;&|)<>]|\Z)
-      | (?P<quoted>'[^'$]*+'|"[^"\\$]*+")(?=[\s;&|)]|\Z)
+      | (?P<quoted>'[^'$]*+'|"[^"\\$`]*+")(?=[\s;&|)]|\Z)
       | (?P<word>)(?=\S)
     )""",
     re.VERBOSE,
 )
 # Most of a command: words that are what they spell.
 _SIMPLE_WORDS = re.compile(r"""(?: [^\s'"\\$`;&|()<>*?\[#=][^\s'"\\$`;&|()<>*?\[]*+(?=[\s;&|)]|\Z))++""")
-_PART = re.compile(r"""[^\s'"\\$`;&|()<>]++|'[^']*+'?|\\.?|\$\{[^}]*+\}?|\$(?!\()|`[^`]*+`?""", re.S)
-_QUOTED_PART = re.compile(r'(?:[^"\\$]|\\.|\$(?!\())*+', re.S)
+_PART = re.compile(
+    r"""[^\s'"\\$`;&|()<>]++|'[^']*+'?|\\.?|\$\{[^}]*+\}?|\$'(?:[^'\\]|\\.)*+'?|\$(?!\()|`[^`]*+`?""", re.S
+)
+_QUOTED_PART = re.compile(r'`?(?:[^"\\$`]|\\.|\$(?!\())*+', re.S)
+_BACKTICKS = re.compile(r"`([^\s`][^`]*+)`")  # before a space or a line's end, it is PowerShell's escape
 _ESCAPE = re.compile(r'\\(["$`\\])')
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _EXPANDED = re.compile(r"[*?\[]|^=.")
-_BEFORE_A_COMMAND = frozenset(("if", "then", "else", "elif", "while", "until", "do", "!", "{", "time"))
+_BEFORE_A_COMMAND = frozenset(("if", "then", "else", "elif", "while", "until", "do", "!", "{", "time", "-p"))
 _NO_COMMAND = frozenset(("for", "case", "select", "function", "fi", "done", "esac", "}"))
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash"))
-_WRAPPERS = frozenset(("timeout", "gtimeout", "env", "nice", "nohup", "command", "exec", "xargs", "sudo"))
+_WRAPPERS = frozenset(("timeout", "gtimeout", "env", "nice", "nohup", "command", "exec", "xargs", "sudo", "stdbuf"))
+_WITH_A_VALUE = frozenset(("env -u", "env -C", "timeout -s", "sudo -u", "sudo -g", "xargs -I", "xargs -d", "exec -a"))
+_SCRIPT_FOLLOWS = re.compile(r"(?:-[a-z]*o \w+ |--?[a-z]+ ){0,6}?-[a-z]*c[a-z]* ")  # `-lc`, `-euo pipefail -c`
 _WRAPPERS_OWN = re.compile(r"-.*|[\d.]+[smh]?|\{\}", re.S)
 
 
@@ -63,16 +71,20 @@ def commands(line: str) -> tuple[Command, ...]:
 
 
 def without_documents(line: str) -> str:
-    """The body of a here-document is text, whatever commands it spells."""
+    """The body of a here-document is text, whatever commands it spells, unless a shell is given it to run."""
     if "<<" not in line:
         return line
     kept: list[str] = []
     position = 0
     while opening := _DOCUMENT.search(line, position):
-        closing = re.compile(rf"^[ \t]*{re.escape(opening[1])}(?![\w-])", re.M).search(line, opening.end())
+        last = _CLOSERS.findall(opening[0])[-1]
+        closing = re.compile(rf"^[ \t]*{re.escape(last)}(?![\w-])", re.M).search(line, opening.end())
         if not closing:
             break
-        kept += line[position : opening.end()], "…\n"
+        if _FEEDS_A_SHELL.search(line, max(0, opening.start() - 40), opening.start()):
+            kept += line[position : opening.end()], line[opening.end() : closing.start()]
+        else:
+            kept += line[position : opening.end()], "…\n"
         position = closing.start()
     return "".join((*kept, line[position:]))
 
@@ -137,6 +149,12 @@ class _Reader:
         self.folder = outer
         return position
 
+    def _script(self, script: str, variables: dict[str, str], depth: int) -> None:
+        outer = self.line, self.exported
+        self.line, self.exported = script, variables
+        self._nested(0, depth)
+        self.line, self.exported = outer
+
     def _word(self, position: int, depth: int) -> tuple[str, str, int]:
         """Its value, the part of it that stands outside quotes, and its end."""
         line, value, bare, start, in_quotes = self.line, list[str](), list[str](), position, False
@@ -145,6 +163,9 @@ class _Reader:
                 is_list = depth < MAX_NESTING and not line.startswith("$((", position)
                 end = self._nested(position + 2, depth) if is_list else line.find("))", position) + 2
                 value.append(line[position : (position := end if end > position else len(line))])
+            elif line[position] == "`" and depth < MAX_NESTING and (ticked := _BACKTICKS.match(line, position)):
+                self._script(ticked[1], dict(self.exported), depth)
+                value.append(line[position : (position := ticked.end())])
             elif line[position] == '"':
                 in_quotes, position = not in_quotes, position + 1
                 bare.append('"')
@@ -166,6 +187,9 @@ class _Reader:
         return word, "".join(bare), max(position, start + 1)
 
     def _add(self, words: list[str], text: str, expanded: list[str], joint: str, silenced: bool, depth: int) -> None:
+        words = words[3:] if words[0] == "function" and words[3:] else words
+        if text[:1] == "$" and words[0] in self.values.values():  # unquoted, so it is split
+            words[:1] = words[0].split() or [""]
         if words[0] in _NO_COMMAND:
             return
         variables, at = dict(self.exported), 0
@@ -173,26 +197,26 @@ class _Reader:
             if "=" in words[at] and _ASSIGNMENT.match(words[at]):
                 variables[words[at].partition("=")[0]] = words[at]
                 at += 1
-            elif words[at] in _WRAPPERS and words[at : at + 2] != ["command", "-v"] and at + 1 < len(words):
+            elif _name(words[at]) in _WRAPPERS and words[at : at + 2] != ["command", "-v"] and at + 1 < len(words):
                 first, at = at, at + 1
                 while at < len(words) and _WRAPPERS_OWN.fullmatch(words[at]):
-                    at += 1
+                    at += 1 + (f"{_name(words[first])} {words[at]}" in _WITH_A_VALUE)
                 self.found.append(Command(tuple(words[first:at]), text, (), (), self.folder, joint, silenced))
             else:
                 break
         own = tuple(words[at:]) or ("",)
         command = Command(own, text, tuple(variables.values()), tuple(expanded), self.folder, joint, silenced)
-        if len(own) > 2 and own[1] in ("-c", "-lc", "-ic") and command.program in _SHELLS and depth < MAX_NESTING:
-            outer = self.line, self.exported
-            self.line, self.exported = own[2], variables
-            self._nested(0, depth)
-            self.line, self.exported = outer
+        if depth < MAX_NESTING and (script := _script_of(command)):
+            self._script(script, variables, depth)
             return
         if joint == "|" and self.found and command.program in ("grep", "rg", "wc") and "-v" not in own:
             self.found[-1] = self.found[-1]._replace(silenced=True)
         self.found.append(command)
         if own[0] in ("cd", "pushd", "", "export"):
             self._remember(command)
+        elif own[0] == "find" and "-exec" in own[:-1]:
+            found = tuple(takewhile(lambda word: word not in (";", "+"), own[own.index("-exec") + 1 :]))
+            self.found.append(command._replace(words=found or ("",), expanded=(), joint="|"))
 
     def _remember(self, command: Command) -> None:
         """What the rest of the line inherits."""
@@ -205,6 +229,15 @@ class _Reader:
                 name, _, self.values[name] = assignment.partition("=")
                 if first:
                     self.exported[name] = assignment
+
+
+def _script_of(command: Command) -> str:
+    """What `sh -c` or `eval` is given to run. `eval "$(mise env)"` runs what nobody can know beforehand."""
+    words = command.words
+    if words[0] == "eval":
+        return "" if any(sign in word for word in words for sign in ("$(", "`")) else " ".join(words[1:])
+    flags = _SCRIPT_FOLLOWS.match(" ".join(words[1:])) if command.program in _SHELLS else None
+    return "".join(words[1:][flags[0].count(" ") :][:1]) if flags else ""
 
 
 def is_rooted(path: str) -> bool:

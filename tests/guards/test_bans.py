@@ -7,7 +7,7 @@ from afterwit.errors import AfterwitError, RefusedError
 from afterwit.guards import patterns
 from afterwit.guards.drafting import trigger_of
 from afterwit.guards.marks import Marks
-from tests.support.guards import Host, write_guards
+from tests.support.guards import NO_FORCE, Host, write_guards
 
 FROZEN = '[guards.frozen]\nreason = "They are frozen."\npaths = ["db/legacy/*"]\n'
 NO_PRINT = '[guards.print]\nreason = "Use the logger."\npaths = ["*.py"]\npattern = \'\\bprint\\(\'\n'
@@ -20,6 +20,12 @@ def test_a_ban_holds_however_often_and_by_whatever_name_it_is_tried(by_hand, pro
     assert all(host.edit(path) for path in (project / "db/legacy/1.sql", "db/legacy/1.sql", "src/../db/legacy/a/2.sql"))
     assert host.edit("legacy/1.sql", cwd=str(project / "db"))
     assert host.edit("db/new/1.sql") is None
+
+
+def test_a_ban_knows_the_systems_program_by_its_path_but_not_the_projects_own(by_hand):
+    host = by_hand(NO_FORCE)
+    spellings = ("/usr/bin/git", "\\git", "git.exe", "tools/bin/git")
+    assert [bool(host.before(f"{git} push --force")) for git in spellings] == [True, True, True, False]
 
 
 def test_a_call_that_is_asked_about_twice_is_stopped_twice_and_counted_once(by_hand, store):

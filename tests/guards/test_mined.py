@@ -178,3 +178,8 @@ def test_once_the_shell_has_shown_itself_its_known_trap_is_stopped_in_every_proj
     (home / "other/.git").mkdir(parents=True)
     assert host.before("grep -r total --include=*.go .", cwd=str(home / "other"))
     assert host.before("grep -r total --include='*.go' src/*", session="s2") is None
+
+
+def test_a_line_that_allows_for_the_failure_is_not_stopped(guarded):
+    lines = ("npm test | tail || pnpm test", "command -v npm && npm test", "npm test || true")
+    assert [bool(guarded.before(line, session=line)) for line in lines] == [False, False, True]

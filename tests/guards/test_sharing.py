@@ -83,12 +83,22 @@ def test_a_file_saved_on_windows_reads_the_same(project):
     assert read(project / SHARED_FILE) == read(project / "plain.toml")
 
 
+def test_a_mined_guard_stops_a_teammate_only_once(host, work, project, cli):
+    work.play("xxxx")
+    _, done = work.apply("--share")
+    text = (project / SHARED_FILE).read_text()
+    cli("undo", done["changes"][0]["id"])
+    (project / SHARED_FILE).write_text(text)
+    accept(cli)
+    assert [bool(host.before("npm test")) for _ in range(2)] == [True, False]
+
+
 def test_a_shared_guard_names_no_machine_and_is_not_offered_to_its_author(host, work, project, cli):
     work.play("xxxx")
     _, done = work.apply("--share")
     [entry] = read(project / SHARED_FILE).values()
     assert (entry.commands, entry.projects, bool(host.before("npm test"))) == (("npm test",), (), True)
-    assert entry.errors == ()
+    assert entry.errors == ("Missing script",)
     assert "proposals" not in cli("apply", "--dry-run", "--json").json
     cli("undo", done["changes"][0]["id"])
     assert not (project / SHARED_FILE).exists()

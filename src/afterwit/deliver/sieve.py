@@ -49,4 +49,6 @@ def _spelt_out(line: str) -> str:
     words = line.replace("$?", "").translate(_BREAKS)
     bare = (word for word in words.split() if "'" not in word and '"' not in word)
     marks = (f"{word[0]}{signs}" for word in bare if (signs := "".join(set(word) & {"*", "?", "["})) or word[0] == "=")
-    return f" {line.translate(_BREAKS).translate(_QUOTES)} {''.join(EXPANDS + sign for sign in ''.join(marks))}"
+    spaced = line.translate(_BREAKS).translate(_QUOTES)
+    by_name = spaced.replace("bin/", " ").replace("\\", " ").replace(".exe", " ")
+    return f" {spaced} {by_name} {''.join(EXPANDS + sign for sign in ''.join(marks))}"

@@ -10,7 +10,8 @@ from afterwit.gate.changes import Lesson, Proposal
 from afterwit.guards import entries, proposing
 from afterwit.guards.entries import OWN_FILE, SHARED_FILE, Entry
 from afterwit.hosts.projects import project_at
-from afterwit.lesson import Fix
+from afterwit.lesson import GAP, Fix
+from afterwit.mine import citing
 from afterwit.mine.delivery import is_of_the_shell
 from afterwit.store import Store
 from afterwit.text import clip, fingerprint, slug
@@ -25,7 +26,9 @@ def shared(guard: Proposal, checkout: Path) -> Proposal:
         raise RefusedError("It is about your shell, not the repository. Apply it with --guard instead.")
     if (path := checkout / SHARED_FILE).is_symlink():
         raise RefusedError(f"{path} is a link, and what it leads to may be no file of guards.")
-    entry = replace(proposing.entry_of(guard.lesson), errors=())  # a tool's text, which stopping a call does not need
+    entry = proposing.entry_of(guard.lesson)
+    # Of a tool's text, only a few plain words. With no error at all it would be a ban, which no agent gets past.
+    entry = replace(entry, errors=tuple(dict.fromkeys(citing.mark(one, True) or GAP for one in entry.errors)))
     name = f"{slug(' '.join((*entry.commands[:1], *entry.paths[:1]))) or 'guard'}-{guard.lesson.finding[-4:]}"
     edits = (*guard.edits, proposing.writing(path, name, entry, checkout))
     return proposals.identified(replace(guard, id="", created=0, edits=edits, origin="user"))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, Attempt, Places
 from afterwit.guards.deliveries import Deliveries, Delivery
@@ -10,6 +11,7 @@ from afterwit.lesson import Trigger
 
 LONGEST_OUTPUT = 20_000  # characters; an error is near the start or the end
 REMINDED = "reminded"  # the mark of a turn that has been sent round once more
+_OF_THE_SYSTEM = re.compile(r"/(?:usr/|opt/|s?bin/)|[\w-]+\.exe$")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -36,8 +38,34 @@ def ended(attempt: Attempt, status: str, output: str) -> Attempt:
 
 def guards_for(deliveries: Deliveries, marks: Marks, attempts: Sequence[Attempt]) -> list[Delivery]:
     """The guards that match, the person's bans first. One call is several attempts if it edits several files."""
-    matching = (guard for guard in deliveries.guards if any(map(guard.trigger.matches, attempts)))
+    matching = (guard for guard in deliveries.guards if any(_stops(guard, attempt) for attempt in attempts))
     return sorted((one for one in matching if not marks.has_stood_down(one.id)), key=lambda one: not one.always_holds)
+
+
+def _stops(guard: Delivery, attempt: Attempt) -> bool:
+    trigger = guard.trigger
+    if not guard.always_holds:
+        return trigger.matches(attempt) and not (trigger.commands and _allows_for_failure(trigger, attempt))
+    # `/bin/rm` is `rm`. `.venv/bin/pip` is another `pip`, and may be just what the ban asks for.
+    spelt = (
+        command.words[0] + words.removeprefix(command.program)
+        for words in trigger.commands
+        for command in attempt.commands
+        if command.program == words.partition(" ")[0]
+        and _OF_THE_SYSTEM.match(command.words[0])
+        and command.words[0] not in guard.text
+    )
+    return replace(trigger, commands=(*trigger.commands, *spelt)).matches(attempt)
+
+
+def _allows_for_failure(trigger: Trigger, attempt: Attempt) -> bool:
+    """`rg x || grep x` and `command -v rg && rg x` go well without `rg`. A line that the shell rejects cannot."""
+    commands, culprit = attempt.commands, trigger.culprits(attempt)[0]
+    at = commands.index(culprit)
+    looked_for = any(one.program in ("command", "which", "type") and culprit.words[0] in one.words for one in commands)
+    fallback = next((one for one in commands[at + 1 :] if one.joint != "|"), culprit)
+    falls_back = fallback.joint == "||" and fallback.program not in ("true", ":", "echo", "exit")
+    return not trigger.unquoted and (looked_for or falls_back)
 
 
 def hint_for(deliveries: Deliveries, attempt: Attempt) -> Delivery | None:

@@ -32,7 +32,8 @@ function mayApply(cwd, moment, value) {
     // As in deliver/sieve.py: each word between spaces, and a mark for each sign of a word that the shell may expand.
     const bare = given.replaceAll("$?", "").split(/[\s;&|()<>`]+/).filter((word) => /^=|[*?[]/.test(word) && !/['"]/.test(word))
     const marks = bare.flatMap((word) => [word[0], ...(word.match(/[*?[]/g) ?? [])])
-    const text = [given, ` ${given.replace(/[\s;&|()<>`'"=]/g, " ")} `, ...marks].join("\0")
+    const spaced = ` ${given.replace(/[\s;&|()<>`'"=]/g, " ")} `
+    const text = [given, spaced, spaced.replace(/bin\/|\\|\.exe/g, " "), ...marks].join("\0")
     return rows.some((row) => row.every((word) => text.includes(word)))
   } catch {
     return false
