@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from afterwit import hosts
 from afterwit.errors import AfterwitError
@@ -14,7 +15,8 @@ from afterwit.hosts.families import families
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, SQLITE, Lines, opened, parse_document
 from afterwit.hosts.parsing.sqlite import tables_in
 from afterwit.hosts.reader import Reader
-from afterwit.hosts.source import NO_MESSAGES, UNKNOWN_FORMAT, Source, TranscriptError
+from afterwit.hosts.source import NO_MESSAGES, UNKNOWN_FORMAT, Source, TranscriptError, stamp_of
+from afterwit.redact import redact
 
 _NEVER_TRANSCRIPTS = {".git", "node_modules", ".venv", "__pycache__"}
 _SIGNS = (b'"messages"', b'"role"', b'"steps"', b'"sessionId"', b'"info"')
@@ -26,14 +28,25 @@ class Survey(Struct):
     unknown: list[str] = []  # JSON Lines files in no format we know, that nobody said were transcripts
 
 
-def of_host(host: str) -> list[Source]:
-    """The sessions in a host's own places."""
+def of_host(host: str, known: dict[str, Source] | None = None) -> list[Source]:
+    """The sessions in a host's own places.
+
+    `known` has the surveys of an earlier call by path, and is brought up to date. An unchanged file is not opened.
+    """
     found: list[Source] = []
+    lasting: dict[str, Source] = {}
     for root in filter(_may_exist, hosts.named(host).roots()):
         reader = hosts.HOSTS[host].reader
         paths = reader.files(root) if reader.files else filter(reader.is_transcript, _files(root, host, found))
         for path in [root] if root.is_file() else paths:
-            found += _survey(host, path)
+            earlier = known.get(str(path)) if known else None
+            for source in [earlier] if earlier and _is_unchanged(earlier) else _survey(host, path):
+                if source is earlier or (reader.is_self_contained and _may_be_kept(source)):
+                    lasting[source.path] = source
+                found.append(replace(source, sequels=[], subagents=[]))  # `families` fills these in
+    if known is not None:
+        known.clear()
+        known |= lasting
     return families(found)
 
 
@@ -57,6 +70,19 @@ def cause(error: Exception) -> str:
     if isinstance(error, OSError):
         return (error.strerror or str(error)).lower()
     return str(error) if isinstance(error, TranscriptError) else f"{type(error).__name__}: {error}"[:200]
+
+
+def _is_unchanged(source: Source) -> bool:
+    try:
+        return source.stamp == stamp_of(os.stat(source.path))  # noqa: PTH116
+    except OSError:
+        return False
+
+
+def _may_be_kept(source: Source) -> bool:
+    """Another problem may be gone by the next call, and a remote's address may hold a password."""
+    texts = "\n".join(field for field in astuple(source) if isinstance(field, str))
+    return source.problem in ("", NO_MESSAGES) and redact(texts) == texts
 
 
 def _may_exist(root: Path) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -187,7 +188,12 @@ def slashed(path: str) -> str:
 
 
 def _is_home(path: str) -> bool:
-    return bool(_HOME.fullmatch(slashed(path))) or path == os.path.realpath(Path.home())
+    return bool(_HOME.fullmatch(slashed(path))) or path == _resolved(os.path.expanduser("~"))  # noqa: PTH111
+
+
+@lru_cache(maxsize=1)
+def _resolved(home: str) -> str:
+    return os.path.realpath(home)
 
 
 def _is_shelf(path: str) -> bool:

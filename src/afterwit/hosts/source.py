@@ -1,5 +1,6 @@
 """What is known of a session before it is read."""
 
+import os
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,7 +15,7 @@ class TranscriptError(AfterwitError):
     """A transcript cannot be read. The message is the cause alone: whoever reports it names the session."""
 
 
-class Source(Struct):
+class Source(Struct, omit_defaults=True):
     host: str
     id: str
     path: str
@@ -53,7 +54,11 @@ def file_source(host: str, path: Path) -> Source:
     """A source that is named after its file, until its content says better."""
     status = path.stat()
     name = path.name.removesuffix(".zst").removesuffix(".gz").rsplit(".", 1)[0]
-    return Source(host, name or path.name, str(path), f"{status.st_size}:{status.st_mtime_ns}", status.st_size)
+    return Source(host, name or path.name, str(path), stamp_of(status), status.st_size)
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}"
 
 
 def without_messages(damaged: int) -> str:

@@ -128,4 +128,4 @@ def _is_uuid(name: str) -> bool:
     return len(name) == 36 and name.count("-") == 4
 
 
-READER = Reader(recognises, survey, read, is_transcript)
+READER = Reader(recognises, survey, read, is_transcript, is_self_contained=True)

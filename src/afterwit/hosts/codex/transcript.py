@@ -297,4 +297,4 @@ def _tokens(usage: Usage) -> Tokens:
     )
 
 
-READER = Reader(recognises, survey, read, is_transcript, templates=templates)
+READER = Reader(recognises, survey, read, is_transcript, templates=templates, is_self_contained=True)

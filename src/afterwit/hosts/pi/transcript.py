@@ -159,4 +159,11 @@ class Parser(Struct):
         self.recorder.finish(call, text, status, time, int(code[2]) if code else None)
 
 
-READER = Reader(recognises, survey, read, is_transcript, templates=lambda places: templates_in(places.commands()))
+READER = Reader(
+    recognises,
+    survey,
+    read,
+    is_transcript,
+    templates=lambda places: templates_in(places.commands()),
+    is_self_contained=True,
+)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from afterwit import hosts
 from afterwit.hosts import discovery
-from afterwit.hosts.reading import OWN_CALL
+from afterwit.hosts.reading import OWN_CALL, VERSION
 from afterwit.hosts.source import Source
 from afterwit.mine.records import Digest
 from afterwit.reflect.gather import notices
@@ -17,7 +17,7 @@ from afterwit.reflect.gather.refreshing import UNREADABLE, Progress, Refreshed, 
 from afterwit.reflect.gather.selection import Listed, Selection, candidates, chosen, in_turn
 from afterwit.reflect.report import Skipped
 from afterwit.skills import renaming
-from afterwit.store import Store, digests
+from afterwit.store import Store, digests, memos
 
 
 class Gathered(Struct):
@@ -44,7 +44,7 @@ def listing_of(store: Store, selection: Selection) -> Listing:
     for host in selection.hosts:
         hosts.named(host)
     renaming.follow(store, selection.project or selection.adopt or Path.cwd())
-    survey = _survey(selection)
+    survey = _survey(store, selection)
     every = candidates(store, [each for each in survey.sources if not each.problem], with_stored=not selection.paths)
     waiting = in_turn(chosen(every, selection), selection)
     broken = _broken(survey.sources, every, waiting, selection)
@@ -75,11 +75,20 @@ def read_listed(store: Store, listing: Listing, progress: Progress | None = None
     return Gathered(found, len(found) + unread, skipped, said)
 
 
-def _survey(selection: Selection) -> discovery.Survey:
+def _survey(store: Store, selection: Selection) -> discovery.Survey:
     if selection.paths:
         return discovery.under(selection.paths)
     programs = [host for host in hosts.PROGRAMS if not selection.hosts or host in selection.hosts]
-    return discovery.Survey([source for host in programs for source in discovery.of_host(host)])
+    return discovery.Survey([source for host in programs for source in _of_host(store, host)])
+
+
+def _of_host(store: Store, host: str) -> list[Source]:
+    name, edition = f"surveyed {host}", f"{VERSION} {memos.edition()}"
+    before = msgspec.json.decode(memos.memo(store, name, edition) or "{}", type=dict[str, Source])
+    found = discovery.of_host(host, known := dict(before))
+    if known != before:
+        memos.save_memo(store, name, edition, msgspec.json.encode(known).decode())
+    return found
 
 
 def _broken(found: list[Source], every: list[Listed], asked: list[Listed], selection: Selection) -> list[Source]:
