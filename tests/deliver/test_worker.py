@@ -87,13 +87,13 @@ def test_a_finding_is_announced_once_when_it_has_become_strong(cli, finish):
     assert cli("log", "--json").json["runs"] == []
 
 
-def test_a_session_is_mined_after_its_first_turn_and_then_only_now_and_then(finish, monkeypatch):
-    mined, turns, began = [], [], time.time()
-    monkeypatch.setattr("afterwit.deliver.notices.announce_findings", lambda *_: mined.append(len(turns)))
-    for minutes in (0, 1, 14, 16, 20, 31):
-        turns.append(minutes)
-        finish(chat(len(turns)), time=began + 60 * minutes)
-    assert mined == [1, 4, 6]
+def test_a_later_turn_has_the_project_mined_only_for_a_new_fix(finish, monkeypatch):
+    mined, steps, began = [], [], time.time()
+    monkeypatch.setattr("afterwit.deliver.notices.announce_findings", lambda *_: mined.append(True))
+    for minutes, turn in ((0, chat(1)), (16, chat(1)), (17, STUMBLE), (31, chat(1)), (46, STUMBLE), (61, chat(1))):
+        steps += turn
+        finish(steps, time=began + 60 * minutes)
+        assert len(mined) == (1 if minutes < 31 else 2)
 
 
 @pytest.mark.parametrize(("given", "withheld", "outcome"), [(".", "x", "won. /reflect"), ("x", ".", "has ended")])

@@ -23,16 +23,18 @@ from afterwit.hosts.source import TranscriptError
 from afterwit.impact import trials
 from afterwit.jobs import Runner, open_runner
 from afterwit.library import background
+from afterwit.mine.history import History
 from afterwit.redact import redact
-from afterwit.reflect.gather import Selection, recall
+from afterwit.reflect.gather import Selection, digest_of, recall
 from afterwit.review import own_writes
 from afterwit.review.intake import Intake
 from afterwit.session import Message, Session
 from afterwit.store import Store, hooks, open_store
 from afterwit.store.conversations import Identity
+from afterwit.text import fingerprint
 
 LOG_BYTES = 256 * 1024  # enough to see what went wrong lately; a fault after every turn must not fill the disk
-MINING_SECONDS = 900  # within one session; the turns in between cost only their own reading
+LOOKING_SECONDS = 900  # between looks at a running session for a new fix; the turns in between are not even read
 
 log = logging.getLogger("afterwit")
 
@@ -92,11 +94,27 @@ def _work(store: Store, settings: Settings, runner: Runner, spool: Spool) -> Non
 
 
 def _is_time_to_mine(store: Store, event: Spooled) -> bool:
-    """Findings count sessions, so a long one adds little with each turn. Its end is read when the next one starts."""
+    """Findings count sessions, so a later turn adds only hints. A session's end is read when the next one starts."""
     if event.kind != "turn":
         return event.kind == "start"
     first, last = hooks.earlier_turns(store, event.host, event.session, event.time)
-    return last is None or (event.time - first) // MINING_SECONDS > (last - first) // MINING_SECONDS
+    if last is None:
+        return True
+    is_due = (event.time - first) // LOOKING_SECONDS > (last - first) // LOOKING_SECONDS
+    return is_due and _shows_a_new_fix(store, event)
+
+
+def _shows_a_new_fix(store: Store, event: Spooled) -> bool:
+    """By this session alone. Each fix is held against the project's history once, whether or not it stands."""
+    from afterwit.mine.hints import solved
+
+    new: set[str] = set()
+    with _sparing_the_rest(store, f"Reading the session {event.session}"):
+        digest = digest_of(store, _name_of(event), event.host)
+        fixes = (f"{digest.project.key} {fix.advice}" for _, fix in solved(History([digest])))
+        new = {f"fix {fingerprint(fix)}" for fix in fixes} - hooks.announced(store)
+        hooks.mark_announced(store, sorted(new))
+    return bool(new)
 
 
 def _mine(store: Store, settings: Settings, host: str, folder: Path) -> None:
@@ -147,10 +165,14 @@ def _settings_for(event: Spooled) -> AgentSettings:
 def _read(event: Spooled) -> Session | None:
     """None for a session that the host does not store, and for one of our own calls."""
     try:
-        return find_session(event.transcript if Path(event.transcript).is_file() else event.session, event.host)
+        return find_session(_name_of(event), event.host)
     except (NotFoundError, TranscriptError) as error:
         log.warning("%s", error)
         return None
+
+
+def _name_of(event: Spooled) -> str:
+    return event.transcript if Path(event.transcript).is_file() else event.session
 
 
 def _succeeded(session: Session, subagent_id: str) -> bool:

@@ -43,5 +43,5 @@ def edition() -> str:
     """Differs after an upgrade of afterwit or an edit to it, either of which may change what is worked out."""
     package = Path(__file__).parents[1]
     folders = (top for name in ("mine", "impact", "reflect") for top, _, _ in os.walk(package / name))
-    files = (one for folder in (package, *folders) for one in os.scandir(folder) if one.name.endswith(".py"))
+    files = (one for folder in (str(package), *folders) for one in os.scandir(folder) if one.name.endswith(".py"))
     return checksum(sorted((one.stat().st_size, one.stat().st_mtime_ns) for one in files))

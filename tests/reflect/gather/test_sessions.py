@@ -7,12 +7,15 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import msgspec
 import pytest
 
-from afterwit.hosts import HOSTS, PROGRAMS, reading
+from afterwit.hosts import HOSTS, PROGRAMS, discovery, reading
 from afterwit.hosts.parsing import checkpoints
+from afterwit.mine.records import Digest
 from afterwit.reflect.gather import digesting
 from afterwit.session import OWN_CALL_MARK
+from afterwit.store import digests
 from tests.support.transcripts import START, read_lines, says, shell, tool, user, write_lines, write_session
 
 DAY = 24 * 3600
@@ -125,6 +128,43 @@ def test_a_summary_is_reused_until_its_session_changes_and_outlives_it(home, cli
     assert read[2:] == ["grows"] and [each["tool_calls"] for each in grown["sessions"]] == [3, 3]
     path.unlink()
     assert cli("sessions", "--json").json == grown
+
+
+def test_a_report_of_nothing_new_opens_no_transcript_and_fetches_no_digest(home, cli, monkeypatch):
+    for number, host in enumerate(("claude", "codex", "claude")):
+        write_session(home, host, STEPS, id=f"s{number}", start=START + number * DAY)
+    first = cli("reflect", "--sessions", "--json").json
+    monkeypatch.setattr(discovery, "_survey", None)
+    monkeypatch.setattr(digests, "fetch", None)
+    second = cli("reflect", "--sessions", "--json").json
+    assert first["findings"] and {**second, "run": first["run"]} == first
+
+
+def test_a_report_sees_a_session_that_came_grew_or_was_rewritten_in_the_store(home, cli, store):
+    def seen():
+        report = cli("reflect", "--sessions", "--json").json
+        return report["analyzed"], max((one["sessions"] for one in report["findings"]), default=0)
+
+    write_session(home, "claude", STEPS, id="a")
+    assert seen() == seen() == (1, 1)
+    write_session(home, "claude", STEPS[:1], id="b", start=START + DAY)
+    assert seen() == seen() == (2, 1)
+    write_session(home, "claude", STEPS, id="b", start=START + DAY)
+    assert seen() == seen() == (2, 2)
+    entry = digests.entries(store)[0]
+    [(_, digest)] = digests.fetch(store, Digest, [entry])
+    digests.write(store, [(entry, msgspec.json.encode(msgspec.structs.replace(digest, attempts=[])).decode())])
+    assert seen() == (2, 1)
+
+
+def test_a_password_in_a_remote_is_not_kept_with_the_survey(home, cli, store):
+    records = read_lines(path := write_session(home, "codex", STEPS))
+    records[0]["payload"]["git"] = {"repository_url": "https://ada:Tr0ub4dor3x@example.com/ada/shop.git"}
+    write_lines(path, records)
+    write_session(home, "codex", STEPS, id="plain")
+    assert len(listed(cli)) == 2
+    kept = str(store.all("SELECT record FROM memos"))
+    assert "plain" in kept and "Tr0ub4dor3x" not in kept
 
 
 def test_a_scan_after_an_interrupted_one_gives_the_same_report(home, cli, monkeypatch, tmp_path):
