@@ -2,14 +2,15 @@ import json
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-import afterwit
 from afterwit import config
 from afterwit.deliver.parts import wires_for
-from afterwit.deliver.spool import default_home, waiting
+from afterwit.deliver.spool import CLAIM_SECONDS, default_home, waiting
 from afterwit.hosts import PROGRAMS
 from afterwit.hosts.hook import OWN_CALL
 from afterwit.hosts.projects import project_at
@@ -141,18 +142,36 @@ def test_a_subagent_is_given_the_context_and_leaves_no_event():
     assert (answer, spooled()) == ({"hookEventName": "SubagentStart", "additionalContext": "A note."}, [])
 
 
-@pytest.mark.parametrize("host", [name for name, host in PROGRAMS.items() if not host.wiring.merges_equal_hooks])
-def test_a_projects_hook_gives_way_to_the_users_only_while_those_do_the_same(cli, project, host):
-    def events_left():
+@pytest.mark.parametrize("host", PROGRAMS)
+def test_an_event_that_reaches_a_projects_hook_and_the_users_counts_once(project, host):
+    def events_left(*scopes):
         before = len(spooled())
-        subprocess.run(wires_for(config.load(), host, project).call_hook, input=payload(), check=True)
+        for scope in scopes:
+            subprocess.run(wires_for(config.load(), host, scope).call_hook, input=payload(), check=True)
         return len(spooled()) - before
 
-    assert events_left() == 1
-    cli("install", host, "--yes")
-    assert events_left() == 0
-    path = wires_for(config.load(), host, None).hooks()[0].path
-    installed = path.read_text()
-    for own in (config.state_folder(), Path(afterwit.__file__).parent):
-        path.write_text(installed.replace(own.as_posix(), "/elsewhere/afterwit"))
-        assert events_left() == 1
+    assert [events_left(project, None), events_left(None, project)] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "marks", [{"timestamp": "2026-06-01T09:00:00Z"}, {"cursor_version": "3"}], ids=["copilot", "cursor"]
+)
+def test_of_the_hooks_that_a_host_runs_at_once_one_acts(marks, request):
+    host = request.node.callspec.id
+    routes = [[name, *via] for name in ("claude", host) for via in ([], ["--via", "project"], ["--via", "plugin"])]
+    with ThreadPoolExecutor(len(routes)) as pool:
+        list(pool.map(lambda route: hook(payload(**marks), *route), routes))
+    assert [event["host"] for event in spooled()] == [host]
+
+
+def test_a_hook_takes_over_from_one_that_is_no_longer_called(monkeypatch):
+    assert spool().claim("turn", "plugin") and not spool().claim("turn", "user")
+    later = time.time() + CLAIM_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert spool().claim("turn", "user") and not spool().claim("turn", "plugin")
+
+
+def test_damaged_claims_cost_no_event():
+    spool().claim("turn", "plugin")
+    Path(spool().folder, "claims").write_bytes(b"\xff\n")
+    assert spool().claim("turn", "user") and spool().claim("turn", "user") and not spool().claim("turn", "plugin")

@@ -16,6 +16,7 @@ def files():
     wires = wiring("claude", ROOT / "plugin", Launch(("PROGRAM",)))
     about = {"name": NAME, "description": project["description"]}
     hooks = json.dumps({hook.keys[-1]: [hook.value] for hook in wires.hooks()}).replace("PROGRAM", f'\\"{PROGRAM}\\"')
+    hooks = hooks.replace("--via project", "--via plugin")
     manifest = about | {
         "version": project["version"],
         "author": {"name": NAME},

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from afterwit.hosts import PROGRAMS
-from afterwit.hosts.hook import PLUGIN, hook_for
+from afterwit.hosts.hook import hook_for
 
 COMMAND = {"session_id": "s", "tool_input": {"command": "npm test"}}
 CLAUDE = COMMAND | {"hook_event_name": "PreToolUse", "tool_name": "Bash", "transcript_path": "/.claude/s.jsonl"}
@@ -24,21 +24,6 @@ CALLERS = [("copilot", COPILOT), ("copilot", VS_CODE), ("cursor", CURSOR)]
 def test_the_real_caller_is_told(host, payload):
     hook = hook_for("claude", payload)
     assert (hook.host, hook.event(payload).calls) == (host, [("shell", "npm test", "")])
-
-
-@pytest.mark.parametrize("scope", [[], ["--project"]], ids=["user", "project"])
-@pytest.mark.parametrize(("host", "payload"), CALLERS)
-def test_a_host_with_hooks_of_its_own_is_served_only_by_those(cli, project, host, payload, scope):
-    assert cli("install", host, "--yes", *scope).status == 0
-    assert hook_for("claude", payload) is None
-    assert (hook_for(host, payload).host, hook_for("claude", CLAUDE).host) == (host, "claude")
-
-
-def test_the_plugin_gives_way_to_an_installation(cli, monkeypatch):
-    monkeypatch.setenv(PLUGIN, "1")
-    assert hook_for("claude", CLAUDE)
-    cli("install", "claude", "--yes")
-    assert hook_for("claude", CLAUDE) is None
 
 
 @pytest.mark.parametrize(

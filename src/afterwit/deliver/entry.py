@@ -13,7 +13,7 @@ import time
 from afterwit.deliver.sieve import lessons_if_any_may_apply
 from afterwit.deliver.spool import Spool, default_home, parse, read, waiting
 from afterwit.hosts import PROGRAMS
-from afterwit.hosts.hook import OWN_CALL, Event, hook_for, is_called_from
+from afterwit.hosts.hook import OWN_CALL, Event, hook_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,9 +39,9 @@ def main(argv: list[str]) -> int:
 
 
 def _run(argv: list[str]) -> None:
-    users_hooks = home = ""
-    if argv[-2:-1] == ["--unless-in"]:  # a project's hook gives way to the user's, or each event would count twice
-        *argv, _, users_hooks = argv
+    via = "user"
+    if argv[-2:-1] == ["--via"]:  # a project's hooks and the plugin's name themselves
+        *argv, _, via = argv
     match argv:
         case [host] if host in PROGRAMS and not os.isatty(0):
             spool = Spool(default_home())
@@ -52,32 +52,41 @@ def _run(argv: list[str]) -> None:
                 print(USAGE)
             return
     payload = _payload()
-    if users_hooks and is_called_from(users_hooks, home):
-        return
-    if not (hook := hook_for(host, payload)) or not (event := hook.event(payload)):
+    hook, route = hook_for(host, payload), f"{host} {via}"
+    if not (event := hook.event(payload)):
         return
     event.cwd = event.cwd or os.getcwd()
     if event.kind == "sieve":
         answer: Payload = {"files": _compiled_files(spool, hook.host, _root(event.cwd)[0])}
     elif not event.session and event.kind != "notices":
         return
+    elif event.kind in ("call", "result", "ending"):
+        answer = _guarded(spool, hook, payload, event, route)
+    elif not _is_first(spool, event, route):
+        return
     elif event.kind == "delegation":
         answer = hook.answer(payload, _context(spool, hook.host, event)[0], "")
-    elif event.kind in ("call", "result", "ending"):
-        answer = _guarded(spool, hook, payload, event)
     else:
         answer = _spooled(spool, hook, payload, event)
-        answer |= _guarded(spool, hook, payload, event) if event.kind == "turn" else {}
+        answer |= _guarded(spool, hook, payload, event, route) if event.kind == "turn" else {}
     if answer:
         import json
 
         os.write(1, json.dumps(answer).encode())  # unbuffered: a closed pipe must not fail the interpreter's exit
 
 
-def _guarded(spool: Spool, hook: "Hook", payload: "Payload", event: Event) -> "Payload":
+def _is_first(spool: Spool, event: Event, route: str) -> bool:
+    """A host may run the user's hooks, a project's, a plugin's and another host's, and each is sent the same event."""
+    return spool.claim(ascii([event.session, event.subagent, event.kind, event.call, event.calls]), route)
+
+
+def _guarded(spool: Spool, hook: "Hook", payload: "Payload", event: Event, route: str) -> "Payload":
     """A guard's reason, a hint, or a check that is due."""
     root, checkout = _root(event.cwd)
-    if not (lessons := lessons_if_any_may_apply(_compiled_files(spool, hook.host, root), event)):
+    # Nothing is compiled for a host before its first event. Until then, those of the host whose hook it runs serve.
+    files = [path for host in (hook.host, route.partition(" ")[0]) for path in _compiled_files(spool, host, root)]
+    lessons = lessons_if_any_may_apply(files, event)
+    if not lessons or not _is_first(spool, event, route):
         return {}
     from afterwit.deliver.calls import told
 

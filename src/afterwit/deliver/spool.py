@@ -11,6 +11,8 @@ TYPE_CHECKING = False  # importing `typing` would add a third to the hook's time
 if TYPE_CHECKING:
     from typing import Any
 
+CLAIM_SECONDS = 120  # a host may run its hooks in turn, with someone's slow one between two of ours
+
 
 class _Json:
     """What the scanner asks of a decoder."""
@@ -57,17 +59,41 @@ class Spool:
 
     def lock(self) -> int | None:
         """Become the one worker until the returned descriptor is closed. None if there is one already."""
+        return self._locked("worker.lock", wait=False)
+
+    def claim(self, event: str, route: str) -> bool:
+        """False if the event has just come by another route. By the same one, it has happened again."""
+        now, name = time.time(), str(crc32(event.encode()))
+        try:
+            if (descriptor := self._locked("claims", wait=True)) is None:
+                return True
+            with open(descriptor, "r+", encoding="ascii") as file:
+                rows = (line.rstrip("\n").split(" ", 2) for line in file)
+                claims = {key: (by, at) for key, at, by in rows if abs(now - float(at)) < CLAIM_SECONDS}
+                if claims.get(name, (route,))[0] != route:
+                    return False
+                claims[name] = route, str(now)
+                file.seek(0)
+                file.truncate()
+                file.writelines(f"{key} {at} {by}\n" for key, (by, at) in claims.items())
+        except ValueError:
+            os.truncate(os.path.join(self.folder, "claims"), 0)
+        except OSError:
+            pass  # twice is better than not at all
+        return True
+
+    def _locked(self, name: str, *, wait: bool) -> int | None:
         self._make(self.folder)
-        descriptor = os.open(os.path.join(self.folder, "worker.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+        descriptor = os.open(os.path.join(self.folder, name), os.O_RDWR | os.O_CREAT, 0o600)
         try:
             if sys.platform == "win32":
                 import msvcrt
 
-                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                msvcrt.locking(descriptor, msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
             else:
                 import fcntl
 
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         except OSError:
             os.close(descriptor)
             return None

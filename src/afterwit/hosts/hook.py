@@ -3,8 +3,6 @@
 A host may wait for this before every tool call. It and each host's part import only `os` and `sys`.
 """
 
-import os
-
 from afterwit.hosts import PROGRAMS
 
 TYPE_CHECKING = False
@@ -26,8 +24,6 @@ if TYPE_CHECKING:
     Call = tuple[str, str, str]  # `shell` and a command line, or `edit`, a path and the new text
 
 OWN_CALL = "AFTERWIT_INTERNAL"  # our hooks and plugins do nothing where this is set
-HOOK_SCRIPT = "afterwit/deliver/launch.py"
-PLUGIN = "AFTERWIT_PLUGIN"  # set by our Claude Code plugin, which gives way to hooks that `install` wrote
 _PATHS = ("file_path", "filePath", "path", "notebook_path")
 _NEW_TEXTS = ("new_string", "newString", "newText", "new_str", "content", "file_text", "new_source")
 _FOLDERS = ("workdir", "dir_path", "cwd", "working_directory")
@@ -79,10 +75,6 @@ class Hook:
     def is_caller(self, payload: "Payload") -> bool:
         """Whether a payload that came through another host's hook, with the key of `Host.borrows`, is this one's."""
         return True
-
-    def installed_in(self, project: str) -> list[str]:
-        """The files that may hold the hooks which `install` wrote, for a host that can also call them another way."""
-        return []
 
     def event(self, payload: "Payload") -> Event | None:
         """None for an event that afterwit does not act on."""
@@ -140,35 +132,10 @@ class Hook:
         return {"decision": "block", "reason": reason}
 
 
-def hook_for(name: str, payload: "Payload") -> Hook | None:
-    """The hook of the host that sent a payload to `afterwit hook NAME`. None if its own hooks get the payload too."""
+def hook_for(name: str, payload: "Payload") -> Hook:
+    """The hook of the host that really sent a payload to `afterwit hook NAME`."""
     others = (host.hook for host in PROGRAMS.values() if name in host.borrows and host.borrows[name] in payload)
-    hook = next((hook for hook in others if hook.is_caller(payload)), None) or PROGRAMS[name].hook
-    if hook.host != name or PLUGIN in os.environ:
-        project = os.environ.get("CLAUDE_PROJECT_DIR") or text(payload, "cwd") or "."
-        if any(_has_our_hooks(path, hook.host) for path in hook.installed_in(project)):
-            return None
-    return hook
-
-
-def is_called_from(path: str, home: str) -> bool:
-    """Whether the hooks in that file run this very installation, on this state folder. Empty is the usual one."""
-    settings = _settings_in(path).replace("\\\\", "/")
-    script = __file__.replace("\\", "/").rpartition("afterwit/")[0] + HOOK_SCRIPT
-    return script in settings and (home.replace("\\", "/") in settings if home else "--home" not in settings)
-
-
-def _has_our_hooks(path: str, host: str) -> bool:
-    settings = _settings_in(path)
-    return "afterwit" in settings and f" hook {host}" in settings
-
-
-def _settings_in(path: str) -> str:
-    try:
-        with open(os.path.expanduser(path), "rb") as file:  # noqa: PTH111, PTH123
-            return file.read().decode(errors="replace")
-    except OSError:
-        return ""
+    return next((hook for hook in others if hook.is_caller(payload)), None) or PROGRAMS[name].hook
 
 
 def edits_in(arguments: "Payload") -> "list[Call]":

@@ -10,13 +10,13 @@ from msgspec import Struct
 
 from afterwit.hosts import PROGRAMS, named
 from afterwit.hosts.documents import Document, at, document_of, file_text, items
-from afterwit.hosts.hook import HOOK_SCRIPT
 from afterwit.hosts.layout import Layout, Setting, Text, layout, markdown, quoted
 
 NAME = "afterwit"
 SIGNATURE = "Written by `afterwit install`"  # in each file that is wholly ours
 ONLY_WHEN_ASKED = "disable-model-invocation"  # in front matter: the model cannot start it by itself
 HOME_VARIABLE = "AFTERWIT_HOME"
+HOOK_SCRIPT = "afterwit/deliver/launch.py"
 HOOK_SECONDS = 10  # the hook takes milliseconds; this only bounds a machine that has stalled
 Piece = Text | Setting
 
@@ -39,14 +39,12 @@ class Wiring:
     context_bytes: ClassVar[int | None] = 10_000  # of a longer context, the model gets only an excerpt
     invocation: ClassVar[str] = "/"  # what the user types before the command's name
     uses_powershell: ClassVar[bool] = False  # for its hooks on Windows
-    merges_equal_hooks: ClassVar[bool] = False  # a command that the user's and a project's files both hold runs once
 
     def __init__(self, places: Layout, launch: Launch) -> None:
         self.places = places
         self.launch = launch
         self.hook = [*launch.program, "hook", places.host, *(["--home", launch.home] if launch.home else [])]
-        if places.project and not self.merges_equal_hooks:
-            self.hook += ["--unless-in", str(wiring(places.host, None, launch).hooks()[0].path)]
+        self.hook += ["--via", "project"] if places.project else []
         self.call_hook = [*(launch.quick or launch.program), *self.hook[len(launch.program) :]]
         self.server = [*launch.program, "mcp", "--agent", places.host]
         self.server_environment = {HOME_VARIABLE: launch.home} if launch.home else {}

@@ -10,9 +10,5 @@ if TYPE_CHECKING:
 
 
 class Payloads(Hook):
-    def installed_in(self, project: str) -> list[str]:
-        user = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
-        return [f"{user}/settings.json", f"{project}/.claude/settings.local.json"]
-
     def is_unattended(self, payload: "Payload") -> bool:
         return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-") or super().is_unattended(payload)

@@ -15,7 +15,6 @@ _UNASKED = (*_REFLECTIONS, *(f"{one} --:*" for one in _REFLECTIONS), "show:*", "
 
 class Wires(Wiring):
     events = (*Wiring.events, "SubagentStart")
-    merges_equal_hooks = True
 
     def command(self, name: str, description: str, body: str) -> list[Text]:
         allowed = [f"Bash({shell_line(self.launch.program)} {arguments})" for arguments in _UNASKED]

@@ -18,10 +18,6 @@ class Payloads(Hook):
     def is_caller(self, payload: "Payload") -> bool:
         return "copilot" in (text(payload, "transcript_path").lower() or "copilot")
 
-    def installed_in(self, project: str) -> list[str]:
-        user = os.environ.get("COPILOT_HOME") or "~/.copilot"
-        return [f"{user}/hooks/afterwit.json", f"{project}/.github/hooks/afterwit.json"]
-
     def event(self, payload: "Payload") -> "Event | None":
         if event := super().event(payload):
             event.has_screen = "COPILOT_CLI" not in os.environ  # which shows nothing that a hook says

@@ -12,9 +12,6 @@ class Payloads(Hook):
     shell_tools = ("Shell",)
     edit_tools = ("Write",)
 
-    def installed_in(self, project: str) -> list[str]:
-        return ["~/.cursor/hooks.json", f"{project}/.cursor/hooks.json"]
-
     def event(self, payload: "Payload") -> "Event | None":
         if not (event := super().event(payload)) or payload.get("status") in ("aborted", "error"):
             return None

@@ -10,7 +10,6 @@ class Wires(Wiring):
     hook_timeout = HOOK_SECONDS * 1000  # in milliseconds
     keeps_context = False
     uses_powershell = True
-    merges_equal_hooks = True
     context_bytes = None
 
     def obstacle(self) -> str:
