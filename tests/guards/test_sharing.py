@@ -2,6 +2,7 @@
 
 import pytest
 
+from afterwit import Reflector
 from afterwit.guards.entries import SHARED_FILE, read
 from tests.support.guards import NO_FORCE
 
@@ -102,3 +103,12 @@ def test_a_shared_guard_names_no_machine_and_is_not_offered_to_its_author(host, 
     assert "proposals" not in cli("apply", "--dry-run", "--json").json
     cli("undo", done["changes"][0]["id"])
     assert not (project / SHARED_FILE).exists()
+
+
+def test_an_own_agent_at_work_in_the_checkout_has_its_accepted_guards(project, cli):
+    (project / ".git/config").write_text('[remote "origin"]\n\turl = https://example.com/ada/shop.git\n')
+    (project / SHARED_FILE).write_text(NO_FORCE)
+    accept(cli)
+    with Reflector("coder") as reflector:
+        chats = [reflector.conversation("c-1", project=name) for name in (str(project), "billing")]
+        assert [bool(chat.before_call("bash", {"command": "git push --force"})) for chat in chats] == [True, False]

@@ -5,14 +5,17 @@ from typing import Any
 
 from afterwit.attempt import Attempt, Places
 from afterwit.config import Settings
+from afterwit.guards.deliveries import Deliveries
 from afterwit.guards.in_force import InForce
 from afterwit.guards.marks import Marks
 from afterwit.guards.watch import Watch, ended, plain
 from afterwit.hosts.chat.results import finish
+from afterwit.hosts.documents import is_folder
 from afterwit.hosts.hook import edits_in
 from afterwit.hosts.layout import OTHER_AGENTS
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.parsing.tools import describe
+from afterwit.hosts.projects import project_at, top_of
 from afterwit.redact import redact
 from afterwit.session import Call, Session
 from afterwit.shell import is_rooted
@@ -25,7 +28,13 @@ class Watching:
 
     def __init__(self, store: Store, settings: Settings, conversation: Identity) -> None:
         project = redact(conversation.project or "")
-        self._deliveries = InForce(store, settings).of(project, None, OTHER_AGENTS, conversation.agent)
+        in_force = InForce(store, settings)
+        self._deliveries = in_force.of(project, None, OTHER_AGENTS, conversation.agent)
+        if is_rooted(project) and is_folder(folder := Path(project)):  # a checkout, which has guards of its own
+            more = in_force.of(project_at(folder).key, top_of(folder), OTHER_AGENTS, conversation.agent)
+            self._deliveries = Deliveries(
+                *(list(dict.fromkeys([*a, *b])) for a, b in zip(self._deliveries, more, strict=True))
+            )
         self._watch = Watch(self._deliveries, Marks(store.home), conversation.key)
         self._places = Places([project])
         self._files = self._places if is_rooted(project) else Places([str(Path.cwd())])

@@ -199,11 +199,31 @@ def test_a_ban_on_the_co_author_line_asks_for_the_setting():
         ("never edit `src/cart.ts`", (), ("src/cart.ts", "src/cart.ts/*")),
         ("never run `git stash` in a worktree", (), ()),
         ("never import `src/cart.ts`", (), ()),
+        ("never run git stash", ("git stash",), ()),
+        ("always use `jj`, never `git`", ("git",), ()),
+        ("never edit the files in src/", (), ("src", "src/*")),
+        ("never edit generated files in `src`", (), ()),
+        ("never run `git stash` without asking", (), ()),
+        ("always push branches with jj, never git", (), ()),
     ],
 )
 def test_only_a_plain_ban_names_its_calls(text, commands, paths):
     [finding] = recommended(times(2, ok("git stash"), edit(), say(text)))
     assert (finding.trigger.commands, finding.trigger.paths) == (commands, paths)
+
+
+@pytest.mark.parametrize(
+    ("text", "check"),
+    [
+        ("always run `mix credo` before you say done", "mix credo"),
+        ("always run ruff check before you commit", "ruff check"),
+        ("always run the linter before you finish", None),
+        ("always run `git pull` before you start", None),
+    ],
+)
+def test_only_a_named_check_is_due_before_the_end(text, check):
+    [finding] = recommended(times(2, ok("ruff check ."), edit(), say(text)))
+    assert (finding.fix.form.commands[0] if finding.fix.before_done else None) == check
 
 
 def test_a_remarks_standing_rules_are_all_that_is_shared_of_it():

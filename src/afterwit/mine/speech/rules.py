@@ -1,21 +1,18 @@
 """A standing rule: an order that the person gives again in other sessions, or gives once and for good."""
 
-import dataclasses
 import re
 from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
-from afterwit import shell
 from afterwit.attempt import Remark
 from afterwit.gate.asset import Asset
-from afterwit.lesson import Fix, Trigger
+from afterwit.lesson import Trigger
 from afterwit.mine.detector import MIN_SESSIONS, Candidate
 from afterwit.mine.history import History, Signal, grouped, sessions_of
-from afterwit.mine.knowledge import programs
 from afterwit.mine.records import Draft, Wish
-from afterwit.mine.speech import quoting
-from afterwit.mine.speech.sentences import EDIT, TROUBLE, Mention, Sentence, sentences, typed
+from afterwit.mine.speech import named_calls, quoting
+from afterwit.mine.speech.sentences import TROUBLE, Mention, Sentence, sentences, typed
 from afterwit.mine.speech.wordings import Index, Wording, hearing, roots_of, signals_of, signature
 from afterwit.text import clip, terms
 
@@ -24,7 +21,6 @@ HABIT_SHARE = 0.1  # of the sessions, for the same; any order comes a few times 
 MOST_SAID_ONCE = 3  # the newest are offered
 MOST_ROOTS = 16  # a longer order is about one task
 _ATTRIBUTION = re.compile(r"co-?authored|co-?author\b", re.I)  # the trailer's name is the same in every language
-_ONLY_CODE = re.compile(r"[^`]*`([\w./ =*-]+)`[^`]*")
 
 
 class Rule(NamedTuple):
@@ -165,8 +161,8 @@ def _candidate(rule: Rule, best: Wording, signals: list[Signal], project: _Proje
         title=f"The user {'keeps saying' if sessions_of(signals) > 1 else 'said'}: “{clip(sentence.rule, 120)}”",
         signature=signature(one.sentence.text for one in (best, *rule.stated, *rule.recalled)),
         signals=signals,
-        trigger=_with_banned_calls(heard, sentence, project.history),
-        fix=_fix(line, sentence),
+        trigger=named_calls.with_banned_calls(heard, sentence, project.history),
+        fix=named_calls.fix_of(line, sentence, project.history),
         risk=0.2,
         least=_least(rule, best),
     )
@@ -176,15 +172,6 @@ def _candidate(rule: Rule, best: Wording, signals: list[Signal], project: _Proje
         candidate.draft = Draft("rule", line, personal="me" in sentence.roles, wish=wish)
         candidate.reason = candidate.reason or "The user's own words, once, in place of a reminder in each session."
     return candidate
-
-
-def _fix(line: str, sentence: Sentence) -> Fix:
-    """ "Run `make lint` before you finish" names a check that a hook can ask for when the turn ends."""
-    named = _ONLY_CODE.fullmatch(sentence.rule)
-    checks = [programs.head(one) for one in shell.commands(named[1]) if programs.is_check(one)] if named else []
-    if checks and {"running", "before"} <= sentence.roles and not any(one.is_banned for one in sentence.order):
-        return Fix(line, Trigger(commands=tuple(checks)), before_done=True)
-    return Fix(line)
 
 
 def _is_held_back(candidate: Candidate, rule: Rule, best: Wording, project: _Project) -> bool:
@@ -238,25 +225,6 @@ def _heard(sentence: Sentence, roots: frozenset[str]) -> list[str]:
     """One word alone would hear every mention of it, so then it takes the whole sentence."""
     own = [mention.term for mention in sentence.mentions if mention.root in roots]
     return own if len(set(own)) > 1 else terms(sentence.rule or sentence.text)
-
-
-def _with_banned_calls(heard: Trigger, sentence: Sentence, history: History) -> Trigger:
-    """Only where the rule is a "never", a span of code and nothing else, and such a call was made."""
-    match = _ONLY_CODE.fullmatch(sentence.rule)
-    if not match or "never" not in sentence.roles or not sentence.roles.isdisjoint(("conditions", "instead")):
-        return heard
-    named = set(terms(match[1]))
-    others = {mention.root for mention in sentence.mentions if mention.term not in named}
-    if others == {EDIT}:
-        path = match[1].removeprefix("./").rstrip("/")
-        calls = dataclasses.replace(heard, kind="edit", paths=(path, f"{path}/*"))
-    elif not others and (commands := shell.commands(match[1])) and commands[0].words[0]:
-        flags = tuple(word for word in commands[0].words if word.startswith("-"))
-        name = " ".join(word for word in commands[0].words if word not in flags)
-        calls = dataclasses.replace(heard, kind="shell", commands=(name,), has=flags)
-    else:
-        return heard
-    return calls if all(one.is_banned for one in sentence.mentions) and history.matching(calls) else heard
 
 
 def _sessions(wordings: list[Wording]) -> int:
