@@ -41,6 +41,8 @@ def test_a_pattern_is_looked_for_in_new_text_alone(by_hand):
     )
     assert host.edit("a.py", "pprint(1)") is None and host.edit("a.md", "print(1)") is None
     assert host.before(tool="Edit", arguments={"file_path": "a.py", "old_string": "print(1)", "new_string": ""}) is None
+    around = {"file_path": "a.py", "old_string": "print(1)\nx = 1", "new_string": "if y:\n    print(1)\nx = 2"}
+    assert host.before(tool="Edit", arguments=around) is None
 
 
 def test_each_file_of_a_patch_is_judged_by_its_own_new_lines(cli, project, monkeypatch, capfd):

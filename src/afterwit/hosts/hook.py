@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 OWN_CALL = "AFTERWIT_INTERNAL"  # our hooks and plugins do nothing where this is set
 _PATHS = ("file_path", "filePath", "path", "notebook_path")
 _NEW_TEXTS = ("new_string", "newString", "newText", "new_str", "content", "file_text", "new_source")
+_OLD_TEXTS = ("old_string", "oldString", "oldText", "old_str")
 _FOLDERS = ("workdir", "dir_path", "cwd", "working_directory")
 _IN_BACKGROUND = ("run_in_background", "is_background", "background")
 _PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
@@ -143,7 +144,7 @@ def edits_in(arguments: "Payload") -> "list[Call]":
     if path := text(arguments, *_PATHS):
         listed = arguments.get("edits")
         parts = [arguments, *(listed if isinstance(listed, list) else ())]
-        return [("edit", path, "\n".join(text(part, *_NEW_TEXTS) for part in parts if isinstance(part, dict)))]
+        return [("edit", path, "\n".join(_gained(part) for part in parts if isinstance(part, dict)))]
     added: dict[str, list[str]] = {}
     lines: list[str] = []
     for line in text(arguments, "command", "input", "patch", "patchText").splitlines():
@@ -152,6 +153,12 @@ def edits_in(arguments: "Payload") -> "list[Call]":
         elif line.startswith("+"):
             lines.append(line[1:])
     return [("edit", path, "\n".join(lines)) for path, lines in added.items()]
+
+
+def _gained(edit: "Payload") -> str:
+    """An edit repeats the lines round its change, and those are not new."""
+    kept = set(map(str.strip, text(edit, *_OLD_TEXTS).split("\n")))
+    return "\n".join(line for line in text(edit, *_NEW_TEXTS).split("\n") if line.strip() not in kept)
 
 
 def text(payload: "Payload", *keys: str) -> str:

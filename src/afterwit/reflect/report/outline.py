@@ -118,7 +118,7 @@ def _wording(proposal: ReportedProposal) -> list[Line]:
         spelling = "Allow `{}` without asking." if proposal.form == "permission" else "`{}`"
         added, removed = [spelling.format(line) for line in proposal.text.splitlines()], []
     elif proposal.form == "guard":
-        added, removed = [proposal.text], []
+        added, removed = ([proposal.text], []) if added else ([], [proposal.text])
     elif described := [line for line in added if line.startswith("description")]:
         added = [described[0].removeprefix("description").strip(':= "')]
     removed = [line for line in removed if line not in added]
