@@ -12,6 +12,8 @@ from afterwit.gate import edits, gate
 from afterwit.gate.changes import Lesson, Proposal
 from afterwit.gate.steps import Append
 from afterwit.impact import measuring as impact
+from afterwit.impact.effects import Tries
+from afterwit.impact.summaries import tries_since
 from afterwit.mine.records import Digest
 from afterwit.session import Call, Message
 from afterwit.store import digests
@@ -229,7 +231,7 @@ def test_a_failure_is_a_hit_whether_or_not_the_agent_recovered_and_every_call_is
     assert counts(lesson) == [(12, 12), (1, 2)]
     assert lesson["attempts_before"] == {"came_up": 24, "followed": 12, "failed": 12}
     assert lesson["attempts_after"] == {"came_up": 5, "followed": 3, "failed": 2}
-    assert "came up 5 times: followed 3, went wrong 2" in applied.cli("impact").out
+    assert "come up 5 times: followed 3, went wrong 2" in applied.cli("impact").out
 
 
 def test_a_subagents_failure_counts_for_its_session(applied, store):
@@ -281,6 +283,12 @@ def test_a_rule_that_was_undone_is_marked_until_it_is_applied_again(applied):
         assert "and undid it" in applied.cli(*command).out
     applied.cli("apply", "--yes")
     assert "undid" not in applied.cli("show", finding["id"]).out
+
+
+def test_where_no_call_can_show_a_rule_kept_it_is_not_said_to_be_never_followed(applied, store):
+    failures = Tries(came_up=3, failed=3)
+    effect = replace(impact.measure(store).lessons[0], attempts_before=failures, attempts_after=failures)
+    assert tries_since(effect) == "It has gone wrong 3 times."
 
 
 def test_the_ledger_keeps_what_an_undone_lesson_saved_and_cost(applied, monkeypatch):

@@ -225,7 +225,14 @@ def test_nothing_to_recommend_is_no_failure(cli, home, project):
 
 def test_a_project_with_no_sessions_points_to_the_others(cli, home, project):
     stumble(home, repo(home, "api"), 1)
-    assert "`--sessions`" in cli("reflect").out
+    out = cli("reflect").out
+    assert ("`--sessions`" in out, NOTHING in out) == (True, False)
+
+
+def test_a_small_loss_is_not_called_high_impact_however_often_it_comes(cli, home, project):
+    stumble(home, project, 20)
+    finding = cli("reflect", "--json").json["findings"][0]
+    assert (finding["lost"]["minutes"] < 1, finding["impact"] == "high") == (True, False)
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "json", "html"])

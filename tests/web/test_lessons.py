@@ -115,6 +115,28 @@ def test_after_an_undo_the_same_rule_is_not_offered_as_new(portal, ignored):
         assert ("This is not new" in page, f"/lessons/{ignored}" in page, ">Apply<" in page) == (True, True, False)
 
 
+def test_a_lesson_that_is_not_in_its_file_is_not_said_to_reach_the_agent(portal, applied, lesson):
+    applied.rules.write_text("# Shop\n")
+    for address in ("/", "/impact", f"/lessons/{lesson}"):
+        page = words_of(portal, address)
+        assert ("Not in its file" in page, "The agent reads it" in page) == (True, False)
+
+
+def test_the_friction_of_a_retired_lesson_is_a_lead_on_the_opening_page_until_it_is_dismissed(portal, ignored):
+    act(portal, ignored, "retire")
+    lead = first_finding(portal)["id"]
+    assert "New leads" in words_of(portal, "/")
+    assert f"/api/findings/{lead}/dismiss" in portal.get("/findings?verdict=needs_evidence").text
+    portal.post(f"/api/findings/{lead}/dismiss")
+    assert "New leads" not in words_of(portal, "/")
+
+
+def test_the_ledger_counts_the_lessons_that_can_work_and_a_card_its_calls(portal, store, ignored):
+    scenes.review(store)
+    page = words_of(portal, "/impact")
+    assert all(part in page for part in ("0 of 1", "It has come up 24 times: followed 12, went wrong 12."))
+
+
 def test_each_action_keeps_to_the_one_page_and_can_be_taken_back(portal, applied, lesson):
     first = applied.rules.read_text()
     assert list(shown(portal, lesson)["actions"]) == ["reword", "guard", "stress", "try", "retire", "undo"]

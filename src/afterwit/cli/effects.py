@@ -3,6 +3,7 @@
 from afterwit.cli.paragraphs import paragraph
 from afterwit.cli.terminal import Style, say
 from afterwit.impact.effects import Effect, Impact, Rate, Saving
+from afterwit.impact.summaries import tries_since
 from afterwit.impact.verdicts import Verdict
 from afterwit.reflect.report.wording import minutes, short_path
 from afterwit.text import counted
@@ -72,20 +73,10 @@ def _show_effect(effect: Effect) -> None:
         for label, period, rate in zip(labels, ("before", "after"), (effect.before, effect.after), strict=True):
             chart = "".join(_bar(point.hit / point.sessions) for point in effect.series if point.period == period)
             say(f"  {label:8}{_rate(rate):34}{chart}".rstrip())
-    for sentence in filter(None, (_tries(effect), effect.summary, *effect.notes)):
+    for sentence in filter(None, (effect.summary, tries_since(effect), *effect.notes)):
         paragraph(sentence, lead="  ")
     if effect.saved != Saving():
         say(f"  Saved about {_saving(effect.saved)}.")
-
-
-def _tries(effect: Effect) -> str:
-    """What is known from the first day."""
-    tries = effect.attempts_after
-    if not tries.came_up + effect.stopped:
-        return ""
-    stopped = f"stopped {effect.stopped:,}, " if effect.stopped or effect.form == "guard" else ""
-    came_up = counted(tries.came_up + effect.stopped, "time")
-    return f"Since then it came up {came_up}: followed {tries.followed:,}, {stopped}went wrong {tries.failed:,}."
 
 
 def _rate(rate: Rate) -> str:

@@ -80,6 +80,11 @@ class Effect(Struct, frozen=True, kw_only=True):
     idle: bool = False  # it has had no chance to apply for a long time
     notes: list[str] = []  # the four fields above, in words
 
+    @property
+    def shows_following(self) -> bool:
+        """No call shows that a lint rule or a spoken rule was kept: only its failures are seen."""
+        return any(tries.came_up > tries.failed for tries in (self.attempts_before, self.attempts_after))
+
 
 class Totals(Struct, frozen=True):
     verdicts: dict[Verdict, int]

@@ -1,6 +1,7 @@
 """Says what was measured. Only a trial may speak of cause."""
 
 from afterwit.impact.chances import count
+from afterwit.impact.effects import Effect
 from afterwit.impact.tracking import IN_A_ROW, Track
 from afterwit.impact.trials import Trial
 from afterwit.impact.verdicts import Count
@@ -35,7 +36,7 @@ def _unsettled(one: Track, needs: int | None) -> str:
     if not before.hit:
         return "No earlier session that met the friction has been read."
     if needs is None and one.lately.rate < before.rate:
-        return f"The friction was fading already: {_share(one.lately)} sessions met it just before. A trial can tell."
+        return f"Perhaps it was fading already: {_share(one.lately)} sessions met it just before. A trial can tell."
     if one.has_faded:
         return "The friction fell, but gradually or later, so perhaps by itself. A trial can tell."
     return _too_early(needs)
@@ -58,6 +59,19 @@ def notes(one: Track) -> list[str]:
         f"It has had no chance to apply for {one.idle_days} days.": one.idle_days,
     }
     return [note for note, holds in found.items() if holds]
+
+
+def tries_since(effect: Effect) -> str:
+    """What is known from the first day."""
+    tries = effect.attempts_after
+    stopped = f"stopped {effect.stopped:,}, " if effect.stopped or effect.form == "guard" else ""
+    if not (came_up := tries.came_up + effect.stopped):
+        return ""
+    if not (effect.shows_following or stopped):
+        return f"It has gone wrong {counted(tries.failed, 'time')}."
+    return (
+        f"It has come up {counted(came_up, 'time')}: followed {tries.followed:,}, {stopped}went wrong {tries.failed:,}."
+    )
 
 
 def _too_early(needs: int | None) -> str:

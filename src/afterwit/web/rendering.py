@@ -11,6 +11,7 @@ import jinja2
 
 from afterwit.gate.fate import as_asked
 from afterwit.impact.actions import name_of
+from afterwit.impact.summaries import tries_since
 from afterwit.redact import strip_escapes
 from afterwit.reflect.report import wording
 from afterwit.text import counted
@@ -38,7 +39,7 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     numbers = (moment, day, in_sentence, number, rounded, counted, percent)
-    for function in (*numbers, words, diff_files, spans, visible, mark, as_asked, name_of):
+    for function in (*numbers, words, diff_files, spans, visible, mark, as_asked, name_of, tries_since):
         templates.filters[function.__name__] = function
     templates.filters.update(repo_name=wording.repo_name, short_path=wording.short_path)
     templates.globals.update(url=url, zip=zip, wording=wording, chart=charts.chart, shares=charts.shares)

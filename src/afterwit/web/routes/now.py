@@ -17,9 +17,8 @@ pages = page_router()
 @pages.get("/")
 def now_page(access: Reader, progress: findings.Tracker) -> HTMLResponse:
     report = findings.latest(access)
-    is_open = [one for one in (report.findings if report else []) if one.state == "open" and one.kind != "lesson"]
-    untried = [one for one in is_open if not one.undone]
-    leads = [one for one in untried if one.verdict == "needs_evidence"]
+    untried = [one for one in (report.findings if report else []) if one.kind != "lesson" and not one.undone]
+    leads = [one for one in untried if one.verdict == "needs_evidence" and one.state in ("open", "retired")]
     runs = timeline.list_runs(access, {}, limit=LATEST_RUNS).runs
     ledger = impact.get_impact(access)
     return page(
@@ -30,7 +29,7 @@ def now_page(access: Reader, progress: findings.Tracker) -> HTMLResponse:
         report=report,
         proposals=approvals.list_proposals(access, "agent", limit=MOST_SHOWN).proposals,
         steps=impact.next_steps(access),
-        recommended=[one for one in untried if one.verdict == "recommend"],
+        recommended=[one for one in untried if one.verdict == "recommend" and one.state == "open"],
         leads=news.met_lately(access.store, report, leads) if report else [],
         runs=[(run, present(access.store, run)) for run in runs],
         impact=ledger,
