@@ -101,9 +101,11 @@ def _result(call: Call, subject: str, places: Places) -> tuple[Outcome, list[str
         if call.status == "ok" and not _SEVERAL_COMMANDS.search(subject):
             return "worked", [], ()
     commands = shell.commands(subject)
-    outcome, lines = output.judged(call.status, raw := strip_escapes(text), commands)
-    if not lines:
-        return outcome, [], ()
+    raw = None
+    if call.status != "failed":  # most of these leave no line to keep, and are never redacted
+        outcome, lines = output.judged(call.status, raw := strip_escapes(text), commands)
+        if not lines:
+            return outcome, [], ()
     text = places.portable(redact(text))  # whole, since a line alone may not show that it holds a secret
     if text != raw:
         outcome, lines = output.judged(call.status, text, commands)

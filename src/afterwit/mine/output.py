@@ -169,10 +169,15 @@ def _one_of_each(lines: Iterable[str]) -> list[str]:
     kept: dict[str, str] = {}
     for line in lines:
         line = shortened(line)
-        kept.setdefault(_VARIES.sub("", line), line)
+        kept.setdefault(_shape(line), line)
         if len(kept) == MOST_LINES:
             break
     return list(kept.values())
+
+
+@lru_cache(maxsize=_LINES_REMEMBERED)
+def _shape(line: str) -> str:
+    return _VARIES.sub("", line)
 
 
 def _ends(output: str) -> list[str]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 import msgspec
 import pytest
 
+from afterwit import cores
 from afterwit.hosts import HOSTS, PROGRAMS, discovery, reading
 from afterwit.hosts.parsing import checkpoints
 from afterwit.mine.records import Digest
@@ -195,7 +196,7 @@ def test_worker_processes_give_what_one_process_gives(home, cli, monkeypatch, tm
     monkeypatch.setenv("AFTERWIT_HOME", str(tmp_path / "second"))
     for name in ("FORK_BYTES", "SPAWN_BYTES", "BATCH_BYTES"):
         monkeypatch.setattr(digesting, name, 1)
-    monkeypatch.setattr(digesting, "_cores", lambda: 2)
+    monkeypatch.setattr(cores, "count", lambda: 2)
     assert cli("sessions", "--json").json == alone
 
 

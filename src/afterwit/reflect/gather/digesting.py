@@ -3,16 +3,17 @@
 import gc
 import os
 import signal
-import sys
 import threading
 from collections import Counter
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from afterwit import cores
 from afterwit.hosts import reading
 from afterwit.hosts.discovery import cause
 from afterwit.hosts.parsing.checkpoints import Checkpoints
@@ -45,12 +46,12 @@ class Digested(Struct):
 def digest_all(tasks: list[Task]) -> Iterator[list[Digested]]:
     """The outcomes in batches, as they become ready."""
     batches = _batches(tasks)
-    # A fork copies the locks that other threads hold, and macOS's own libraries do not survive one.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    workers = min(_cores(), len(batches), MAX_WORKERS)
+    can_fork, workers = cores.can_fork(), min(cores.count(), len(batches), MAX_WORKERS)
     if workers < 2 or sum(map(_size, tasks)) < (FORK_BYTES if can_fork else SPAWN_BYTES):
         yield from map(_digest_batch, batches)
         return
+    import_module("afterwit.mine.keeping")  # once, for the workers and for the miner
+    import_module("afterwit.mine.summary")
     lost: list[Task] = []
     yield from _in_processes(batches, workers, "fork" if can_fork else "spawn", lost)
     while lost:  # one at a time and in order, the first that is lost again is the one to blame
@@ -135,7 +136,3 @@ def _batches(tasks: list[Task]) -> list[list[Task]]:
 
 def _size(task: Task) -> int:
     return sum(member.size for member in task.source.family())
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
