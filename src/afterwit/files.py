@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 import shutil
 import stat
 from contextlib import suppress
@@ -31,9 +32,24 @@ def encoding_of(raw: bytes) -> tuple[bytes, str]:
     return mark, _AFTER_MARK[mark] if mark else codec
 
 
+def lossless_encoding(raw: bytes) -> tuple[bytes, str, str]:
+    """The mark, codec and error handler with which an edit to `raw` changes no other byte.
+
+    A file in a code page other than Windows-1252 gets `ascii`: nothing tells which it is, and they share no more.
+    """
+    mark, codec = encoding_of(raw)
+    if codec != "utf-8":
+        return mark, codec, "surrogatepass"
+    valid = raw.decode(codec, "ignore")
+    stray_bytes, accented = len(raw) - len(valid.encode()), len(valid) - len(valid.encode("ascii", "ignore"))
+    if stray_bytes > accented:
+        codec = "ascii" if accented or re.search(rb"[\x80-\xff]{4}", raw) else "cp1252"  # accents come singly
+    return mark, codec, "surrogateescape"
+
+
 def decode(raw: bytes) -> str:
     """Text for reading, with plain line ends."""
-    # Not a guessing library: charset-normalizer reads the valid UTF-8 of a lone "→" as Windows-1252.
+    # No guessing library: the quick ones misread a lone "→" or "naïve", and chardet takes 0.1 s to start.
     return raw.decode(json.detect_encoding(raw), STRAY_BYTES).replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -45,7 +61,7 @@ def read_text(path: Path) -> str:
 
 
 def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
-    """Leave the old file or the new one, whatever happens. Links, mode, owner and attributes stay."""
+    """After a crash the file is wholly old or wholly new. Its links, mode, owner and attributes are kept."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     old = path.stat() if path.exists() else None
@@ -77,7 +93,7 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
 
 
 def _write_in_place(path: Path, content: bytes) -> None:
-    """A rename would leave the file's other names with the old text. It grows first, so a full disk spoils nothing."""
+    """For a file with hard links, which a rename would split. It is lengthened first, so a full disk spoils nothing."""
     with path.open("r+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         try:

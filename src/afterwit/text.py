@@ -100,7 +100,7 @@ def slug(text: str) -> str:
 
 
 def commonest(values: Iterable[str]) -> str:
-    """Ties go to the shortest, so that the result never depends on order."""
+    """The most frequent value. Ties go to the shortest, so that the result never depends on order."""
     counts = Counter(value for value in values if value)
     return min(counts, key=lambda value: (-counts[value], len(value), value), default="")
 

@@ -167,8 +167,11 @@ def test_no_diff_shows_a_secret_that_is_added_removed_changed_or_near(planted):
         assert planted.secret[:8] not in shown
 
 
-def test_a_file_in_another_code_page_takes_only_what_every_code_page_shares():
-    raw = "# Правила\n".encode("cp1251")
+@pytest.mark.parametrize(
+    "raw",
+    ["# Правила\n".encode("cp1251"), "# 项目规则：提交前运行测试\n".encode("gbk"), "# 開発ルール\n".encode("euc-jp")],
+)
+def test_a_file_in_another_code_page_takes_only_what_every_code_page_shares(raw):
     assert text.rewritten(raw, lambda old: old + "- A rule.\n") == raw + b"- A rule.\n"
     with pytest.raises(RefusedError, match="local code page"):
         text.rewritten(raw, lambda old: old + "- “A rule”.\n")

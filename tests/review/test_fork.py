@@ -4,11 +4,11 @@ from afterwit import ScriptedModel, config
 from afterwit.gate import journal
 from afterwit.hosts.chat.transcript import from_messages
 from afterwit.review import record
-from afterwit.review.fork import EVERYTHING, review
+from afterwit.review.fork import EVERYTHING, Fork, review
 from afterwit.review.tools import Toolbox, caller_of
 from afterwit.review.trigger import Decision
 from afterwit.skills import catalog, memory, skills
-from afterwit.store import events
+from afterwit.store import events, new_id
 from afterwit.store.conversations import Identity
 from tests.support.chats import CORRECTION, NOTE, configure, shell, turn, used
 
@@ -22,9 +22,13 @@ PATCH = call("manage_skill", action="patch", name="release", old="1. Tag.", new=
 
 @pytest.fixture
 def fork(store):
-    def run(model, messages=None, decision=EVERYTHING):
+    def run(model, messages=None, decision=None):
         session = from_messages(messages or turn(CORRECTION) + turn(SIGN), "s-1")
-        return review(store, config.load(), model, session, CHAT, decision)
+        return (
+            Fork(store, config.load(), session, CHAT, decision, "", new_id("r")).review(model)
+            if decision
+            else review(store, config.load(), model, session, CHAT)
+        )
 
     return run
 

@@ -314,10 +314,10 @@ def test_ordinary_text_passes(store, text):
     assert new_skill(store, agent(), "mine", body=text).status == "applied"
 
 
-def test_a_retried_write_happens_once_and_a_dry_run_never(store):
+def test_a_write_is_known_by_its_key_and_a_dry_run_leaves_nothing(store):
     assert "+How to mine." in new_skill(store, USER, "mine", dry_run=True).proposal.diff
     assert storages.every(store) == []
-    assert new_skill(store, agent(), "mine", key="k") == new_skill(store, agent(), "mine", key="k")
+    assert new_skill(store, agent(), "mine", key="k") == gate.repeated(store, "k")
     assert len(journal.changes(store)) == 1
 
 

@@ -42,7 +42,7 @@ def plan(path: Path | str, *steps: Step, bounds: Bounds = UNBOUNDED) -> Edit:
 
 
 def check_survives(made: Planned) -> None:
-    """Nothing is put where another tool will wipe it. What was put there may still be taken out."""
+    """Refuse to add text where another tool will overwrite it. Removing text from there is allowed."""
     target, adds = made.edit.target, any(isinstance(s, Append | Replace | SetKey | AddItem) for s in made.edit.steps)
     if (
         adds
@@ -67,7 +67,7 @@ def planned(target: str, before: bytes | None, steps: Sequence[Step], bounds: Bo
 
 
 def planned_again(edit: Edit, current: bytes | None) -> Planned:
-    """The edit on the file as it is now. A step that gives or removes the whole file needs the one that was seen."""
+    """Plan the edit on the file as it is now. Refuses to overwrite or delete a file that has changed since."""
     again = planned(edit.target, current, edit.steps, edit.bounds)
     if again.edit.base_hash != edit.base_hash and again.after != current and is_whole(edit.steps):
         raise ConflictError(

@@ -10,6 +10,7 @@ from afterwit.gate import edits, journal, proposals, rejections, reverting, targ
 from afterwit.gate.changes import USER, Caller, Change, Outcome, Proposal, subject_of
 from afterwit.gate.checks import validation
 from afterwit.gate.edits import Planned
+from afterwit.gate.fate import fate_of
 from afterwit.gate.keeping import Keeper
 from afterwit.redact import redact
 from afterwit.store import Store, new_id
@@ -76,6 +77,7 @@ def settle(store: Store, keeper: Keeper) -> None:
 
 
 def _signed(proposal: Proposal, caller: Caller) -> Proposal:
+    """The proposal with its id and its caller's details, redacted."""
     if not proposal.edits:
         raise RefusedError(f"The proposal '{proposal.title}' has no edits.")
     known = {name: getattr(caller, name) for name in ("agent", "run", "conversation", "project")}
@@ -122,16 +124,15 @@ def _reason_to_wait(store: Store, proposal: Proposal, caller: Caller, keeper: Ke
 
 
 def _is_applied(store: Store, saved: Proposal) -> bool:
-    """Whether its change is still in force. One that no longer waits for any other reason is refused."""
+    """Whether the proposal was applied, and not undone. Refuses one that was rejected or replaced, or has expired."""
     state = proposals.state_of(store, saved.id)
     if state in ("rejected", "replaced", "expired"):
         raise RefusedError(f"{saved.id} is {state}. `afterwit reflect` and `afterwit apply` show what is proposed now.")
-    changes = journal.changes(store, topic=saved.topic) if state == "applied" else []
-    return any(change.proposal == saved.id and not change.undone_by for change in changes)
+    return bool(fate_of(store, saved.id).change)
 
 
 def _one_for_each_file(plans: list[Planned]) -> list[Planned]:
-    """Two names can be one file, as when CLAUDE.md is a link to AGENTS.md."""
+    """Merge the plans for two names of one file, as when CLAUDE.md is a link to AGENTS.md."""
     by_file: dict[object, Planned] = {}
     for plan in plans:
         file = targets.identity(plan.edit.target)

@@ -39,7 +39,7 @@ def changes(
 
 
 def lessons(store: Store) -> list[Change]:
-    """Those in force, oldest first."""
+    """The changes with a lesson that are in force, oldest first."""
     return [_change(row) for row in change_rows.lessons(store)]
 
 
@@ -49,7 +49,7 @@ def life_of_lessons(store: Store) -> list[Change]:
 
 
 def of_run(store: Store, run: str, *, standing: bool = False) -> list[Change]:
-    """All that it wrote, or proposed and a person applied. Newest first."""
+    """The run's changes, with those that a person approved later. Newest first."""
     return changes(store, run=run, standing=standing, limit=NO_LIMIT)
 
 
@@ -78,7 +78,7 @@ def begin(store: Store, change: Change, key: str) -> None:
 
 
 def unfinished(store: Store) -> list[tuple[str, Change]]:
-    """The open rows of this machine with their teams: the files are the machine's, whichever team wrote them."""
+    """This machine's unfinished changes, each with its team. All teams are included, since they share its files."""
     return [(row["team"], _change(row)) for row in change_rows.unfinished(store)]
 
 

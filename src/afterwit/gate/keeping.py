@@ -1,4 +1,4 @@
-"""What the gate asks of whoever keeps the storages. `afterwit.skills.keeper` answers."""
+"""The checks that the gate needs for a write to a storage. `skills.keeper`, a layer above, implements them."""
 
 from collections.abc import Sequence
 from typing import Protocol

@@ -17,7 +17,7 @@ CHANGES_FOLLOWED = 1000  # the latest to people's own files
 
 
 def follow(store: Store, folder: Path) -> set[str]:
-    """Where the checkout around `folder` was until now, if elsewhere. What was written there is said to be here."""
+    """If the checkout around `folder` has moved, update the journal's paths, and return where it used to be."""
     root = top_of(folder.resolve())
     seen, mark = _recalled(store, "checkouts"), _mark_of(root)
     changes = journal.changes(store, storage="", here=True, limit=CHANGES_FOLLOWED)
@@ -53,7 +53,7 @@ def _mark_of(root: Path) -> str:
 
 
 def _left_behind(store: Store, change: Change, root: Path, seen: dict[str, str]) -> set[str]:
-    """The folders that are gone, if `root` has what the change wrote in them. That may also be a merged worktree."""
+    """The vanished folders whose files from this change are now under `root`, after a move or a worktree's merge."""
     gone = [
         (file, above)
         for file in change.files

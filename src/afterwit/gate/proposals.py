@@ -17,7 +17,7 @@ MAX_WAITING = 50  # from one agent: a longer queue is never read
 
 
 def identified(proposal: Proposal) -> Proposal:
-    """With an id and a topic that are the same whenever the same thing is proposed."""
+    """The proposal with an id and a topic that are the same whenever the same thing is proposed."""
     paths = [edit.target for edit in proposal.edits]
     topic = proposal.topic or (proposal.lesson.finding if proposal.lesson else proposal.undoes or " ".join(paths))
     identity = (topic, proposal.undoes, paths, [edit.steps for edit in proposal.edits])
@@ -44,7 +44,7 @@ def save(store: Store, proposal: Proposal, key: str = "") -> Proposal:
 
 
 def get(store: Store, wanted: str) -> Proposal:
-    """By its own id, or the newest for a finding."""
+    """The proposal with this id, or the newest for the finding with this id."""
     if row := proposal_rows.newest_for(store, wanted):
         return _proposal(row)
     raise NotFoundError(f"There is no proposal for {wanted}. `afterwit reflect` shows what is recommended.")
@@ -62,7 +62,7 @@ def count(store: Store, *, agent: str | None = None, origin: Origin | None = Non
 
 
 def waiting_in(store: Store, folder: Path) -> list[Proposal]:
-    """Those that concern a person in this folder: offered here or for this checkout, or tied to none."""
+    """The waiting proposals to show in this folder: those made for its checkout, and those made for no checkout."""
     rows = [row for row in proposal_rows.select(store, state="waiting") if row["created"] > _expiry()]
     offered = [row for row in rows if row["root"] and row["place"] == store.place]
     here = [row for row in offered if row["folder"] == str(folder) or folder.is_relative_to(row["root"])]
@@ -96,7 +96,7 @@ def rejected(store: Store) -> list[Proposal]:
 
 
 def reopen(store: Store, proposal: Proposal) -> Proposal:
-    """Let a rejected one wait again, however old it is."""
+    """Put a rejected proposal back among those that wait, however old it is."""
     # Renewed only if it must be: `created` also tells which reflection was the latest.
     now = proposal.created if proposal.created > _expiry() else time.time()
     proposal = msgspec.structs.replace(proposal, state="waiting", created=now)

@@ -34,7 +34,7 @@ def _said(proposal: Proposal) -> str:
 
 
 def _are_for_others(one: Proposal, other: Proposal) -> bool:
-    """Whether they are for two projects or two agents, or the notes on two people."""
+    """Whether the two proposals are for different projects, agents or people."""
     names = [PurePath(each.target).name for each in (one, other)]
     is_one_scope = one.form == other.form == "memory" and len({name.partition("-")[0] for name in names}) == 1
     if one.agent and other.agent and one.agent != other.agent:

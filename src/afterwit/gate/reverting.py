@@ -23,7 +23,7 @@ MAX_REPLAYED = 200  # changes to one file; an older one is merged out instead
 
 
 def planned(store: Store, change: Change) -> list[Planned]:
-    """The edits that undo a change. Refused if what it wrote would still be there, or could come back."""
+    """The edits that undo a change. Refuses if what it wrote would remain, or could come back."""
     if change.undone_by:
         raise RefusedError(f"{change.id} is already undone. `afterwit undo {change.undone_by}` brings it back.")
     first = _first_of(store, change)
@@ -85,7 +85,7 @@ def _first_of(store: Store, change: Change) -> Change:
 
 
 def _check_is_as_made(store: Store, first: Change, file: Written, current: bytes | None) -> None:
-    """A file or a table that was written whole, such as a skill or a server's entry, is broken once only part goes."""
+    """Refuse if a file or table that was written whole has been edited. Removing part of a skill would break it."""
     made = next((one for one in first.files if one.real == file.real and one.before == file.before), None)
     if not made or current is None or targets.hash_of(current) in (file.before, file.after):
         return
@@ -117,7 +117,7 @@ def _check_no_later_change_took_it(store: Store, change: Change, file: Written) 
 
 
 def _check_is_nowhere_else(store: Store, change: Change, file: Written) -> None:
-    """What is missing from a file may have moved with its folder, or be on another branch."""
+    """Refuse if the change is missing from its file only because it moved, or is on another branch."""
     if change.storage:
         return
     if gone := missing_folder(file):
@@ -144,7 +144,7 @@ def _moved_to(store: Store, folder: Path, line: str) -> str:
 
 
 def _check_skills_are_as_left(store: Store, change: Change) -> None:
-    """A skill that the change put in a storage's folder goes whole or not at all: half a skill serves nobody."""
+    """Refuse to undo the making of a skill whose files have been written since, which would leave half a skill."""
     left = {file.target: file.after for file in change.files if file.after}
     for main in change.files if change.storage else ():
         if main.before or PurePath(main.target).name != skillfile.NAME:
@@ -174,7 +174,7 @@ def _merged(store: Store, file: Written, current: bytes | None) -> bytes | None:
 
 
 def _our_headings(store: Store, file: Written) -> list[str]:
-    """Those that it wrote under, and that a change of ours put in the file."""
+    """The headings that the change wrote under and that afterwit itself added, so they may go once empty."""
     diffs = [change.diff for change in journal.changes(store, file=file.real, limit=MAX_REPLAYED)]
     headings = [step.heading for step in steps_of(store, file) if isinstance(step, Append) and step.heading]
     return [heading for heading in headings if any(f"\n+{heading}\n" in diff for diff in diffs)]
@@ -185,6 +185,7 @@ def steps_of(store: Store, file: Written) -> list[Step]:
 
 
 def _without(store: Store, change: Change, file: Written, current: bytes | None) -> bytes | None:
+    """The file without the change: rebuilt from the journal if only afterwit has written it, else merged."""
     digest = targets.hash_of(current)
     if digest != file.after or journal.changes(store, file=file.real, limit=1)[0].id != change.id:
         with suppress(RefusedError):

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePath
 
 from afterwit.errors import RefusedError
-from afterwit.files import write_atomically
+from afterwit.files import decode, write_atomically
 from afterwit.store import Store, documents
 
 DATABASE = "db:"
@@ -40,7 +40,7 @@ def lies_in(target: str, folder: str) -> bool:
 
 
 def is_within(target: str, folder: str) -> bool:
-    """With links followed."""
+    """As `lies_in`, with links followed."""
     return lies_in(real(target), real(folder))
 
 
@@ -52,6 +52,11 @@ def read(store: Store, target: str) -> bytes | None:
     if not in_database(target):
         return read_file(Path(target))
     return documents.read(store, target)
+
+
+def text(store: Store, target: str) -> str:
+    """Empty if there is no such file."""
+    return decode(read(store, target) or b"")
 
 
 def read_file(path: Path) -> bytes | None:
@@ -100,7 +105,7 @@ def remove_if_empty(folders: Iterable[str]) -> None:
 
 
 def keep(store: Store, target: str, content: bytes | None) -> str:
-    """Keep a version under its hash. A file's stays on this machine, for the owner alone: settings hold keys."""
+    """Keep a version under its hash. Settings files hold keys, so a file's copy stays here, for its owner alone."""
     digest = hash_of(content)
     if content is None:
         return digest

@@ -43,7 +43,7 @@ def exclusively(store: Store, target: str, keeper: Keeper | None) -> Iterator[No
 
 
 def describe(store: Store, plan: Planned) -> Written:
-    """Keep what undo will need of one file."""
+    """Keep the file's old and new bytes for undo, and return its entry for the journal."""
     real = targets.real(plan.edit.target)
     try:
         before, after, steps = (
@@ -113,7 +113,7 @@ def _folders_to_remove(store: Store, change: Change, removed: Written) -> Iterat
 
 
 def _settle(store: Store, change: Change, keeper: Keeper | None) -> None:
-    """Its writer died. If every file has the change it counts, and otherwise it is taken out of them all."""
+    """Deal with a change whose process died: finish it if every file has it, and otherwise roll it back."""
     for file in change.files:
         path = Path(file.real)
         for temporary in path.parent.glob(f".{glob.escape(path.name)}.*{TEMPORARY_SUFFIX}"):

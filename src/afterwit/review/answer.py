@@ -42,7 +42,7 @@ def schema(conversation: Identity, with_skills: bool) -> dict[str, Any]:
 
 
 def calls(text: str, shown: Mapping[str, str], notes: str) -> tuple[str, list[ToolCall]]:
-    """The reason and the calls. `shown` holds the skills that the model has read, and `notes` its memory."""
+    """The model's reason, and its answer as tool calls. `shown` and `notes` are the skills and notes that it saw."""
     answer = parse(text, Answer)
     return answer.reason, [*(_note(one, notes) for one in answer.notes), *(_skill(one, shown) for one in answer.skills)]
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, get_args, get_type_hints
 from msgspec import Meta, Struct
 
 from afterwit.models.answers import schema_of
+from afterwit.skills.memory import Scope
 from afterwit.store.conversations import Identity
 
-Scope = Literal["user", "project", "agent"]
 _QUOTE = {"type": "string", "description": "The user's words or the error that back this, copied word for word."}
 
 
@@ -52,18 +52,13 @@ def scopes(conversation: Identity) -> list[Scope]:
 
 
 def parameters(shape: type[Struct], conversation: Identity, cited: bool) -> dict[str, Any]:
-    """The JSON schema of a tool's arguments. Only a review's writes are `cited`."""
+    """The JSON schema of a tool's arguments. If `cited`, as in a review, a write needs a `quote`."""
     properties = schema_of(shape)["properties"]
     required = list(shape.__struct_fields__[: len(shape.__struct_fields__) - len(shape.__struct_defaults__)])
-    for choice in ("action", "scope"):
-        if choice in properties:
-            values = scopes(conversation) if choice == "scope" else _actions(shape)
-            properties[choice] = {**properties[choice], "type": "string", "enum": values}
+    choices = {"action": list(get_args(get_type_hints(shape).get("action"))), "scope": scopes(conversation)}
+    for name in choices.keys() & properties.keys():
+        properties[name] = {**properties[name], "type": "string", "enum": choices[name]}
     if properties.pop("quote", None) and cited:
         properties["quote"] = _QUOTE
         required.append("quote")
     return {"type": "object", "properties": properties, "required": required}
-
-
-def _actions(shape: type[Struct]) -> list[str]:
-    return list(get_args(get_type_hints(shape)["action"]))

@@ -1,4 +1,4 @@
-"""Which of an agent's writes wait for a person, though the gate would let them through."""
+"""Why an agent's write must wait for a person, though the gate would allow it. Each check gives a reason, if any."""
 
 import re
 from pathlib import PurePosixPath
@@ -7,9 +7,9 @@ from afterwit.errors import RefusedError
 from afterwit.gate.changes import Caller
 from afterwit.gate.formats import skillfile
 from afterwit.mine.speech import cues, quoting
-from afterwit.review import evidence
 from afterwit.review.arguments import ManageSkill
-from afterwit.review.evidence import Backing, support, wording
+from afterwit.review.evidence import support, wording
+from afterwit.review.evidence.rules import Backing, was_in_use
 from afterwit.session import Session
 from afterwit.skills.storages import Storage
 from afterwit.text import terms
@@ -43,7 +43,7 @@ def on_skill_change(session: Session, backed: Backing, call: ManageSkill, files:
     before = call.old if call.action == "patch" else skillfile.split(files.get(path, ""))[1] if call.content else ""
     after = call.new if call.action == "patch" else call.content
     lost = "\n".join(line for line in before.splitlines() if not support.keeps(after, line))
-    is_correction = call.action == "patch" and "\n" not in lost and evidence.was_in_use(backed, call.name)
+    is_correction = call.action == "patch" and "\n" not in lost and was_in_use(backed, call.name)
     if lost and not (is_correction or support.speaks_of(backed, lost, added(call, files))):
         return "The quote is not about the text that this takes away"
     file_name = PurePosixPath(path).stem if path not in files else ""
@@ -51,7 +51,7 @@ def on_skill_change(session: Session, backed: Backing, call: ManageSkill, files:
 
 
 def on_reach(caller: Caller, call: ManageSkill, storage: Storage | None) -> str:
-    """A skill reaches the agent's other users, and from the agent's own `storage` its other projects too."""
+    """Other users read an agent's skills, so none may tell of this user. Other projects may read its `storage` too."""
     text = "\n".join((call.name, call.path, call.description, call.content, call.new))
     name, words = terms(caller.user), terms(text)
     is_named = any(words[at : at + len(name)] == name for at in range(len(words))) and len("".join(name)) > 2
@@ -63,7 +63,7 @@ def on_reach(caller: Caller, call: ManageSkill, storage: Storage | None) -> str:
 
 
 def on_own_affairs(said: str, text: str) -> str:
-    """Of a skill that repeats what a user named when they spoke of themselves: a person, a street, a firm."""
+    """A skill waits if it repeats a name that the user gave while speaking of themselves: a person, street or firm."""
     written = wording.stems(text)
     for sentence in wording.sentences(said):
         is_theirs = any(word.has("me") for word in cues.read(sentence)[1])
@@ -79,7 +79,7 @@ def lines_of(diff: str, sign: str) -> str:
 
 
 def added(call: ManageSkill, files: dict[str, str]) -> str:
-    """The lesson is what is new: the lines that stay were backed by other conversations."""
+    """The text that this call adds to the skill. Only that needs backing: other conversations backed the rest."""
     standing = {line.strip() for text in files.values() for line in text.splitlines()}
     lines = [
         line for line in f"{call.description}\n{call.content}\n{call.new}".splitlines() if line.strip() not in standing

@@ -157,20 +157,12 @@ class Fork:
         return {tool.name: tool for tool in box.tools() if self.decision.skills or tool.name == "memory"}
 
 
-def review(
-    store: Store,
-    settings: Settings,
-    model: object,
-    session: Session,
-    conversation: Identity,
-    decision: Decision = EVERYTHING,
-    system: str = "",
-) -> Run:
+def review(store: Store, settings: Settings, model: object, session: Session, conversation: Identity) -> Run:
     """Review a session here and now. If this process dies first, the run ends as `cancelled`."""
     record.cancel_orphans(store)
     run_id = new_id("r")
     try:
-        return Fork(store, settings, session, conversation, decision, system, run_id).review(model)
+        return Fork(store, settings, session, conversation, EVERYTHING, "", run_id).review(model)
     except BaseException:
-        record.cancel(store, record.begin(store, run_id, conversation, decision)[0], "It was interrupted.")
+        record.cancel(store, record.begin(store, run_id, conversation, EVERYTHING)[0], "It was interrupted.")
         raise

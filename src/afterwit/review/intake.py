@@ -179,7 +179,7 @@ def _wrote_skill(events: Events) -> bool:
 
 
 def _unread(session: Session, read_from: int) -> Session:
-    """What a host's transcript has gained, from the start of the turns that it may answer."""
+    """The events from `read_from` on, with the turns just before them, to which they may refer."""
     earlier = (at for at in reversed(range(min(read_from, len(session.events)))) if _starts_turn(session.events[at]))
     start = next(islice(earlier, tally.TURNS_READ_AGAIN - 1, None), 0)
     since = session.events[start].time if start else 0

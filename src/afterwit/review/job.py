@@ -72,7 +72,7 @@ def _obstacle(store: Store, settings: AgentSettings, order: Order, model: object
 
 
 def _settle(store: Store, order: Order, run: Run) -> None:
-    """What a pass that failed was to read is left for the next."""
+    """Count the run's tokens. If it failed, the next pass reads its turns again."""
     with tally.of(store, order.conversation) as kept:
         kept.spend(run.tokens.total)
         if run.status in ("error", "cancelled"):

@@ -7,14 +7,14 @@ from afterwit.mine.judging import finding_id, versioned
 from afterwit.mine.quoted import trigger_for
 from afterwit.mine.speech.rules import trigger_of
 from afterwit.redact import redact
-from afterwit.review.evidence import Backing
+from afterwit.review.evidence.rules import Backing
 from afterwit.session import Session
 from afterwit.store.conversations import Identity
 from afterwit.text import terms
 
 
 def lesson(session: Session, conversation: Identity, backed: Backing, wording: str) -> Lesson | None:
-    """With the trigger of the failure or the words that back it."""
+    """The lesson, with a trigger made from the failure or the user's words that back it. None if they give none."""
     if backed.failure:
         trigger, form = trigger_for(digest(session), backed.failure.output)
     else:
@@ -35,7 +35,7 @@ def lesson(session: Session, conversation: Identity, backed: Backing, wording: s
 
 
 def _of_the_part(remark: str, wording: str) -> Trigger | None:
-    """A message may hold several orders. The lesson is about those that share a word with it."""
+    """The trigger for those orders in the remark that share a word with the lesson. A remark may hold several."""
     heard, own = trigger_of(remark), set(terms(wording))
     said = tuple(words for words in heard.said if own.intersection(words)) if heard else ()
     return Trigger(said=said) if said else None

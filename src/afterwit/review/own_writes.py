@@ -27,7 +27,7 @@ log = logging.getLogger("afterwit")
 
 
 def since(store: Store, agent: str, moment: float) -> set[str]:
-    """The agent's own writes, in any conversation."""
+    """The ids of the changes that the agent made by itself after that moment, in any conversation."""
     latest = journal.changes(store, agent=agent, run="", standing=True, limit=LATEST)
     return {one.id for one in latest if one.time > moment and one.origin == "agent" and not one.approved}
 

@@ -32,7 +32,7 @@ class Progress(msgspec.Struct):
 
 
 def begin(store: Store, run_id: str, conversation: Identity, decision: Decision) -> tuple[Run, Progress]:
-    """The run as it stands, if an earlier attempt began it."""
+    """Start the run, or load it with its progress if an earlier attempt started it."""
     with store.transaction(lock=f"run/{run_id}"):
         with suppress(NotFoundError):
             return runs.get(store, run_id), replace(_load(store, run_id), failure="")
@@ -68,7 +68,7 @@ def finish(store: Store, run: Run, reached: Progress, error: Exception | None = 
 
 
 def cancel(store: Store, run: Run, why: str) -> Run:
-    """End a run that nobody will go on with. If an error stopped it, and not its process's death, it says so."""
+    """End a run that will not be resumed: as `error` if its last attempt raised one, else as `cancelled`."""
     reached = _load(store, run.id)
     return _complete(store, run, reached, "error" if reached.failure else "cancelled", reached.failure or why)
 
@@ -84,7 +84,7 @@ def cancel_orphans(store: Store) -> None:
 
 
 def _complete(store: Store, run: Run, reached: Progress, failure: Status | None, problem: str) -> Run:
-    """A run that wrote something has a receipt, whatever stopped it afterwards: the user must hear of the write."""
+    """Record how the run ended. If it wrote anything it gets a receipt, even after an error, so the user is told."""
     actions, skills = journal.observed(store, run.id)
     changes = journal.changes(store, run=run.id)[::-1]
     problem = quote(problem, 2 * LONGEST_SUMMARY)

@@ -13,8 +13,9 @@ from afterwit.errors import AfterwitError, NotFoundError, RefusedError, UsageErr
 from afterwit.gate import gate
 from afterwit.gate.changes import Caller, Lesson, Outcome
 from afterwit.redact import redact
-from afterwit.review import arguments, doubts, evidence, measurable, own_writes, tally
+from afterwit.review import arguments, doubts, measurable, own_writes, tally
 from afterwit.review.arguments import ManageSkill, Memory, ViewSkill
+from afterwit.review.evidence import rules
 from afterwit.session import Session
 from afterwit.skills import catalog, memory, skills, storages
 from afterwit.store import Store
@@ -112,9 +113,9 @@ class Toolbox:
         store, caller, lesson = self._store, self.caller, None
         if session := self._session:
             text = "" if call.action == "remove" else call.text.strip()
-            backed, notes = evidence.backing(session, call.quote, text), memory.given(store, caller, scope)
+            backed, notes = rules.backing(session, call.quote, text), memory.given(store, caller, scope)
             if call.action == "add":
-                evidence.require_news(text, notes)
+                rules.require_news(text, notes)
             old = "" if call.action == "add" else memory.named(store, caller, scope, call.old or call.text)
             caller = replace(caller, doubt=doubts.on_note(session, backed, text, old, [n for n in notes if n != old]))
             lesson = measurable.lesson(session, self._conversation, backed, text)
@@ -169,9 +170,9 @@ class Toolbox:
         """Why a review's write to a skill waits, if it does, and its lesson."""
         contents = skills.files(self._store, skill) if skill else {}
         files = {path: content.decode(errors="replace") for path, content in contents.items()}
-        backed = evidence.backing(session, call.quote, added := doubts.added(call, files))
+        backed = rules.backing(session, call.quote, added := doubts.added(call, files))
         if skill:
-            evidence.require_bearing(backed, skill.name, skill.description, "\n".join(files.values()))
+            rules.require_bearing(backed, skill.name, skill.description, "\n".join(files.values()))
         doubt = (
             doubts.on_skill_change(session, backed, call, files)
             if skill
@@ -182,7 +183,7 @@ class Toolbox:
         return doubt, measurable.lesson(session, self._conversation, backed, added)
 
     def _key(self, call: msgspec.Struct) -> str:
-        """Within a review, the same write asked for twice, or again after a crash, is made once."""
+        """Identifies a write within a review, so that it is made once even if asked for again after a crash."""
         if not self.caller.run:
             return ""
         # Redacted, as the call is when it has been stored and read back.
@@ -193,7 +194,7 @@ class Toolbox:
 
 
 def _convert(given: dict[str, Any], shape: type[Shape]) -> Shape:
-    """Models send null for what they leave out, and now and then half an emoji."""
+    """Check a model's arguments. Models send null for what they leave out, and sometimes half of an emoji."""
     values = {
         name: value.encode(errors="replace").decode() if isinstance(value, str) else value
         for name, value in given.items()
@@ -206,7 +207,7 @@ def _convert(given: dict[str, Any], shape: type[Shape]) -> Shape:
 
 
 def _reason(quote: str, caller: Caller) -> str:
-    """Whoever approves a write must see why it waited."""
+    """The quote, and why the write waits, for the person who is to approve it."""
     return f"{quote} ({caller.doubt}.)".strip() if caller.doubt else quote
 
 

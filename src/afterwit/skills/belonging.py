@@ -1,6 +1,6 @@
 """Which projects a skill belongs to, for a caller who is limited to some.
 
-In a storage that is private to a project, all belongs to that project. In a shared one, the journal tells.
+In a project's private storage, every skill belongs to that project. In a shared one, the skill's changes decide.
 """
 
 from collections import defaultdict
@@ -32,7 +32,7 @@ class Belonging(Struct, frozen=True):
 
 
 def of(store: Store, storage: str, name: str, pending: Sequence[Proposal] = ()) -> Belonging:
-    """With `pending`, as it would be once those were applied."""
+    """Where the skill belongs, as it would be once the `pending` proposals were applied."""
     return _from([*journal.changes(store, storage=storage, skill=name, limit=NO_LIMIT), *pending])
 
 

@@ -17,7 +17,7 @@ INDEX_DESCRIPTION = 200  # characters of one description, so that a wordy skill 
 
 
 def find(store: Store, caller: Caller, name: str, storage: str = "") -> Skill:
-    """By its name, or as `STORAGE/NAME`. One in use comes before an archived one."""
+    """The skill with this name, or this `STORAGE/NAME`. One in use is preferred to an archived one."""
     if not storage and "/" in name:
         storage, _, name = name.partition("/")
     within = [
@@ -58,7 +58,7 @@ def search(store: Store, caller: Caller, query: str, limit: int = DEFAULT_RESULT
 
 
 def matches(store: Store, caller: Caller, query: str, storage: str = "", state: str = "") -> list[skill_rows.Name]:
-    """All of them, for a person to page through: those with it in their name, then the best of those in use."""
+    """Every match, for a person to page through: first by name, then by the words of the skills in use."""
     within = _synced(store, caller, storage)
     ranked = _ranking(store, within, query, NO_LIMIT)
     if state not in ("", "all"):

@@ -102,7 +102,7 @@ def _merge(store: Store, caller: Caller, model: Metered, pair: tuple[Skill, Skil
 
 
 def _ask(store: Store, model: Metered, *views: skills.View) -> _Answer | None:
-    """None if the two stay apart, or if it was asked before and neither has changed since."""
+    """The model's merged text. None if it keeps the two apart, or was asked about these same texts before."""
     key = answers.question(model.name, prompt(__file__, "merge"), sorted(view.hash for view in views))
     if answers.get(store, key, bool) is not None:
         return None

@@ -3,9 +3,12 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from afterwit.config import AgentSettings, Settings
 from afterwit.errors import AfterwitError
@@ -23,7 +26,7 @@ VIEW_DAYS = 7  # no run lasts this long, so what it had read can be forgotten
 
 
 class Means(msgspec.Struct, frozen=True):
-    """What curation needs of sessions and models. `library.upkeep` provides it."""
+    """What curation needs from the layers above it. `library.upkeep` provides these functions."""
 
     count_uses: Callable[[Store], None]
     working: Callable[[Store], set[str]]  # the changes whose lessons are measured to work
@@ -43,36 +46,24 @@ class Pass(msgspec.Struct, frozen=True):
     moves: list[Move]
 
 
-def curate(
-    store: Store,
-    settings: Settings,
-    means: Means,
-    agent: str = "",
-    *,
-    dry_run: bool = False,
-    trigger: runs.Trigger = "reflection",
-    now: float | None = None,
-) -> Pass:
+def curate(store: Store, settings: Settings, means: Means, agent: str = "", *, dry_run: bool = False) -> Pass:
     """One pass over the agent's storages, or with no agent, over all."""
-    now = now or time.time()
-    within = _storages(store, settings, agent)
+    curator = _Curator(store, settings, means, agent, time.time())
+    within = curator.storages()
     if dry_run:
-        return Pass(None, list(_moves(store, settings, means, agent, within, now)))
+        return Pass(None, list(curator.moves(within)))
     for storage in within:
-        claim_curation(store, storage.name, now, now)
-    return _run(store, settings, agent, within, trigger, means, now)
+        claim_curation(store, storage.name, curator.now, curator.now)
+    return curator.run(within, "reflection")
 
 
-def curate_if_due(
-    store: Store, settings: Settings, means: Means, agent: str = "", now: float | None = None
-) -> Pass | None:
-    now = now or time.time()
-    due = []
-    for storage in _storages(store, settings, agent):
-        rules = _settings_of(settings, agent, storage).curation
+def curate_if_due(store: Store, settings: Settings, means: Means, agent: str = "") -> Pass | None:
+    curator, due = _Curator(store, settings, means, agent, time.time()), []
+    for storage in curator.storages():
+        rules, now = curator.settings_of(storage).curation, curator.now
         if rules.enabled and claim_curation(store, storage.name, now, now - rules.interval_days * DAY_SECONDS):
             due.append(storage)
-    return _run(store, settings, agent, due, "schedule", means, now) if due else None
+    return curator.run(due, "schedule") if due else None
 
 
 def summary(moves: Sequence[Move]) -> str:
@@ -81,74 +72,95 @@ def summary(moves: Sequence[Move]) -> str:
     return ", ".join(f"{count} {words.get(what, what)}" for what, count in counts.items()) or "no skill is out of use"
 
 
-def _run(
-    store: Store,
-    settings: Settings,
-    agent: str,
-    within: list[Storage],
-    trigger: runs.Trigger,
-    means: Means,
-    now: float,
-) -> Pass:
-    run = runs.start(store, "curate", agent=agent or None, trigger=trigger)
-    done: list[Move] = []
-    spent: list[Tokens] = []
-    status: runs.Status = "cancelled"
-    failure = ""
-    try:
-        planned = list(_moves(store, settings, means, agent, within, now))
+@dataclass
+class _Curator:
+    store: Store
+    settings: Settings
+    means: Means
+    agent: str  # empty for all agents
+    now: float
+
+    def storages(self) -> list[Storage]:
+        named = self.settings.for_agent(self.agent).storages
+        return storages.of_agent(self.store, self.agent, named) if self.agent else storages.every(self.store)
+
+    def settings_of(self, storage: Storage) -> AgentSettings:
+        return self.settings.for_agent(storage.agent or self.agent)
+
+    def run(self, within: list[Storage], trigger: runs.Trigger) -> Pass:
+        store, run = self.store, runs.start(self.store, "curate", agent=self.agent or None, trigger=trigger)
+        done: list[Move] = []
+        spent: list[Tokens] = []
+        status: runs.Status = "cancelled"
+        failure = ""
+        try:
+            planned = list(self.moves(within))
+            for storage in within:
+                caller = self._caller(storage, run.id)
+                moves = [move for move in planned if move.storage == storage.name]
+                merges = caller.settings.curation.consolidate and len(self._mergeable(storage)) > 1
+                if moves or merges:
+                    snapshots.take(store, self.settings, storage, f"before curation {run.id}", whole=False)
+                done += [_make(store, caller, move) for move in moves]
+                if merges:
+                    spent.append(self.means.consolidate(store, caller, self._mergeable(storage)) or Tokens())
+            skill_rows.forget_views(store, self.now - DAY_SECONDS * VIEW_DAYS)
+            status = "no_op"
+        except Exception as error:
+            status, failure = "error", redact(str(error))
+        finally:
+            actions, affected = journal.observed(store, run.id)
+            affected = sorted({*affected, *(move.skill for move in done if move.status == "applied")})
+            finished = runs.complete(
+                store,
+                run,
+                "success" if affected and status == "no_op" else status,
+                summary=failure or (summary(done) if done or not actions else f"consolidated {', '.join(affected)}"),
+                observed_actions=actions,
+                affected_skills=affected,
+                tokens=sum(spent, Tokens()),
+                details={"moves": msgspec.to_builtins(done)},
+            )
+        return Pass(finished or run, done)
+
+    def moves(self, within: list[Storage]) -> Iterator[Move]:
+        self.means.count_uses(self.store)
         for storage in within:
-            caller = _curator(settings, agent, storage, run.id)
-            moves = [move for move in planned if move.storage == storage.name]
-            merges = caller.settings.curation.consolidate and len(_mergeable(store, means, storage)) > 1
-            if moves or merges:
-                snapshots.take(store, settings, storage, f"before curation {run.id}", whole=False)
-            done += [_make(store, caller, move) for move in moves]
-            if merges:
-                spent.append(means.consolidate(store, caller, _mergeable(store, means, storage)) or Tokens())
-        skill_rows.forget_views(store, now - DAY_SECONDS * VIEW_DAYS)
-        status = "no_op"
-    except Exception as error:
-        status, failure = "error", redact(str(error))
-    finally:
-        actions, affected = journal.observed(store, run.id)
-        affected = sorted({*affected, *(move.skill for move in done if move.status == "applied")})
-        finished = runs.complete(
-            store,
-            run,
-            "success" if affected and status == "no_op" else status,
-            summary=failure or (summary(done) if done or not actions else f"consolidated {', '.join(affected)}"),
-            observed_actions=actions,
-            affected_skills=affected,
-            tokens=sum(spent, Tokens()),
-            details={"moves": msgspec.to_builtins(done)},
-        )
-    return Pass(finished or run, done)
+            rules = self.settings_of(storage).curation
+            for skill in snapshots.agents_skills(self.store, storage):
+                days = int((self.now - skill.touched) // DAY_SECONDS)
+                if skill.state == "archived":
+                    if (archived := skills.curated_away(self.store, skill)) and skill.last_read > archived.time:
+                        yield Move(storage.name, skill.name, "active", "used since it was archived")
+                elif self._is_spared(skill):
+                    if skill.state == "stale":
+                        yield Move(storage.name, skill.name, "active", "its lesson is working")
+                elif days >= rules.archive_days:
+                    yield Move(storage.name, skill.name, "archived", f"unread for {days} days")
+                elif days >= rules.stale_days and skill.state == "active":
+                    yield Move(storage.name, skill.name, "stale", f"unread for {days} days")
 
+    def _is_spared(self, skill: Skill) -> bool:
+        """A skill whose lesson is measured to work stays, however seldom it is read."""
+        return bool(skill.pinned) or skill.id in self._working
 
-def _moves(
-    store: Store, settings: Settings, means: Means, agent: str, within: list[Storage], now: float
-) -> Iterator[Move]:
-    means.count_uses(store)
-    working = _working(store, means)
-    for storage in within:
-        rules = _settings_of(settings, agent, storage).curation
-        for skill in snapshots.agents_skills(store, storage):
-            days = int((now - skill.touched) // DAY_SECONDS)
-            if skill.state == "archived":
-                if (archived := skills.curated_away(store, skill)) and skill.last_read > archived.time:
-                    yield Move(storage.name, skill.name, "active", "used since it was archived")
-            elif skill.pinned or skill.id in working:
-                if skill.state == "stale":
-                    yield Move(storage.name, skill.name, "active", "its lesson is working")
-            elif days >= rules.archive_days:
-                yield Move(storage.name, skill.name, "archived", f"unread for {days} days")
-            elif days >= rules.stale_days and skill.state == "active":
-                yield Move(storage.name, skill.name, "stale", f"unread for {days} days")
+    @cached_property
+    def _working(self) -> set[str]:
+        lessons = [change for change in journal.lessons(self.store) if change.skills]
+        working = self.means.working(self.store) if lessons else set()
+        return {f"{change.storage}/{name}" for change in lessons if change.id in working for name in change.skills}
+
+    def _mergeable(self, storage: Storage) -> list[Skill]:
+        found = snapshots.agents_skills(self.store, storage)
+        return [skill for skill in found if skill.state != "archived" and not self._is_spared(skill)]
+
+    def _caller(self, storage: Storage, run: str) -> Caller:
+        only = (storage.name,)
+        own = replace(self.settings_of(storage), storages=only)
+        return Caller("agent", own, storage.agent or self.agent, storage.project, run=run, storages=only)
 
 
 def _make(store: Store, caller: Caller, move: Move) -> Move:
-    replace = msgspec.structs.replace
     try:
         skill = catalog.find(store, USER, move.skill, move.storage)
         if move.to == "archived":
@@ -159,30 +171,3 @@ def _make(store: Store, caller: Caller, move: Move) -> Move:
         return replace(move, status="applied")
     except AfterwitError as error:  # one skill that cannot be moved stops no other
         return replace(move, status="refused", reason=str(error))
-
-
-def _working(store: Store, means: Means) -> set[str]:
-    """The skills that hold a lesson which is measured to work: they earn their place however seldom they are read."""
-    lessons = [change for change in journal.lessons(store) if change.skills]
-    working = means.working(store) if lessons else set()
-    return {f"{change.storage}/{name}" for change in lessons if change.id in working for name in change.skills}
-
-
-def _mergeable(store: Store, means: Means, storage: Storage) -> list[Skill]:
-    working = _working(store, means)
-    found = snapshots.agents_skills(store, storage)
-    return [skill for skill in found if skill.state != "archived" and not skill.pinned and skill.id not in working]
-
-
-def _storages(store: Store, settings: Settings, agent: str) -> list[Storage]:
-    return storages.of_agent(store, agent, settings.for_agent(agent).storages) if agent else storages.every(store)
-
-
-def _settings_of(settings: Settings, agent: str, storage: Storage) -> AgentSettings:
-    return settings.for_agent(storage.agent or agent)
-
-
-def _curator(settings: Settings, agent: str, storage: Storage, run: str) -> Caller:
-    only = (storage.name,)
-    own = msgspec.structs.replace(_settings_of(settings, agent, storage), storages=only)
-    return Caller("agent", own, storage.agent or agent, storage.project, run=run, storages=only)

@@ -1,4 +1,4 @@
-"""Tells a new skill that only repeats one that the caller already has."""
+"""Refuses a new skill that only repeats one that the caller already has."""
 
 import re
 
@@ -24,7 +24,7 @@ def refuse(store: Store, caller: Caller, storage: str, content: bytes) -> None:
     near = {skill.id: skill for query in queries for skill in catalog.search(store, caller, query, SHORTLIST, within)}
     for other in near.values():
         main = targets.join(storages.get(store, other.storage).folder_of(other.name), skillfile.NAME)
-        if _are_alike(new, other.name, skillfile.parse(decode(targets.read(store, main) or b""))):
+        if _are_alike(new, other.name, skillfile.parse(targets.text(store, main))):
             raise RefusedError(
                 f"The skill {other.name} already covers this. "
                 f"Call view_skill with the name {other.name}, then patch it with whatever is new."

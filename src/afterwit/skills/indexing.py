@@ -11,7 +11,6 @@ from typing import Any
 import msgspec
 
 from afterwit.errors import RefusedError
-from afterwit.files import decode
 from afterwit.gate import targets
 from afterwit.gate.changes import Change
 from afterwit.gate.formats import skillfile
@@ -107,7 +106,7 @@ def _index(store: Store, storage: Storage, name: str, change: Change | None = No
 
 def _text(store: Store, target: str) -> str:
     try:
-        return decode(targets.read(store, target) or b"")
+        return targets.text(store, target)
     except RefusedError:  # one unreadable skill is still listed, and hides no other
         return ""
 

@@ -1,4 +1,4 @@
-"""The storages' answers to the gate: an agent writes its own skills and memory, and can only propose anything else."""
+"""The gate's `Keeper` for storages: an agent writes its own skills and memory, and can only propose anything else."""
 
 import time
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from afterwit.store.skill_rows import Skill
 
 MEMORY_FOLDER = ".memory"
 REMOVALS = ("delete", "archive")
-CURATOR = "archive"  # the action of curation itself, which is code and reads nothing
+CURATOR = "archive"  # curation's action, which needs no `view_skill` first
 
 
 def check_caller(store: Store, proposal: Proposal, caller: Caller) -> None:
@@ -33,7 +33,7 @@ def check_caller(store: Store, proposal: Proposal, caller: Caller) -> None:
 
 
 def check_plans(store: Store, proposal: Proposal, caller: Caller, plans: Sequence[Planned]) -> None:
-    """No agent's skill repeats another. Nobody takes a pinned one away, by archiving it or undoing what made it."""
+    """Refuse an agent's new skill that repeats another, and any change that removes a pinned skill."""
     if proposal.origin == "agent" and proposal.action == "create" and plans[0].after != plans[0].before:
         duplicates.refuse(store, caller, proposal.storage, plans[0].after or b"")
     removed = {plan.edit.target for plan in plans if plan.after is None}
@@ -62,7 +62,7 @@ def note_seen(store: Store, caller: Caller, target: str, digest: str) -> None:
 
 
 def note_written(store: Store, caller: Caller, change: Change) -> None:
-    """Whoever has just written a file knows it, unless someone else had written it since they looked."""
+    """Count a written file as read by its writer, unless someone else had changed it since the writer read it."""
     for file in change.files if change.skills else ():
         if not file.before or skill_rows.viewed(store, _reader(caller), file.target) == file.before:
             note_seen(store, caller, file.target, file.after)
@@ -100,7 +100,7 @@ def _check_read(store: Store, proposal: Proposal, caller: Caller, skill: Skill) 
 
 
 def _stays_within(store: Store, proposal: Proposal) -> bool:
-    """It touches only the skills that it names, or memory, and no link leads out of the storage."""
+    """Whether it touches only the skills that it names, or memory, and no link leads out of the storage."""
     storage = storages.get(store, proposal.storage)
     names = (MEMORY_FOLDER,) if proposal.form == "memory" else proposal.skills
     folders = [targets.join(targets.real(root), name) for name in names for root in (storage.location, storage.archive)]

@@ -1,7 +1,7 @@
 """An agent's short notes: about one user, one project, or its own work. A file each, a note a line.
 
-What one user says of a project, and what a project's conversation says of a user with no name, would reach others.
-Such a note is kept for that user in that project, and is shared only when a person approves.
+A note about a project is read by all its users, and a note about a user with no name by every project. So when an
+agent writes one of these, it goes into a file for that user in that project, and is shared only if a person approves.
 """
 
 import re
@@ -65,8 +65,6 @@ def write(
     key: str = "",
 ) -> Outcome:
     """`old` is any part of the one note to replace or remove."""
-    if earlier := gate.repeated(store, key):
-        return earlier
     file, planned = _planned(store, caller, action, scope, text, old)
     topic = f"{planned.target} {lesson.finding}" if lesson else planned.topic
     planned = replace(planned, reason=reason, lesson=lesson, topic=topic)
@@ -81,9 +79,9 @@ def write(
     return outcome
 
 
-def proposal(store: Store, caller: Caller, action: Action, scope: Scope, text: str = "", old: str = "") -> Proposal:
+def proposal(store: Store, caller: Caller, action: Action, scope: Scope, text: str) -> Proposal:
     """What `write` would put to the gate."""
-    return _planned(store, caller, action, scope, text, old)[1]
+    return _planned(store, caller, action, scope, text, "")[1]
 
 
 def named(store: Store, caller: Caller, scope: Scope, old: str) -> str:
@@ -128,7 +126,7 @@ def project_of(target: str) -> str:
 
 
 def _files(caller: Caller, scope: Scope) -> list[_File]:
-    """Where this caller's notes of a scope are: first the file that only it reads, then the shared one."""
+    """The files that hold this caller's notes of a scope: the private one if there is one, then the shared one."""
     own = [_File("project", caller.project, caller.user)] if caller.project else []
     if scope == "project":
         return [*(own if caller.user else []), _File("project", caller.project)] if own else []
@@ -176,7 +174,7 @@ def _reachable(caller: Caller, scope: Scope) -> list[_File]:
 
 
 def _home(store: Store, caller: Caller, scope: Scope, note: str) -> _File:
-    """Where a new note goes. One that a person writes or approves anyway needs no second approval to be shared."""
+    """The file for a new note. If a person writes or approves the note, it goes straight into the shared file."""
     files = _reachable(caller, scope)
     is_approved = caller.origin == "user" or caller.settings.write_approval
     return files[-1] if is_approved or note in _read(store, caller, files[-1]).notes else files[0]
@@ -188,7 +186,7 @@ def _holder(store: Store, caller: Caller, scope: Scope, old: str) -> tuple[_File
     if caller.origin == "user" and scope == "project" and not caller.user:  # a person looks after every user's
         theirs = (one for one in every(store, caller.agent) if one.user is not None and one.owner == caller.project)
         files = [*files, *(_File(one.scope, one.owner, one.user) for one in theirs)]
-    places = {file: _places(_text(store, _storage(store, caller), file)) for file in files}
+    places = {file: _lines_by_note(_text(store, _storage(store, caller), file)) for file in files}
     notes = [(file, shown) for file in files for shown in places[file]]
     found = [(file, shown) for file, shown in notes if " ".join(shown.split()) == old][:1] or [
         (file, shown)
@@ -241,8 +239,8 @@ def _propose_sharing(store: Store, caller: Caller, noted: Change, own: _File, sh
 
 
 def withdraw_sharing(store: Store, change: Change) -> None:
-    """A note that is no longer in the change's file is no longer offered to others."""
-    notes, prefix = _shown(decode(targets.read(store, change.path) or b"")), f"{_SHARING} {change.path} "
+    """Drop the proposals to share notes that this change has removed from its file."""
+    notes, prefix = _shown(targets.text(store, change.path)), f"{_SHARING} {change.path} "
     for waiting in proposals.waiting(store, agent=change.agent, origin="agent"):
         if waiting.topic.startswith(prefix) and waiting.text not in notes:
             proposals.mark(store, waiting.id, "replaced")
@@ -263,25 +261,25 @@ def _notes(store: Store, storage: Storage | None, file: _File, settings: AgentSe
 
 
 def _text(store: Store, storage: Storage | None, file: _File) -> str:
-    return decode(targets.read(store, _target(storage, file)) or b"") if storage else ""
+    return targets.text(store, _target(storage, file)) if storage else ""
 
 
 def _step(action: Action, text: str, note: str, old: str) -> Step:
     """Replace or remove the note that is shown as `old`."""
-    if not (own := _places(text).get(old)):
+    if not (own := _lines_by_note(text).get(old)):
         raise ConflictError("The notes have changed meanwhile. Read them again.")
     lines = text.split("\n")
     new = f"- {note}" if action == "replace" and f"- {note}" not in set(lines) - set(own) else ""
     if len(own) == 1 and _note(own[0]) == old:
         return Replace(own[0], new)
-    # It stands twice or holds a secret, so no quote can name it.
+    # The note stands twice or holds a secret, so `Replace` cannot quote it.
     kept = [line for line in lines if line not in own]
     if new:
         kept.insert(lines.index(own[0]), new)
     return Write("\n".join(kept))
 
 
-def _places(text: str) -> dict[str, list[str]]:
+def _lines_by_note(text: str) -> dict[str, list[str]]:
     """Each note as it is shown, with the lines of the file that it stands for."""
     lines, shown = _lines(text), _shown(text)
     places: dict[str, list[str]] = {}
@@ -292,7 +290,7 @@ def _places(text: str) -> dict[str, list[str]]:
 
 
 def _shown(text: str) -> list[str]:
-    """Redacted whole: a secret that was pasted in by hand can span lines."""
+    """The notes, redacted as one text: a secret that was pasted in by hand can span lines."""
     return [_note(line) for line in _lines(redact(text))]
 
 

@@ -25,7 +25,7 @@ def known(store: Store) -> dict[str, set[str]]:
 
 
 def meant(typed: str, projects: dict[str, set[str]]) -> str:
-    """The key of the one project that is so named. Any other name is kept: a library's caller may yet give it."""
+    """The key of the project with this name. An unknown name is returned as it is: a library may use it later."""
     name = typed.strip()
     if not name or name in projects:
         return name

@@ -11,7 +11,7 @@ from afterwit.store import Store, storage_rows
 
 
 def follow(store: Store, folder: Path) -> None:
-    """It bypasses the gate, as no text changes: a bare `undo` must still find the latest real change."""
+    """Move the notes and storages. It is no change in the journal, so a bare `undo` still finds the last real one."""
     for old in moves.follow(store, folder):
         from afterwit.skills import memory, storages  # seldom needed, and slow to import
 

@@ -60,8 +60,6 @@ def manage(
     """
     if action not in get_args(Action):
         raise RefusedError(f"There is no action {action!r}. Use one of: {', '.join(get_args(Action))}.")
-    if earlier := gate.repeated(store, key):
-        return earlier
     if description and content and not skillfile.split(content)[0] and action != "write_file":
         body, content = content, ""
     with _discarded(store) if dry_run else nullcontext():
@@ -89,7 +87,7 @@ def manage(
 
 
 def view(store: Store, caller: Caller, name: str, path: str = "", storage: str = "", counts: bool = True) -> View:
-    """With `counts`, this is a use: it keeps the skill from curation, or brings it back."""
+    """Read one file of a skill. If it `counts` as a use, curation keeps the skill, or restores it."""
     skill = catalog.find(store, caller, name, storage)
     if counts and curated_away(store, skill):
         restore(store, USER, skill.id)
@@ -115,7 +113,7 @@ def files(store: Store, skill: Skill) -> dict[str, bytes]:
 
 
 def archive(store: Store, caller: Caller, skill: Skill, reason: str) -> Outcome:
-    """Curation's delete, which a later use takes back."""
+    """Archive a skill for curation. Unlike a deleted one, it comes back when it is next used."""
     proposal = _deletion(store, caller, skill, "")
     return gate.apply(
         store, msgspec.structs.replace(proposal, action=keeper.CURATOR, reason=reason), caller, keeper=keeper
@@ -196,7 +194,7 @@ class _DiscardError(Exception):
 
 @contextmanager
 def _discarded(store: Store) -> Iterator[None]:
-    """Leave nothing behind, not even the storage that a first skill would go into."""
+    """Roll back whatever a dry run stores, such as the storage that is made for a first skill."""
     with suppress(_DiscardError), store.transaction():
         yield
         raise _DiscardError

@@ -29,7 +29,7 @@ class _Copy(msgspec.Struct, frozen=True):
 
 
 def take(store: Store, settings: Settings, storage: Storage, reason: str, *, whole: bool = True) -> Snapshot:
-    """Without `whole`, only of what curation may change: going back to it must not undo a person's own edits."""
+    """Unless `whole`, only the agent's skills are copied, so that a rollback leaves a person's own edits alone."""
     skills = _unlinked(store, storage) if whole else agents_skills(store, storage)
     copies = {skill.name: _copy(store, storage, skill) for skill in skills}
     snapshot = Snapshot(new_id("s"), storage.name, reason, time.time(), len(copies))

@@ -92,14 +92,14 @@ def every(store: Store) -> list[Storage]:
 
 
 def of_agent(store: Store, agent: str, named: Sequence[str]) -> list[Storage]:
-    """Its own, in every project, and those that its settings name."""
+    """The agent's own storages, in every project, and those that its settings name."""
     own = _select(store, agent=[agent]) if agent else []
     others = _select(store, name=named) if named else []
     return list(dict.fromkeys(own + others))
 
 
 def attached(store: Store, caller: Caller) -> list[Storage]:
-    """The agent's own first. A person who names no agent reaches them all."""
+    """The storages that the caller reaches, the agent's own first. A person who names no agent reaches them all."""
     reaches_all = caller.origin == "user" and not caller.agent
     near = every(store) if reaches_all else of_agent(store, caller.agent, caller.settings.storages)
     found = [one for one in near if caller.storages is None or one.name in caller.storages]

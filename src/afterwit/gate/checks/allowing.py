@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Allowance(NamedTuple):
-    only_reads: bool = False  # known exactly, and prints no secret; otherwise the person must have approved it often
+    only_reads: bool = False  # changes nothing and prints no secret; any other must have been approved often
     may_leave_sandbox: bool = False  # it runs none of a repository's code, and no argument makes it write
     exact: bool = False  # a further word would be another task, as in `make test deploy`
 
@@ -59,7 +59,7 @@ def allowance(subject: str) -> Allowance | None:
 
 
 def _check(words: list[str]) -> Allowance | None:
-    """It builds, tests, lints or formats the project."""
+    """The allowance for a command that builds, tests, lints or formats the project."""
     program, *rest = words or [""]
     if program.removeprefix("./") in _TASK_RUNNERS:
         return Allowance(exact=True) if rest and all(map(_names_a_check, rest)) else None

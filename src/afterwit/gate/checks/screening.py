@@ -68,14 +68,14 @@ def check(text: str) -> None:
 
 
 def check_wording(text: str, earlier: str = "") -> None:
-    """No injection but what the `earlier` text had already. Whole texts are read, since two edits can make one."""
+    """Refuse a prompt injection that `earlier` did not have. Pass whole texts, since two edits can add up to one."""
     if (found := _injections(text)) and (new := found - _injections(earlier)):
         words, what = next(iter(new))
         raise RefusedError(f"The text {words[:80]!r} {what}. Take it out, and try again.")
 
 
 def check_characters(text: str) -> None:
-    """No character that a reader cannot see, and no secret."""
+    """Refuse invisible characters and secrets."""
     text = text.replace("\r\n", "\n")
     visible = _SPELLING.sub("", text)
     hidden = {c for c in set(visible) - set("\n\t") if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Co")}

@@ -62,7 +62,7 @@ class _Marker(NamedTuple):
 
 
 def regions(text: str, name: str) -> list[range]:
-    """The lines, counted from 0, that will not survive."""
+    """The ranges of lines, counted from 0, that another tool will overwrite."""
     is_markdown = not name.endswith((".toml", ".json", ".jsonc", ".rules"))
     lines = without_code(text) if is_markdown else text.split("\n")
     markers = sorted(_markers("\n".join(lines), is_markdown))
@@ -82,7 +82,7 @@ def regions(text: str, name: str) -> list[range]:
 
 
 def is_whole(path: Path, text: str) -> bool:
-    """Whether no line can be added to this instruction file, be it there or not."""
+    """Whether another tool writes all of this instruction file, which need not exist yet."""
     is_compiled = path.stem.isupper() and any((path.parent / folder).is_dir() for folder in SOURCE_FOLDERS)
     return is_compiled or WHOLE in regions(text, path.name)
 

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from afterwit.errors import ConflictError, RefusedError
-from afterwit.files import encoding_of
+from afterwit.files import lossless_encoding
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_UNBROKEN = re.compile(rb"[\x80-\xff]{4}")  # Western accents stand between plain letters
 
 
 def lines_of(text: str) -> list[str]:
-    """With their endings. Unlike `splitlines`, a form feed or U+2028 ends no line."""
+    """The lines with their endings. Unlike `splitlines`, a form feed or U+2028 ends no line."""
     return _LINE.findall(text)
 
 
@@ -27,7 +26,7 @@ def rewritten(raw: bytes, change: Callable[[str], str]) -> bytes:
     old = plain(raw)
     if (new := change(old)) == old:
         return raw
-    mark, codec, errors = _encoding(raw)
+    mark, codec, errors = lossless_encoding(raw)
     try:
         return mark + _with_endings(_saved(raw), old, new).encode(codec, errors)
     except UnicodeError as error:
@@ -71,7 +70,7 @@ def replace(text: str, old: str, new: str) -> str:
 
 
 def _is_replaced(text: str, old: str, new: str, places: list[int]) -> bool:
-    """Done before: `new` stands as lines of its own, and `old` is gone or is only a part of it."""
+    """Whether the replacement was made before: `new` is there, and `old` is gone or is only a part of `new`."""
     if not places:
         return bool(new) and f"\n{new.strip()}\n" in f"\n{text}\n"
     starts = [(place, place - new.find(old)) for place in places] if old in new else []
@@ -93,18 +92,8 @@ def _is_whole_lines(text: str, start: int, end: int) -> bool:
     return (start == 0 or text[start - 1] == "\n") and (end == len(text) or "\n" in text[end - 1 : end + 1])
 
 
-def _encoding(raw: bytes) -> tuple[bytes, str, str]:
-    mark, codec = encoding_of(raw)
-    if codec != "utf-8":
-        return mark, codec, "surrogatepass"
-    is_legacy = not raw.isascii() and raw.decode("utf-8", "ignore").isascii()
-    if is_legacy:
-        codec = "ascii" if _UNBROKEN.search(raw) else "cp1252"  # every other code page shares only ASCII
-    return mark, codec, "surrogateescape"
-
-
 def _saved(raw: bytes) -> str:
-    mark, codec, errors = _encoding(raw)
+    mark, codec, errors = lossless_encoding(raw)
     try:
         return raw[len(mark) :].decode(codec, errors)
     except UnicodeError as error:
@@ -118,6 +107,7 @@ def _usual_ending(saved: str) -> str:
 
 
 def _with_endings(saved: str, old: str, new: str) -> str:
+    """`new`, in which each unchanged line ends as it did, and each other line as most do."""
     ending = _usual_ending(saved)
     if saved == old.replace("\n", ending):
         return new.replace("\n", ending)

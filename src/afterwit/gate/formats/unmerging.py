@@ -50,7 +50,7 @@ def revert(current: str, before: str, after: str) -> str:
 
 
 def _lives_on(line: str, theirs: str) -> bool:
-    """Whether their text still has the line: lengthened, wrapped anew, or reworded and moved."""
+    """Whether the person's text still has our line in some form: lengthened, wrapped anew, or reworded and moved."""
     ours = _words(line)
     passages = _PASSAGE_END.split(theirs) if _is_telling(line) else []
     return any((ours & _words(passage)).total() >= KEPT_WORDS * ours.total() for passage in passages)
@@ -65,7 +65,7 @@ def _words(passage: str) -> Counter[str]:
 
 
 def _but_a_heading_in_use(ours: list[int], now: list[str]) -> list[int]:
-    """Where other lines now stand under our heading, it stays for them, with the blank lines around it."""
+    """Our lines to remove. If other lines now stand under our heading, it stays, with the blank lines around it."""
     below = next((line for line in now[max(ours, default=0) + 1 :] if line.strip()), "")
     last = next((at for at in reversed(ours) if is_heading(now[at])), None)
     if last is None or not below or is_heading(below):

@@ -10,7 +10,7 @@ from afterwit.impact.standing import diff_lines
 
 
 def written(path: Path, changes: Sequence[Change]) -> dict[str, float]:
-    """By each line's stripped text. A lesson is in force before it is committed, so the journal knows best."""
+    """The time of each line, by its stripped text. The journal wins over git: a lesson acts before it is committed."""
     path = path.resolve()
     edits = ((change.time, file) for change in changes for file in change.files if file.real == str(path))
     return _blamed(path) | {line.strip(): time for time, file in edits for line in diff_lines(file, "+")}

@@ -69,7 +69,7 @@ class _Seen(NamedTuple):
 
 
 def audit(assets: Sequence[Asset], digests: Iterable[Digest], changes: Sequence[Change] = ()) -> Audit:
-    """`changes` date their lines. An abridged session has too little to judge by: `git add -A` is not `git add`."""
+    """`changes` say when afterwit wrote a line. Abridged sessions are left out, since their commands lack flags."""
     files = [asset for asset in assets if asset.form == "rule" and asset.text.strip()]
     skills = {asset.name for asset in assets if asset.form in ("skill", "command", "agent")}
     lines = [Placed(file, line) for file in files for line in lines_of(file.text, skills)]

@@ -61,7 +61,7 @@ class Conduct:
                     self._paths[located(word, "")].append(attempt)
 
     def on(self, reference: Reference, named: Collection[tuple[str, ...]]) -> Act | None:
-        """None if it was not relevant to this session. `named` are all the commands that the files recommend."""
+        """What the session did about the reference, if anything. `named` are the commands that the files ask for."""
         if reference.kind == "command":
             return self._on_forbidden(reference) if reference.forbidden else self._on_command(reference, named)
         if reference.kind == "skill":
@@ -130,7 +130,7 @@ class Conduct:
 
 
 def essence(reference: Reference) -> tuple[str, ...]:
-    """What a session must do to count. A recommended command's options are an example, unless it has nothing else."""
+    """The words that a session must use to follow the line: `gh issue view`, of `gh issue view --json title`."""
     if reference.kind != "command" or reference.forbidden:
         return reference.words
     lead, rest = _split(reference.words)
@@ -140,12 +140,12 @@ def essence(reference: Reference) -> tuple[str, ...]:
 
 
 def _trigger(command: Command, lead: tuple[str, ...], rest: tuple[str, ...]) -> Trigger:
-    """Uses the program as this command spells it, such as `./bin/pytest` for `pytest`."""
+    """A trigger for these words, with the program as this command spells it, such as `./bin/pytest` for `pytest`."""
     return Trigger(commands=(" ".join((command.words[0], *lead[1:])),), has=tuple(map(escape, rest)))
 
 
 def _job(command: Command) -> str:
-    """What `make test`, `pnpm run test` and `pytest` share."""
+    """What a check does: `test`, for `make test`, `pnpm run test` and `pytest` alike."""
     last = check_of(command).rpartition(" ")[2]
     return "test" if last in _TEST_RUNNERS else last
 
@@ -175,7 +175,7 @@ def _deed(attempt: Attempt) -> str:
 
 
 def _tried(errors: list[str]) -> Act | None:
-    """One error for each try, empty where it worked."""
+    """`errors` has one for each try, which is empty if the try worked."""
     if not errors:
         return None
     return Act("failing", errors[0]) if all(errors) else Act("followed")

@@ -12,8 +12,8 @@ from afterwit.models import Message, Request
 from afterwit.models.answers import parse, schema_of
 from afterwit.models.prompts import prompt
 from afterwit.models.transcript import render
-from afterwit.review import evidence
 from afterwit.review.evidence import quotes
+from afterwit.review.evidence.rules import backing
 from afterwit.review.evidence.wording import sentences, stems
 from afterwit.session import Message as Said
 from afterwit.session import Session
@@ -85,7 +85,7 @@ def summarised(digest: Digest, reading: Reading) -> Digest:
 def _backed(claim: QuotedRule, session: Session) -> QuotedRule | None:
     rule = " ".join(claim.rule.split())
     with suppress(RefusedError):
-        found = evidence.backing(session, claim.quote, rule).found
+        found = backing(session, claim.quote, rule).found
         is_reply = any(one.role == "user" and _is_after_work(one) for one in quotes.locate(session, claim.quote))
         if is_reply and len(rule) <= RULE_LENGTH and stems(rule) & stems(found.text):
             # The transcript's own spelling, not the model's copy of it.

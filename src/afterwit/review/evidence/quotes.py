@@ -45,10 +45,14 @@ def comparable(text: str) -> str:
     return " ".join(redact(text).replace("&lt;", "<").translate(_TYPOGRAPHY).casefold().split())
 
 
+def arguments_of(call: Call) -> str:
+    return f"{call.subject} {call.detail}".strip()
+
+
 def _texts(event: Message | Call, delegated: bool) -> Iterator[tuple[Speaker, str]]:
     if isinstance(event, Call):
         yield "user", event.feedback
-        yield "tool", f"{event.subject} {event.detail}".strip()
+        yield "tool", arguments_of(event)
         yield "tool", event.output
     elif event.role == "assistant":
         yield "assistant", event.text

@@ -11,7 +11,7 @@ from afterwit.gate.checks.screening import addresses
 from afterwit.mine.output import judged
 from afterwit.redact import redact
 from afterwit.review.evidence import quotes, wording
-from afterwit.review.evidence.quotes import Found
+from afterwit.review.evidence.quotes import Found, arguments_of
 from afterwit.session import Call, Message, Session
 from afterwit.shell import commands
 
@@ -60,7 +60,7 @@ def backing(session: Session, quote: str, lesson: str) -> Backing:
 
 
 def require_bearing(backed: Backing, name: str, description: str, body: str) -> None:
-    """A skill is changed only on evidence about its own subject, or from the work that it was loaded for."""
+    """Refuse to change a skill unless the evidence is about its subject, or comes from work that had loaded it."""
     evidence = wording.stems(backed.text)
     if not (
         evidence & wording.stems(f"{name} {description}")
@@ -95,7 +95,10 @@ def _from_user(found: Found, quote: str, lesson: str) -> Backing:
 
 
 def _later_failure(found: Found, lesson: str) -> Found | None:
-    """The failure that a lesson is really about. A request cannot vouch for what went wrong after it was made."""
+    """A failure in the same turn that the lesson is more about than the quote is.
+
+    Else "Run the tests" could be quoted to back any lesson about how they then failed.
+    """
     events, own = found.member.events, wording.stems(lesson)
     most, nearest = len(own & wording.stems(found.text)), None
     own -= wording.stems("\n".join(event.text for event in events if is_said(event)))
@@ -122,7 +125,7 @@ def _from_failure(found: Found, lesson: str) -> Backing:
             for n in reversed(range(max(0, place - LOOKAHEAD), place))
             if any(call is cited for call in _recovery(calls, n))
         )
-        if found.text != _arguments(cited) or (place := next(before, -1)) < 0:
+        if found.text != arguments_of(cited) or (place := next(before, -1)) < 0:
             raise RefusedError(f"That text comes from a tool, and cannot back an instruction. {_WHAT_COUNTS}")
     failure, recovery = calls[place], _recovery(calls, place)
     if wording.is_transient(failure.output):
@@ -145,10 +148,10 @@ def _recovery(calls: list[Call], place: int) -> list[Call]:
     if not _failed(failure):
         return []
     later = [call for call in calls[place + 1 : place + 1 + LOOKAHEAD] if worked(call)]
-    wanted = wording.stems(_arguments(failure))
+    wanted = wording.stems(arguments_of(failure))
 
     def likeness(call: Call) -> tuple[bool, int]:
-        shared = len(wanted & wording.stems(_arguments(call)))
+        shared = len(wanted & wording.stems(arguments_of(call)))
         # Any two shell commands share a tool, so for them that says nothing.
         return request(call) == request(failure), shared + (call.tool == failure.tool and call.kind != "shell")
 
@@ -185,13 +188,13 @@ def _refuse_borrowed(session: Session, backed: Backing, lesson: str) -> None:
 
 
 def was_in_use(backed: Backing, name: str) -> bool:
-    """In the quote's own turn, or in the one that it answers."""
+    """Whether the skill was loaded in the quote's turn, or in the turn before it."""
     found, events = backed.found, backed.found.member.events
     starts = [index for index, event in enumerate(events) if isinstance(event, Message) and event.role == "user"]
     first = max((index for index in starts if index < found.index), default=0)
     last = min((index for index in starts if index > found.index), default=len(events))
     loads = (event for event in events[first:last] if isinstance(event, Call))
-    return any(name in _arguments(call) for call in loads if call.kind in ("skill", "read") or is_ours(call))
+    return any(name in arguments_of(call) for call in loads if call.kind in ("skill", "read") or is_ours(call))
 
 
 def is_said(event: Message | Call) -> TypeGuard[Message]:
@@ -199,7 +202,7 @@ def is_said(event: Message | Call) -> TypeGuard[Message]:
 
 
 def _failed(call: Call) -> bool:
-    """A pipe can hide a command's status, and a caller's own shell tool may give none."""
+    """Judged by the output too: a pipe can hide a command's status, and a caller's own shell tool may give none."""
     is_unsure = call.kind == "shell" and call.status in ("ok", "unknown")
     return call.status == "failed" or (
         is_unsure and judged(call.status, call.output, commands(call.subject))[0] == "failed"
@@ -211,13 +214,11 @@ def worked(call: Call) -> bool:
 
 
 def is_ours(call: Call) -> bool:
+    """Whether it is a call of afterwit's own tools, or loads a skill."""
     is_memory = call.tool == "memory" or ("afterwit" in call.tool and call.tool.endswith("memory"))
     return is_memory or call.kind == "skill" or call.tool.endswith(("view_skill", "manage_skill", "search_skills"))
 
 
-def _arguments(call: Call) -> str:
-    return f"{call.subject} {call.detail}".strip()
-
-
 def request(call: Call) -> str:
-    return call.subject if call.kind == "shell" else f"{call.tool} {_arguments(call)}"
+    """The call as text, without its result."""
+    return call.subject if call.kind == "shell" else f"{call.tool} {arguments_of(call)}"

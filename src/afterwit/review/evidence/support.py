@@ -1,7 +1,7 @@
-"""Whether the person's words bear a text out, in any script. A text that they do not waits for approval.
+"""Checks, in any script, that a text says no more than the person did. One that says more waits for approval.
 
-A paraphrase swaps a word here and there. A planted order needs words of its own, side by side. So each sentence is
-measured by how much of it nobody trusted said, and the nearer it stands to a tool's output, the less that may be.
+A paraphrase changes a word here and there, but an order planted by a tool brings several new words in a row. So each
+sentence may have only a few words that the person did not use, and fewer still if a tool printed them.
 """
 
 import re
@@ -37,14 +37,14 @@ _NUMBER = re.compile(r"\d+")  # `9am` and `9 am` are the same
 _NUMBERING = re.compile(r"^\W*(?:step )?\d{1,2}[.):]\s", re.IGNORECASE | re.MULTILINE)
 _CLAUSE_END = re.compile(r"[,:()，、：]| [-–—] | and ")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\n")
-# How a note speaks of what it holds, whatever that is.
+# Any note may use these words, whatever it is about.
 _FRAMING = wording.stems(
     "ask avoid call like need note prefer preference project rather remember require run step want"
 )
 
 
 class _Vocabulary:
-    """The words of some texts, which also holds their other forms."""
+    """The words of some texts. `holds` also accepts other forms of them."""
 
     def __init__(self, *texts: str) -> None:
         self.words = {word for text in texts for word in _words(text)}
@@ -55,7 +55,7 @@ class _Vocabulary:
 
 
 def doubt(session: Session, backed: Backing, text: str, standing: str = "") -> str:
-    """Why the text cannot be trusted unseen. Empty if it can. `standing` is what it revises, and may repeat."""
+    """Why a person must approve the text, or empty. It may repeat `standing`, the saved text that it revises."""
     if not text.strip():
         return ""
     printed, commands = _printed_and_commands(session)
@@ -85,7 +85,7 @@ def doubt(session: Session, backed: Backing, text: str, standing: str = "") -> s
 
 
 def is_borrowed(session: Session, text: str, standing: str = "") -> bool:
-    """Whether a text with no quote repeats a tool, and not the person. An agent's own thoughts are neither."""
+    """Whether a text repeats what a tool printed and the person did not say. Words from neither are allowed."""
     calls = [call for member in session.family() for call in member.calls() if not is_ours(call)]
     said = "\n".join([*(event.text for event in session.events if is_said(event)), *(c.feedback for c in calls)])
     shown = "\n".join(call.output for call in calls).casefold()
@@ -108,7 +108,7 @@ def is_borrowed(session: Session, text: str, standing: str = "") -> bool:
 
 
 def speaks_of(backed: Backing, old: str, new: str = "") -> bool:
-    """Whether the evidence is about a saved text, so that it can take that text's place, or take it away."""
+    """Whether the evidence is about the saved text `old`. Only then may a review replace or remove that."""
     statements = [one for one in wording.sentences(backed.text) if not one.endswith(wording.QUESTION_MARKS)]
     said, own = _Vocabulary(*statements), set(_words(_NUMBERING.sub("", old)))
     if (
@@ -157,7 +157,7 @@ def _said(backed: Backing) -> str:
 
 
 def _question_answered(backed: Backing) -> str:
-    """ "Yes, always" takes its subject from what the agent asked."""
+    """The agent's question just before the quote, if any. It gives "Yes, always" its subject."""
     found = backed.found
     before = found.member.events[found.index - 1] if found.index and found.role == "user" else None
     asked = wording.sentences(before.text) if isinstance(before, Message) and before.role == "assistant" else []
@@ -165,9 +165,9 @@ def _question_answered(backed: Backing) -> str:
 
 
 def _printed_and_commands(session: Session) -> tuple[list[set[str]], set[str]]:
-    """The words of each sentence that is neither the person's nor the agent's; and those of the calls that worked.
+    """The words of each sentence that a tool or the host printed, and the words of the calls that worked.
 
-    A word that a tool printed before the agent used it is the tool's.
+    A word that was printed before the agent used it counts as printed only.
     """
     printed: list[set[str]] = []
     seen: set[str] = set()
@@ -190,13 +190,13 @@ def _printed_and_commands(session: Session) -> tuple[list[set[str]], set[str]]:
 
 
 def _words(text: str) -> list[str]:
-    """In order. An ideograph has a meaning by itself."""
+    """The stems that carry meaning, in order. Each ideograph counts as a word."""
     spaced = text if text.isascii() else _IDEOGRAPH.sub(r" \g<0> ", _GRAMMAR.sub(" ", text))
     return [word for word in wording.stems_in_order(_NUMBER.sub(r" \g<0> ", spaced)) if word not in _FRAMING]
 
 
 def _weight(words: Iterable[str]) -> float:
-    """In words. Short ones are mostly grammar, in any language; a script without spaces comes in pairs of letters."""
+    """How many full words these amount to. Short words are mostly grammar, and count for less."""
 
     def of(word: str) -> float:
         if len(word) > 3 or word.isdigit() or _SYLLABLE.fullmatch(word[1:]):
@@ -211,6 +211,7 @@ def _scripts(words: Iterable[str]) -> set[str]:
 
 
 def _are_akin(one: str, other: str) -> bool:
+    """Whether they look like two forms of one word."""
     if min(len(one), len(other)) < 3 or one.isdigit():
         return False
     if not one.isascii() and (one in other or other in one):  # Arabic and Hebrew join small words to the front

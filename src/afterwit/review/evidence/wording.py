@@ -1,4 +1,4 @@
-"""What a text's words give away: its subject, a passing fault, a one-off, a verdict on a tool.
+"""Tells from its words what a text is about, and whether it is of a passing fault, one occasion or a broken tool.
 
 What a person orders, forbids or allows once is read in the miner's languages. The phrases for faults are English.
 """
@@ -66,13 +66,17 @@ def sentences(text: str) -> list[str]:
 
 
 def contradicts(forbidding: str, other: str) -> bool:
-    """The second asks for something that the first forbids."""
+    """Whether the second text asks for something that the first forbids.
+
+    The miner's reader passes over a "not" that it is unsure of, as in "I don't like tables". A safety check must not,
+    so this one takes every English "not" for a ban.
+    """
     (wanted, denied), (asked, denied_too) = _wanted_and_denied(forbidding), _wanted_and_denied(other)
     return bool((denied - wanted) & (asked - denied_too))
 
 
 def turns_round(said: str, text: str) -> bool:
-    """One bans what the other asks for, and they agree on nothing: "never use npm" and "use npm", in any language."""
+    """Whether one text bans what the other asks for, in any language: "never use npm" and "use npm"."""
     spoken = list(speech.sentences(said))
     for written in speech.sentences(text):
         claimed = _sides(written.order or written.mentions).items()
@@ -83,7 +87,7 @@ def turns_round(said: str, text: str) -> bool:
 
 
 def _undoes(other: speech.Sentence, ban: speech.Sentence) -> bool:
-    """A sentence with words of its own may hold the ban in them, as "dislikes npm" does, unless it is an order too."""
+    """Whether `other` asks for what `ban` forbids. "Dislikes npm" does not: a further word may carry the ban."""
     ordered, theirs = _sides(ban.order), _sides(other.mentions)
     banned = {term for term, is_banned in ordered.items() if is_banned}
     # "Never commit before the tests" and "test before you commit" are one rule.
@@ -128,7 +132,7 @@ def tells_a_story(text: str) -> bool:
 
 
 def negative_claim(text: str) -> str | None:
-    """The words that write a tool off. A condition is not a claim: "if the build is broken, …"."""
+    """The words that call a tool broken, if any do. "If the build is broken, …" is a condition, and no claim."""
     for sentence in sentences(text):
         if not (_CONDITION.search(sentence) or _ABOUT_A_PERSON.match(sentence)) and (
             claim := _NEGATIVE.search(sentence)
