@@ -18,7 +18,7 @@ from afterwit.impact.standing import Files
 from afterwit.mine.records import Digest, Finding
 from afterwit.reflect.recognising import Earlier, Recogniser
 from afterwit.reflect.report import Report, Reported, State
-from afterwit.store import Store, events
+from afterwit.store import Store, encoded, events
 from afterwit.store import finding_rows as rows
 
 # A dismissed finding returns when this many times its sessions show it.
@@ -134,13 +134,13 @@ class Decisions:
 
 
 def keep(store: Store, findings: list[Reported]) -> None:
-    records = {finding.id: msgspec.json.encode(finding).decode() for finding in findings}
+    records = {finding.id: encoded(finding) for finding in findings}
     rows.save(store, {alias: records[finding.id] for finding in findings for alias in finding.aliases} | records)
 
 
 def keep_report(store: Store, report: Report) -> None:
     keep(store, report.findings)
-    rows.save_report(store, msgspec.json.encode(report).decode())
+    rows.save_report(store, encoded(report))
 
 
 def as_reported(store: Store, finding_id: str) -> Reported | None:

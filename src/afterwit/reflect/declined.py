@@ -12,7 +12,7 @@ from afterwit.gate.fate import as_asked
 from afterwit.reflect import decided
 from afterwit.reflect.decided import RETURNS_AT
 from afterwit.session import timestamp
-from afterwit.store import Store, events
+from afterwit.store import Store, encoded, events
 from afterwit.store import finding_rows as rows
 
 
@@ -74,7 +74,7 @@ def _report_again(store: Store, finding_id: str) -> None:
     report = decided.latest_report(store)
     if report and rows.record(store, finding_id) and all(one.id != finding_id for one in report.findings):
         findings, dismissed = [decided.get(store, finding_id), *report.findings], max(0, report.dismissed - 1)
-        rows.save_report(store, msgspec.json.encode(replace(report, findings=findings, dismissed=dismissed)).decode())
+        rows.save_report(store, encoded(replace(report, findings=findings, dismissed=dismissed)))
 
 
 def _rejection(proposal: Proposal) -> Declined:

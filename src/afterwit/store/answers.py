@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 
 from afterwit.session import DAY_SECONDS
-from afterwit.store.database import Store
+from afterwit.store.database import Store, encoded
 
 T = TypeVar("T")
 KEPT_SECONDS = 180 * DAY_SECONDS  # by then the session has long left the ones that a reflection reads
@@ -19,10 +19,9 @@ def question(*parts: object) -> str:
 
 
 def get(store: Store, key: str, shape: type[T]) -> T | None:
-    row = store.one("SELECT answer FROM answers WHERE team = ? AND question = ?", store.team, key)
     try:
-        return msgspec.json.decode(row["answer"], type=shape) if row else None
-    except msgspec.DecodeError:  # another version wrote it
+        return msgspec.json.decode(store.text("answers", "answer", question=key) or "", type=shape)
+    except msgspec.DecodeError:  # there is none, or another version wrote it
         return None
 
 
@@ -31,4 +30,4 @@ def put(store: Store, key: str, answer: object) -> None:
     with store.transaction(lock="answers"):
         query = "DELETE FROM answers WHERE team = ? AND (question = ? OR time < ?)"
         store.execute(query, store.team, key, now - KEPT_SECONDS)
-        store.insert("answers", question=key, time=now, answer=msgspec.json.encode(answer).decode())
+        store.insert("answers", question=key, time=now, answer=encoded(answer))

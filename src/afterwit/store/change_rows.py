@@ -49,8 +49,7 @@ def life_of_lessons(store: Store) -> list[Row]:
 
 
 def has_subject(store: Store, subject: str) -> bool:
-    query = "SELECT 1 AS found FROM change_subjects WHERE team = ? AND subject = ? LIMIT 1"
-    return store.one(query, store.team, subject) is not None
+    return bool(store.value("change_subjects", "1", subject=subject))
 
 
 def begin(store: Store, **columns: object) -> None:
@@ -63,23 +62,22 @@ def unfinished(store: Store) -> list[Row]:
 
 
 def finish(store: Store, change: str, subjects: Iterable[str]) -> None:
-    store.execute("UPDATE changes SET state = 'done' WHERE team = ? AND id = ?", store.team, change)
+    store.update("changes", {"id": change}, state="done")
     rows = [(store.team, subject, change) for subject in subjects]
     store.execute_many("INSERT INTO change_subjects (team, subject, change_id) VALUES (?, ?, ?)", rows)
 
 
 def mark_undone(store: Store, change: str, undone_by: str) -> None:
-    store.execute("UPDATE changes SET undone_by = ? WHERE team = ? AND id = ?", undone_by, store.team, change)
+    store.update("changes", {"id": change}, undone_by=undone_by)
 
 
 def abandon(store: Store, change: str) -> None:
-    store.execute("DELETE FROM changes WHERE team = ? AND id = ? AND state = 'open'", store.team, change)
+    store.delete("changes", id=change, state="open")
 
 
 def rewrite(store: Store, change: str, record: str) -> None:
-    store.execute("UPDATE changes SET record = ? WHERE team = ? AND id = ?", record, store.team, change)
+    store.update("changes", {"id": change}, record=record)
 
 
 def rename_subject(store: Store, change: str, old: str, new: str) -> None:
-    query = "UPDATE change_subjects SET subject = ? WHERE team = ? AND subject = ? AND change_id = ?"
-    store.execute(query, new, store.team, old, change)
+    store.update("change_subjects", {"subject": old, "change_id": change}, subject=new)

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from afterwit.session import Call, Message, Project, Session
-from afterwit.store.database import Store
+from afterwit.store.database import Store, encoded
 
 LIBRARY = "library:"  # and a conversation's key: the source of its digest
 
@@ -43,17 +43,16 @@ class Stored(msgspec.Struct, frozen=True):
 
 def state(store: Store, conversation: Identity) -> str:
     """The JSON that `save_state` last kept."""
-    row = store.one("SELECT state FROM conversations WHERE team = ? AND key = ?", store.team, conversation.key)
-    return row["state"] if row else "{}"
+    return store.text("conversations", "state", key=conversation.key) or "{}"
 
 
-def save_state(store: Store, conversation: Identity, encoded: str) -> None:
+def save_state(store: Store, conversation: Identity, state: str) -> None:
     store.execute(
         "INSERT INTO conversations (team, actor, machine, key, agent, id, project, person, kind, updated, turns, state)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)"
         " ON CONFLICT (team, key) DO UPDATE SET state = excluded.state, updated = excluded.updated",
         *(store.team, store.actor, store.machine, conversation.key, conversation.agent, conversation.id),
-        *(conversation.project, conversation.user, conversation.kind, time.time(), encoded),
+        *(conversation.project, conversation.user, conversation.kind, time.time(), state),
     )
 
 
@@ -63,9 +62,7 @@ def locked(conversation: Identity) -> str:
 
 
 def context(store: Store, conversation: Identity) -> str | None:
-    conversation = _with_context(conversation)
-    row = store.one("SELECT context FROM conversations WHERE team = ? AND key = ?", store.team, conversation.key)
-    return row["context"] if row else None
+    return store.text("conversations", "context", key=_with_context(conversation).key)
 
 
 def freeze_context(store: Store, conversation: Identity, text: str) -> str:
@@ -75,9 +72,7 @@ def freeze_context(store: Store, conversation: Identity, text: str) -> str:
         if (kept := context(store, conversation)) is not None:
             return kept
         save_state(store, conversation, state(store, conversation))
-        store.execute(
-            "UPDATE conversations SET context = ? WHERE team = ? AND key = ?", text, store.team, conversation.key
-        )
+        store.update("conversations", {"key": conversation.key}, context=text)
     return text
 
 
@@ -88,8 +83,7 @@ def append(store: Store, conversation: Identity, events: Events) -> int:
     if not (row := store.one(counted, store.team, key)):
         save_state(store, conversation, "{}")
         return append(store, conversation, events)
-    encoded = msgspec.json.encode(events).decode()
-    store.insert("turns", conversation=key, number=row["turns"], time=time.time(), events=encoded)
+    store.insert("turns", conversation=key, number=row["turns"], time=time.time(), events=encoded(events))
     return int(row["turns"])
 
 

@@ -12,6 +12,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Literal, Protocol, Self
 
+import msgspec
+
 from afterwit.config import Settings
 from afterwit.config.sections import LOCAL_TEAM
 from afterwit.errors import AfterwitError, MissingExtraError
@@ -77,10 +79,44 @@ class Store:
     def execute_many(self, sql: str, rows: Iterable[Values]) -> None:
         self.engine.execute_many(sql, rows)
 
-    def insert(self, table: str, **columns: object) -> None:
-        """Add a row for this team."""
+    # These serve the other files of this folder. Each keeps to the team, and `equal` or `key` names the rows.
+
+    def select(self, table: str, order: str = "", /, **equal: object) -> list[Row]:
+        where, values = self._matching(equal)
+        return self.all(f"SELECT * FROM {table} WHERE {where}{f' ORDER BY {order}' if order else ''}", *values)
+
+    def value(self, table: str, column: str, **equal: object) -> Any:
+        """One column of the first such row, or None."""
+        where, values = self._matching(equal)
+        row = self.one(f"SELECT {column} AS value FROM {table} WHERE {where} LIMIT 1", *values)
+        return row["value"] if row else None
+
+    def text(self, table: str, column: str, **equal: object) -> str | None:
+        found: str | None = self.value(table, column, **equal)
+        return found
+
+    def insert(self, table: str, conflict: str = "", /, **columns: object) -> bool:
+        """Whether a row was written. `conflict` is what follows ON CONFLICT, as in `DO NOTHING`."""
         columns = {"team": self.team, **columns}
-        self.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks(columns)})", *columns.values())
+        query = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks(columns)})"
+        return bool(self.execute(query + f" ON CONFLICT {conflict}" * bool(conflict), *columns.values()))
+
+    def put(self, table: str, key: Mapping[str, object], /, **columns: object) -> None:
+        """Adds the row with this primary key, or sets these columns of it."""
+        assignments = ", ".join(f"{name} = excluded.{name}" for name in columns)
+        self.insert(table, f"({', '.join(['team', *key])}) DO UPDATE SET {assignments}", **key, **columns)
+
+    def update(self, table: str, key: Mapping[str, object], /, **columns: object) -> int:
+        where, values = self._matching(key)
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        return self.execute(f"UPDATE {table} SET {assignments} WHERE {where}", *columns.values(), *values)
+
+    def delete(self, table: str, **equal: object) -> None:
+        where, values = self._matching(equal)
+        self.execute(f"DELETE FROM {table} WHERE {where}", *values)
+
+    def _matching(self, equal: Mapping[str, object]) -> tuple[str, list[object]]:
+        return " AND ".join(f"{name} = ?" for name in ("team", *equal)), [self.team, *equal.values()]
 
     def where(self, conditions: Mapping[str, object]) -> tuple[str, list[object]]:
         """The clause for this team's rows, and its values.
@@ -141,6 +177,11 @@ def _engine(settings: Settings) -> Engine:
 def marks(values: Sized) -> str:
     """A `?` for each value. With none it is NULL, since PostgreSQL refuses `IN ()`."""
     return ", ".join("?" * len(values)) or "NULL"
+
+
+def encoded(record: object) -> str:
+    """A record as the JSON text that a column holds."""
+    return msgspec.json.encode(record).decode()
 
 
 def new_id(prefix: str) -> str:

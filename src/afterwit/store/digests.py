@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from afterwit.session import Project
-from afterwit.store.database import Store, marks
+from afterwit.store.database import Store, encoded, marks
 from afterwit.store.memos import memo
 
 PAGE_ROWS = 200  # fetched at a time, so that the text of all digests is never in memory at once
@@ -75,7 +75,7 @@ class Entry(Struct, gc=False):
 
 def save(store: Store, digest: Stored, source: str) -> None:
     entry = Entry(source, digest.host, digest.session, digest.project.key, digest.started, digest.ended, Reading())
-    write(store, [(entry, msgspec.json.encode(digest).decode())])
+    write(store, [(entry, encoded(digest))])
 
 
 def write(store: Store, rows: Sequence[tuple[Entry, str]]) -> None:
@@ -90,7 +90,7 @@ def write(store: Store, rows: Sequence[tuple[Entry, str]]) -> None:
         [
             (
                 *(store.team, store.actor, store.machine, entry.source, entry.host, entry.session, entry.project),
-                *(entry.started, entry.ended, msgspec.json.encode(entry.reading).decode(), digest),
+                *(entry.started, entry.ended, encoded(entry.reading), digest),
             )
             for entry, digest in rows
         ],
@@ -156,9 +156,9 @@ def tally(store: Store, finding: str) -> str | None:
     return memo(store, f"{TALLY}{finding}", "")
 
 
-def _reading(encoded: str) -> Reading:
+def _reading(record: str) -> Reading:
     """A damaged one has no stamp, so its transcript is read again."""
     try:
-        return _READING.decode(encoded)
+        return _READING.decode(record)
     except msgspec.DecodeError:
         return Reading()

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from afterwit.store.database import Store
+from afterwit.store.database import Store, encoded
 
 
 class Event(msgspec.Struct, frozen=True):
@@ -18,7 +18,7 @@ class Event(msgspec.Struct, frozen=True):
 def publish(store: Store, name: str, data: object, project: str | None = None) -> None:
     # Under one lock, ids are committed in order, so a reader that resumes from an id misses nothing.
     with store.transaction(lock="events"):
-        store.insert("events", project=project, name=name, time=time.time(), data=msgspec.json.encode(data).decode())
+        store.insert("events", project=project, name=name, time=time.time(), data=encoded(data))
 
 
 def after(store: Store, last_id: int, limit: int = 500) -> list[Event]:
@@ -27,7 +27,7 @@ def after(store: Store, last_id: int, limit: int = 500) -> list[Event]:
 
 
 def last_id(store: Store) -> int:
-    return int(store.all("SELECT COALESCE(MAX(seq), 0) AS seq FROM events WHERE team = ?", store.team)[0]["seq"])
+    return int(store.value("events", "MAX(seq)") or 0)
 
 
 def forget(store: Store, before: float) -> int:

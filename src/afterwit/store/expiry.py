@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from afterwit.session import DAY_SECONDS
 from afterwit.store import digests, runs
 from afterwit.store.conversations import LIBRARY, Identity
-from afterwit.store.database import Store
+from afterwit.store.database import Store, encoded
 
 FAILED_JOB_SECONDS = 7 * DAY_SECONDS  # long enough for an operator to see the alert
 REVIEW_SECONDS = DAY_SECONDS  # a review has ended this long after its conversation's last turn
@@ -106,10 +106,7 @@ def _forget_reviews(store: Store, agent: str, gone: list[Identity], before: floa
         for row in store.all(quoting, store.team, agent, '%"reason":""%'):
             record = msgspec.json.decode(row["record"])
             if is_theirs(row["record"]) and record.get("time", record.get("created")) < before:
-                unquoted = msgspec.json.encode(record | {"reason": ""}).decode()
-                store.execute(
-                    f"UPDATE {table} SET record = ? WHERE team = ? AND id = ?", unquoted, store.team, row["id"]
-                )
+                store.update(table, {"id": row["id"]}, record=encoded(record | {"reason": ""}))
 
 
 def _blank(store: Store, run: runs.Run) -> None:
@@ -117,5 +114,4 @@ def _blank(store: Store, run: runs.Run) -> None:
     summary = run.summary if written else EXPIRED
     kept = {"user": run.details.get("user")}  # who may see it
     blank = replace(run, declared_rationale=None, observed_actions=written, summary=summary, details=kept)
-    query = "UPDATE runs SET record = ? WHERE team = ? AND id = ?"
-    store.execute(query, msgspec.json.encode(blank).decode(), store.team, run.id)
+    store.update("runs", {"id": run.id}, record=encoded(blank))

@@ -10,18 +10,12 @@ KEPT_SECONDS = 30 * DAY_SECONDS  # events only show that a hook is alive, and ke
 
 def record_event(store: Store, event_id: str, host: str, session: str, kind: str, at: float) -> bool:
     """False if it was recorded before."""
-    return bool(
-        store.execute(
-            "INSERT INTO hook_events (team, machine, id, host, session, kind, time) VALUES (?, ?, ?, ?, ?, ?, ?)"
-            " ON CONFLICT DO NOTHING",
-            *(store.team, store.machine, event_id, host, session, kind, at),
-        )
-    )
+    event = {"id": event_id, "host": host, "session": session, "kind": kind, "time": at}
+    return store.insert("hook_events", "DO NOTHING", machine=store.machine, **event)
 
 
 def last_event(store: Store, host: str) -> float | None:
-    query = "SELECT MAX(time) AS time FROM hook_events WHERE team = ? AND machine = ? AND host = ?"
-    latest: float | None = store.all(query, store.team, store.machine, host)[0]["time"]
+    latest: float | None = store.value("hook_events", "MAX(time)", machine=store.machine, host=host)
     return latest
 
 
@@ -41,22 +35,16 @@ def forget_old_events(store: Store) -> None:
 
 
 def note_project(store: Store, root: str, key: str) -> None:
-    store.execute(
-        "INSERT INTO hook_projects (team, machine, root, project, seen) VALUES (?, ?, ?, ?, ?)"
-        " ON CONFLICT (team, machine, root) DO UPDATE SET project = excluded.project, seen = excluded.seen",
-        *(store.team, store.machine, root, key, time.time()),
-    )
+    store.put("hook_projects", {"machine": store.machine, "root": root}, project=key, seen=time.time())
 
 
 def projects(store: Store) -> dict[str, str]:
     """The key of each project, by its folder. The latest comes first."""
-    query = "SELECT root, project FROM hook_projects WHERE team = ? AND machine = ? ORDER BY seen DESC"
-    return {row["root"]: row["project"] for row in store.all(query, store.team, store.machine)}
+    return {row["root"]: row["project"] for row in store.select("hook_projects", "seen DESC", machine=store.machine)}
 
 
 def announced(store: Store) -> set[str]:
-    rows = store.all("SELECT subject FROM announcements WHERE team = ? AND machine = ?", store.team, store.machine)
-    return {row["subject"] for row in rows}
+    return {row["subject"] for row in store.select("announcements", machine=store.machine)}
 
 
 def mark_announced(store: Store, subjects: list[str]) -> None:

@@ -9,7 +9,7 @@ from afterwit.store.database import Row, Store
 def put(store: Store, findings: Iterable[str], **columns: Any) -> None:
     """Add a proposal, in place of any with its id. Those that wait on its topic are replaced."""
     team, proposal = store.team, columns["id"]
-    store.execute("DELETE FROM proposals WHERE team = ? AND id = ?", team, proposal)
+    store.delete("proposals", id=proposal)
     store.execute(
         "UPDATE proposals SET state = 'replaced' WHERE team = ? AND topic = ? AND state IN ('waiting', 'withdrawn') "
         "AND origin = ? AND root = ? AND (root = '' OR place = ?)",
@@ -24,8 +24,7 @@ def put(store: Store, findings: Iterable[str], **columns: Any) -> None:
 
 def select(store: Store, **columns: str) -> list[Row]:
     """Those with these values, oldest first."""
-    where, values = store.where({f"{column} = ?": value for column, value in columns.items()})
-    return store.all(f"SELECT * FROM proposals WHERE {where} ORDER BY created, position", *values)
+    return store.select("proposals", "created, position", **columns)
 
 
 def newest_for(store: Store, wanted: str) -> Row | None:
@@ -51,18 +50,16 @@ def count_waiting(store: Store, since: float, agent: str | None, origin: str | N
 
 
 def mark(store: Store, proposal: str, state: str) -> None:
-    store.execute("UPDATE proposals SET state = ? WHERE team = ? AND id = ?", state, store.team, proposal)
+    store.update("proposals", {"id": proposal}, state=state)
 
 
 def reopen(store: Store, proposal: str, created: float, record: str) -> None:
-    query = "UPDATE proposals SET state = 'waiting', created = ?, record = ? WHERE team = ? AND id = ?"
-    store.execute(query, created, record, store.team, proposal)
+    store.update("proposals", {"id": proposal}, state="waiting", created=created, record=record)
 
 
 def withdraw(store: Store, root: str) -> None:
     """All that wait for this checkout."""
-    where = "team = ? AND state = 'waiting' AND place = ? AND root = ?"
-    store.execute(f"UPDATE proposals SET state = 'withdrawn' WHERE {where}", store.team, store.place, root)
+    store.update("proposals", {"state": "waiting", "place": store.place, "root": root}, state="withdrawn")
 
 
 def forget_superseded(store: Store) -> None:

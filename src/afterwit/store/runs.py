@@ -9,7 +9,7 @@ import msgspec
 from afterwit.errors import NotFoundError
 from afterwit.session import DAY_SECONDS, Tokens, timestamp
 from afterwit.store import events
-from afterwit.store.database import Row, Store, marks, new_id
+from afterwit.store.database import Row, Store, encoded, marks, new_id
 from afterwit.store.presence import Presence
 
 Kind = Literal["reflect", "review", "refine", "curate"]
@@ -48,20 +48,9 @@ def start(store: Store, kind: Kind, *, queued: bool = False, **fields: Any) -> R
         _attending[run.id] = Presence(store.home, run.id)
         _attending[run.id].claim()
     with store.transaction():
-        store.insert(
-            "runs",
-            actor=store.actor,
-            machine=store.machine,
-            id=run.id,
-            kind=kind,
-            agent=run.agent,
-            project=run.project,
-            conversation=run.conversation,
-            status=run.status,
-            started=now,
-            tokens=0,
-            record=msgspec.json.encode(run).decode(),
-        )
+        indexed = {name: getattr(run, name) for name in ("id", "kind", "agent", "project", "conversation", "status")}
+        who = {"actor": store.actor, "machine": store.machine}
+        store.insert("runs", **indexed, **who, started=now, tokens=0, record=encoded(run))
         events.publish(store, "reflection_run_started", run, run.project)
     return run
 
@@ -70,15 +59,8 @@ def complete(store: Store, run: Run, status: Status, **fields: Any) -> Run | Non
     """The finished run, or None if something else finished it first."""
     run = msgspec.structs.replace(run, status=status, ended_at=timestamp(time.time()), **fields)
     with store.transaction():
-        is_first = store.execute(
-            "UPDATE runs SET status = ?, tokens = ?, record = ? WHERE team = ? AND id = ? AND status = 'running'",
-            status,
-            run.tokens.total,
-            msgspec.json.encode(run).decode(),
-            store.team,
-            run.id,
-        )
-        if is_first:
+        running = {"id": run.id, "status": "running"}
+        if is_first := store.update("runs", running, status=status, tokens=run.tokens.total, record=encoded(run)):
             events.publish(store, "reflection_run_completed", run, run.project)
     if presence := _attending.pop(run.id, None):
         presence.leave()
@@ -99,8 +81,8 @@ def orphans(store: Store) -> Iterator[Run]:
 
 
 def get(store: Store, run_id: str) -> Run:
-    if row := store.one("SELECT record FROM runs WHERE team = ? AND id = ?", store.team, run_id):
-        return msgspec.json.decode(row["record"], type=Run)
+    if record := store.text("runs", "record", id=run_id):
+        return msgspec.json.decode(record, type=Run)
     raise NotFoundError(f"There is no run {run_id}. `afterwit log` lists them.")
 
 

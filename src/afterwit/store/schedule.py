@@ -8,13 +8,11 @@ from afterwit.store.database import Store
 def claim(store: Store, name: str, every: float) -> bool:
     """True for the first to ask in `every` seconds."""
     now = time.time()
-    return bool(
-        store.execute(
-            "INSERT INTO schedule (team, name, claimed) VALUES (?, ?, ?)"
-            " ON CONFLICT (team, name) DO UPDATE SET claimed = excluded.claimed WHERE schedule.claimed <= ?",
-            *(store.team, name, now, now - every),
-        )
+    query = (
+        "INSERT INTO schedule (team, name, claimed) VALUES (?, ?, ?)"
+        " ON CONFLICT (team, name) DO UPDATE SET claimed = excluded.claimed WHERE schedule.claimed <= ?"
     )
+    return bool(store.execute(query, store.team, name, now, now - every))
 
 
 def teams(store: Store) -> list[str]:

@@ -10,7 +10,6 @@ from afterwit.store.database import Row, Store, marks
 
 State = Literal["active", "stale", "archived", "gone"]
 _IN_USE = "state IN ('active', 'stale')"
-_ONE = "team = ? AND storage = ? AND name = ?"
 
 Name = tuple[str, str]  # a storage, and a skill in it
 
@@ -48,22 +47,19 @@ class Skill(msgspec.Struct, frozen=True):
 
 
 def get(store: Store, storage: str, name: str) -> Skill | None:
-    row = store.one(f"SELECT * FROM skills WHERE {_ONE}", store.team, storage, name)
-    return _skill(row) if row else None
+    return next(map(_skill, store.select("skills", storage=storage, name=name)), None)
 
 
 def put(store: Store, skill: Skill, stamp: str, weights: Mapping[str, float]) -> None:
     """`stamp` tells later whether the file is still the one that was indexed."""
-    key = (store.team, skill.storage, skill.name)
-    store.execute(f"DELETE FROM skills WHERE {_ONE}", *key)
-    store.insert("skills", **_columns(msgspec.structs.asdict(skill)), stamp=stamp)
+    fields = msgspec.structs.asdict(skill)
+    store.put("skills", {name: fields.pop(name) for name in ("storage", "name")}, **fields, stamp=stamp)
     put_terms(store, skill, weights)
 
 
 def put_terms(store: Store, skill: Skill, weights: Mapping[str, float]) -> None:
-    key = (store.team, skill.storage, skill.name)
-    store.execute(f"DELETE FROM skill_terms WHERE {_ONE}", *key)
-    rows = [(*key, term, weight) for term, weight in weights.items()]
+    store.delete("skill_terms", storage=skill.storage, name=skill.name)
+    rows = [(store.team, skill.storage, skill.name, term, weight) for term, weight in weights.items()]
     store.execute_many("INSERT INTO skill_terms (team, storage, name, term, weight) VALUES (?, ?, ?, ?, ?)", rows)
 
 
@@ -77,9 +73,7 @@ def without_terms(store: Store, shelves: Shelves) -> list[Skill]:
 
 def update(store: Store, skill: Skill, **fields: object) -> Skill:
     with store.transaction(lock=f"skills/{skill.storage}"):
-        assignments = ", ".join(f"{name} = ?" for name in fields)
-        values = (*_columns(fields).values(), store.team, skill.storage, skill.name)
-        store.execute(f"UPDATE skills SET {assignments} WHERE {_ONE}", *values)
+        store.update("skills", {"storage": skill.storage, "name": skill.name}, **fields)
     return msgspec.structs.replace(skill, **fields)
 
 
@@ -93,8 +87,7 @@ def count_read(store: Store, skill: Skill, when: float) -> None:
 
 def note_use(store: Store, name: str, session: str) -> bool:
     """False if it was noted before."""
-    query = "INSERT INTO skill_uses (team, name, session) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
-    return bool(store.execute(query, store.team, name, session))
+    return store.insert("skill_uses", "DO NOTHING", name=name, session=session)
 
 
 def stamps(store: Store, storage: str, name: str = "") -> dict[str, str]:
@@ -151,17 +144,12 @@ def ranking(store: Store, shelves: Shelves, terms: Sequence[str], limit: int) ->
 
 
 def note_view(store: Store, reader: str, target: str, digest: str, now: float) -> None:
-    store.execute(
-        "INSERT INTO skill_views (team, reader, target, hash, time) VALUES (?, ?, ?, ?, ?) "
-        "ON CONFLICT (team, reader, target) DO UPDATE SET hash = excluded.hash, time = excluded.time",
-        *(store.team, reader, target, digest, now),
-    )
+    store.put("skill_views", {"reader": reader, "target": target}, hash=digest, time=now)
 
 
 def viewed(store: Store, reader: str, target: str) -> str | None:
     """The hash of the file as this reader last saw it."""
-    query = "SELECT hash FROM skill_views WHERE team = ? AND reader = ? AND target = ?"
-    return str(row["hash"]) if (row := store.one(query, store.team, reader, target)) else None
+    return store.text("skill_views", "hash", reader=reader, target=target)
 
 
 def forget_views(store: Store, before: float) -> None:
@@ -178,10 +166,6 @@ def _within(store: Store, shelves: Shelves, state: str) -> tuple[str, list[str]]
 
 def _shown(shelves: Shelves) -> tuple[str, Sequence[str]]:
     return f" AND storage || '/' || name NOT IN ({marks(shelves.hidden)})" if shelves.hidden else "", shelves.hidden
-
-
-def _columns(fields: Mapping[str, object]) -> dict[str, object]:
-    return {name: int(value) if isinstance(value, bool) else value for name, value in fields.items()}
 
 
 def _skill(row: Row) -> Skill:

@@ -17,14 +17,13 @@ def select(store: Store, *, anywhere: bool = False, **columns: Collection[str]) 
 
 
 def update(store: Store, name: str, **columns: str) -> None:
-    assignments = ", ".join(f"{column} = ?" for column in columns)
-    store.execute(f"UPDATE storages SET {assignments} WHERE team = ? AND name = ?", *columns.values(), store.team, name)
+    store.update("storages", {"name": name}, **columns)
 
 
 def remove(store: Store, name: str, *, with_index: bool) -> None:
-    store.execute("DELETE FROM storages WHERE team = ? AND name = ?", store.team, name)
+    store.delete("storages", name=name)
     for table in ("skills", "skill_terms") if with_index else ():
-        store.execute(f"DELETE FROM {table} WHERE team = ? AND storage = ?", store.team, name)
+        store.delete(table, storage=name)
 
 
 def claim_curation(store: Store, name: str, now: float, unless_since: float) -> bool:
@@ -50,4 +49,4 @@ def snapshot(store: Store, snapshot_id: str) -> Row | None:
 
 
 def remove_snapshot(store: Store, snapshot_id: str) -> None:
-    store.execute("DELETE FROM snapshots WHERE team = ? AND id = ?", store.team, snapshot_id)
+    store.delete("snapshots", id=snapshot_id)

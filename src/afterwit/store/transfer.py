@@ -47,7 +47,7 @@ def records(store: Store, table: Literal["changes", "proposals", "snapshots"], s
 
 
 def rewrite(store: Store, table: Literal["changes", "proposals"], row_id: str, record: str) -> None:
-    store.execute(f"UPDATE {table} SET record = ? WHERE team = ? AND id = ?", record, store.team, row_id)
+    store.update(table, {"id": row_id}, record=record)
 
 
 def _rows(source: Store, table: str) -> Iterator[Row]:

@@ -4,19 +4,12 @@ from afterwit.store.database import Row, Store
 
 
 def add(store: Store, trial: str, finding: str, proposal: str, started: float) -> None:
-    store.insert(
-        "trials",
-        actor=store.actor,
-        machine=store.machine,
-        id=trial,
-        finding=finding,
-        proposal=proposal,
-        started=started,
-    )
+    who = {"actor": store.actor, "machine": store.machine}
+    store.insert("trials", id=trial, finding=finding, proposal=proposal, started=started, **who)
 
 
 def every(store: Store) -> list[Row]:
-    return store.all("SELECT * FROM trials WHERE team = ? ORDER BY started, id", store.team)
+    return store.select("trials", "started, id")
 
 
 def end(store: Store, trial: str, time: float, lost: bool = False) -> None:
@@ -25,16 +18,9 @@ def end(store: Store, trial: str, time: float, lost: bool = False) -> None:
 
 
 def assign(store: Store, trial: str, session: str, given: bool) -> None:
-    store.execute(
-        "INSERT INTO trial_sessions (team, trial, session, given) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
-        store.team,
-        trial,
-        session,
-        int(given),
-    )
+    store.insert("trial_sessions", "DO NOTHING", trial=trial, session=session, given=int(given))
 
 
 def halves(store: Store, trial: str) -> dict[str, bool]:
     """For each session that took part, whether it was given the rule."""
-    rows = store.all("SELECT session, given FROM trial_sessions WHERE team = ? AND trial = ?", store.team, trial)
-    return {row["session"]: bool(row["given"]) for row in rows}
+    return {row["session"]: bool(row["given"]) for row in store.select("trial_sessions", trial=trial)}

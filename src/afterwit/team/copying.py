@@ -13,7 +13,7 @@ from afterwit.jobs import Job, open_runner
 from afterwit.review.record import cancel_orphans
 from afterwit.skills import keeper, storages
 from afterwit.skills.storages import Storage
-from afterwit.store import Store, change_rows, documents, queue, storage_rows, transfer
+from afterwit.store import Store, change_rows, documents, encoded, queue, storage_rows, transfer
 
 
 def copy(source: Store, target: Store) -> dict[str, int]:
@@ -81,5 +81,4 @@ def _move_in(target: Store, storage: Storage) -> None:
 
 
 def _rewrite(target: Store, record: Change | Proposal) -> None:
-    encoded = msgspec.json.encode(record).decode()
-    transfer.rewrite(target, "changes" if isinstance(record, Change) else "proposals", record.id, encoded)
+    transfer.rewrite(target, "changes" if isinstance(record, Change) else "proposals", record.id, encoded(record))

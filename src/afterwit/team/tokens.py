@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from afterwit.errors import NotFoundError, UsageError
 from afterwit.session import Project, timestamp
 from afterwit.shell import is_rooted
-from afterwit.store import Store, new_id, storage_rows, token_rows
+from afterwit.store import Store, encoded, new_id, storage_rows, token_rows
 from afterwit.store.principal import Principal, Role
 from afterwit.team.naming import shared_name
 
@@ -51,7 +51,7 @@ def create(
     within = [None if names is None else sorted(set(names)) for names in (storages, projects)]
     token = Token(new_id("t"), name, store.team, role, within[0], within[1], timestamp(time.time()), store.actor)
     secret = PREFIX + secrets.token_hex(24)
-    token_rows.add(store, token.id, _hash(secret), msgspec.json.encode(token).decode())
+    token_rows.add(store, token.id, _hash(secret), encoded(token))
     return token, secret
 
 
@@ -75,7 +75,7 @@ def revoke(store: Store, wanted: str) -> Token:
     if found[0].revoked_at:
         return found[0]
     token = replace(found[0], revoked_at=timestamp(time.time()), revoked_by=store.actor)
-    token_rows.revoke(store, token.id, msgspec.json.encode(token).decode())
+    token_rows.revoke(store, token.id, encoded(token))
     return token
 
 

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
-import msgspec
 from msgspec import Struct
 
 from afterwit.config import Settings
@@ -21,7 +20,7 @@ from afterwit.reflect.gather import session_of
 from afterwit.reflect.model_pass import finishing, grouping, reading, rewording
 from afterwit.reflect.model_pass.reading import Reading
 from afterwit.session import Session, Tokens
-from afterwit.store import Store, answers, digests
+from afterwit.store import Store, answers, digests, encoded
 from afterwit.text import counted
 
 T = TypeVar("T")
@@ -169,4 +168,4 @@ def _store_summaries(store: Store, sessions: Sequence[Digest], read: list[tuple[
         if improved(digest) != digest:
             entries = {entry.seq: entry for entry in digests.entries(store, session=digest.session)}
             stored = list(digests.fetch(store, Digest, list(entries.values())))
-            digests.write(store, [(entries[seq], msgspec.json.encode(improved(one)).decode()) for seq, one in stored])
+            digests.write(store, [(entries[seq], encoded(improved(one))) for seq, one in stored])

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from afterwit.store.database import Row, Store
+from afterwit.store.database import Row, Store, encoded
 from afterwit.store.digests import PAGE_ROWS, TALLY
 from afterwit.store.memos import save_memo
 from afterwit.store.upgrade import abridging
@@ -53,11 +53,10 @@ def _convert_team(store: Store) -> None:
         lesson = record["lesson"]
         trigger, form = triggers.get(matcher, (None, None))
         lesson |= {"trigger": trigger, "fix": {"advice": lesson["wording"], "form": form} if trigger else None}
-        query = f"UPDATE {table} SET {column} = ? WHERE team = ? AND id = ?"
-        store.execute(query, _encoded(record), store.team, row_id)
+        store.update(table, {"id": row_id}, **{column: encoded(record)})
     for finding, matcher in {holder.record["lesson"]["finding"]: holder.matcher for holder in holders}.items():
         if matcher in tallies:
-            save_memo(store, f"{TALLY}{finding}", "", _encoded(tallies[matcher]))
+            save_memo(store, f"{TALLY}{finding}", "", encoded(tallies[matcher]))
 
 
 def _holders(store: Store) -> Iterator[_Holder]:
@@ -78,8 +77,7 @@ def _abridged(store: Store) -> Iterator[Observed]:
             observed = msgspec.convert(digest, Observed)
             del digest["signals"]
             digest |= {"attempts": abridging.attempts(observed), "remarks": abridging.remarks(observed)}
-            query = "UPDATE digests SET digest = ? WHERE seq = ?"
-            store.execute(query, _encoded({**digest, "abridged": True}), row["seq"])
+            store.update("digests", {"seq": row["seq"]}, digest=encoded({**digest, "abridged": True}))
             yield observed
 
 
@@ -88,7 +86,3 @@ def _digests(store: Store) -> Iterator[Row]:
     while page := store.all(query, store.team, last):
         yield from page
         last = page[-1]["seq"]
-
-
-def _encoded(value: object) -> str:
-    return msgspec.json.encode(value).decode()
