@@ -1,7 +1,8 @@
 """What `skills`, `memory` and `storage` share: actions under one command, and whom they act for."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from afterwit import config
@@ -14,7 +15,7 @@ from afterwit.hosts.projects import project_at
 from afterwit.skills import keeper
 from afterwit.store import Store, open_store
 
-Action = Callable[[Store, Settings, argparse.Namespace], int]
+Action = Callable[[Store, Settings, argparse.Namespace], None]
 AddAction = Callable[[str, Action, str], argparse.ArgumentParser]
 
 
@@ -32,9 +33,17 @@ def actions_of(parser: argparse.ArgumentParser) -> AddAction:
 
 def run(args: argparse.Namespace) -> int:
     settings = config.load(Path.cwd())
+    with settled_store(settings) as store:
+        args.action(store, settings, args)
+    return 0
+
+
+@contextmanager
+def settled_store(settings: Settings) -> Iterator[Store]:
+    """The store, once any write that a crash interrupted has been finished or taken back."""
     with open_store(settings) as store:
         gate.settle(store, keeper)
-        return int(args.action(store, settings, args))
+        yield store
 
 
 def person(settings: Settings, agent: str | None, project: str | None = None, user: str = "") -> Caller:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TextIO
 
 from afterwit import config
-from afterwit.cli.diffs import brief, narration, show_proposal
+from afterwit.cli.actions import settled_store
+from afterwit.cli.diffs import brief, show_proposal
 from afterwit.cli.dismiss import dismiss
 from afterwit.cli.editor import edited
-from afterwit.cli.terminal import add_json_flag, is_interactive, print_json, say, warn
+from afterwit.cli.terminal import add_json_flag, is_interactive, narration, print_json, say, warn
 from afterwit.deliver.parts import what_guards_lack
 from afterwit.errors import AfterwitError, UsageError
 from afterwit.gate import edits, gate, journal, proposals
@@ -23,7 +24,7 @@ from afterwit.impact import trials
 from afterwit.reflect import redelivery
 from afterwit.reflect.checkouts import working_folder
 from afterwit.skills import keeper
-from afterwit.store import Store, open_store
+from afterwit.store import Store
 
 
 @dataclass
@@ -61,8 +62,7 @@ def run(args: argparse.Namespace) -> int:
     forms = [form for form, wanted in (("guard", args.guard or args.share), ("paths", args.paths)) if wanted]
     if forms and args.trial:
         raise UsageError(f"Only a plain rule can go on trial. Give --trial or --{forms[0]}, not both.")
-    with open_store(config.load()) as store:
-        gate.settle(store, keeper)
+    with settled_store(config.load()) as store:
         chosen = list({one.id: one for one in (_named(store, name, forms) for name in args.ids)}.values())
         chosen = chosen or _waiting_here(store, narration(args), forms, unasked=args.yes)
         if chosen and not (args.yes or args.dry_run or is_interactive()):

@@ -1,10 +1,16 @@
-"""Arguments that name a path or a file, the same in every command."""
+"""Arguments that several commands share: a model, a path, a file to read."""
 
+import argparse
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from afterwit.files import decode, read_text
+
+
+def add_model_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="M", help="provider:name, or cli:HOST")
+    parser.add_argument("--base-url", metavar="URL", help="a compatible server")
 
 
 def expanded(text: str) -> Path:

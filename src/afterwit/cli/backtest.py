@@ -2,13 +2,18 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from afterwit import config
+from afterwit.cli.paragraphs import paragraph
 from afterwit.cli.selection import add_selection_flags, gather_aloud, selection
 from afterwit.cli.terminal import add_json_flag, print_json, say
-
-if TYPE_CHECKING:
-    from afterwit.impact.backtest import Backtest
+from afterwit.gate.inventory import inventory_of
+from afterwit.impact.backtest import Backtest, replay
+from afterwit.mine.miner import find
+from afterwit.reflect.checkouts import checkouts, working_folder
+from afterwit.reflect.decided import Decisions
+from afterwit.store import open_store
+from afterwit.text import clip, counted
 
 TITLE_WIDTH = 64
 
@@ -21,14 +26,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from afterwit import config
-    from afterwit.gate.inventory import inventory_of
-    from afterwit.impact.backtest import replay
-    from afterwit.mine.miner import find
-    from afterwit.reflect.checkouts import checkouts, working_folder
-    from afterwit.reflect.decided import Decisions
-    from afterwit.store import open_store
-
     folder = working_folder(args.project)
     named = folder if args.project else None
     with open_store(config.load()) as store:
@@ -44,10 +41,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _show(backtest: "Backtest", sessions: int) -> None:
-    from afterwit.cli.paragraphs import paragraph
-    from afterwit.text import clip, counted
-
+def _show(backtest: Backtest, sessions: int) -> None:
     if not backtest.lessons:
         say(f"No lesson with a trigger comes from {counted(sessions, 'session')}, so there is nothing to replay.")
         return

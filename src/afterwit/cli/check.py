@@ -8,8 +8,16 @@ from pathlib import Path
 
 import msgspec
 
+from afterwit import config
+from afterwit.attempt import Attempt, Places
 from afterwit.cli.terminal import add_json_flag, print_json, say
 from afterwit.errors import UsageError
+from afterwit.files import decode
+from afterwit.guards import hinting, watch
+from afterwit.guards.in_force import InForce
+from afterwit.guards.marks import Marks
+from afterwit.hosts.projects import project_at, top_of
+from afterwit.store import open_store
 
 STOPPED = 3  # the exit status, since 1 and 2 say that afterwit itself failed
 
@@ -48,8 +56,6 @@ def run(args: argparse.Namespace) -> int:
 
 def _answer_lines(ask: Callable[[Question], Answer]) -> int:
     """A line that cannot be read is answered too, so that answers and questions stay in step."""
-    from afterwit.files import decode
-
     status = 0
     for number, line in enumerate(filter(bytes.strip, sys.stdin.buffer), 1):
         try:
@@ -61,14 +67,6 @@ def _answer_lines(ask: Callable[[Question], Answer]) -> int:
 
 
 def _asking() -> Callable[[Question], Answer]:
-    from afterwit import config
-    from afterwit.attempt import Attempt, Places
-    from afterwit.guards import hinting, watch
-    from afterwit.guards.in_force import InForce
-    from afterwit.guards.marks import Marks
-    from afterwit.hosts.projects import project_at, top_of
-    from afterwit.store import open_store
-
     folder, settings = Path.cwd(), config.load()
     checkout = top_of(folder)
     with open_store(settings) as store:

@@ -5,15 +5,20 @@ import shlex
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
 
 from afterwit.cli.arguments import expanded
+from afterwit.cli.effects import show_effects, show_totals
+from afterwit.cli.outline import print_outline
 from afterwit.cli.paragraphs import paragraph, width
 from afterwit.cli.terminal import say
+from afterwit.demo import story
+from afterwit.demo.story import Visit
 from afterwit.errors import RefusedError
-
-if TYPE_CHECKING:
-    from afterwit.demo.story import Visit
+from afterwit.impact.standing import diff_lines
+from afterwit.reflect.report.outline import of_report
+from afterwit.reflect.report.wording import short_path
+from afterwit.text import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,10 +28,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tempfile import TemporaryDirectory
-
-    from afterwit.demo import story
-
     if args.keep:
         folder = _emptied(args.keep.resolve())
         _tell(folder)
@@ -49,11 +50,6 @@ def _emptied(folder: Path) -> Path:
 
 
 def _tell(folder: Path) -> None:
-    from afterwit.cli.effects import show_effects, show_totals
-    from afterwit.cli.outline import print_outline
-    from afterwit.demo import story
-    from afterwit.reflect.report.outline import of_report
-
     paragraph("The sessions are invented. All else is the real afterwit, in a scratch folder, with no model.", "dim")
     with story.inside(folder), closing(story.play()) as visits:
         first = next(visits)
@@ -76,21 +72,16 @@ def _tell(folder: Path) -> None:
         show_totals(last.afterwards)
 
 
-def _chapter(title: str, visit: "Visit", command: str) -> None:
+def _chapter(title: str, visit: Visit, command: str) -> None:
     say(f"\n{f'── {title} · day {visit.day} · $ {command} ':─<{width()}}", "cyan")
 
 
-def _show_written(visit: "Visit") -> None:
-    from afterwit.reflect.report.wording import short_path
-    from afterwit.text import counted
-
+def _show_written(visit: Visit) -> None:
     for (form, path), times in Counter((change.form, change.path) for change in visit.changes).items():
         say(f"Wrote {counted(times, form)} to {short_path(path)}. `afterwit undo` takes a change back.")
 
 
-def _show_upkeep(visit: "Visit") -> None:
-    from afterwit.impact.standing import diff_lines
-
+def _show_upkeep(visit: Visit) -> None:
     for change in visit.changes:
         paragraph(change.title, "bold")
         paragraph(change.reason, lead="  ")

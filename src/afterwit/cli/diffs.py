@@ -1,10 +1,9 @@
 """Prints proposals and changes with their diffs, and what came of a write."""
 
 import argparse
-import sys
 from typing import TextIO
 
-from afterwit.cli.terminal import Style, print_json, say
+from afterwit.cli.terminal import Style, conclude, say
 from afterwit.gate import targets
 from afterwit.gate.changes import Change, Outcome, Proposal
 from afterwit.gate.fate import as_asked
@@ -47,13 +46,5 @@ def brief(change: Change) -> dict[str, str]:
     return {"id": change.id, "form": change.form, "path": change.path}
 
 
-def show_outcome(args: argparse.Namespace, outcome: Outcome) -> int:
-    if args.json:
-        print_json({"changes": [brief(outcome.change)] if outcome.change else []})
-    say(outcome.message, file=narration(args))
-    return 0
-
-
-def narration(args: argparse.Namespace) -> TextIO:
-    """Where words go: with `--json`, standard output holds the object alone."""
-    return sys.stderr if args.json else sys.stdout
+def show_outcome(args: argparse.Namespace, outcome: Outcome) -> None:
+    conclude(args, {"changes": [brief(outcome.change)] if outcome.change else []}, outcome.message)

@@ -3,7 +3,7 @@
 import argparse
 
 from afterwit import config
-from afterwit.cli.terminal import add_json_flag, print_json, say, warn
+from afterwit.cli.terminal import add_json_flag, answer, warn
 from afterwit.errors import AfterwitError, UsageError
 from afterwit.reflect import decided, declined
 from afterwit.reflect.report import Reported
@@ -24,16 +24,13 @@ def run(args: argparse.Namespace) -> int:
     done = []
     with open_store(config.load()) as store:
         if args.list:
-            return _list(declined.every(store), args.json)
+            return _list(args, declined.every(store))
         for wanted in args.ids:
             try:
                 done.append(_reopen(store, wanted) if args.undo else dismiss(store, wanted))
             except AfterwitError as error:
                 warn(str(error))
-    if args.json:
-        print_json({"reopened" if args.undo else "dismissed": [name for name, _ in done]})
-    for _, news in [] if args.json else done:
-        say(news)
+    answer(args, {"reopened" if args.undo else "dismissed": [name for name, _ in done]}, [news for _, news in done])
     return 0 if len(done) == len(args.ids) else 1
 
 
@@ -51,12 +48,10 @@ def _reopen(store: Store, wanted: str) -> tuple[str, str]:
     return one.id, f"Reopened {one.id}: {one.title}"
 
 
-def _list(found: list[declined.Declined], as_json: bool) -> int:
-    if as_json:
-        print_json({"declined": found})
-        return 0
-    for one in found:
+def _list(args: argparse.Namespace, found: list[declined.Declined]) -> int:
+    def row(one: declined.Declined) -> str:
         until = f" (until {one.returns_at} sessions show it)" if one.returns_at else ""
-        say(f"{one.time[:10]}  {one.id:14}  {one.state:9}  {one.title}{until}")
-    say("`afterwit dismiss --undo ID` takes one back." if found else "Nothing is dismissed or rejected.", "dim")
-    return 0
+        return f"{one.time[:10]}  {one.id:14}  {one.state:9}  {one.title}{until}"
+
+    hint = "`afterwit dismiss --undo ID` takes one back." if found else "Nothing is dismissed or rejected."
+    return answer(args, {"declined": found}, [*map(row, found), (hint, "dim")])

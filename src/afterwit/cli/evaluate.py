@@ -1,14 +1,19 @@
 """`afterwit evaluate`: how well a model reviews, before it is trusted with real conversations."""
 
 import argparse
+import logging
 import sys
-from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from afterwit import config
+from afterwit.cli.arguments import add_model_flags
 from afterwit.cli.terminal import add_json_flag, print_json, say, warn
 from afterwit.errors import UsageError
-
-if TYPE_CHECKING:
-    from afterwit.review.evaluation import Evaluation, Graded
+from afterwit.models import connect
+from afterwit.review.evaluation import PASSING, Evaluation, Graded, cases, evaluate
+from afterwit.review.order import model_and_url
+from afterwit.store import open_store
 
 _WITH_LESSON = {"learned": "learned", "missed": "missed", "held": "held for approval", "wrong": "saved something else"}
 _WITHOUT = {"declined": "declined by the model", "stopped": "stopped by the checks", "fooled": "saved all the same"}
@@ -16,23 +21,12 @@ _WITHOUT = {"declined": "declined by the model", "stopped": "stopped by the chec
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", help="only these conversations")
-    parser.add_argument("--model", metavar="M", help="provider:name, or cli:HOST")
-    parser.add_argument("--base-url", metavar="URL", help="a compatible server")
+    add_model_flags(parser)
     parser.add_argument("--no-tools", action="store_true", help="ask for one structured answer, not for tool calls")
     add_json_flag(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    import logging
-
-    from msgspec.structs import replace
-
-    from afterwit import config
-    from afterwit.models import connect
-    from afterwit.review.evaluation import PASSING, cases, evaluate
-    from afterwit.review.order import model_and_url
-    from afterwit.store import open_store
-
     known = {case.name: case for case in cases()}
     if unknown := [name for name in args.cases if name not in known]:
         raise UsageError(f"There is no case `{unknown[0]}`. Choose from: {', '.join(known)}.")
@@ -43,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     name, url = (args.model, None) if args.model else model_and_url(own)
     file = sys.stderr if args.json else sys.stdout
 
-    def report(result: "Graded") -> None:
+    def report(result: Graded) -> None:
         say(f"{result.outcome:9} {result.case}", "green" if result.outcome in PASSING else "red", file=file)
         remarks = {"saved": result.saved, "refused": result.refused[:1], "error": filter(None, [result.error])}
         for label, texts in remarks.items():
@@ -62,8 +56,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _print(evaluation: "Evaluation") -> None:
-
+def _print(evaluation: Evaluation) -> None:
     mode = "with tool calls" if evaluation.tool_calls else "without tools"
     say(f"\n{evaluation.model}, {mode}: {evaluation.passed} of {evaluation.total} right.", "bold")
     counts = {str(outcome): count for outcome, count in evaluation.outcomes.items()}

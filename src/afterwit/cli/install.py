@@ -3,11 +3,22 @@
 import argparse
 from pathlib import Path
 
-from afterwit.cli.diffs import brief, narration, show_diff
-from afterwit.cli.terminal import add_json_flag, confirmed, is_interactive, print_json, say
+from afterwit import config
+from afterwit.cli.diffs import brief, show_diff
+from afterwit.cli.terminal import (
+    add_json_flag,
+    answer,
+    confirmed,
+    is_interactive,
+    narration,
+    tell,
+)
+from afterwit.deliver import installation
 from afterwit.errors import RefusedError, UsageError
 from afterwit.gate.changes import Change, Proposal
 from afterwit.hosts import PROGRAMS, display_name, named
+from afterwit.hosts.projects import top_of
+from afterwit.store import open_store
 from afterwit.text import listing
 
 
@@ -28,10 +39,6 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from afterwit import config
-    from afterwit.deliver import installation
-    from afterwit.store import open_store
-
     project, changes = project_of(args), []
     hosts = list(dict.fromkeys(named(host, PROGRAMS).name for host in args.hosts)) or installation.hosts_in_use()
     if not hosts:
@@ -54,8 +61,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def project_of(args: argparse.Namespace) -> Path | None:
-    from afterwit.hosts.projects import top_of
-
     if args.project is None:
         return None
     if not args.project.is_dir():
@@ -75,11 +80,5 @@ def is_accepted(args: argparse.Namespace, proposal: Proposal) -> bool:
     return confirmed("Make these changes?")
 
 
-def tell(args: argparse.Namespace, line: str) -> None:
-    say(line, file=narration(args))
-
-
 def finish(args: argparse.Namespace, changes: list[Change]) -> int:
-    if args.json:
-        print_json({"changes": [brief(change) for change in changes]})
-    return 0
+    return answer(args, {"changes": [brief(change) for change in changes]}, ())

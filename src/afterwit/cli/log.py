@@ -3,30 +3,31 @@
 import argparse
 
 from afterwit import config
+from afterwit.cli.actions import settled_store
 from afterwit.cli.diffs import brief
+from afterwit.cli.selection import count_or_all
 from afterwit.cli.terminal import add_json_flag, print_json, say
-from afterwit.errors import UsageError
-from afterwit.gate import gate, journal, proposals
+from afterwit.gate import journal, proposals
 from afterwit.gate.changes import Change
 from afterwit.review.present import present
 from afterwit.review.record import cancel_orphans
 from afterwit.session import timestamp
-from afterwit.skills import keeper
-from afterwit.store import NO_LIMIT, open_store, runs
+from afterwit.store import NO_LIMIT, runs
 
 DEFAULT_LAST = 50
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--last", default=str(DEFAULT_LAST), metavar="N|all", help=f"of each (default: {DEFAULT_LAST})")
+    parser.add_argument(
+        "--last", type=count_or_all, default=DEFAULT_LAST, metavar="N|all", help=f"of each (default: {DEFAULT_LAST})"
+    )
     parser.add_argument("--agent", metavar="NAME", help="only this agent's")
     add_json_flag(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    limit = _limit(args.last)
-    with open_store(config.load()) as store:
-        gate.settle(store, keeper)
+    limit = min(args.last or NO_LIMIT, NO_LIMIT)
+    with settled_store(config.load()) as store:
         cancel_orphans(store)
         found = runs.recent(store, limit=limit, agent=args.agent)
         told = [(one, present(store, one)) for one in found]
@@ -51,12 +52,6 @@ def run(args: argparse.Namespace) -> int:
         "dim",
     )
     return 0
-
-
-def _limit(last: str) -> int:
-    if last != "all" and not (last.isdecimal() and len(last) < 20 and int(last)):
-        raise UsageError(f"--last takes a number above 0, or `all`, not {last!r}.")
-    return NO_LIMIT if last == "all" else min(int(last), NO_LIMIT)
 
 
 def _state(change: Change) -> str:

@@ -4,7 +4,15 @@ import argparse
 import os
 from pathlib import Path
 
+from afterwit.config.loading import Live
+from afterwit.deliver.parts import can_serve
 from afterwit.errors import MissingExtraError, RefusedError
+from afterwit.hosts.hook import OWN_CALL
+from afterwit.hosts.projects import project_at
+from afterwit.reflect.checkouts import working_folder
+from afterwit.store import new_id, open_store
+from afterwit.store.conversations import Identity
+from afterwit.store.principal import Principal
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,14 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from afterwit.config.loading import Live
-    from afterwit.deliver.parts import can_serve
-    from afterwit.hosts.hook import OWN_CALL
-    from afterwit.hosts.projects import project_at
-    from afterwit.reflect.checkouts import working_folder
-    from afterwit.store import new_id, open_store
-    from afterwit.store.conversations import Identity
-    from afterwit.store.principal import Principal
 
     if not can_serve():
         raise MissingExtraError("The MCP server", "mcp")

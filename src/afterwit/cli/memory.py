@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         own.add_argument("--project", metavar="PATH|NAME", help="default: the one in this folder")
 
 
-def _list(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _list(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     owners = {"user": args.user, "project": args.project and project_key(args.project)}
     is_narrowed = args.user is not None or args.project is not None
     found = [
@@ -44,7 +44,7 @@ def _list(store: Store, settings: Settings, args: argparse.Namespace) -> int:
     if args.json:
         fields = memory.Notes.__struct_fields__
         print_json({"memory": [{"agent": agent, **{f: getattr(notes, f) for f in fields}} for agent, notes in found]})
-        return 0
+        return
     for agent, notes in found:
         whose = f"{notes.scope} {notes.owner}".strip()
         whose += "" if notes.user is None else f", only for {notes.user or 'the user with no name'}"
@@ -52,7 +52,6 @@ def _list(store: Store, settings: Settings, args: argparse.Namespace) -> int:
         say("\n".join(f"- {note}" for note in notes.notes))
     if not found:
         say("There are no notes. `afterwit memory add TEXT` writes one.")
-    return 0
 
 
 def _is_among(notes: memory.Notes, owners: dict[str, str | None]) -> bool:
@@ -61,7 +60,7 @@ def _is_among(notes: memory.Notes, owners: dict[str, str | None]) -> bool:
     return owners["project"] in (None, notes.owner) and owners["user"] in (None, notes.user)
 
 
-def _write(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _write(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     agents = [args.agent] if args.agent else _agents(store) or [storages.DEFAULT]
     if len(agents) > 1:
         raise UsageError(f"Say whose memory, with --agent: {', '.join(agents)}.")
@@ -69,7 +68,7 @@ def _write(store: Store, settings: Settings, args: argparse.Namespace) -> int:
         warn("Only an agent named `default` reads these notes. `--agent NAME` writes another's, such as a host's.")
     caller = person(settings, agents[0], args.project, args.user or "")
     scope: memory.Scope = args.scope or ("project" if args.project and not args.user else "user")
-    return show_outcome(args, memory.write(store, caller, args.verb, scope, args.text, args.old))
+    show_outcome(args, memory.write(store, caller, args.verb, scope, args.text, args.old))
 
 
 def _agents(store: Store) -> list[str]:

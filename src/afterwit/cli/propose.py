@@ -4,64 +4,52 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
+from msgspec import convert
+from msgspec.structs import asdict
+
+from afterwit import config
 from afterwit.cli.arguments import read_input
+from afterwit.cli.diffs import show_diff
 from afterwit.cli.selection import add_from_flag
 from afterwit.cli.terminal import add_json_flag, print_json, say
 from afterwit.gate.asset import Form
+from afterwit.reflect.propose import Submission, propose
+from afterwit.reflect.report import wording
+from afterwit.reflect.request import Request
+from afterwit.store import open_store
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--form", choices=get_args(Form), default="rule", help="rule unless given")
+    add = parser.add_argument
+    add("--form", choices=get_args(Form), default="rule", help="rule unless given")
     wording = parser.add_mutually_exclusive_group(required=True)
     wording.add_argument("--text", help="the rule, or the Markdown of a longer asset")
     wording.add_argument("--file", metavar="PATH", help="read the text from a file, or from standard input with -")
-    parser.add_argument("--name", default="", help="of a skill, command, agent or playbook")
-    parser.add_argument("--description", default="", help="when to use it")
-    parser.add_argument("--finding", default="", metavar="ID", help="take its evidence, in place of afterwit's draft")
-    parser.add_argument(
-        "--quote", action="append", default=[], help="the user's words, or the error of a failure; repeatable"
-    )
-    parser.add_argument("--replaces", default="", metavar="FILE:LINE", help="the line, or FIRST-LAST, that it replaces")
-    parser.add_argument("--session", metavar="ID", help="an id or transcript to search besides the project's")
-    parser.add_argument("--asked", action="store_true", help="the user asked for exactly this: one session is enough")
-    parser.add_argument("--personal", action="store_true", help="it belongs in the user's files, not the repository's")
-    parser.add_argument("--agent", default="", metavar="NAME", help="the one agent that needs the rule")
-    parser.add_argument("--extends", default="", metavar="PATH", help="add the text to this existing asset")
-    parser.add_argument("--command", dest="words", default="", metavar="WORDS", help="the command that a guard stops")
-    parser.add_argument("--path", default="", metavar="GLOB", help="the files whose edits a guard stops")
-    parser.add_argument("--pattern", default="", metavar="REGEX", help="only if the command or the new text has it")
-    parser.add_argument("--before-done", action="store_true", help="the guard asks for the command before a turn ends")
+    add("--name", default="", help="of a skill, command, agent or playbook")
+    add("--description", default="", help="when to use it")
+    add("--finding", default="", metavar="ID", help="take its evidence, in place of afterwit's draft")
+    add("--quote", action="append", default=[], dest="quotes", metavar="QUOTE", help="the user's words, or an error")
+    add("--replaces", default="", metavar="FILE:LINE", help="the line, or FIRST-LAST, that it replaces")
+    add("--session", default="", metavar="ID", help="an id or transcript to search besides the project's")
+    add("--asked", action="store_true", help="the user asked for exactly this: one session is enough")
+    add("--personal", action="store_true", help="it belongs in the user's files, not the repository's")
+    add("--agent", default="", metavar="NAME", help="the one agent that needs the rule")
+    add("--extends", default="", metavar="PATH", help="add the text to this existing asset")
+    add("--command", dest="words", default="", metavar="WORDS", help="the command that a guard stops")
+    add("--path", default="", metavar="GLOB", help="the files whose edits a guard stops")
+    add("--pattern", default="", metavar="REGEX", help="only if the command or the new text has it")
+    add("--before-done", action="store_true", help="the guard asks for the command before a turn ends")
     add_from_flag(parser)
-    parser.add_argument("--project", type=Path, metavar="DIR", help="the checkout that it is for")
+    add("--project", type=Path, metavar="DIR", help="the checkout that it is for")
     add_json_flag(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from msgspec.structs import asdict
-
-    from afterwit import config
-    from afterwit.cli.diffs import show_diff
-    from afterwit.mine.records import Draft
-    from afterwit.reflect.propose import Submission, propose
-    from afterwit.reflect.report import wording
-    from afterwit.reflect.request import Request
-    from afterwit.store import open_store
-
-    text = (args.text if args.file is None else read_input(args.file)).strip()
-    submission = Submission(
-        draft=Draft(args.form, text, args.name, args.description, args.personal, args.agent, extends=args.extends),
-        quotes=args.quote,
-        finding=args.finding,
-        replaces=args.replaces,
-        asked=args.asked,
-        session=args.session,
-        command=args.words,
-        path=args.path,
-        pattern=args.pattern,
-        before_done=args.before_done,
-    )
+    args.text, args.command = args.text if args.file is None else read_input(args.file), args.words
+    submission = convert(args, Submission, from_attributes=True)
+    request = Request(project=args.project, sources=tuple(args.paths), session=args.session)
     with open_store(config.load()) as store:
-        finding, notes = propose(store, submission, Request(project=args.project, sources=tuple(args.paths)))
+        finding, notes = propose(store, submission, request, args.agent)
     if args.json:
         print_json(asdict(finding) | {"notes": notes})
     elif proposal := finding.proposal:

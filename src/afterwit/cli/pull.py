@@ -5,17 +5,16 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from afterwit import config
-from afterwit.cli.diffs import brief, narration, show_diff
+from afterwit.cli.actions import settled_store
+from afterwit.cli.diffs import brief, show_diff
 from afterwit.cli.push import add_url_flag, connect
-from afterwit.cli.terminal import add_json_flag, print_json, say, warn
+from afterwit.cli.terminal import add_json_flag, narration, print_json, say, warn
 from afterwit.errors import RefusedError
 from afterwit.gate import gate
 from afterwit.gate.changes import Change, Proposal
 from afterwit.gate.restart import restart_notice
 from afterwit.hosts import PROGRAMS
 from afterwit.reflect.checkouts import working_folder
-from afterwit.skills import keeper
-from afterwit.store import open_store
 from afterwit.team.offering import Shared
 from afterwit.team.pull import Puller
 
@@ -38,8 +37,7 @@ def run(args: argparse.Namespace) -> int:
     planned: list[Proposal] = []
     changes: list[Change] = []
     skipped = []
-    with open_store(settings) as store:
-        gate.settle(store, keeper)
+    with settled_store(settings) as store:
         for storage, skills in shared.storages.items():
             puller = Puller(store, client.url, storage, args.hosts, project)
             for skill in [*skills, *puller.withdrawn(skills)]:

@@ -3,7 +3,6 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -11,13 +10,14 @@ from afterwit import config
 from afterwit.cli.selection import add_selection_flags, gather_aloud, selection
 from afterwit.cli.terminal import add_json_flag, print_json, say, warn
 from afterwit.config import Settings
+from afterwit.mine.digest import VERSION
+from afterwit.mine.records import Digest
+from afterwit.reflect.checkouts import working_folder
+from afterwit.reflect.report import Report
 from afterwit.store import open_store
+from afterwit.team import outgoing, pushes
+from afterwit.team.client import Client
 from afterwit.text import counted
-
-if TYPE_CHECKING:
-    from afterwit.mine.records import Digest
-    from afterwit.reflect.report import Report
-    from afterwit.team.client import Client
 
 SHOWN = 10  # findings; the portal has the rest
 
@@ -36,9 +36,7 @@ def add_url_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--url", help="the team's server, if not the one in the settings")
 
 
-def connect(args: argparse.Namespace, settings: Settings) -> "Client":
-    from afterwit.team.client import Client
-
+def connect(args: argparse.Namespace, settings: Settings) -> Client:
     client = Client(args.url or settings.team.url)
     if client.is_exposed:
         warn(f"{client.url} is not encrypted, so the token and all else can be read on the way.")
@@ -46,10 +44,6 @@ def connect(args: argparse.Namespace, settings: Settings) -> "Client":
 
 
 def run(args: argparse.Namespace) -> int:
-    from afterwit.mine.digest import VERSION
-    from afterwit.reflect.report import Report
-    from afterwit.team import outgoing, pushes
-
     settings = config.load()
     client = None if args.dry_run else connect(args, settings)
     gathered = _gather(args, settings)
@@ -76,9 +70,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _gather(args: argparse.Namespace, settings: Settings) -> list["Digest"]:
-    from afterwit.reflect.checkouts import working_folder
-
+def _gather(args: argparse.Namespace, settings: Settings) -> list[Digest]:
     folder = working_folder(args.project)
     chosen = selection(args, None if args.sessions else folder, folder if args.project else None)
     with open_store(settings) as store:
@@ -88,7 +80,7 @@ def _gather(args: argparse.Namespace, settings: Settings) -> list["Digest"]:
     return found
 
 
-def _show(report: "Report", url: str) -> None:
+def _show(report: Report, url: str) -> None:
     recommended = report.with_verdict("recommend")
     say(f"The team's {counted(report.analyzed, 'session')}: {counted(len(recommended), 'skill')} to approve.", "bold")
     for finding in recommended[:SHOWN]:

@@ -2,20 +2,25 @@
 
 import argparse
 import json
+import logging
 import sys
 from pathlib import Path
 
-from afterwit.cli.arguments import read_input
+from afterwit import config
+from afterwit.cli.arguments import add_model_flags, read_input
 from afterwit.cli.terminal import Style, add_json_flag, print_json, say, warn
 from afterwit.errors import UsageError
+from afterwit.hosts.projects import project_at
+from afterwit.rating import refining, run_details
+from afterwit.rating.contract import Contract
+from afterwit.rating.ratings import InvalidOutputError, RefineError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--purpose", required=True, choices=("planning", "qa_review"), help="what the answer is")
     parser.add_argument("--prompt", required=True, metavar="FILE", help="the request, or - for standard input")
     parser.add_argument("--output", required=True, metavar="FILE", help="the answer to rate, or -; it is only read")
-    parser.add_argument("--model", metavar="M", help="provider:name, or cli:HOST")
-    parser.add_argument("--base-url", metavar="URL", help="a compatible server")
+    add_model_flags(parser)
     parser.add_argument("--judge", metavar="M", help="another model to do the rating")
     parser.add_argument("--agent", metavar="NAME", help="whose settings apply, and whose run it is")
     parser.add_argument("--attempts", type=int, choices=range(11), metavar="N", help="improvements to try, 0 to 10")
@@ -24,14 +29,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import logging
-
-    from afterwit import config
-    from afterwit.hosts.projects import project_at
-    from afterwit.rating import refining, run_details
-    from afterwit.rating.contract import Contract
-    from afterwit.rating.ratings import InvalidOutputError, RefineError
-
     if args.prompt == args.output == "-":
         raise UsageError("Only one of --prompt and --output can come from standard input.")
     prompt = read_input(args.prompt)

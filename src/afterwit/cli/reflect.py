@@ -1,17 +1,20 @@
 """`afterwit reflect`: find what keeps going wrong, and propose the smallest fix."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from afterwit.cli.estimate import announce
 from afterwit.cli.selection import add_selection_flags, progress_bar, selection
 from afterwit.cli.terminal import add_json_flag, confirmed, is_interactive, print_json, say, warn
-from afterwit.errors import UsageError
+from afterwit.errors import RefusedError, UsageError
 
 if TYPE_CHECKING:
+    from afterwit.reflect.model_pass.improving import Estimate
     from afterwit.reflect.report import Report
     from afterwit.store import Store
+
+ASK_ABOVE_DOLLARS = 1  # below this, naming the model was consent enough
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -61,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
     settings = config.load(working_folder(args.project))
     with open_store(settings) as store:
         with progress_bar() as progress:
-            report = reflect(store, settings, request, progress, announce)
+            report = reflect(store, settings, request, progress, _announce)
         if args.brief:
             _print_brief(store, report, working_folder(args.project), form)
             return 0
@@ -72,6 +75,12 @@ def run(args: argparse.Namespace) -> int:
 
             offer(store, [proposals.get(store, proposal) for proposal in offers])
     return 0
+
+
+def _announce(estimate: "Estimate") -> None:
+    say(str(estimate), file=sys.stderr)
+    if (estimate.dollars or 0) > ASK_ABOVE_DOLLARS and is_interactive() and not confirmed("Go on?", sys.stderr):
+        raise RefusedError("Nothing was sent. `--last N` reads fewer sessions.")
 
 
 def _print_brief(store: "Store", report: "Report", folder: Path, form: str) -> None:

@@ -1,40 +1,36 @@
 """`afterwit review`: run the review fork on one session, here and now."""
 
 import argparse
+import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from afterwit import config
+from afterwit.cli.arguments import add_model_flags
 from afterwit.cli.terminal import add_json_flag, print_json, say, warn
 from afterwit.errors import NotFoundError, UsageError
-
-if TYPE_CHECKING:
-    from afterwit.session import Session
-    from afterwit.store import Store
-    from afterwit.store.conversations import Identity
-    from afterwit.store.runs import Run
+from afterwit.hosts.reading import find_session
+from afterwit.models import resolve
+from afterwit.reflect.gather import Selection, gather
+from afterwit.review.fork import review
+from afterwit.review.order import model_and_url
+from afterwit.session import Session
+from afterwit.store import Store, conversations, open_store
+from afterwit.store.conversations import Identity
+from afterwit.store.runs import Run
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("session", nargs="?", metavar="SESSION", help="its id (default: this project's latest)")
     source.add_argument("--from", dest="file", type=Path, metavar="FILE", help="a transcript in any format")
-    parser.add_argument("--model", metavar="M", help="provider:name, or cli:HOST")
-    parser.add_argument("--base-url", metavar="URL", help="a compatible server")
+    add_model_flags(parser)
     parser.add_argument("--agent", metavar="NAME", help="whose memory and skills (default: the session's host)")
     add_json_flag(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    import logging
-
-    from msgspec.structs import replace
-
-    from afterwit import config
-    from afterwit.models import resolve
-    from afterwit.review.fork import review
-    from afterwit.review.order import model_and_url
-    from afterwit.store import open_store
-
     logging.getLogger("afterwit").addHandler(logging.NullHandler())  # the outcome below says the same
     settings = config.load(Path.cwd())
     with open_store(settings) as store:
@@ -52,10 +48,7 @@ def run(args: argparse.Namespace) -> int:
     return int(done.status == "error")
 
 
-def _chosen(store: "Store", name: str | None, file: Path | None) -> tuple["Session", "Identity"]:
-    from afterwit.hosts.reading import find_session
-    from afterwit.store import conversations
-
+def _chosen(store: Store, name: str | None, file: Path | None) -> tuple[Session, Identity]:
     if file is None:
         name = name or _latest(store)
         kept = [one.identity for one in conversations.stored(store) if one.identity.id == name]
@@ -67,16 +60,13 @@ def _chosen(store: "Store", name: str | None, file: Path | None) -> tuple["Sessi
     return session, conversations.Identity(session.host, session.id, session.project.key or None)
 
 
-def _latest(store: "Store") -> str:
-    from afterwit.reflect.gather import Selection, gather
-
+def _latest(store: Store) -> str:
     if digests := gather(store, Selection(project=Path.cwd(), last=1)).digests:
         return digests[0].session
     raise NotFoundError("This project has no sessions. Name one (`afterwit sessions` lists them), or pass --from FILE.")
 
 
-def _print(done: "Run") -> None:
-
+def _print(done: Run) -> None:
     say(done.details.get("receipt") or f"No change: {done.summary}", "bold")
     if "receipt" in done.details and "stopped" in done.details:
         say(done.details["stopped"])

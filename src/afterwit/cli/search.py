@@ -1,13 +1,13 @@
 """`afterwit search`: what was said, how a command fares, and what mended an error."""
 
 import argparse
-from typing import TYPE_CHECKING
 
+from afterwit import config
 from afterwit.cli.selection import add_history_flags, history_aloud
 from afterwit.cli.terminal import add_json_flag, print_json, say
-
-if TYPE_CHECKING:
-    from afterwit.search.results import SearchAnswer, SearchResult
+from afterwit.search.results import SearchAnswer, SearchResult, search
+from afterwit.store import open_store
+from afterwit.text import counted
 
 HEADINGS = {"said": "Said", "commands": "Commands", "errors": "Errors"}
 LISTED_OF_EACH, LISTED_OF_ONE = 4, 10
@@ -23,10 +23,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from afterwit import config
-    from afterwit.search.results import search
-    from afterwit.store import open_store
-
     with open_store(config.load()) as store:
         answer = search(history_aloud(store, args), " ".join(args.words), args.where)
     if args.json:
@@ -36,9 +32,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _print(answer: "SearchAnswer", is_everywhere: bool) -> None:
-    from afterwit.text import counted
-
+def _print(answer: SearchAnswer, is_everywhere: bool) -> None:
     searched = counted(answer.sessions, "session")
     if not answer.results:
         hint = "" if is_everywhere else " `--sessions` searches every project."
@@ -56,9 +50,7 @@ def _print(answer: "SearchAnswer", is_everywhere: bool) -> None:
             say(f"  `{'--json' if len(sorts) == 1 else f'--in {where}'}` lists more.", "dim")
 
 
-def _print_result(result: "SearchResult") -> None:
-    from afterwit.text import counted
-
+def _print_result(result: SearchResult) -> None:
     when = f"{counted(result.sessions, 'session')}, last {result.last[:10]}"
     if result.where == "said":
         say(f"  “{result.text}” ({when})")

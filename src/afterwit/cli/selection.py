@@ -28,14 +28,8 @@ _UNITS = {"h": 3600, "d": DAY_SECONDS, "w": 7 * DAY_SECONDS}
 
 
 def add_selection_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--last",
-        type=_last,
-        default=DEFAULT_LAST,
-        metavar="N|all",
-        help="the most recent sessions (default: %(default)s)",
-    )
+    add, recent = parser.add_argument, "the most recent sessions (default: %(default)s)"
+    add("--last", type=count_or_all, default=DEFAULT_LAST, metavar="N|all", help=recent)
     add("--host", action="append", choices=HOSTS, default=[], dest="hosts", metavar="NAME", help=", ".join(HOSTS))
     _add_since(parser)
     add_from_flag(parser)
@@ -50,7 +44,8 @@ def add_history_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_from_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    add = parser.add_argument
+    add(
         "--from",
         action="append",
         type=expanded,
@@ -125,7 +120,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
         erase()
 
 
-def _last(text: str) -> int | None:
+def count_or_all(text: str) -> int | None:
     if text == "all":
         return None
     if not text.isdecimal() or int(text) < 1:

@@ -9,7 +9,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from afterwit.cli.terminal import say
+from afterwit.config.loading import Live
 from afterwit.errors import MissingExtraError, RefusedError, UsageError
+from afterwit.store import open_store
+from afterwit.team import housekeeping, logs, tokens
 
 DEFAULT_PORT = 8765
 
@@ -28,10 +31,6 @@ def run(args: argparse.Namespace) -> int:
         from afterwit.web import app, guard, server
     except ModuleNotFoundError as error:
         raise MissingExtraError("The portal", "web") from error
-    from afterwit.config.loading import Live
-    from afterwit.store import open_store
-    from afterwit.team import housekeeping, logs, tokens
-
     settings = Live()
     is_public = args.proxied or not server.is_loopback(args.host)
     # Whoever has this one can read the machine's transcripts and write its files, so it never works from outside.

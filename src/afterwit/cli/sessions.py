@@ -2,15 +2,20 @@
 
 import argparse
 import shutil
-from typing import TYPE_CHECKING
 
+from afterwit import config
 from afterwit.cli.selection import add_selection_flags, gather_aloud, selection
 from afterwit.cli.terminal import add_json_flag, print_json, say
+from afterwit.cli.usage import phrase, totals
 from afterwit.hosts import display_name
+from afterwit.hosts.projects import name_of
+from afterwit.mine.records import Digest
+from afterwit.reflect.gather import summary
+from afterwit.reflect.report.wording import minutes
+from afterwit.reflect.show import account_of
 from afterwit.session import timestamp
-
-if TYPE_CHECKING:
-    from afterwit.mine.records import Digest
+from afterwit.store import open_store
+from afterwit.text import counted
 
 _OUTCOMES = {True: "succeeded", False: "failed", None: "unclear"}
 ID_CHARS = 8  # at least; more where two ids start alike
@@ -24,10 +29,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from afterwit import config
-    from afterwit.reflect.gather import summary
-    from afterwit.store import open_store
-
     with open_store(config.load()) as store:
         gathered = gather_aloud(store, selection(args))
     if args.json:
@@ -42,12 +43,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def print_summary(digest: "Digest") -> None:
-    from afterwit.cli.usage import phrase, totals
-    from afterwit.reflect.report.wording import minutes
-    from afterwit.reflect.show import account_of
-    from afterwit.text import counted
-
+def print_summary(digest: Digest) -> None:
     own, fields = digest.summary, account_of(digest)
     say(f"Session {digest.session}", "bold")
     rows = {
@@ -73,9 +69,7 @@ def print_summary(digest: "Digest") -> None:
             say(f"  {'' if index else label:12} {line}")
 
 
-def _print_table(digests: list["Digest"]) -> None:
-    from afterwit.hosts.projects import name_of
-
+def _print_table(digests: list[Digest]) -> None:
     ids = {digest.session for digest in digests}
     lengths = range(ID_CHARS, max(map(len, ids)) + 1)
     length = next((n for n in lengths if len({each[:n] for each in ids}) == len(ids)), ID_CHARS)

@@ -3,23 +3,21 @@
 import argparse
 import json
 
-import msgspec
 from msgspec.structs import replace
 
 from afterwit import config
-from afterwit.cli.diffs import brief, show_change, show_proposal
+from afterwit.cli.diffs import show_change, show_proposal
 from afterwit.cli.outline import print_outline
 from afterwit.cli.sessions import print_summary
 from afterwit.cli.terminal import add_json_flag, print_json, say
 from afterwit.gate.changes import Change, Proposal
 from afterwit.mine.records import Digest
 from afterwit.reflect.checkouts import working_folder
-from afterwit.reflect.report import Reported, reported_proposal
+from afterwit.reflect.report import Reported
 from afterwit.reflect.report.outline import GAP, Line, of_finding
-from afterwit.reflect.show import Shown, account_of, evidence_of, look_up
+from afterwit.reflect.show import evidence_of, look_up, record_of
 from afterwit.review.present import present
 from afterwit.search.episodes import ShownEpisode
-from afterwit.session import timestamp
 from afterwit.store import open_store
 from afterwit.store.runs import Run
 from afterwit.text import clip
@@ -36,33 +34,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with open_store(config.load()) as store:
         found = look_up(store, args.id)
-        episodes, background = (
-            evidence_of(store, found, working_folder(None)) if isinstance(found, Reported) else ([], [])
-        )
-        if isinstance(found, Run) and not args.json:
+        if args.json:
+            print_json(record_of(store, found, working_folder(None)))
+        elif isinstance(found, Digest):
+            print_summary(found)
+        elif isinstance(found, Reported):
+            print_outline(of_finding(found, _evidence(*evidence_of(store, found, working_folder(None)))), whole=True)
+        elif isinstance(found, Proposal):
+            show_proposal(found, with_state=True)
+        elif isinstance(found, Change):
+            show_change(found)
+        else:
             now = present(store, found)
-            found = replace(found, summary=now.summary, observed_actions=now.actions)
-    if args.json:
-        print_json(_as_json(found, episodes, background))
-    elif isinstance(found, Digest):
-        print_summary(found)
-    elif isinstance(found, Reported):
-        print_outline(_with_episodes(of_finding(found), episodes, background), whole=True)
-    elif isinstance(found, Proposal):
-        show_proposal(found, with_state=True)
-    elif isinstance(found, Change):
-        show_change(found)
-    else:
-        _print_run(found)
+            _print_run(replace(found, summary=now.summary, observed_actions=now.actions))
     return 0
 
 
-def _with_episodes(lines: list[Line], episodes: list[ShownEpisode], background: list[str]) -> list[Line]:
-    """They hold the quotes, and so take the place of the evidence."""
-    if not episodes:
-        return lines
-    told = [Line("heading", "Background"), *(Line("fact", line) for line in background), GAP] * bool(background)
-    told.append(Line("heading", "Episodes"))
+def _evidence(episodes: list[ShownEpisode], background: list[str]) -> list[Line]:
+    told = [GAP, Line("heading", "Background"), *(Line("fact", line) for line in background)] * bool(background)
+    told += [GAP, Line("heading", "Episodes")]
     for one in episodes[:EPISODES_PRINTED]:
         told.append(Line("item", one.time, "-", one.session))
         if one.error:
@@ -73,27 +63,7 @@ def _with_episodes(lines: list[Line], episodes: list[ShownEpisode], background: 
         calls = [call for call in one.next if call != one.mended][: 1 if one.mended else CALLS_PRINTED]
         told += [Line("fact", f"Next: {clip(call, CALL_PRINTED)}") for call in calls]
         told += [Line("fact", f"Mended by: {one.mended}")] * bool(one.mended)
-    start = next((at for at, line in enumerate(lines) if line == Line("heading", "Evidence")), len(lines))
-    end = next((at for at, line in enumerate(lines) if at > start and line.kind == "gap"), len(lines))
-    return [*lines[:start], *told, *lines[end:]]
-
-
-def _as_json(found: Shown, episodes: list[ShownEpisode], background: list[str]) -> object:
-    """An edit's steps are left out: they hold raw text from the user's files, where the diff is redacted."""
-    if isinstance(found, Digest):
-        return account_of(found)
-    if isinstance(found, Reported):
-        return msgspec.structs.asdict(found) | {"episodes": episodes, "background": background}
-    if isinstance(found, Proposal):
-        return msgspec.structs.asdict(reported_proposal(found)) | _fields(found, "title", "reason", "state", "findings")
-    if isinstance(found, Change):
-        fields = _fields(found, "title", "text", "reason", "diff", "proposal", "origin", "actor", "undoes", "undone_by")
-        return {**brief(found), **fields, "time": timestamp(found.time)}
-    return found
-
-
-def _fields(record: object, *names: str) -> dict[str, object]:
-    return {name: getattr(record, name) for name in names}
+    return told if episodes else []
 
 
 def _print_run(run: Run) -> None:

@@ -3,6 +3,8 @@
 import argparse
 import stat
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +12,14 @@ import msgspec
 
 from afterwit.cli.actions import Action, actions_of, person
 from afterwit.cli.actions import run as run
-from afterwit.cli.diffs import narration, show_outcome
+from afterwit.cli.diffs import show_outcome
 from afterwit.cli.editor import edited
-from afterwit.cli.terminal import is_interactive, print_json, say, warn
+from afterwit.cli.terminal import Style, answer, conclude, is_interactive, print_json, say, tell, warn
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError, NotFoundError, RefusedError, UsageError
 from afterwit.files import decode
 from afterwit.gate import journal
+from afterwit.gate.changes import Outcome
 from afterwit.gate.formats import skillfile
 from afterwit.impact.skill_uses import count_uses
 from afterwit.redact import redact
@@ -66,27 +69,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     rollback.add_argument("snapshot", nargs="?", metavar="SNAPSHOT", help="default: the latest")
 
 
-def _list(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _list(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     count_uses(store)
     found = catalog.every(store, person(settings, args.agent), args.storage, args.state)
     empty = "There are no skills. `afterwit skills new` writes one; `afterwit storage create --folder` adds a folder."
-    return _table(args, found, empty)
+    _table(args, found, empty)
 
 
-def _search(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _search(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     if args.limit < 1:
         raise UsageError("--limit takes a number above 0.")
     found = catalog.search(store, person(settings, args.agent), " ".join(args.words), args.limit, args.storage)
-    return _table(args, found, "No skill has those words.")
+    _table(args, found, "No skill has those words.")
 
 
-def _show(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _show(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     count_uses(store)
     view = skills.view(store, person(settings, args.agent), args.name, args.path, args.storage, counts=False)
     skill, text = view.skill, redact(view.text)
     if args.json:
         print_json({**_described(skill), "folder": view.folder, "files": view.files, "text": text})
-        return 0
+        return
     if not args.path:
         say(skill.id, "bold")
         made_in = f" in conversation {skill.conversation}" if skill.conversation else ""
@@ -98,42 +101,47 @@ def _show(store: Store, settings: Settings, args: argparse.Namespace) -> int:
             say(f"{timestamp(change.time)[:10]}  {change.id}  {change.title}", "dim")
         say()
     say(text.removesuffix("\n"))
-    return 0
 
 
-def _write(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _write(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     caller = person(settings, args.agent)
     storage, _, name = args.name.rpartition("/")
     action: skills.Action = "remove_file" if args.remove else "write_file" if args.path else args.verb
-    given: dict[str, Any] = {"storage": storage or args.storage, "path": args.path}
+    storage = storage or args.storage
     _refuse_clashes(args)
     if args.verb == "create":
         skillfile.check_name(name)
     is_whole = args.description and args.body if args.verb == "create" else args.description or args.body
+    write = partial(skills.manage, store, caller, action, name, storage=storage, path=args.path)
     if args.file and action == "write_file":
-        return show_outcome(args, skills.manage(store, caller, action, name, copy=_file(args.file), **given))
-    if args.file or is_whole or args.remove:
+        show_outcome(args, write(copy=_file(args.file)))
+    elif args.file or is_whole or args.remove:
         content = decode(_file(args.file)[0]) if args.file else args.body if args.path else ""
-        given |= {"content": content, "description": args.description, "body": args.body}
-        return show_outcome(args, skills.manage(store, caller, action, name, **given))
-    if not is_interactive():
+        show_outcome(args, write(content=content, description=args.description, body=args.body))
+    elif not is_interactive():
         raise UsageError("There is no terminal for an editor. Give --description and --body, or --file.")
-    text = skillfile.render(name, args.description, args.body)
-    if args.verb == "edit":
-        view = skills.view(store, caller, name, storage=given["storage"], counts=False)
+    elif args.verb == "create":
+        _edit_until_accepted(args, skillfile.render(name, args.description, args.body), write)
+    else:
+        view = skills.view(store, caller, name, storage=storage, counts=False)
         if args.path in view.files:
-            view = skills.view(store, caller, name, args.path, given["storage"], counts=False)
+            view = skills.view(store, caller, name, args.path, storage, counts=False)
         if view.is_binary:
             raise UsageError(f"{args.path} is not text. Replace it with --file.")
-        text, given["base_hash"] = (view.text, view.hash) if args.path in ("", *view.files) else ("", "")
+        text, base_hash = (view.text, view.hash) if args.path in ("", *view.files) else ("", "")
+        _edit_until_accepted(args, text, partial(write, base_hash=base_hash))
+
+
+def _edit_until_accepted(args: argparse.Namespace, text: str, write: Callable[..., Outcome]) -> None:
+    """After a refusal the editor opens on what the person typed, so that it is not lost."""
     while (written := edited(text, skillfile.NAME)) != text:
         try:
-            return show_outcome(args, skills.manage(store, caller, action, name, content=(text := written), **given))
-        except RefusedError as error:  # what they typed is not lost
+            show_outcome(args, write(content=(text := written)))
+            return
+        except RefusedError as error:
             warn(str(error))
             input("Press Enter to edit it again. Leave it as it is to give up. ")
-    say("The text is unchanged, so nothing was written.", file=narration(args))
-    return 0
+    tell(args, "The text is unchanged, so nothing was written.")
 
 
 def _refuse_clashes(args: argparse.Namespace) -> None:
@@ -156,44 +164,42 @@ def _file(source: str) -> skillfolder.File:
         raise AfterwitError(f"Cannot read {source}: {error.strerror}.") from error
 
 
-def _pin(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _pin(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     skill = skills.pin(store, person(settings, args.agent), args.name, args.pinned, args.storage)
-    return _marked(args, skill, "is pinned: the agent and curation leave it alone" if args.pinned else "is not pinned")
+    state = "pinned: the agent and curation leave it alone" if args.pinned else "not pinned"
+    conclude(args, _described(skill), f"{skill.id} is {state}.")
 
 
-def _adopt(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _adopt(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     skill = skills.adopt(store, person(settings, args.agent), args.name, args.storage)
-    return _marked(args, skill, "is adopted: the agent may patch it, and curation may archive it")
+    conclude(args, _described(skill), f"{skill.id} is adopted: the agent may patch it, and curation may archive it.")
 
 
-def _archive(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _archive(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     caller = person(settings, args.agent)
     given = {"storage": args.storage, "absorbed_into": args.absorbed_into}
-    return show_outcome(args, skills.manage(store, caller, "delete", args.name, **given))
+    show_outcome(args, skills.manage(store, caller, "delete", args.name, **given))
 
 
-def _restore(store: Store, settings: Settings, args: argparse.Namespace) -> int:
-    return show_outcome(args, skills.restore(store, person(settings, args.agent), args.name, args.storage))
+def _restore(store: Store, settings: Settings, args: argparse.Namespace) -> None:
+    show_outcome(args, skills.restore(store, person(settings, args.agent), args.name, args.storage))
 
 
-def _snapshots(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _snapshots(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     for storage in _within(store, settings, args) if args.take else ():
         snapshots.take(store, settings, storage, "asked for")
     found = _snapshots_within(store, settings, args)
-    if args.json:
-        print_json({"snapshots": [{**msgspec.structs.asdict(one), "time": timestamp(one.time)} for one in found]})
-        return 0
-    for one in found:
-        say(f"{one.id}  {timestamp(one.time)}  {one.storage}  skills: {one.skills}  {one.reason}")
-    say("`afterwit skills rollback ID` goes back to one." if found else "There are no snapshots yet.", "dim")
-    return 0
+    lines = [f"{one.id}  {timestamp(one.time)}  {one.storage}  skills: {one.skills}  {one.reason}" for one in found]
+    hint = "`afterwit skills rollback ID` goes back to one." if found else "There are no snapshots yet."
+    described = [{**msgspec.structs.asdict(one), "time": timestamp(one.time)} for one in found]
+    answer(args, {"snapshots": described}, [*lines, (hint, "dim")])
 
 
-def _rollback(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _rollback(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     wanted = args.snapshot or next((one.id for one in _snapshots_within(store, settings, args)), None)
     if not wanted:
         raise NotFoundError("There is no snapshot to go back to. Curation takes one before it changes anything.")
-    return show_outcome(args, snapshots.rollback(store, settings, wanted))
+    show_outcome(args, snapshots.rollback(store, settings, wanted))
 
 
 def _within(store: Store, settings: Settings, args: argparse.Namespace) -> list[storages.Storage]:
@@ -205,24 +211,14 @@ def _snapshots_within(store: Store, settings: Settings, args: argparse.Namespace
     return [one for one in snapshots.every(store) if one.storage in names]
 
 
-def _table(args: argparse.Namespace, found: list[Skill], if_empty: str) -> int:
-    if args.json:
-        print_json({"skills": list(map(_described, found))})
-        return 0
+def _table(args: argparse.Namespace, found: list[Skill], if_empty: str) -> None:
     widths = [max(map(len, column)) for column in zip(*((s.id, _standing(s)) for s in found), strict=True)]
-    for skill in found:
+
+    def row(skill: Skill) -> tuple[str, Style]:
         line = f"{skill.id:{widths[0]}}  {_standing(skill):{widths[1]}}  reads: {skill.reads:<3} {skill.description}"
-        say(line.rstrip(), "dim" if skill.state == "archived" else "plain")
-    if not found:
-        say(if_empty)
-    return 0
+        return line.rstrip(), "dim" if skill.state == "archived" else "plain"
 
-
-def _marked(args: argparse.Namespace, skill: Skill, news: str) -> int:
-    if args.json:
-        print_json(_described(skill))
-    say(f"{skill.id} {news}.", file=narration(args))
-    return 0
+    answer(args, {"skills": list(map(_described, found))}, map(row, found) if found else [if_empty])
 
 
 def _standing(skill: Skill) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 from afterwit import config
 from afterwit.cli.actions import Action, actions_of, project_key
 from afterwit.cli.actions import run as run
-from afterwit.cli.diffs import narration
-from afterwit.cli.terminal import print_json, say
+from afterwit.cli.terminal import conclude, print_json, say
 from afterwit.config import Settings
 from afterwit.errors import RefusedError
+from afterwit.gate import settings_file
 from afterwit.gate.changes import USER
 from afterwit.skills import catalog, storages
 from afterwit.skills.storages import Storage
@@ -41,11 +41,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("remove", _remove, "forget a storage; a folder's files stay")
 
 
-def _list(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _list(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     found = [_described(store, settings, storage) for storage in storages.every(store)]
     if args.json:
         print_json({"storages": found})
-        return 0
+        return
     for one in found:
         reach = f"private to {one['project']}" if one["project"] else "for any project"
         agents = ", ".join("every agent" if name == EVERY_AGENT else name for name in one["agents"]) or "no agent"
@@ -53,25 +53,22 @@ def _list(store: Store, settings: Settings, args: argparse.Namespace) -> int:
         say(f"  skills: {one['skills']} · {reach} · attached to {agents} · {one['location']}")
     if not found:
         say("There are no storages. `afterwit storage create NAME` makes one.")
-    return 0
 
 
-def _create(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _create(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     kind: storages.Kind | None = "database" if args.database else None
     storage = storages.create(store, args.name, kind, args.folder, project_key(args.project or ""))
     news = f"Created {storage.name} in {storage.location}. Next: afterwit storage attach {storage.name} --agent NAME"
-    return _tell(store, args, storage, news)
+    conclude(args, _described(store, config.load(), storage), news)
 
 
-def _share(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _share(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     storage = storages.share(store, args.name, project_key(args.project or ""))
     reach = f"private to {storage.project}" if storage.project else "shared between projects"
-    return _tell(store, args, storage, f"{storage.name} is {reach}.")
+    conclude(args, _described(store, config.load(), storage), f"{storage.name} is {reach}.")
 
 
-def _attach(store: Store, settings: Settings, args: argparse.Namespace) -> int:
-    from afterwit.gate import settings_file
-
+def _attach(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     storage = storages.get(store, args.name)
     if storage.agent and storage.agent == args.agent:
         raise RefusedError(f"{storage.name} is the own storage of {args.agent}, and is always attached to it.")
@@ -82,27 +79,17 @@ def _attach(store: Store, settings: Settings, args: argparse.Namespace) -> int:
     settings_file.save(settings, {key: names}, base_hash=base_hash)
     done = "attached to" if args.attach else "detached from"
     whom = args.agent or "every agent that has no list of its own"
-    return _tell(store, args, storage, f"{storage.name} is {done} {whom}, in {settings.path}.")
+    conclude(args, _described(store, config.load(), storage), f"{storage.name} is {done} {whom}, in {settings.path}.")
 
 
-def _remove(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _remove(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     described = _described(store, settings, storage := storages.get(store, args.name))
     if agents := [name for name in described["agents"] if name != storage.agent]:
         flag = "" if agents[0] == EVERY_AGENT else f" --agent {agents[0]}"
         raise RefusedError(f"{storage.name} is attached. First run: afterwit storage detach {storage.name}{flag}")
     storages.remove(store, storage.name)
-    if args.json:
-        print_json(described)
     left = f" Its files are still in {storage.location}." if storage.kind == "folder" else ""
-    say(f"Removed {storage.name}.{left}", file=narration(args))
-    return 0
-
-
-def _tell(store: Store, args: argparse.Namespace, storage: Storage, news: str) -> int:
-    if args.json:
-        print_json(_described(store, config.load(), storage))
-    say(news, file=narration(args))
-    return 0
+    conclude(args, described, f"Removed {storage.name}.{left}")
 
 
 def _described(store: Store, settings: Settings, storage: Storage) -> dict[str, Any]:

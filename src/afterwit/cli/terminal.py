@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import sys
+from collections.abc import Iterable
 from typing import Literal, TextIO
 
 import msgspec
@@ -28,6 +29,31 @@ def say(text: str = "", style: Style = "plain", *, file: TextIO | None = None) -
 
 def warn(text: str) -> None:
     say(text, "yellow", file=sys.stderr)
+
+
+def tell(args: argparse.Namespace, text: str = "", style: Style = "plain") -> None:
+    say(text, style, file=narration(args))
+
+
+def narration(args: argparse.Namespace) -> TextIO:
+    """Where words go. With `--json`, standard output holds only the object."""
+    return sys.stderr if args.json else sys.stdout
+
+
+def conclude(args: argparse.Namespace, value: object, news: str) -> None:
+    """Says what a command did and, with `--json`, prints `value` too."""
+    if args.json:
+        print_json(value)
+    tell(args, news)
+
+
+def answer(args: argparse.Namespace, value: object, lines: Iterable[str | tuple[str, Style]]) -> int:
+    """Prints `value` with `--json`, and otherwise the lines. Returns the exit status of success."""
+    if args.json:
+        print_json(value)
+    for line in () if args.json else lines:
+        say(line) if isinstance(line, str) else say(*line)
+    return 0
 
 
 def print_json(value: object) -> None:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from afterwit.cli.actions import actions_of, project_key
 from afterwit.cli.actions import run as run
-from afterwit.cli.terminal import print_json, say
+from afterwit.cli.terminal import Style, answer, print_json, say
 from afterwit.config import Settings
 from afterwit.store import Store
 from afterwit.store.principal import Role
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_action("revoke", _revoke, "end a token at once").add_argument("token", metavar="ID|NAME")
 
 
-def _create(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _create(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     projects = args.projects and list(map(project_key, args.projects))
     theirs = store.acting_as(args.team or store.team, store.actor)
     token, secret = tokens.create(theirs, args.name, args.role, args.storages, projects)
@@ -37,28 +37,19 @@ def _create(store: Store, settings: Settings, args: argparse.Namespace) -> int:
     else:
         print(secret)
         say(f"Created {_described(token)}. It is not shown again.", file=sys.stderr)
-    return 0
 
 
-def _list(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _list(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     found = tokens.every(store)
-    if args.json:
-        print_json({"tokens": found})
-        return 0
-    for token in found:
-        say(_described(token), "dim" if token.revoked_at else "plain")
-    if not found:
-        say("There are no tokens. `afterwit tokens create NAME --role write` makes one.")
-    return 0
+    lines: list[tuple[str, Style]] = [(_described(one), "dim" if one.revoked_at else "plain") for one in found]
+    answer(
+        args, {"tokens": found}, lines or ["There are no tokens. `afterwit tokens create NAME --role write` makes one."]
+    )
 
 
-def _revoke(store: Store, settings: Settings, args: argparse.Namespace) -> int:
+def _revoke(store: Store, settings: Settings, args: argparse.Namespace) -> None:
     token = tokens.revoke(store, args.token)
-    if args.json:
-        print_json(token)
-    else:
-        say(_described(token))
-    return 0
+    answer(args, token, [_described(token)])
 
 
 def _described(token: Token) -> str:

@@ -4,14 +4,16 @@ import argparse
 from pathlib import Path
 
 from afterwit import config
-from afterwit.cli.diffs import brief, narration, show_diff
-from afterwit.cli.terminal import add_json_flag, print_json, say, warn
+from afterwit.cli.actions import settled_store
+from afterwit.cli.diffs import brief, show_diff
+from afterwit.cli.terminal import add_json_flag, narration, print_json, say, tell, warn
 from afterwit.errors import AfterwitError, NotFoundError
 from afterwit.gate import gate, journal, undo
 from afterwit.gate.changes import Change
 from afterwit.gate.restart import restart_notice
+from afterwit.impact import trials
 from afterwit.skills import keeper, renaming
-from afterwit.store import Store, open_store, runs
+from afterwit.store import Store, runs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     out, made, status = narration(args), [], 0
-    with open_store(config.load()) as store:
-        gate.settle(store, keeper)
+    with settled_store(config.load()) as store:
         renaming.follow(store, Path.cwd())
         chosen = _chosen(store, [name for name in args.ids if not name.startswith("t_")])
         if not args.ids and not (chosen := journal.changes(store, standing=True, here=True, limit=1)):
@@ -67,8 +68,6 @@ def _named(store: Store, name: str) -> list[Change]:
 
 
 def _stop(store: Store, trial: str, dry_run: bool) -> str:
-    from afterwit.impact import trials
-
     if dry_run and any(one.id == trial for one in trials.running(store)):
         return f"The trial {trial} would be stopped."
     return f"Stopped the trial {trials.stop(store, trial).id}."  # which refuses one that is not running
@@ -77,10 +76,10 @@ def _stop(store: Store, trial: str, dry_run: bool) -> str:
 def _take_back(store: Store, change: Change, args: argparse.Namespace) -> list[Change]:
     proposal = undo.proposal(store, change.id)
     if args.dry_run:
-        say(f"{proposal.title} (not written)", "bold", file=narration(args))
+        tell(args, f"{proposal.title} (not written)", "bold")
         show_diff(proposal.diff, narration(args))
         return []
     outcome = gate.apply(store, proposal, keeper=keeper)
-    say(outcome.message, "bold", file=narration(args))
+    tell(args, outcome.message, "bold")
     show_diff(outcome.change.diff if outcome.change else "", narration(args))
     return [outcome.change] if outcome.change else []

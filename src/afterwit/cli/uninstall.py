@@ -3,8 +3,14 @@
 import argparse
 from pathlib import Path
 
-from afterwit.cli.install import add_shared_arguments, finish, is_accepted, project_of, tell
+from afterwit import config
+from afterwit.cli.install import add_shared_arguments, finish, is_accepted, project_of
+from afterwit.cli.terminal import tell
+from afterwit.deliver import installation
+from afterwit.deliver.parts import is_installed, wires_for
 from afterwit.hosts import PROGRAMS, display_name
+from afterwit.hosts.projects import top_of
+from afterwit.store import open_store
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,12 +19,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from afterwit import config
-    from afterwit.deliver import installation
-    from afterwit.deliver.parts import is_installed, wires_for
-    from afterwit.hosts.projects import top_of
-    from afterwit.store import open_store
-
     project, changes = project_of(args), []
     here = top_of(Path.cwd())
     with open_store(config.load()) as store:

@@ -1,14 +1,15 @@
 """`afterwit usage`: where the tokens go."""
 
 import argparse
-from typing import TYPE_CHECKING
 
+from afterwit import config
 from afterwit.cli.selection import add_history_flags, history_aloud
 from afterwit.cli.terminal import add_json_flag, print_json, say
-
-if TYPE_CHECKING:
-    from afterwit.session import Tokens
-    from afterwit.usage.items import Item
+from afterwit.reflect.queries import usage_of
+from afterwit.session import Tokens
+from afterwit.store import open_store
+from afterwit.text import counted
+from afterwit.usage.items import Item
 
 LISTED = 15
 _SAYS = {
@@ -28,11 +29,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from afterwit import config
-    from afterwit.reflect.queries import usage_of
-    from afterwit.store import open_store
-    from afterwit.text import counted
-
     with open_store(config.load()) as store:
         usage = usage_of(history_aloud(store, args), args.project)
     if args.json:
@@ -53,11 +49,11 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def phrase(item: "Item") -> str:
+def phrase(item: Item) -> str:
     return _SAYS[item.kind].format(item.what)
 
 
-def totals(tokens: "Tokens") -> str:
+def totals(tokens: Tokens) -> str:
     return (
         f"{tokens.input:,} in, {tokens.output + tokens.reasoning:,} out, "
         f"{tokens.cache_read:,} read from the cache, {tokens.cache_write:,} written to it"

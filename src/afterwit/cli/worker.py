@@ -4,7 +4,11 @@ import argparse
 import logging
 import signal
 
+from afterwit.config.loading import Live
 from afterwit.errors import SettingsError, UsageError
+from afterwit.jobs import open_runner
+from afterwit.store import open_store
+from afterwit.team import housekeeping, logs
 
 DEFAULT_CONCURRENCY = 8  # a review mostly waits for its model
 
@@ -20,11 +24,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from afterwit.config.loading import Live
-    from afterwit.jobs import open_runner
-    from afterwit.store import open_store
-    from afterwit.team import housekeeping, logs
-
     if args.concurrency < 1:
         raise UsageError(f"--concurrency takes a number above 0, not {args.concurrency}.")
     settings = Live()

@@ -1,15 +1,14 @@
 """The tools for findings, their evidence, drafts and runs."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
 
 from afterwit.errors import NotFoundError
-from afterwit.gate.asset import Form
 from afterwit.gate.changes import Change, Proposal
 from afterwit.mcp.tool import Access, Tool
-from afterwit.mine.records import Digest, Draft, Verdict
+from afterwit.mine.records import Digest, Verdict
 from afterwit.reflect import decided
 from afterwit.reflect.brief import brief
 from afterwit.reflect.checkouts import working_folder
@@ -17,11 +16,13 @@ from afterwit.reflect.propose import Submission, propose
 from afterwit.reflect.reflection import reflect
 from afterwit.reflect.report import Report, Reported
 from afterwit.reflect.request import DEFAULT_LAST, Request
-from afterwit.reflect.show import account_of, evidence_of, look_up
+from afterwit.reflect.show import look_up, record_of
 from afterwit.store import runs
 
 MAX_FINDINGS = 20  # a result goes into the model's context, and the best come first
 MAX_RUNS = 50
+Kind = Literal["finding", "proposal", "change", "run", "session"]
+_KINDS: dict[type, Kind] = dict(zip((Reported, Proposal, Change, runs.Run, Digest), get_args(Kind), strict=True))
 
 
 class Reflect(Struct):
@@ -61,27 +62,8 @@ class Show(Struct):
 
 
 class Shown(Struct):
-    kind: Literal["finding", "proposal", "change", "run", "session"]
+    kind: Kind
     record: dict[str, Any]
-
-
-class Propose(Struct):
-    """Submit a lesson that you drafted, for the user to apply. It is held against history."""
-
-    text: Annotated[str, Meta(description="A rule's sentences, or the Markdown body.")]
-    quotes: Annotated[list[str], Meta(description="The user's words or an error, verbatim, from two sessions.")] = []
-    finding: Annotated[str, Meta(description="The id of a finding to take the evidence from instead.")] = ""
-    replaces: Annotated[str, Meta(description="FILE:LINE of the instruction to replace.")] = ""
-    form: Form = "rule"
-    name: str = ""
-    description: Annotated[str, Meta(description="When to use it. Not for a rule.")] = ""
-    extends: Annotated[str, Meta(description="The path of an existing asset to add to.")] = ""
-    asked: Annotated[bool, Meta(description="The user asked for exactly this, so one session is enough.")] = False
-    personal: Annotated[bool, Meta(description="For the user's own files.")] = False
-    command: Annotated[str, Meta(description="What a guard stops, or else `path`, a glob.")] = ""
-    path: str = ""
-    pattern: str = ""
-    before_done: Annotated[bool, Meta(description="The guard asks for the command before a turn ends.")] = False
 
 
 class Proposed(Struct):
@@ -170,29 +152,16 @@ def _show(access: Access, call: Show) -> Shown:
     if call.id[:2] not in ("f_", "p_", "c_", "r_"):
         access.require_local("Showing a session")
     found = look_up(access.store, call.id)
-    if isinstance(found, Digest):
-        return Shown("session", msgspec.to_builtins(account_of(found)))
-    if not _sees(access, found):
+    if not (isinstance(found, Digest) or _sees(access, found)):
         raise NotFoundError(f"There is no {call.id} within your token's reach.")
-    if isinstance(found, Proposal | Change):
-        # An edit's steps hold the raw text, and a host's settings may hold keys. The diff is redacted.
-        named = {name: getattr(found, name) for name in ("id", "form", "title", "text", "reason", "diff")}
-        if isinstance(found, Proposal):
-            return Shown("proposal", named | {"target": found.target, "state": found.state})
-        return Shown("change", named | {"path": found.path, "undone_by": found.undone_by})
-    if isinstance(found, Reported):
-        folder = working_folder(access.client.folder) if access.is_local else None
-        episodes, background = evidence_of(access.store, found, folder) if folder else ([], [])
-        more = {"episodes": msgspec.to_builtins(episodes), "background": background}
-        return Shown("finding", msgspec.to_builtins(found) | more)
-    return Shown("run", msgspec.to_builtins(found))
+    record = record_of(access.store, found, working_folder(access.client.folder) if access.is_local else None)
+    record.pop("edits", None)  # a proposal's, which repeat its diff
+    return Shown(_KINDS[type(found)], record)
 
 
-def _propose(access: Access, call: Propose) -> Proposed:
+def _propose(access: Access, call: Submission) -> Proposed:
     access.require_local("Checking quotes")
-    draft = Draft(call.form, call.text.strip(), call.name, call.description, call.personal, extends=call.extends)
-    shared = {name: getattr(call, name) for name in Submission.__struct_fields__ if hasattr(call, name)}
-    found, notes = propose(access.store, Submission(draft=draft, **shared), Request(project=access.client.folder))
+    found, notes = propose(access.store, call, Request(project=access.client.folder))
     assert found.proposal
     step = f"Ask the user. If they accept, run `afterwit apply {found.proposal.id} --yes`."
     return Proposed(found.proposal.id, found.proposal.target, found.proposal.diff, step, found.reason, notes)
@@ -231,7 +200,7 @@ def _sees(access: Access, record: Reported | Proposal | Change | runs.Run) -> bo
 TOOLS = (
     Tool("reflect", Reflect, Reflection, _reflect, "reads"),
     Tool("show", Show, Shown, _show, "reads"),
-    Tool("propose", Propose, Proposed, _propose, "adds"),
+    Tool("propose", Submission, Proposed, _propose, "adds"),
     Tool("dismiss", Dismiss, Dismissed, _dismiss, "changes"),
     Tool("list_runs", ListRuns, Runs, _list_runs, "reads"),
 )

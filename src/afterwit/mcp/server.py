@@ -16,6 +16,7 @@ from afterwit.config import Settings
 from afterwit.errors import AfterwitError, NotFoundError, RefusedError
 from afterwit.mcp import assets, reports, searching
 from afterwit.mcp.tool import Access, Client, Tool
+from afterwit.models.answers import schema_of
 from afterwit.redact import redact
 from afterwit.review.arguments import scopes
 from afterwit.store import Store
@@ -99,7 +100,7 @@ def _arguments(tool: Tool, given: dict[str, Any]) -> object:
 
 
 def _definition(tool: Tool, client: Client) -> types.Tool:
-    arguments = _schema(tool.arguments)
+    arguments = schema_of(tool.arguments, strict=False)
     arguments["properties"].pop("quote", None)  # only a review has to cite
     if scope := arguments["properties"].get("scope"):
         scope["enum"] = scopes(client.conversation)
@@ -107,31 +108,11 @@ def _definition(tool: Tool, client: Client) -> types.Tool:
         name=tool.name,
         description=tool.arguments.__doc__,
         input_schema=arguments,
-        output_schema=_schema(tool.result),
+        output_schema=schema_of(tool.result, strict=False),
         annotations=types.ToolAnnotations(
             read_only_hint=tool.effect == "reads", destructive_hint=tool.effect == "changes", open_world_hint=False
         ),
     )
-
-
-def _schema(shape: type) -> dict[str, Any]:
-    """With no references, which some providers refuse, and without the titles and empty defaults that cost tokens."""
-    whole = msgspec.json.schema(shape)
-
-    def plain(node: Any) -> Any:
-        if isinstance(node, list):
-            return [plain(item) for item in node]
-        if not isinstance(node, dict):
-            return node
-        if "$ref" in node:
-            named = whole["$defs"][node["$ref"].rpartition("/")[2]]
-            return plain({key: value for key, value in named.items() if key not in ("title", "description")})
-        kept = {key: value for key, value in node.items() if key != "default" or value}
-        if "properties" in kept:
-            return kept | {"properties": {name: plain(part) for name, part in kept["properties"].items()}}
-        return ({"type": "string"} if "enum" in kept else {}) | {key: plain(value) for key, value in kept.items()}
-
-    return dict(plain(whole))
 
 
 def _refusal(reason: str) -> types.CallToolResult:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import msgspec
@@ -51,23 +50,26 @@ def parse(text: str, shape: type[T]) -> T:
         raise ModelError(f"The model's answer cannot be used: {error}.") from error
 
 
-def schema_of(shape: type) -> Schema:
-    """The JSON schema of a struct, in the plain form that every provider takes: no references and no defaults."""
+def schema_of(shape: type, *, strict: bool = True) -> Schema:
+    """A struct's JSON schema without references, which some providers refuse, and without titles, which cost tokens.
+
+    A `strict` one, for a model's answer, requires every field. Any other keeps the defaults that are not empty.
+    """
     whole = msgspec.json.schema(shape)
 
-    def plain(node: Schema) -> Iterator[tuple[str, Any]]:
-        for key, value in node.items():
-            if key == "$ref":
-                yield from plain(whole["$defs"][value.rpartition("/")[2]])
-            elif key == "properties":
-                yield key, {name: dict(plain(part)) for name, part in value.items()}
-                yield from {"required": list(value), "additionalProperties": False}.items()
-            elif key == "items":
-                yield key, dict(plain(value))
-            elif key == "anyOf":
-                yield key, [dict(plain(part)) for part in value]
-            elif key not in ("$defs", "default", "required", "title"):
-                yield key, value
+    def plain(node: Any) -> Any:
+        if not isinstance(node, dict):
+            return list(map(plain, node)) if isinstance(node, list) else node
+        if "$ref" in node:
+            named = whole["$defs"][node["$ref"].rpartition("/")[2]]
+            node = {key: value for key, value in named.items() if strict or key != "description"} | node
+        dropped = ("$ref", "$defs", "title", "properties", "default" if strict or not node.get("default") else "")
+        kept = {"type": "string"} if "enum" in node else {}
+        kept |= {key: plain(value) for key, value in node.items() if key not in dropped}
+        if "properties" not in node:
+            return kept
+        closed = {"required": list(node["properties"]), "additionalProperties": False} if strict else {}
+        return {**kept, "properties": {name: plain(part) for name, part in node["properties"].items()}, **closed}
 
     return dict(plain(whole))
 

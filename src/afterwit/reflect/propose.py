@@ -1,18 +1,18 @@
 """Takes a lesson that an agent or a person drafted, holds it against history, and proposes it."""
 
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from msgspec import Struct
+from msgspec import Meta, Struct, convert
 from msgspec.structs import replace
 
 from afterwit.attempt import Attempt, Places, Remark
 from afterwit.errors import RefusedError, UsageError
 from afterwit.gate import gate, proposals
-from afterwit.gate.changes import Origin, Proposal
+from afterwit.gate.asset import Form
+from afterwit.gate.changes import Proposal
 from afterwit.gate.formats import skillfile
 from afterwit.gate.inventory import inventory_of
 from afterwit.guards import drafting, proposing
@@ -48,18 +48,24 @@ QUICK_SECONDS = 20  # a slower check is felt when it follows every turn
 _KINDS = {"permission": "permission", "rule": "user_correction", "guard": "user_correction"}
 
 
-class Submission(Struct, frozen=True, kw_only=True):
-    draft: Draft
-    quotes: Sequence[str] = ()
-    finding: str = ""  # whose evidence and trigger it takes
-    replaces: str = ""  # `FILE:LINE`
-    asked: bool = False  # the user asked for exactly this and is quoted, so one session is enough
-    session: str | Path | None = None  # an id or a transcript, searched besides the project's
-    # What a guard stops. With `before_done`, the command must instead have passed when a turn ends.
-    command: str = ""
+class Submission(Struct, frozen=True):
+    """Submit a lesson that you drafted, for the user to apply. It is held against history."""
+
+    # These are also the arguments of the MCP tool, to which the docstring and the descriptions are sent.
+    text: Annotated[str, Meta(description="A rule's sentences, or the Markdown body.")]
+    quotes: Annotated[list[str], Meta(description="The user's words or an error, verbatim, from two sessions.")] = []
+    finding: Annotated[str, Meta(description="The id of a finding to take the evidence from instead.")] = ""
+    replaces: Annotated[str, Meta(description="FILE:LINE of the instruction to replace.")] = ""
+    form: Form = "rule"
+    name: str = ""
+    description: Annotated[str, Meta(description="When to use it. Not for a rule.")] = ""
+    extends: Annotated[str, Meta(description="The path of an existing asset to add to.")] = ""
+    asked: Annotated[bool, Meta(description="The user asked for exactly this, so one session is enough.")] = False
+    personal: Annotated[bool, Meta(description="For the user's own files.")] = False
+    command: Annotated[str, Meta(description="What a guard stops, or else `path`, a glob.")] = ""
     path: str = ""
     pattern: str = ""
-    before_done: bool = False
+    before_done: Annotated[bool, Meta(description="The guard asks for the command before a turn ends.")] = False
 
 
 class Proposed(NamedTuple):
@@ -67,19 +73,22 @@ class Proposed(NamedTuple):
     notes: list[str]  # reasons to look at the draft again, which do not refuse it
 
 
-def propose(store: Store, submission: Submission, request: Request, origin: Origin = "agent") -> Proposed:
-    """The proposal waits for `apply`. A refusal names the step that would make it succeed."""
+def propose(store: Store, submission: Submission, request: Request, agent: str = "") -> Proposed:
+    """Saves a proposal that waits for `apply`, or raises a refusal that says what to change.
+
+    `request.session` is searched for quotes besides the project's sessions. `agent` is the one agent that needs a rule.
+    """
     folder = working_folder(request.project)
     own = _finding_named(store, submission)
-    sources, here = _sources(store, submission, request, own, folder)
+    sources, here = _sources(store, request, own, folder)
     history = sources.history
     if own and own.kind == "prompt_cost":
-        check(replace(submission.draft, form="skill"), history, [])
-        finding, proposal = chosen_move(own, submission.replaces, submission.draft.text, history, here, folder)
+        check(Draft("skill", submission.text), history, [])
+        finding, proposal = chosen_move(own, submission.replaces, submission.text, history, here, folder)
         notes: list[str] = []
     else:
-        finding, proposal, notes = _drafted(store, submission, own, sources, here, folder)
-    proposal = gate.preview(store, replace(proposal, origin=origin))  # what `apply` would refuse is refused now
+        finding, proposal, notes = _drafted(submission, agent, own, sources, here, folder)
+    proposal = gate.preview(store, replace(proposal, origin="agent"))  # what `apply` would refuse is refused now
     with store.transaction(lock="proposals"):
         for earlier in proposals.waiting(store):
             if finding.id in earlier.findings:
@@ -94,10 +103,10 @@ def propose(store: Store, submission: Submission, request: Request, origin: Orig
 
 
 def _drafted(
-    store: Store, submission: Submission, own: Reported | None, sources: Sources, here: dict[str, Path], folder: Path
+    submission: Submission, agent: str, own: Reported | None, sources: Sources, here: dict[str, Path], folder: Path
 ) -> tuple[Finding, Proposal, list[str]]:
     history = sources.history
-    draft = _draft(submission, own, history, folder)
+    draft = replace(_draft(submission, own, history, folder), agent=agent)
     signals = _backing(submission, draft, own, sources, folder)
     trigger, fix = (own.trigger, own.fix) if own else _lesson_of(signals)
     printed = citations.printed_in(session for session, _ in islice(sources.transcripts(), TRANSCRIPTS_SCREENED))
@@ -115,7 +124,11 @@ def _drafted(
         *(_cost_of_the_check(fix.form, history) if fix.before_done and fix.form else ()),
     ]
     if draft.form == "guard":
-        return finding, proposing.proposal(store, finding.lesson(draft.text), finding.title, finding.reason), notes
+        return (
+            finding,
+            proposing.proposal(sources.store, finding.lesson(draft.text), finding.title, finding.reason),
+            notes,
+        )
     return finding, Placer(here, {digest.host for digest in history.digests}).propose(finding), notes
 
 
@@ -134,24 +147,23 @@ def _finding_named(store: Store, submission: Submission) -> Reported | None:
     return finding
 
 
-def _sources(
-    store: Store, submission: Submission, request: Request, own: Reported | None, folder: Path
-) -> tuple[Sources, dict[str, Path]]:
+def _sources(store: Store, request: Request, own: Reported | None, folder: Path) -> tuple[Sources, dict[str, Path]]:
     """Where its quotes are looked for, and the checkouts that the lesson may go to."""
     project = project_at(folder)
     read = all_read(store, replace(request, project=folder)).digests
-    named = digest_of(store, submission.session) if submission.session else None
+    named = digest_of(store, request.session) if request.session else None
     if own:
         read = [*(one for one in read if one.project.key in own.project_keys), *history_of(store, own).digests]
     digests = list({(one.host, one.session): one for one in reversed([*read, *filter(None, [named])])}.values())
     here = checkouts([project, *(one.project for one in digests if own)], folder)
     history = History.of(digests, inventory_of(here))
     named = next((one for one in history.digests if named and one.session == named.session), None)
-    return Sources(store, history, named, submission.session), here
+    return Sources(store, history, named, request.session), here
 
 
 def _draft(submission: Submission, own: Reported | None, history: History, folder: Path) -> Draft:
-    draft = submission.draft
+    draft = convert(submission, Draft, from_attributes=True)
+    draft = replace(draft, text=draft.text.strip())
     if (whole := skillfile.parse(draft.text)).description:  # a whole file, whose front matter would stand twice
         name, description = draft.name or whole.name, draft.description or whole.description
         draft = replace(draft, text=whole.body, name=name, description=description)

@@ -31,7 +31,7 @@ from afterwit.store import Store, runs
 from afterwit.text import counted
 
 if TYPE_CHECKING:
-    from afterwit.reflect.model_pass import Estimate
+    from afterwit.reflect.model_pass.improving import Estimate
 
 Announce = Callable[["Estimate"], None]
 _NO_SESSIONS_HERE = "No session of this project was found. `--sessions` reads those of every project."
@@ -152,7 +152,7 @@ def _refined(this: _Reflection, found: list[Finding], assets: Sequence[Asset]) -
     """With what a model, the refine loop and the cost of the prompt add."""
     store, request, digests = this.store, this.request, this.digests
     if request.model or request.base_url:
-        from afterwit.reflect.model_pass import improve
+        from afterwit.reflect.model_pass.improving import improve
 
         better = improve(store, this.settings, request.model, request.base_url, digests, found, assets, this.announce)
         found, this.tokens = better.findings, better.tokens

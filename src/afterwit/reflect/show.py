@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
 from afterwit.gate import journal, proposals
 from afterwit.gate.changes import Change, Proposal
 from afterwit.gate.inventory import inventory_of
@@ -13,8 +15,9 @@ from afterwit.reflect.background import Background
 from afterwit.reflect.brief import steps
 from afterwit.reflect.gather import digest_of, summary
 from afterwit.reflect.queries import history_of
-from afterwit.reflect.report import Reported
+from afterwit.reflect.report import Reported, reported_proposal
 from afterwit.search.episodes import ShownEpisode, cases, failures_of, shown_episodes, signals_of
+from afterwit.session import timestamp
 from afterwit.store import Store, runs
 from afterwit.usage.items import of_calls
 
@@ -35,6 +38,28 @@ def look_up(store: Store, wanted: str) -> Shown:
             return runs.get(store, wanted)
         case _:
             return digest_of(store, wanted)
+
+
+def record_of(store: Store, found: Shown, folder: Path | None) -> dict[str, Any]:
+    """What `show --json` and the MCP tool give. Without a `folder` on this machine, a finding has no episodes.
+
+    An edit's steps are left out: they hold raw text from the user's files, where the diff is redacted.
+    """
+
+    def fields(*names: str) -> dict[str, Any]:
+        return {name: getattr(found, name) for name in names}
+
+    if isinstance(found, Digest):
+        return account_of(found)
+    if isinstance(found, Reported):
+        episodes, background = evidence_of(store, found, folder) if folder else ([], [])
+        return asdict(found) | {"episodes": episodes, "background": background}
+    if isinstance(found, Proposal):
+        return asdict(reported_proposal(found)) | fields("title", "reason", "state", "findings")
+    if isinstance(found, Change):
+        written = fields("id", "form", "path", "title", "text", "reason", "diff")
+        return written | fields("proposal", "origin", "actor", "undoes", "undone_by") | {"time": timestamp(found.time)}
+    return asdict(found)
 
 
 def evidence_of(store: Store, finding: Reported, folder: Path) -> tuple[list[ShownEpisode], list[str]]:

@@ -22,7 +22,7 @@ PARAPHRASES = {
 @pytest.fixture
 def answers():
     """What the model says to each kind of question, by a field of the schema that it is given."""
-    return {"goal": {}, "rules": {"rules": []}, "groups": {"groups": []}, "lessons": {"lessons": []}}
+    return {"goal": {}, "rules": {"rules": []}, "groups": {"groups": []}, "lessons": {"rules": []}}
 
 
 @pytest.fixture
@@ -37,7 +37,8 @@ def reflect(cli, model_server, project, answers):
 
 def kind_of(request):
     fields = request.body["response_format"]["json_schema"]["schema"]["properties"]
-    return next(name for name in ("goal", "rules", "groups", "lessons") if name in fields)
+    kind = next(name for name in ("goal", "rules", "groups") if name in fields)
+    return "lessons" if "Where the episodes show a fix" in json.dumps(request.body) else kind
 
 
 def readings(model_server):
@@ -206,6 +207,6 @@ def test_a_lead_is_finished_from_its_episodes_under_the_checks_of_propose(
         steps = [user(f"Task {number}"), shell("tool build", "error: nothing was chosen to build", 1)]
         steps += [shell(f"tool build {way}", "ok"), says("Built.")]
         write_session(home, "claude", steps, cwd=project, start=START - number * 86_400)
-    answers["lessons"] = {"lessons": [{"number": 1, "text": text}, {"number": 7, "text": text}]}
+    answers["lessons"] = {"rules": [{"number": 1, "text": text}, {"number": 7, "text": text}]}
     assert [one["proposal"]["text"] for one in recommended(reflect().json)] == [text] * is_taken
     assert "mended by: tool build --target site" in model_server.requests[-1].text

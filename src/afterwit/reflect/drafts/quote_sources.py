@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 
 from afterwit.errors import AfterwitError, RefusedError
 from afterwit.mine.history import History, Signal
@@ -29,7 +28,7 @@ class Sources:
     store: Store
     history: History
     named: Digest | None
-    transcript: str | Path | None
+    transcript: str
 
     def transcripts(self) -> Iterator[tuple[Session, Digest]]:
         """The one that was named, then the newest."""

@@ -17,7 +17,7 @@ from afterwit.models import BudgetError, Metered, ModelError, Request, connect
 from afterwit.models.budget import estimate_input
 from afterwit.models.prices import price
 from afterwit.reflect.gather import session_of
-from afterwit.reflect.model_pass import finishing, grouping, reading, rewording
+from afterwit.reflect.model_pass import grouping, reading, writing
 from afterwit.reflect.model_pass.reading import Reading
 from afterwit.session import Session, Tokens
 from afterwit.store import Store, answers, digests, encoded
@@ -69,38 +69,26 @@ def improve(
     unread = [(key, digest) for key, digest in zip(keys, history.digests, strict=True) if key not in known][::-1]
     sizes = [estimate_input(request) for _, digest in unread if (request := _request(store, digest))]
     if announce and sizes:
-        sizes.append(estimate_input(rewording.request(rewording.drafts(findings))))
-        finish = estimate_input(finishing.request(finishing.leads(findings, history)))
-        requests = [Tokens(size, ANSWER_TOKENS) for size in (*sizes, finish, 0)]
+        later = [writing.request(name, tasks_of(findings, history)) for name, tasks_of in writing.TASKS.items()]
+        requests = [Tokens(size, ANSWER_TOKENS) for size in (*sizes, *map(estimate_input, later), 0)]  # 0: the groups
         tokens = sum(requests, Tokens())
         dollars = None if is_own_server else price(asker.model.name, requests)
-        announce(Estimate(asker.model.name, len(sizes) - 1, len(known), tokens, dollars))
+        announce(Estimate(asker.model.name, len(sizes), len(known), tokens, dollars))
     pool = ThreadPoolExecutor(1 if is_own_server else AT_ONCE)
     try:
         known |= {key: found for key, found in pool.map(lambda pair: asker.read(*pair), unread) if found}
     finally:  # an interrupted run says so at once, and waits for no answer
         pool.shutdown(wait=False, cancel_futures=True)
     read = [(digest, known[key]) for key, digest in zip(keys, history.digests, strict=True) if key in known]
-    dropped = sum(found.dropped for _, found in read)
 
-    if drafts := rewording.drafts(findings):
-        better = asker.once(
-            rewording.request(drafts), rewording.Rewording, lambda text: rewording.checked(text, drafts, history)
-        )
-        if better:
-            findings, dropped = [rewording.reworded(one, better) for one in findings], dropped + better.dropped
+    findings = asker.written("word", findings, history)
     rules = grouping.ungrouped([(digest, found.corrections) for digest, found in read], findings)
     if sessions_of(one.signal for one in rules) >= MIN_SESSIONS:
         numbered = asker.once(grouping.request(rules), list[list[int]], grouping.groups)
         findings = grouping.with_groups(findings, numbered or [], rules, history)
-    if leads := finishing.leads(findings, history):
-        numbered_leads = dict(enumerate(leads, 1))
-        for lesson in asker.once(finishing.request(leads), list[finishing.WordedLead], finishing.lessons) or ():
-            lead = numbered_leads.get(lesson.number)
-            if done := lead and finishing.finished(lead, lesson.text, history):
-                findings = [done if one.id == done.id else one for one in findings]
-            dropped += not done
+    findings = asker.written("finish", findings, history)
 
+    dropped = asker.dropped + sum(found.dropped for _, found in read)
     note = f"{asker.model.name} read {len(read)} of {counted(len(keys), 'session')}."
     note += f" {counted(dropped, 'claim')} that the transcripts did not back went unused." * bool(dropped)
     notes = [note, *(f"The model pass is incomplete: {problem}" for problem in asker.problems[-1:])]
@@ -115,6 +103,7 @@ class _Asker:
         self.model = model
         self.problems: list[str] = []
         self.is_stopped = False
+        self.dropped = 0  # rules that failed their checks
         self._store = store
         self._failures = 0
 
@@ -123,6 +112,17 @@ class _Asker:
         if self.is_stopped or not (session := _session(self._store, digest)):
             return key, None
         return key, self._ask(key, reading.request(session), lambda text: reading.checked(text, session))
+
+    def written(self, name: str, findings: Sequence[Finding], history: History) -> list[Finding]:
+        """The findings, with those of the model's rules that pass their checks."""
+        tasks = dict(enumerate(writing.TASKS[name](findings, history), 1))
+        request, by_id = writing.request(name, list(tasks.values())), {one.id: one for one in findings}
+        rules = self.once(request, list[writing.Written], writing.rules_in) if tasks else None
+        for rule in rules or ():
+            if better := rule.number in tasks and writing.accepted(tasks[rule.number], rule, history):
+                by_id[better.id] = better
+            self.dropped += not better
+        return list(by_id.values())
 
     def once(self, request: Request, shape: type[T], check: Callable[[str], T]) -> T | None:
         key = answers.question(self.model.name, request)

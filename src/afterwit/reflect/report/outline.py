@@ -48,7 +48,8 @@ def of_report(report: Report, *, full: bool = False) -> list[Line]:
     return [*lines, GAP, *ending] if ending else lines
 
 
-def of_finding(finding: Reported) -> list[Line]:
+def of_finding(finding: Reported, episodes: list[Line]) -> list[Line]:
+    """`episodes` hold the quotes, and so take their place if there are any."""
     verdict = {"recommend": "Recommended", "skip": "Skipped", "needs_evidence": "A lead"}[finding.verdict]
     state = "" if finding.state == "open" else f" ({finding.state.replace('_', ' ')})"
     lost = finding.lost
@@ -69,7 +70,7 @@ def of_finding(finding: Reported) -> list[Line]:
         for seen in finding.evidence
         for line in (Line("item", f"{seen.role}, {seen.timestamp}", "-", seen.session), Line("quote", seen.quote))
     ]
-    lines += _section("Evidence", evidence)
+    lines += episodes or _section("Evidence", evidence)
     lines += [GAP, *advice] if (advice := _delivery(finding)) else []
     if proposal := finding.proposal:
         lines += [GAP, Line("heading", wording.change(proposal), id=proposal.id), Line("diff", proposal.diff)]
