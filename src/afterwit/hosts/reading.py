@@ -18,7 +18,7 @@ from afterwit.hosts.source import NO_MESSAGES, Source, TranscriptError, without_
 from afterwit.session import OWN_CALL_MARK, Message, Session
 
 VERSION = 2  # raise it when a reader would make something else of the same transcript
-OWN_CALL = "is one of afterwit's own model calls"
+OUR_OWN_SESSION = "is one of afterwit's own model calls"
 MARK_CHARS = 200  # a host may put quotes or a short preamble before the prompt
 MIN_PREFIX_CHARS = 4  # of an id; fewer would match by accident
 MAX_IMPRINTS = 200  # each takes about 100 bytes an event
@@ -32,7 +32,7 @@ def read(source: Source, place: Place, checkpoints: Checkpoints | None = None) -
     if not any(member.events or member.inherited for member in session.family()):
         raise TranscriptError(without_messages(session.damaged))
     if _is_own_call(session):
-        raise TranscriptError(OWN_CALL)
+        raise TranscriptError(OUR_OWN_SESSION)
     if templates := hosts.HOSTS[source.host].reader.templates:
         levels = [Path(place.checkout), None] if place.is_here else [None]
         unexpand(session, (each for level in levels for each in templates(layout(source.host, level))))
@@ -87,7 +87,7 @@ def subagent_of(session: Session, name: str) -> Session | None:
 
 
 def explain(source: Source, problem: str) -> str:
-    if problem in (NO_MESSAGES, OWN_CALL):
+    if problem in (NO_MESSAGES, OUR_OWN_SESSION):
         return f"Session {source.id} {problem}."
     return f"Session {source.id} could not be loaded from {source.path}: {problem}."
 

@@ -112,6 +112,17 @@ def test_corrections_in_different_words_become_one_finding(reflect, cli, home, p
 
 
 @pytest.mark.parametrize(
+    ("line", "is_said"), [("- Always keep answers **brief**.", True), ("- Keep commit messages brief.", False)]
+)
+def test_a_group_that_an_instruction_file_has_is_not_proposed(reflect, home, project, answers, line, is_said):
+    (project / "CLAUDE.md").write_text(f"# Shop\n\n{line}\n")
+    corrected(home, project, PARAPHRASES)
+    answers.update(goal=as_rules(PARAPHRASES), groups={"groups": [{"numbers": [1, 2, 3]}]})
+    (finding,) = (one for one in reflect().json["findings"] if one["sessions"] == 3)
+    assert finding["covered_by"] == str(project / "CLAUDE.md") * is_said
+
+
+@pytest.mark.parametrize(
     "rules",
     [
         {"No, use tabs here.": "Use tabs.", "Stop. Never use tabs.": "Never use tabs.", "Tabs, please!": "Use tabs."},

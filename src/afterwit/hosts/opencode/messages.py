@@ -52,7 +52,7 @@ class Usage(Struct, gc=False):
     cache: Cache | None = None
 
 
-class Outcome(Struct, gc=False):
+class Metadata(Struct, gc=False):
     exit: int | None = None
 
 
@@ -199,7 +199,7 @@ def _tool(recorder: Recorder, part: Entry, time: float) -> None:
             ending = "denied"  # nobody was there to ask
         recorder.finish(call, output, ending, ended or time)
     elif call.kind == "shell":
-        outcome = parse(state.metadata, Outcome) or parse(state.structured, Outcome) or Outcome()
+        outcome = parse(state.metadata, Metadata) or parse(state.structured, Metadata) or Metadata()
         code = [None, *_EXIT_CODE.finditer(output, max(0, len(output) - TRAILER_CHARS))][-1]
         if code and outcome.exit in (None, int(code[1])):
             output = output[: code.start()]

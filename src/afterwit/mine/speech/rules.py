@@ -66,6 +66,16 @@ def trigger_of(remark: str) -> Trigger | None:
     return heard if heard.said else None
 
 
+def file_saying(rule: str, history: History) -> Asset | None:
+    """An instruction file that says this already, judged as for a rule that the miner found itself."""
+    project, orders = _Project(history), (one.order or one.mentions for one in sentences(rule))
+    saying = [
+        next((asset for asset, line in project.lines_on(order) if _agreement(order, line.mentions)), None)
+        for order in orders
+    ]
+    return saying[0] if saying and all(saying) else None
+
+
 class _Project:
     """What a project's files say, read only if a rule is found there."""
 

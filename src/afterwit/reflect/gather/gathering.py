@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from afterwit import hosts
 from afterwit.hosts import discovery
-from afterwit.hosts.reading import OWN_CALL, VERSION
+from afterwit.hosts.reading import OUR_OWN_SESSION, VERSION
 from afterwit.hosts.source import Source
 from afterwit.mine.records import Digest
 from afterwit.reflect.gather import notices
@@ -59,7 +59,7 @@ def read_listed(store: Store, listing: Listing, progress: Progress | None = None
         for result in refresh(store, waiting[:room], progress):
             if result.digest:
                 read.append(result)
-            elif result.candidate.source and result.problem != OWN_CALL:
+            elif result.candidate.source and result.problem != OUR_OWN_SESSION:
                 skipped.append(notices.skip(result.candidate.source.id, result.candidate.source.path, result.problem))
             elif result.problem == UNREADABLE:
                 skipped.append(notices.skip(result.candidate.entry.session, result.candidate.entry.source, UNREADABLE))

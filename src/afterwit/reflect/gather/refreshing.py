@@ -18,7 +18,7 @@ from afterwit.store import Store, conversations, digests
 from afterwit.store.digests import Entry
 
 Progress = Callable[[int, int], None]  # how many sessions have been read, and how many are to be
-_LASTING_PROBLEMS = (NO_MESSAGES, reading.OWN_CALL)  # any other may be gone by the next run
+_LASTING_PROBLEMS = (NO_MESSAGES, reading.OUR_OWN_SESSION)  # any other may be gone by the next run
 UNREADABLE = "what was kept of it cannot be read, and its transcript is gone"
 _REPEATING = ("kind", "subject", "error", "folder", "tool", "detail", "seconds", "agent")  # fields of an attempt
 _DECODER = msgspec.json.Decoder(Digest)

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from afterwit.attempt import Remark
 from afterwit.errors import RefusedError
-from afterwit.gate.asset import Asset
 from afterwit.mine import judging
 from afterwit.mine.detector import MIN_SESSIONS, Candidate
 from afterwit.mine.history import History, Signal, sessions_of
 from afterwit.mine.records import Digest, Draft, Finding
+from afterwit.mine.speech.rules import file_saying
 from afterwit.models import Message, Request
 from afterwit.models.answers import parse, schema_of
 from afterwit.models.prompts import prompt
@@ -20,12 +20,10 @@ from afterwit.reflect.drafts.checking import check
 from afterwit.reflect.model_pass.reading import QuotedRule
 from afterwit.review.evidence.quotes import comparable
 from afterwit.review.evidence.wording import contradicts, turns_round
-from afterwit.skills.terms import likeness
 from afterwit.text import clip, terms
 
 MAX_RULES = 200  # the newest; a longer list is sorted badly, and every prompt needs a cap
 STABILITY = 0.7  # code has checked each quote, but only a model says that they agree
-SAME_RULE = 0.7  # the likeness at which a line of an instruction file already says it
 
 
 class DrawnRule(NamedTuple):
@@ -106,7 +104,7 @@ def _candidate(members: list[DrawnRule], history: History) -> Candidate:
         risk=0.3,
     )
     own = history.around(signals)
-    if covering := next((asset for asset in own.assets if _says(asset, rule)), None):
+    if covering := file_saying(rule, own):
         candidate.covered_by, candidate.reason = covering.path, "An instruction file already says this."
     else:
         is_one_of_several = (
@@ -121,11 +119,6 @@ def _candidate(members: list[DrawnRule], history: History) -> Candidate:
             candidate.draft = draft
             candidate.reason = "A model grouped and worded these corrections, and code found each quote in its session."
     return candidate
-
-
-def _says(asset: Asset, rule: str) -> bool:
-    lines = asset.text.split("\n") if asset.form == "rule" else []
-    return any(likeness(line, rule) >= SAME_RULE and not _disagree(line, rule) for line in lines)
 
 
 def _disagree(one: str, other: str) -> bool:
