@@ -74,7 +74,9 @@ class Index:
         if " " not in words:
             return self._of_program.get(words, [])
         if words not in self._of_words:
-            self._of_words[words] = [use for use in self._running(words.rpartition(" ")[0]) if runs(use[0], words)]
+            start, _, last = words.rpartition(" ")
+            near = (use for use in self._running(start) if last in use[0].words)
+            self._of_words[words] = [use for use in near if runs(use[0], words)]
         return self._of_words[words]
 
     @cached_property

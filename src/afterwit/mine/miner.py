@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 from msgspec.structs import replace
 
 from afterwit import cores
 from afterwit.gate.asset import Asset
 from afterwit.mine import delivery, detectors, instructions, judging
-from afterwit.mine.detector import Candidate
-from afterwit.mine.detectors import repeated_words
+from afterwit.mine.detector import Candidate, Detector
+from afterwit.mine.detectors import delegation, repeated_words, unchecked_work
 from afterwit.mine.history import History, grouped, sessions_of
 from afterwit.mine.records import Digest, Finding
 from afterwit.mine.speech.sentences import sentences
@@ -19,6 +20,8 @@ from afterwit.text import terms
 ALSO_NAMED = 2  # words; a rule that names more than the fix and what it replaces is about something else
 MANY_REMARKS = 300  # fewer are mined before a second process would have paid for itself
 SAME_EVENTS = 0.5  # of a candidate's events, the share that makes it a repeat of a better one
+# These read sentences where the others read commands, and take about as long. They run on a second core.
+_OF_WORDS: tuple[Detector, ...] = (delegation, repeated_words, unchecked_work)
 
 
 def find(digests: Iterable[Digest], assets: Sequence[Asset] = ()) -> list[Finding]:
@@ -38,21 +41,20 @@ def find(digests: Iterable[Digest], assets: Sequence[Asset] = ()) -> list[Findin
 
 
 def candidates(history: History) -> Iterator[Candidate]:
-    with _on_remarks(history) as spoken:
-        found = [one for each in detectors.every() if each is not repeated_words for one in each.find(history)]
-        found += spoken()
+    with _on_words(history) as spoken:
+        found = _found((each for each in detectors.every() if each not in _OF_WORDS), history) + spoken()
     return _agreeing(list(_each_once(found)))
 
 
-def _on_remarks(history: History) -> AbstractContextManager[Callable[[], list[Candidate]]]:
-    """That detector takes about as long as all the others, and shares none of their work."""
-
-    def find() -> list[Candidate]:
-        return list(repeated_words.find(history))
-
+def _on_words(history: History) -> AbstractContextManager[Callable[[], list[Candidate]]]:
+    find = partial(_found, _OF_WORDS, history)
     if sum(len(digest.remarks) for digest in history.digests) < MANY_REMARKS:
         return nullcontext(find)
     return cores.meanwhile(find, (one for d in history.digests for one in (d, *d.remarks, *d.attempts)))
+
+
+def _found(chosen: Iterable[Detector], history: History) -> list[Candidate]:
+    return [candidate for detector in chosen for candidate in detector.find(history)]
 
 
 def _judged(candidate: Candidate, history: History) -> Finding:
