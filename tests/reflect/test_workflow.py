@@ -53,7 +53,7 @@ def test_what_is_applied_is_not_proposed_again_until_it_is_undone(cli, report, h
     assert (applied["state"], applied["change"], applied["proposal"]) == ("applied", change["id"], None)
     cli("undo", change["id"])
     assert tree(project) == {}
-    assert recommended(report()) == [finding]
+    assert recommended(report()) == [finding | {"undone": change["id"]}]
 
 
 def test_the_same_input_gives_the_same_report_warm_or_cold(report, home, project, tmp_path):
