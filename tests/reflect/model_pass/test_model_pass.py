@@ -118,7 +118,7 @@ def test_a_group_that_an_instruction_file_has_is_not_proposed(reflect, home, pro
     (project / "CLAUDE.md").write_text(f"# Shop\n\n{line}\n")
     corrected(home, project, PARAPHRASES)
     answers.update(goal=as_rules(PARAPHRASES), groups={"groups": [{"numbers": [1, 2, 3]}]})
-    (finding,) = (one for one in reflect().json["findings"] if one["sessions"] == 3)
+    (finding,) = (one for one in reflect().json["findings"] if "Keep your answers brief" in one["title"])
     assert finding["covered_by"] == str(project / "CLAUDE.md") * is_said
 
 
