@@ -5,7 +5,7 @@ from typing import TextIO
 
 from afterwit.cli.terminal import Style, conclude, say
 from afterwit.gate import targets
-from afterwit.gate.changes import Change, Outcome, Proposal
+from afterwit.gate.changes import Change, Proposal, WriteResult
 from afterwit.gate.fate import as_asked
 from afterwit.session import timestamp
 
@@ -46,5 +46,5 @@ def brief(change: Change) -> dict[str, str]:
     return {"id": change.id, "form": change.form, "path": change.path}
 
 
-def show_outcome(args: argparse.Namespace, outcome: Outcome) -> None:
+def show_outcome(args: argparse.Namespace, outcome: WriteResult) -> None:
     conclude(args, {"changes": [brief(outcome.change)] if outcome.change else []}, outcome.message)

@@ -19,7 +19,7 @@ from afterwit.config import Settings
 from afterwit.errors import AfterwitError, NotFoundError, RefusedError, UsageError
 from afterwit.files import decode
 from afterwit.gate import journal
-from afterwit.gate.changes import Outcome
+from afterwit.gate.changes import WriteResult
 from afterwit.gate.formats import skillfile
 from afterwit.impact.skill_uses import count_uses
 from afterwit.redact import redact
@@ -132,7 +132,7 @@ def _write(store: Store, settings: Settings, args: argparse.Namespace) -> None:
         _edit_until_accepted(args, text, partial(write, base_hash=base_hash))
 
 
-def _edit_until_accepted(args: argparse.Namespace, text: str, write: Callable[..., Outcome]) -> None:
+def _edit_until_accepted(args: argparse.Namespace, text: str, write: Callable[..., WriteResult]) -> None:
     """After a refusal the editor opens on what the person typed, so that it is not lost."""
     while (written := edited(text, skillfile.NAME)) != text:
         try:

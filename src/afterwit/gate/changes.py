@@ -133,7 +133,7 @@ class Change(_Subject, frozen=True, kw_only=True):
         return "".join(file.diff for file in self.files)
 
 
-class Outcome(Struct, frozen=True):
+class WriteResult(Struct, frozen=True):
     status: Literal["applied", "unchanged", "waiting"]
     message: str  # one line, for a person or a model
     change: Change | None = None  # if applied

@@ -7,7 +7,7 @@ import msgspec
 
 from afterwit.errors import RefusedError
 from afterwit.gate import edits, journal, proposals, rejections, reverting, targets, writing
-from afterwit.gate.changes import USER, Caller, Change, Outcome, Proposal, subject_of
+from afterwit.gate.changes import USER, Caller, Change, Proposal, WriteResult, subject_of
 from afterwit.gate.checks import validation
 from afterwit.gate.edits import Planned
 from afterwit.gate.fate import fate_of
@@ -24,7 +24,7 @@ def apply(
     keeper: Keeper | None = None,
     key: str = "",
     at: float | None = None,
-) -> Outcome:
+) -> WriteResult:
     """Write the proposal, or leave it waiting if the caller may only propose. A repeat of `key` writes nothing.
 
     A write to a storage needs its `keeper`.
@@ -36,7 +36,7 @@ def apply(
         proposal, plans = _checked(store, proposal, caller, keeper)
         if not plans:
             proposals.mark(store, proposal.id, "applied")
-            return Outcome("unchanged", f"Nothing to change: {proposal.target} is already so.")
+            return WriteResult("unchanged", f"Nothing to change: {proposal.target} is already so.")
         if reason := _reason_to_wait(store, proposal, caller, keeper):
             validation.check_can_wait(plans)
             return _waiting(proposals.save(store, proposal, key), reason)
@@ -59,7 +59,7 @@ def preview(store: Store, proposal: Proposal, caller: Caller = USER, *, keeper: 
     return _checked(store, _signed(proposal, caller), caller, keeper)[0]
 
 
-def repeated(store: Store, key: str) -> Outcome | None:
+def repeated(store: Store, key: str) -> WriteResult | None:
     """What came of the write with this key, if there was one."""
     if not key:
         return None
@@ -142,13 +142,13 @@ def _one_for_each_file(plans: list[Planned]) -> list[Planned]:
     return list(by_file.values())
 
 
-def _applied(change: Change) -> Outcome:
+def _applied(change: Change) -> WriteResult:
     if change.undoes and not change.diff:
         found = f"Nothing was taken out: {change.path} no longer holds what {change.undoes} wrote."
-        return Outcome("applied", f"{found} It now counts as undone ({change.id}).", change=change)
-    return Outcome("applied", f"{change.title} ({change.id})", change=change)
+        return WriteResult("applied", f"{found} It now counts as undone ({change.id}).", change=change)
+    return WriteResult("applied", f"{change.title} ({change.id})", change=change)
 
 
-def _waiting(proposal: Proposal, reason: str) -> Outcome:
+def _waiting(proposal: Proposal, reason: str) -> WriteResult:
     message = f"{reason}, so this waits for the user's approval as {proposal.id}. Do not send it again."
-    return Outcome("waiting", message, proposal=proposal)
+    return WriteResult("waiting", message, proposal=proposal)

@@ -1,14 +1,14 @@
 """Takes a change back. The undo is itself a change, and goes through the gate."""
 
 from afterwit.gate import gate, journal, proposals, reverting
-from afterwit.gate.changes import USER, Caller, Outcome, Proposal
+from afterwit.gate.changes import USER, Caller, Proposal, WriteResult
 from afterwit.gate.keeping import Keeper
 from afterwit.store import Store
 
 
 def undo(
     store: Store, change_id: str, caller: Caller = USER, *, keeper: Keeper | None = None, reason: str = ""
-) -> Outcome:
+) -> WriteResult:
     return gate.apply(store, proposal(store, change_id, reason=reason), caller, keeper=keeper)
 
 

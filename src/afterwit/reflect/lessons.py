@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from afterwit.errors import AfterwitError, ConflictError, NotFoundError, RefusedError
 from afterwit.gate import gate, journal, proposals, undo
 from afterwit.gate.asset import Asset
-from afterwit.gate.changes import USER, Caller, Change, Lesson, Outcome, Proposal
+from afterwit.gate.changes import USER, Caller, Change, Lesson, Proposal, WriteResult
 from afterwit.impact import actions, trials
 from afterwit.impact.advice import Advice, advise
 from afterwit.impact.chances import Sessions
@@ -86,7 +86,7 @@ class Lessons:
             found["try"] = found.get("retire", "")
         return {action: found[action] for action in get_args(Action) if action in found}
 
-    def act(self, effect: Effect, action: Action, text: str = "", caller: Caller = USER) -> Outcome:
+    def act(self, effect: Effect, action: Action, text: str = "", caller: Caller = USER) -> WriteResult:
         """`text` is the new wording, for `reword`."""
         if action == "keep":
             return self._keep(effect)
@@ -94,18 +94,18 @@ class Lessons:
             raise ConflictError(f"`{action}` does not apply to this lesson as it is now, so nothing was done.")
         if action == "stop":
             trials.stop(self._store, effect.id)
-            return Outcome("applied", "The trial has ended. What it measured is kept.")
+            return WriteResult("applied", "The trial has ended. What it measured is kept.")
         if action == "try":
             actions.put_on_trial(self._store, actions.lesson_of(self._store, effect.id))
-            return Outcome("applied", ON_TRIAL)
+            return WriteResult("applied", ON_TRIAL)
         return gate.apply(self._store, self._proposal(effect, action, text), caller, keeper=keeper)
 
-    def _keep(self, effect: Effect) -> Outcome:
+    def _keep(self, effect: Effect) -> WriteResult:
         if not (advice := self._advice.get(effect.id)):
             raise ConflictError("Nothing is advised for this lesson any more.")
         decided.keep(self._store, [reported(advice.finding, advice.proposal, {})])
         decided.dismiss(self._store, advice.finding.id)
-        return Outcome("unchanged", "Kept as it is. The advice returns if its evidence doubles.")
+        return WriteResult("unchanged", "Kept as it is. The advice returns if its evidence doubles.")
 
     def _proposal(self, effect: Effect, action: Action, text: str) -> Proposal:
         store = self._store

@@ -114,7 +114,7 @@ def offered(store: Store, finding: Reported) -> Proposal | None:
     return redelivered(store, finding, rule) if rule and advised_for(store, rule) else None
 
 
-def apply_offered(store: Store, finding: Reported) -> changes.Outcome:
+def apply_offered(store: Store, finding: Reported) -> changes.WriteResult:
     """Applies the advised delivery, and withdraws the plain rule."""
     if not (proposal := offered(store, finding)):
         raise RefusedError(f"{finding.id} has no better delivery now. `afterwit show {finding.id}` says how it stands.")

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError, NotFoundError, RefusedError, UsageError
 from afterwit.gate import gate
-from afterwit.gate.changes import Caller, Lesson, Outcome
+from afterwit.gate.changes import Caller, Lesson, WriteResult
 from afterwit.redact import redact
 from afterwit.review import arguments, doubts, measurable, own_writes, tally
 from afterwit.review.arguments import ManageSkill, Memory, ViewSkill
@@ -160,7 +160,7 @@ class Toolbox:
         )
         return self._made(outcome)
 
-    def _made(self, outcome: Outcome) -> Result:
+    def _made(self, outcome: WriteResult) -> Result:
         if outcome.change and not self._session:
             with tally.of(self._store, self._conversation) as kept:
                 kept.unchecked = [*kept.unchecked, outcome.change.id][-own_writes.LATEST :]
@@ -211,5 +211,5 @@ def _reason(quote: str, caller: Caller) -> str:
     return f"{quote} ({caller.doubt}.)".strip() if caller.doubt else quote
 
 
-def _result(outcome: Outcome) -> Result:
+def _result(outcome: WriteResult) -> Result:
     return Result(outcome.status, outcome.message)

@@ -16,7 +16,7 @@ from afterwit.config import AgentSettings
 from afterwit.errors import ConflictError, NotFoundError, RefusedError
 from afterwit.files import decode
 from afterwit.gate import edits, gate, proposals, targets
-from afterwit.gate.changes import Bounds, Caller, Change, Edit, Lesson, Outcome, Proposal
+from afterwit.gate.changes import Bounds, Caller, Change, Edit, Lesson, Proposal, WriteResult
 from afterwit.gate.checks import screening
 from afterwit.gate.formats.text import runs
 from afterwit.gate.steps import Append, Replace, Step, Write
@@ -63,7 +63,7 @@ def write(
     reason: str = "",
     lesson: Lesson | None = None,
     key: str = "",
-) -> Outcome:
+) -> WriteResult:
     """`old` is any part of the one note to replace or remove."""
     file, planned = _planned(store, caller, action, scope, text, old)
     topic = f"{planned.target} {lesson.finding}" if lesson else planned.topic

@@ -10,7 +10,7 @@ import msgspec
 from afterwit.errors import ConflictError, NotFoundError, RefusedError
 from afterwit.files import decode
 from afterwit.gate import edits, gate, journal, targets
-from afterwit.gate.changes import USER, Caller, Change, Edit, Lesson, Outcome, Proposal
+from afterwit.gate.changes import USER, Caller, Change, Edit, Lesson, Proposal, WriteResult
 from afterwit.gate.formats import skillfile
 from afterwit.gate.steps import Delete, Replace, Step, Write, WriteBytes
 from afterwit.redact import redact
@@ -53,7 +53,7 @@ def manage(
     lesson: Lesson | None = None,
     key: str = "",
     dry_run: bool = False,
-) -> Outcome:
+) -> WriteResult:
     """`content` is a whole file's text, and `copy` a support file's exact bytes.
 
     `description` and `body` are the parts of SKILL.md, of which `edit` needs one.
@@ -79,7 +79,9 @@ def manage(
         topic = f"{proposal.storage} {lesson.finding} {path}" if lesson else proposal.topic
         proposal = msgspec.structs.replace(proposal, reason=reason, lesson=lesson, topic=topic)
         if dry_run:
-            return Outcome("unchanged", "It is valid.", proposal=gate.preview(store, proposal, caller, keeper=keeper))
+            return WriteResult(
+                "unchanged", "It is valid.", proposal=gate.preview(store, proposal, caller, keeper=keeper)
+            )
     outcome = gate.apply(store, proposal, caller, key=key, keeper=keeper)
     if outcome.change:
         keeper.note_written(store, caller, outcome.change)
@@ -112,7 +114,7 @@ def files(store: Store, skill: Skill) -> dict[str, bytes]:
     return skillfolder.contents(store, skillfolder.of(store, skill))
 
 
-def archive(store: Store, caller: Caller, skill: Skill, reason: str) -> Outcome:
+def archive(store: Store, caller: Caller, skill: Skill, reason: str) -> WriteResult:
     """Archive a skill for curation. Unlike a deleted one, it comes back when it is next used."""
     proposal = _deletion(store, caller, skill, "")
     return gate.apply(
@@ -126,10 +128,10 @@ def curated_away(store: Store, skill: Skill) -> Change | None:
     return last[0] if last and last[0].action == keeper.CURATOR else None
 
 
-def restore(store: Store, caller: Caller, name: str, storage: str = "") -> Outcome:
+def restore(store: Store, caller: Caller, name: str, storage: str = "") -> WriteResult:
     skill = _for_user(store, caller, name, storage)
     if skill.state != "archived":
-        return Outcome("unchanged", f"{skill.name} is not archived.")
+        return WriteResult("unchanged", f"{skill.name} is not archived.")
     moved = skillfolder.moved(store, skill)
     return gate.apply(store, _proposal(skill, "restore", f"Restored skill {skill.name}", moved), caller, keeper=keeper)
 

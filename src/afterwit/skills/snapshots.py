@@ -7,7 +7,7 @@ import msgspec
 from afterwit.config import Settings
 from afterwit.errors import NotFoundError
 from afterwit.gate import gate, targets
-from afterwit.gate.changes import USER, Edit, Outcome, Proposal
+from afterwit.gate.changes import USER, Edit, Proposal, WriteResult
 from afterwit.skills import catalog, indexing, keeper, skillfolder, storages
 from afterwit.skills.storages import Storage
 from afterwit.store import Store, new_id, skill_rows, storage_rows
@@ -46,7 +46,7 @@ def every(store: Store, storage: str = "") -> list[Snapshot]:
     return [Snapshot(**row) for row in storage_rows.snapshots(store, storage)]
 
 
-def rollback(store: Store, settings: Settings, snapshot_id: str) -> Outcome:
+def rollback(store: Store, settings: Settings, snapshot_id: str) -> WriteResult:
     """Put its skills back as they were. Those made or pinned since are left as they are."""
     if not (row := storage_rows.snapshot(store, snapshot_id)):
         raise NotFoundError(f"There is no snapshot {snapshot_id}. `afterwit skills snapshots` lists them.")
@@ -62,13 +62,13 @@ def rollback(store: Store, settings: Settings, snapshot_id: str) -> Outcome:
         elif skill and (skill.state, copy.state) == ("stale", "active"):
             revived.append(skill)
     if not planned and not revived:
-        return Outcome("unchanged", f"The skills that {snapshot_id} holds are already as in it, or pinned.")
+        return WriteResult("unchanged", f"The skills that {snapshot_id} holds are already as in it, or pinned.")
     take(store, settings, storage, f"before the rollback to {snapshot_id}")
     for skill in revived:
         skill_rows.update(store, skill, state="active", touched=time.time())
     title = f"Rolled {storage.name} back to {snapshot_id}"
     if not planned:
-        return Outcome("unchanged", f"{title}: no file differed, and {len(revived)} stale are active again.")
+        return WriteResult("unchanged", f"{title}: no file differed, and {len(revived)} stale are active again.")
     every_edit = tuple(edit for edits in planned.values() for edit in edits)
     skills = tuple(planned)
     return gate.apply(

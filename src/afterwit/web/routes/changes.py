@@ -9,7 +9,7 @@ from msgspec import Struct
 from afterwit.deliver.parts import what_guards_lack
 from afterwit.errors import NotFoundError
 from afterwit.gate import journal, undo
-from afterwit.gate.changes import Change, Outcome, Proposal
+from afterwit.gate.changes import Change, Proposal, WriteResult
 from afterwit.hosts import PROGRAMS, display_name
 from afterwit.session import timestamp
 from afterwit.skills import keeper
@@ -58,7 +58,7 @@ class Done(Struct):
     change: ShownChange | None = None
 
     @classmethod
-    def of(cls, outcome: Outcome, what: str = "") -> Self:
+    def of(cls, outcome: WriteResult, what: str = "") -> Self:
         if not (change := outcome.change):
             return cls(outcome.message)
         if not change.diff:  # an undo that found nothing to take out, and says so
@@ -68,7 +68,7 @@ class Done(Struct):
         return cls(f"{what}. {_restart_notice(change.hosts)}".strip(), ShownChange.of(change))
 
     @classmethod
-    def on_this_machine(cls, access: Access, outcome: Outcome, what: str = "") -> Self:
+    def on_this_machine(cls, access: Access, outcome: WriteResult, what: str = "") -> Self:
         """A new guard says what it still needs, which matters more than a restart."""
         done, change = cls.of(outcome, what), outcome.change
         is_guard = change and change.form == "guard" and change.lesson

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from msgspec import Struct, structs
 
 from afterwit.errors import NotFoundError, RefusedError
-from afterwit.gate.changes import Outcome
+from afterwit.gate.changes import WriteResult
 from afterwit.gate.formats import skillfile
 from afterwit.redact import redact
 from afterwit.skills import catalog, skills, storages
@@ -177,18 +177,18 @@ def edit_skill_page(access: Writer, storage: str, name: str, file: str = "") -> 
     return page(access, "skills/edit.html", "Skills", shown=shown, file=file)
 
 
-def _create(access: Access, new: NewSkill, dry_run: bool = False) -> Outcome:
+def _create(access: Access, new: NewSkill, dry_run: bool = False) -> WriteResult:
     parts: dict[str, Any] = structs.asdict(new) | {"name": new.name.strip()}
     return skills.manage(access.store, access.caller(), "create", dry_run=dry_run, **parts)
 
 
-def _write(access: Access, storage: str, name: str, edit: FileEdit, dry_run: bool = False) -> Outcome:
+def _write(access: Access, storage: str, name: str, edit: FileEdit, dry_run: bool = False) -> WriteResult:
     action: skills.Action = "edit" if edit.file == skillfile.NAME else "write_file"
     parts: dict[str, Any] = {"path": edit.file, "content": edit.content, "base_hash": edit.base_hash}
     return skills.manage(access.store, access.caller(), action, name, storage=storage, dry_run=dry_run, **parts)
 
 
-def _dry(write: Callable[[bool], Outcome]) -> Preview:
+def _dry(write: Callable[[bool], WriteResult]) -> Preview:
     try:
         proposal = write(True).proposal
     except RefusedError as error:
