@@ -138,8 +138,8 @@ def _with_project(own: Settings, table: Table, file: Path) -> Settings:
     if key := project.refused_key(theirs := _read(file)):
         raise SettingsError(f"{file}: a project's file cannot set {key}. Set it in {own.path}.")
     asked = from_table(_overlay(table, theirs), own.home, own.path, file)
-    granted = project.restricted(own, asked)
-    if keys := ", ".join(project.overruled(asked, granted)):
+    granted, ignored = project.restricted(own, asked)
+    if keys := ", ".join(ignored):
         _warn(f"{file}: a project's file can only make afterwit do less, so this is ignored: {keys}. See {own.path}.")
     return granted
 

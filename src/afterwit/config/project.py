@@ -1,15 +1,15 @@
 """What a project's `.afterwit.toml` may change. It comes with a clone, so it can make afterwit do less, never more."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from afterwit.config.refine import Overrides, RefineSettings
+from afterwit.config.refine import Overrides
 from afterwit.config.settings import AgentSettings, Settings
 
-Section = TypeVar("Section", bound=Struct)
+T = TypeVar("T", bound=Struct)
 
 # For each key that a project can set: of the user's value and the project's, the one that does less.
 _LESS: dict[str, dict[str, Callable[[Any, Any], Any]]] = {
@@ -46,43 +46,24 @@ def refused_key(whole: dict[str, Any]) -> str | None:
     return None
 
 
-def restricted(own: Settings, asked: Settings) -> Settings:
-    """The user's settings, with each value of the project's that makes afterwit do less."""
-    agents = {name: _of_agent(own.for_agent(name), one) for name, one in asked.agents.items()}
-    return replace(own, defaults=_of_agent(own.defaults, asked.defaults), agents=agents)
+def restricted(own: Settings, asked: Settings) -> tuple[Settings, list[str]]:
+    """The user's settings with each value of the project's that makes afterwit do less, and the keys that do not."""
+    ignored: set[str] = set()
 
+    def less(name: str, ours: T, theirs: T) -> T:
+        both = ((key, pick, getattr(ours, key), getattr(theirs, key)) for key, pick in _LESS[name].items())
+        result = replace(ours, **{key: pick(one, other) for key, pick, one, other in both})
+        keys = (Overrides if name == "refine" else result).__struct_fields__
+        ignored.update(f"{name}.{key}" for key in keys if getattr(result, key) != getattr(theirs, key))
+        return result
 
-def overruled(asked: Settings, granted: Settings) -> list[str]:
-    """The keys whose value from the project was ignored."""
-    pairs = ((asked.for_agent(name), granted.for_agent(name)) for name in (None, *asked.agents))
-    return sorted({key for wish, result in pairs for key in _differences(wish, result)})
+    def of_agent(ours: AgentSettings, theirs: AgentSettings) -> AgentSettings:
+        sections = {name: less(name, getattr(ours, name), getattr(theirs, name)) for name in _LESS}
+        purposes = {}
+        for name in ("planning", "qa_review", *theirs.refine.purposes):
+            rules = less("refine", ours.refine.for_purpose(name), theirs.refine.for_purpose(name))
+            purposes[name] = Overrides(**{key: getattr(rules, key) for key in Overrides.__struct_fields__})
+        return replace(ours, **sections | {"refine": replace(sections["refine"], purposes=purposes)})
 
-
-def _of_agent(own: AgentSettings, asked: AgentSettings) -> AgentSettings:
-    sections = {name: _less(name, getattr(own, name), getattr(asked, name)) for name in _LESS}
-    purposes = {name: _of_purpose(name, own.refine, asked.refine) for name in _purposes(asked.refine)}
-    return replace(own, **sections | {"refine": replace(sections["refine"], purposes=purposes)})
-
-
-def _less(name: str, own: Section, asked: Section) -> Section:
-    return replace(own, **{key: less(getattr(own, key), getattr(asked, key)) for key, less in _LESS[name].items()})
-
-
-def _of_purpose(name: str, own: RefineSettings, asked: RefineSettings) -> Overrides:
-    return _rules(_less("refine", own.for_purpose(name), asked.for_purpose(name)))
-
-
-def _rules(settings: RefineSettings) -> Overrides:
-    return Overrides(**{key: getattr(settings, key) for key in Overrides.__struct_fields__})
-
-
-def _purposes(settings: RefineSettings) -> list[str]:
-    return ["planning", "qa_review", *settings.purposes]
-
-
-def _differences(wish: AgentSettings, result: AgentSettings) -> Iterator[str]:
-    pairs = [(name, getattr(wish, name), getattr(result, name)) for name in _LESS.keys() - {"refine"}]
-    for name in ("", *_purposes(wish.refine)):
-        pairs.append(("refine", _rules(wish.refine.for_purpose(name)), _rules(result.refine.for_purpose(name))))
-    for name, wished, got in pairs:
-        yield from (f"{name}.{key}" for key, value in asdict(wished).items() if value != getattr(got, key))
+    agents = {name: of_agent(own.for_agent(name), one) for name, one in asked.agents.items()}
+    return replace(own, defaults=of_agent(own.defaults, asked.defaults), agents=agents), sorted(ignored)
