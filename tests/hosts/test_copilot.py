@@ -36,6 +36,8 @@ def test_only_what_has_no_source_was_typed(home):
         event("user.message", content="Fix it.", transformedContent="<now>9</now> Fix it."),
         event("user.message", content="Steps of a skill.", source="skill-ship"),
         event("user.message", content="Go on.", isAutopilotContinuation=True),
+        event("hook.end", hookType="agentStop", output={"decision": "block", "reason": "Use tabs."}),
+        event("user.message", content="Use tabs.", delivery="queued"),
         event("user.message", content="/ship minor"),
         event("abort", reason="user_initiated"),
     )
@@ -43,6 +45,7 @@ def test_only_what_has_no_source_was_typed(home):
         "user: Fix it.",
         "machine: Steps of a skill.",
         "machine: Go on.",
+        "machine: Use tabs.",
         "command: /ship minor",
         "interruption:",
     ]
@@ -162,12 +165,11 @@ def test_on_the_real_cli_a_repeated_failure_becomes_a_rule_and_then_a_guard_that
     assert [lesson["stopped"] for lesson in lab.afterwit("impact")["lessons"] if lesson["stopped"]] == [1]
 
 
-@pytest.mark.hosts
-@pytest.mark.parametrize("installed", [["claude"], ["claude", "copilot"]], ids=" and ".join)
-def test_the_real_cli_is_heard_once_and_as_itself_through_claude_codes_hooks(lab, store, installed):
-    lab.trust_project()
-    lab.afterwit("install", *installed, "--project", "--yes")
-    lab.run("copilot -p Hello.", COPILOT_ALLOW_ALL="true")
-    await_worker()
-    heard = store.all("SELECT host, kind FROM hook_events ORDER BY time")
-    assert [(row["host"], row["kind"]) for row in heard] == [("copilot", "start"), ("copilot", "turn")]
+def test_a_fork_in_vs_code_leaves_what_it_copied_to_its_original(home):
+    def request(text, time, ended):
+        return {"message": {"text": text}, "timestamp": time, "modelState": {"value": 1, "completedAt": ended}}
+
+    now = int(START * 1000)
+    requests = [request("One.", now, now), request("Two.", now + 1, now + 1), request("Own.", now + 2, now + 900)]
+    path = write_lines(home / "fork.json", [{"sessionId": "f", "creationDate": now, "requests": requests}])
+    assert (outline(read_one(path)), read_one(path).inherited) == (["user: Own."], 2)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import sqlite3
+import uuid
 from contextlib import closing
 
 from afterwit.hosts import discovery
@@ -115,3 +116,23 @@ def test_sessions_without_results_are_no_evidence_that_a_lesson_works(home, proj
         path = transcript(home, project, line("assistant", CALL), line("assistant", "Done."), id=f"s{number}")
         path.write_text(path.read_text().replace("2026", "2090"))
     assert applied.lesson()["after"] == before
+
+
+def test_what_a_copied_transcript_repeats_counts_once(home, cli):
+    transcript(home, "/work/shop", line("assistant", CALL), id="a")
+    transcript(home, "/work/shop", line("assistant", CALL), line("assistant", CALL), id="b")
+    assert [one["tool_calls"] for one in cli("sessions", "--json").json["sessions"]] == [1, 1]
+
+
+def test_a_subagent_that_is_also_kept_beside_its_parent_is_one_subagent(home, cli):
+    name, lines = str(uuid.uuid4()), [line("user", "Look."), line("assistant", CALL)]
+    folder = transcript(home, "/work/shop", line("assistant", CALL)).parent
+    write_lines(folder / f"subagents/{name}.jsonl", lines)
+    write_lines(folder.parent / name / f"{name}.jsonl", lines)
+    assert [one["tool_calls"] for one in cli("sessions", "--json").json["sessions"]] == [2]
+
+
+def test_the_query_that_follows_a_notification_is_cursors_own(home):
+    notice = "<system_notification>A task ended.</system_notification>\n<user_query>{}</user_query>".format
+    path = transcript(home, "/work/shop", line("user", notice("Tell them.")), line("user", notice("\nStop.\n")))
+    assert outline(read_one(path)) == ["user: Fix it.", "machine: Tell them.", "user: Stop."]

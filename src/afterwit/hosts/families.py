@@ -74,7 +74,9 @@ def _named_apart(found: list[Source]) -> list[Source]:
 def _joined(found: list[Source]) -> list[Source]:
     """One source for each session. Its other files, whether they go on from it or repeat it, are its sequels."""
     files = defaultdict(list)
+    parents = {source.id: source.parent for source in found if source.parent and len(source.id) >= UNIQUE_ID_CHARS}
     for source in found:
+        source.parent = source.parent or parents.get(source.id, "")  # a subagent's other file may not say
         files[source.host, source.id, source.parent].append(source)
     sessions = []
     for same in files.values():

@@ -23,4 +23,5 @@ class Reader(Struct, frozen=True):
     files: Callable[[Path], Iterable[Path]] | None = None  # or those files themselves, if a walk would be long
     # For a host that stores a command's text as the person's message: the names and texts of those at one level.
     templates: Callable[[Layout], Iterable[tuple[str, str]]] | None = None
+    scripts: tuple[str, ...] = ()  # under its own folder: hooks and plugins whose messages it stores with no mark
     is_self_contained: bool = False  # a file is one session, and its survey holds until the file changes

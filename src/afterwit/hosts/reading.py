@@ -7,11 +7,11 @@ from pathlib import Path
 from afterwit import hosts
 from afterwit.errors import NotFoundError, UsageError
 from afterwit.hosts import discovery
-from afterwit.hosts.documents import is_file
-from afterwit.hosts.layout import layout
+from afterwit.hosts.documents import file_text, is_file
+from afterwit.hosts.layout import layout, matching
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.parsing.inheritance import Imprint, disinherit, imprint_of
-from afterwit.hosts.parsing.prompts import unexpand
+from afterwit.hosts.parsing.prompts import disown, unexpand
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.projects import Place, place_of, reconcile
 from afterwit.hosts.source import NO_MESSAGES, Source, TranscriptError, without_messages
@@ -33,9 +33,13 @@ def read(source: Source, place: Place, checkpoints: Checkpoints | None = None) -
         raise TranscriptError(without_messages(session.damaged))
     if _is_own_call(session):
         raise TranscriptError(OUR_OWN_SESSION)
-    if templates := hosts.HOSTS[source.host].reader.templates:
-        levels = [Path(place.checkout), None] if place.is_here else [None]
+    reader = hosts.HOSTS[source.host].reader
+    levels = [Path(place.checkout), None] if place.is_here else [None]
+    if templates := reader.templates:
         unexpand(session, (each for level in levels for each in templates(layout(source.host, level))))
+    if reader.scripts:
+        scripts = (path for level in levels for path in matching(layout(source.host, level).root, *reader.scripts))
+        disown(session, "\n".join(map(file_text, scripts)))
     for member in session.family():
         member.project, member.checkout = place.project, place.checkout
         member.started = member.started or session.started

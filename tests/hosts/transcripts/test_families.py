@@ -221,3 +221,39 @@ def test_a_fork_of_a_codex_fork_keeps_its_own_words_though_they_were_said_before
     edited(last, lambda *records: [*records[:-4], *records[-2:], *records[-4:-2]])
     (session,) = [session for session in sessions_under(home) if session.id == "last"]
     assert outline(session) == ["user: Run the tests.", "shell `pwd` ok 0:"]
+
+
+def test_an_early_codex_fork_names_its_original_only_by_replaying_its_header(home, cli):
+    codex_child(home, write_session(home, "codex", STEPS), "fork", [user("Again."), WORKS])
+    assert [calls for calls, _ in counts(cli)] == [1, 2]
+
+
+def test_a_codex_file_with_an_id_of_its_own_goes_on_from_the_thread_in_its_name(home, cli):
+    write_session(home, "codex", STEPS, id="thread")
+    page = write_session(home, "codex", [user("Again."), WORKS], id="thread_page", start=START + 900)
+    header = {"id": "page", "session_id": "thread", "history_base": {"thread_id": "thread"}}
+    edited(page, lambda first, *rest: [first | {"payload": first["payload"] | header}, *rest])
+    assert counts(cli) == [(3, 120)]
+
+
+@pytest.mark.parametrize("below", ["tasks/a.jsonl", "1f2e/run-0/session.jsonl"])
+def test_a_session_in_the_folder_of_a_pi_session_is_its_subagent(home, cli, below):
+    parent, child = (write_session(home, "pi", STEPS, start=start) for start in (START, START + 5))
+    write_lines(parent.with_suffix("") / below, read_lines(child))
+    child.unlink()
+    assert counts(cli) == [(4, 160)]
+
+
+def test_a_pi_session_that_names_another_and_copies_nothing_was_handed_its_task(home):
+    path = write_session(home, "pi", [user("Never touch the lock file."), WORKS, user("Thanks.")])
+    header = {"parentSession": "/gone/2026_a.jsonl", "timestamp": iso(START - 1)}
+    session = read_one(edited(path, lambda first, *rest: [first | header, *rest]))
+    assert [line for line in outline(session) if line.startswith("user")] == ["user: Thanks."]
+
+
+def test_a_codex_rollout_that_was_copied_under_another_id_counts_once(home, cli):
+    turn = {"type": "event_msg", "payload": {"type": "task_started", "turn_id": "first"}}
+    path = edited(write_session(home, "codex", STEPS), lambda first, *rest: [first, turn, *rest])
+    first, *rest = read_lines(path)
+    write_lines(path.with_name("rollout-copy.jsonl"), [first | {"payload": first["payload"] | {"id": "copy"}}, *rest])
+    assert sorted(counts(cli)) == [(0, 0), (2, 80)]

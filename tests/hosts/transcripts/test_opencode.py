@@ -121,3 +121,13 @@ def test_a_database_named_for_its_channel_is_read(home, cli):
     path = write_session(home, "opencode", [user("Hello."), shell("ls")])
     path.rename(path.with_stem("opencode-local"))
     assert len(cli("sessions", "--json").json["sessions"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "role"), [("idle", 10, "machine"), ("idle", 2000, "user"), ("assistant", 10, "user")]
+)
+def test_a_prompt_in_the_instant_that_a_session_goes_idle_is_a_plugins(path, opencode, before, after, role):
+    add_row(opencode, "assistant", {"time": {"created": NOW + 100, "completed": NOW + 4990}}, 4)
+    add_row(opencode, before, {"time": {"created": NOW + 5000, "completed": NOW + 5000}})
+    add_row(opencode, "user", {"time": {"created": NOW + 5000 + after}, "text": "Use tabs."}, 6)
+    assert outline(read_one(path))[-1] == f"{role}: Use tabs."

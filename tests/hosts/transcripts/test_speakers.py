@@ -6,7 +6,7 @@ import pytest
 
 from afterwit.session import Message
 from tests.hosts.transcripts.outline import edited, read_one
-from tests.support.transcripts import says, tool, user, write_session
+from tests.support.transcripts import START, iso, read_lines, says, shell, tool, user, write_lines, write_session
 
 RULE = "Never edit an old migration."
 AUTOMATION = f"Automation: Stale branches\nAutomation ID: stale\n\n{RULE}"
@@ -37,7 +37,13 @@ def test_what_is_wrapped_round_a_prompt_is_not_typed(home, host, stored, typed):
 
 @pytest.mark.parametrize(
     "marks",
-    [{"isMeta": True}, {"origin": {"kind": "peer"}}, {"promptSource": "system"}, {"turnOrigin": "scheduled"}],
+    [
+        {"isMeta": True},
+        {"origin": {"kind": "peer"}},
+        {"promptSource": "system"},
+        {"turnOrigin": "scheduled"},
+        {"turnOrigin": "auto_continuation"},
+    ],
     ids=str,
 )
 def test_claude_marks_some_prompts_as_its_own_even_those_that_it_queued(home, marks):
@@ -80,6 +86,8 @@ def test_a_plan_or_a_schedule_gives_the_goal_but_is_not_the_persons(home, cli, h
     ("header", "typed"),
     [
         ({"thread_source": "automation"}, ["Why?"]),
+        ({"thread_source": "agent_created_thread"}, ["Why?"]),
+        ({"thread_source": "ambient_suggestions"}, []),
         ({"originator": "Claude Code"}, []),
         ({"source": {"internal": 1}}, []),
     ],
@@ -126,3 +134,127 @@ def test_the_text_of_a_stored_command_becomes_the_command_again(home, project, h
     steps = [user(f"{RULE}\n\nShip v2 now."), says("Done."), user("Ship v3 now.")]
     session = read_one(write_session(home, host, steps, cwd=project))
     assert (said(session, "command"), said(session)) == (["/ship v2"], ["Ship v3 now."])
+
+
+def test_claude_keeps_what_was_pasted_without_its_marks_and_a_teammate_is_unattended(home):
+    path = write_session(home, "claude", [user('See:\n<pasted_content id="1">\nE42\n</pasted_content id="1">')])
+    assert (said(read_one(path)), read_one(path).headless) == (["See:\nE42"], False)
+    assert read_one(edited(path, lambda first: [first | {"teamName": "shop", "agentName": "tester"}])).headless
+
+
+def codex_event(kind, **fields):
+    return {"type": "event_msg", "payload": {"type": kind, **fields}}
+
+
+@pytest.mark.parametrize("written_as", ["user_message", "message"])
+@pytest.mark.parametrize(
+    ("start", "is_typed"),
+    [
+        (codex_event("task_started", turn_attribution={"turn_trigger": "automation_heartbeat_scheduled"}), False),
+        (codex_event("task_started", turn_attribution={"initiating_agent_path": "/root"}), False),
+        (codex_event("entered_review_mode"), False),
+        (codex_event("item_completed", item={"type": "EnteredReviewMode"}), False),
+        (codex_event("task_started", turn_attribution={"turn_trigger": "queue"}), True),
+    ],
+)
+def test_codex_says_who_began_a_turn(home, start, is_typed, written_as):
+    path = write_session(home, "codex", [user("Go."), says("Done."), user(RULE), says("Noted."), user("Why?")])
+    lines = [one for one in read_lines(path) if written_as != "message" or one["payload"].get("type") != "user_message"]
+    lines.insert(next(n for n, one in enumerate(lines) if RULE in str(one)), start)
+    assert said(read_one(write_lines(path, lines))) == ["Go.", *[RULE] * is_typed, "Why?"]
+
+
+def test_a_codex_item_may_hold_the_instructions_the_environment_and_the_prompt(home):
+    added = f"# AGENTS.md instructions\n\n<INSTRUCTIONS>\n{RULE}\n</INSTRUCTIONS>\n<environment>a</environment>"
+    path = write_session(home, "codex", [user(added), user(f"{added}\nFix it.")])
+    assert said(read_one(edited(path, lambda *lines: [one for one in lines if one["type"] != "event_msg"]))) == [
+        "Fix it."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("log", "seconds", "typed", "headless"),
+    [
+        (None, 10, ["Go.", RULE], False),  # a copy of the transcript alone
+        ([], 10, ["Go."], True),
+        ([], 300, ["Go.", RULE], False),  # an editor
+        (["Go.", RULE], 10, ["Go.", RULE], False),
+        ([RULE], 10, ["Go.", RULE], False),  # resumed at the terminal
+    ],
+)
+def test_gemini_logs_what_is_typed_and_nobody_types_into_any_other_run(home, log, seconds, typed, headless):
+    path = write_session(home, "gemini", [user("Go."), says("Done."), user(RULE)])
+    edited(path, lambda *lines: [*lines[:-2], lines[-2] | {"timestamp": iso(START + 10 + seconds)}])
+    if log is not None:
+        (path.parents[1] / "logs").mkdir()
+    if log:
+        (path.parents[1] / "logs.json").write_text(json.dumps([{"type": "user", "message": text} for text in log]))
+    session = read_one(path)
+    assert (said(session), session.headless) == (typed, headless)
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [
+        (f"I ran the following shell command:\n```sh\ncat NOTES\n```\n\n{RULE}", []),
+        (f"System: Potential loop detected. {RULE}", []),
+        (f"Here is the user's editor context as a JSON object.\n{RULE}", []),
+        (f"User steering update:\n<user_input>\n{RULE}\n</user_input>\nInternal instruction: plan again.", [RULE]),
+    ],
+)
+def test_gemini_speaks_for_the_person(home, stored, typed):
+    assert said(read_one(write_session(home, "gemini", [user(stored), says("Done.")]))) == typed
+
+
+def test_what_gemini_writes_again_after_a_compaction_was_said_once(home):
+    again = [user("A summary."), says("Got it. Thanks for the additional context!"), user(RULE), user("New.")]
+    path = write_session(home, "gemini", [user(RULE), says("Done."), *again, says("Done."), user(RULE)])
+    at_once = {"timestamp": iso(START + 50)}
+    session = read_one(edited(path, lambda *lines: [*lines[:5], *(one | at_once for one in lines[5:13]), *lines[13:]]))
+    assert (said(session), said(session, "summary")) == ([RULE, "New.", RULE], ["A summary."])
+
+
+@pytest.mark.parametrize(("written", "is_typed"), [(10.003, False), (19.99, False), (15, True), (24, True)])
+def test_in_pi_nobody_types_in_the_instant_of_an_event(home, written, is_typed):
+    path = write_session(home, "pi", [user("Go."), shell("make"), says("Done."), user(RULE)])
+    *before, last = read_lines(path)
+    last["message"]["timestamp"] = (START + written) * 1000
+    assert said(read_one(write_lines(path, [*before, last]))) == ["Go.", *[RULE] * is_typed]
+
+
+@pytest.mark.parametrize(
+    ("host", "script"),
+    [
+        ("pi", ".pi/agent/extensions/nag/index.ts"),
+        ("opencode", "shop/.opencode/plugins/nag.js"),
+        ("gemini", ".gemini/hooks/nag.sh"),
+        ("copilot", "shop/.github/hooks/nag.json"),
+        ("cursor", "shop/.cursor/hooks/nag.py"),
+        ("cursor", ".claude/hooks/nag.py"),
+    ],
+)
+def test_a_message_that_stands_in_a_hook_or_a_plugin_is_not_the_persons(home, project, host, script):
+    (home / ".cursor").mkdir()
+    (home / script).parent.mkdir(parents=True, exist_ok=True)
+    (home / script).write_text(f'send("{RULE}\\nYou changed " + count)')
+    steps = [user("Go."), says("Done."), user(f"{RULE}\nYou changed 3"), says("Done."), user("Never edit a lock file.")]
+    assert said(read_one(write_session(home, host, steps, cwd=project))) == ["Go.", "Never edit a lock file."]
+
+
+@pytest.mark.parametrize("host", ["pi", "opencode", "cursor"])
+@pytest.mark.parametrize(("text", "times", "typed"), [(RULE * 8, 3, 0), (RULE * 8, 2, 2), (RULE, 3, 3)])
+def test_a_long_text_that_keeps_coming_word_for_word_is_stored_somewhere(home, host, text, times, typed):
+    steps = [user("Go."), *[says("Done."), user(text)] * times]
+    assert said(read_one(write_session(home, host, steps))).count(text) == typed
+
+
+@pytest.mark.parametrize(
+    ("stored", "command"),
+    [
+        (f"--- Cursor Command: ship.md ---\n{RULE}\n--- End Command ---\nv2", ["/ship v2"]),
+        ("Execute the selected diff-tab commit action.", []),
+    ],
+)
+def test_cursor_writes_a_commands_or_a_buttons_text_as_the_prompt(home, stored, command):
+    session = read_one(write_session(home, "cursor", [user(stored), says("Done.")]))
+    assert (said(session), said(session, "command")) == ([], command)

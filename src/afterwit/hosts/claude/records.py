@@ -91,6 +91,8 @@ class Record(Struct, gc=False, rename="camel"):
     origin: Origin | str | None = None
     prompt_source: str | None = None
     turn_origin: str | None = None
+    team_name: str | None = None
+    agent_name: str | None = None
     forked_from: Fork | str | None = None
     tool_denial_kind: str | None = None
     permission_decision: Decision | str | None = None

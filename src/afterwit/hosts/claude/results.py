@@ -46,6 +46,7 @@ _RESUMED = re.compile(r"[^\n]{0,160} while you were working\b[^\n]{0,80}Please c
 _HOOK_FEEDBACK = re.compile(
     r"[A-Z]\w{2,30}(?::\S{1,60})? (?:hook (?:feedback|blocking error)|operation blocked by hook)"
 )
+_PASTED = re.compile(r"</?pasted_content\b[^<>\n]{0,100}>\n?")
 _SUMMARY = "This session is being continued from a previous conversation"
 # Commands that steer the program and ask nothing of the agent.
 _BUILT_IN = frozenset(
@@ -79,7 +80,7 @@ def read_error(text: str, kind: CallKind, refuser: Refuser) -> tuple[CallStatus,
 
 def read_prompt(text: str) -> tuple[Role, str]:
     """Who wrote something that is stored as the user's, and what it says."""
-    text = text.lstrip()
+    text = _PASTED.sub("", text).lstrip()
     if text.startswith(INTERRUPTED):
         return "interruption", ""
     if text.startswith(_SUMMARY):

@@ -13,6 +13,7 @@ from afterwit.hosts.parsing.tools import describe, tokens_in
 from afterwit.session import CHARACTERS_PER_TOKEN, Call, Message, Tokens
 
 MAX_QUEUED = 50  # prompts that wait for the turn to end
+_ASKED = (None, "human", "sdk", "unknown")  # a turn has any other origin when a timer, a peer or the host began it
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 SCHEDULED = re.compile(r'<scheduled-task(?: name="([^"\n]{1,200})")?')
 
@@ -33,7 +34,6 @@ class Thread(Struct):
     early: dict[str, Result] = {}  # results that came before their calls
     queued: list[int] = []  # the positions of prompts typed mid-turn, which a later record may repeat
     said: dict[str, bool] = {}
-    scheduled: dict[str, bool] = {}  # prompts that the agent left for itself, which come back as the user's
     running: dict[str, str] = {}  # commands in the background, and their calls
 
     def take(self, record: Record, body: Body) -> None:
@@ -73,10 +73,8 @@ class Thread(Struct):
             self.recorder.open_task(text.removeprefix(PLAN), text, time)
         elif schedule := SCHEDULED.match(text):
             self.recorder.open_task(schedule[1] or "", text, time)
-        elif is_hosts or text.strip()[:200] in self.scheduled:
-            self.recorder.say("machine", text, time)
-        elif role == "user":
-            self.recorder.prompt(text, time)
+        elif role == "user" or (is_hosts and role != "interruption"):
+            self.recorder.prompt(text, time, is_hosts)
         else:
             self.recorder.say(role, text, time)
 
@@ -84,7 +82,8 @@ class Thread(Struct):
         events = self.recorder.session.events
         if operation == "enqueue" and not text.lstrip().startswith(("<", "/")):
             position = len(events)
-            if read_prompt(text)[0] == "user" and text.strip()[:200] not in self.scheduled:
+            role, text = read_prompt(text)
+            if role == "user" and not self.recorder.is_foretold(text):
                 self.recorder.say("user", split_prompt(text)[1], time)
             if len(events) > position:
                 self.queued = [*self.queued[-MAX_QUEUED:], position]
@@ -97,13 +96,13 @@ class Thread(Struct):
         elif record.is_compact_summary:
             self.recorder.say("summary", text, time)
         else:
-            is_timed = record.prompt_source == "system" or record.turn_origin == "scheduled"
-            self.prompt(text, time, is_timed or is_from_host(record))
+            is_sent = record.prompt_source == "system" or record.turn_origin not in _ASKED
+            self.prompt(text, time, is_sent or is_from_host(record))
 
     def _call(self, block: Block, cwd: str | None, time: float) -> None:
         call = describe(block.id, block.name, arguments := value(block.input))
         if block.name in _SCHEDULERS and isinstance(arguments, dict):
-            self.scheduled[text_of(arguments.get("prompt")).strip()[:200]] = True
+            self.recorder.foretell(text_of(arguments.get("prompt")))  # it comes back as the user's
         if cwd != self.recorder.session.cwd:
             call.cwd = cwd or ""
         if self.recorder.call(call, time, len(block.input)) and (result := self.early.pop(block.id, None)):

@@ -119,7 +119,8 @@ def _is_typed(record: Record) -> bool:
 def _is_unattended(first: Record, body: Body) -> bool:
     """The apps and editors use the SDK too, but say that a person typed the prompt."""
     text = body.content if isinstance(body.content, str) else "".join(block.text or "" for block in body.content or ())
-    if first.turn_origin == "scheduled" or SCHEDULED.match(text):
+    is_teammate = first.team_name and first.agent_name not in (None, "team-lead")
+    if first.turn_origin == "scheduled" or SCHEDULED.match(text) or is_teammate:
         return True
     return (first.entrypoint or "").startswith(_UNATTENDED) and not _is_typed(first)
 

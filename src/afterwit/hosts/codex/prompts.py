@@ -3,9 +3,11 @@
 import re
 
 from afterwit.hosts.codex.records import Payload
+from afterwit.hosts.documents import at
+from afterwit.hosts.parsing.prompts import split_prompt
 from afterwit.hosts.parsing.recorder import Recorder
 
-INJECTED = ("# AGENTS.md instructions", "Warning: ")
+_INJECTED = ("<", "# AGENTS.md instructions", "Warning: ")
 _REQUEST = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE)  # the apps put it before the person's words
 _TASK = re.compile(r"\s*(?:Automation: (?=.*\nAutomation ID: )|PLEASE IMPLEMENT THIS PLAN:)")
 _CANNED = (
@@ -18,25 +20,36 @@ _CANNED = (
     "Continue working toward the active thread goal",
 )
 _AGENTS = ("Claude Code",)  # clients through which another agent gives Codex its work
+_NOT_ASKED = ("automation", "agent_", "goal", "chatgpt_handoff")  # how the source of a thread or a turn starts
+_CHORES = ("subagent", "guardian_review", "memory_consolidation", "system", "ambient_suggestions")
 
 
 def is_unattended(meta: Payload) -> bool:
     by_script = meta.source in ("exec", "mcp") or (meta.originator or "").startswith("codex_sdk")
-    return by_script or meta.thread_source == "automation" or has_no_person(meta)
+    return by_script or meta.thread_source in ("automation", "agent_created_thread") or has_no_person(meta)
 
 
 def has_no_person(meta: Payload) -> bool:
     """Nobody can type into it, even later."""
     is_internal = isinstance(meta.source, dict) and "internal" in meta.source
-    is_chore = meta.thread_source in ("subagent", "guardian_review", "memory_consolidation", "system")
-    return is_internal or is_chore or meta.originator in _AGENTS
+    return is_internal or meta.thread_source in _CHORES or meta.originator in _AGENTS
+
+
+def is_unasked(start: Payload) -> bool:
+    """Whether a schedule or an agent began this thread or turn, and so wrote its first prompt."""
+    source = start.thread_source or at(start.turn_attribution, "turn_trigger")
+    return str(source).startswith(_NOT_ASKED) or bool(at(start.turn_attribution, "initiating_agent_path"))
+
+
+def typed_in(item: str) -> str:
+    """The person's part of a user's item, which may also hold the instructions and the environment."""
+    typed = split_prompt(item.rpartition("</INSTRUCTIONS>")[2])[1].strip()
+    return "" if typed.startswith(_INJECTED) else typed
 
 
 def record_prompt(recorder: Recorder, text: str, time: float, is_hosts: bool) -> None:
     task = _TASK.match(text)
     if task or is_hosts:
         recorder.open_task(text[task.end() if task else 0 :], text, time)
-    elif text.lstrip().startswith(_CANNED):
-        recorder.say("machine", text, time)
     else:
-        recorder.prompt(_REQUEST.split(text)[-1], time)
+        recorder.prompt(_REQUEST.split(text)[-1], time, text.lstrip().startswith(_CANNED))

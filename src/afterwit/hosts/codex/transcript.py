@@ -9,13 +9,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from afterwit.hosts.codex.prompts import INJECTED, has_no_person, is_unattended, record_prompt
+from afterwit.hosts.codex.prompts import has_no_person, is_unasked, is_unattended, record_prompt, typed_in
 from afterwit.hosts.codex.records import OTHER_ITEMS, OTHER_RECORDS, Counters, Payload, Record, Usage
 from afterwit.hosts.codex.results import Result, read_result, read_script
 from afterwit.hosts.layout import Layout, matching
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, seconds, text_of, value
-from afterwit.hosts.parsing.prompts import split_prompt, templates_in
+from afterwit.hosts.parsing.prompts import commands_of, split_prompt
 from afterwit.hosts.parsing.recorder import Recorder, without_thought
 from afterwit.hosts.parsing.tools import command_line, describe
 from afterwit.hosts.reader import Reader
@@ -24,6 +24,8 @@ from afterwit.session import Call, Message, Role, Tokens
 
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _SKILL = re.compile(r"<skill>\s{0,9}<name>([^<]{1,200})</name>")
+_IMPORTED = "external-import-turn"
+_REVIEWS = ("entered_review_mode", "EnteredReviewMode")
 HEADER_RECORDS = 20
 
 
@@ -45,12 +47,19 @@ def survey(path: Path) -> Iterator[Source]:
     first = None
     for record in islice(records, HEADER_RECORDS):
         first, meta = first or record, record.payload or Payload()
-        source.started, source.cwd = source.started or seconds(meta.timestamp or record.timestamp), meta.cwd or ""
+        source.started = source.started or seconds(meta.timestamp or record.timestamp)
+        source.cwd = source.cwd or meta.cwd or ""
         if record is first and record.type == "session_meta":
             source.id, source.forked_from = meta.id or source.id, meta.forked_from_id or ""
+            if f"{meta.session_id}_{meta.id}" in path.name:  # some versions give each file of a thread its own id
+                source.id = meta.session_id
             source.remote = (meta.git and meta.git.repository_url) or ""
             source.parent, source.headless = _subagent(meta)[0], is_unattended(meta)
-        if source.cwd:
+        elif record.type == "session_meta" and meta.id != source.id:  # an early fork replays its original's header
+            source.forked_from = source.forked_from or meta.id or ""
+        if source.cwd and (source.parent or source.forked_from or meta.turn_id):
+            turn = meta.turn_id or ""
+            source.opening = "" if turn.startswith(_IMPORTED) else turn  # which a copy under another id keeps
             break
     if first is None:
         source.problem = without_messages(lines.damaged or source.size)
@@ -66,7 +75,7 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
 
 
 def templates(places: Layout) -> list[tuple[str, str]]:
-    return templates_in(matching(places.root, "prompts/*.md"))
+    return commands_of(places, *matching(places.root, "prompts/*.md"))
 
 
 class Parser(Struct):
@@ -77,7 +86,7 @@ class Parser(Struct):
     replaying: bool = False
     goes_on: bool = False  # from a history in another file, which it does not repeat
     has_no_person: bool = False
-    is_scheduled: bool = False  # the next prompt is a schedule's
+    is_unasked: bool = False  # until the agent acts, a prompt is a schedule's, an agent's or a review's
     cwd: str = ""
     total: Usage | None = None
     counts: int = 0
@@ -94,6 +103,7 @@ class Parser(Struct):
             self._header(payload)
         elif payload.type == "task_started":
             self._turn(payload.turn_id or "")
+            self.is_unasked |= is_unasked(payload)
         is_replay = self.replaying or (record.ordinal is not None and record.ordinal < self.first_own_ordinal)
         if payload.type == "token_count":
             self._count(payload.info, is_replay)
@@ -114,29 +124,28 @@ class Parser(Struct):
     def take_items_as_prompts(self) -> None:
         """Without events for them, the person's words are the user items that do not look injected."""
         session = self.recorder.session
-        events, session.events = session.events, []
+        events, session.events, self.is_unasked = session.events, [], False
         for event in events:
-            if isinstance(event, Message) and event.role == "machine" and not event.text.startswith(("<", *INJECTED)):
-                self._prompt(event.text, event.time)
+            if isinstance(event, Message) and event.role == "machine" and (typed := typed_in(event.text)):
+                self._prompt(typed, event.time)
             else:
                 session.events.append(event)
 
     def _prompt(self, text: str, time: float) -> None:
-        record_prompt(self.recorder, text, time, self.has_no_person or self.is_scheduled)
-        self.is_scheduled = False
+        record_prompt(self.recorder, text, time, self.has_no_person or self.is_unasked)
 
     def _header(self, meta: Payload) -> None:
         if not self.has_header:
             self.has_header = True
             self.recorder.session.agent = _subagent(meta)[1]
-            self.has_no_person, self.is_scheduled = has_no_person(meta), meta.thread_source == "automation"
+            self.has_no_person, self.is_unasked = has_no_person(meta), is_unasked(meta)
             self.goes_on = meta.history_base != NULL
             self.first_own_ordinal = meta.subagent_history_start_ordinal or 0
             self.recorder.is_trimmed = self.goes_on or bool(self.first_own_ordinal)
 
     def _turn(self, turn: str) -> None:
         session = self.recorder.session
-        self.replaying = turn.startswith("external-import-turn")  # from another host, where it is counted
+        self.replaying = turn.startswith(_IMPORTED)  # from another host, where it is counted
         # Version 7 ids start with their time, which a replay keeps although it gets new timestamps.
         if (session.parent or session.forked_from) and turn[14:15] == session.id[14:15] == "7":
             self.replaying = turn[:13] < session.id[:13]
@@ -175,8 +184,11 @@ class Parser(Struct):
             self._answer(text_of(value(event.message) or value(event.content)), time)
         elif event.type in ("exec_command_end", "CommandExecution"):
             self._command(event, time)
+        elif event.type in _REVIEWS:  # the reviewer's prompt is written here too
+            self.is_unasked = True
         elif event.type == "turn_aborted" and event.reason in ("interrupted", None):
             self.recorder.say("interruption", "", time)
+            self.is_unasked = False
 
     def _item(self, item: Payload, time: float) -> None:
         if item.type in ("function_call", "custom_tool_call", "local_shell_call"):
@@ -192,11 +204,13 @@ class Parser(Struct):
             if skill := _SKILL.match(text):
                 self.recorder.say("command", f"/{skill[1]}", time)
             elif not self._echo("user", split_prompt(text)[1]):
+                self.recorder.foretell(typed_in(text) if self.is_unasked else "")
                 self.recorder.say("machine", text, time)
         elif item.type not in OTHER_ITEMS:
             self.recorder.pass_over(item.type)
 
     def _answer(self, text: str, time: float) -> None:
+        self.is_unasked = False
         if not self._echo("assistant", without_thought(text)):
             self.recorder.say("assistant", text, time)
 
@@ -208,6 +222,7 @@ class Parser(Struct):
         return None
 
     def _call(self, item: Payload, time: float) -> None:
+        self.is_unasked = False
         call_id, name = item.call_id or item.id or "", item.name or "local_shell"
         given = value(item.arguments) or value(item.input) or value(item.action)
         if item.type == "custom_tool_call" and name == "exec":

@@ -54,8 +54,13 @@ def survey(path: Path) -> Iterator[Source]:
 def read(source: Source) -> Recorder:
     recorder = Recorder.of(source)
     state, recorder.session.damaged = _state(source)
-    for request in _tables(state.get("requests")):
-        _request(recorder, request)
+    for number, request in enumerate(_tables(state.get("requests"))):
+        # A fork's copies get new ids, and are dated a millisecond apart from its creation, with no time for the reply.
+        times = request.get("timestamp"), at(request, "modelState", "completedAt")
+        if times == (round(source.started * 1000) + number,) * 2:
+            recorder.session.inherited += 1
+        else:
+            _request(recorder, request)
     return recorder
 
 
@@ -95,10 +100,8 @@ def _request(recorder: Recorder, request: Document) -> None:
     time, text = seconds(request.get("timestamp")), text_of(request.get("message"))
     recorder.records += 1
     recorder.use(text_of(request.get("modelId")).removeprefix("copilot/"))
-    if request.get("isSystemInitiated") or request.get("confirmation"):  # the second is the label of a button
-        recorder.say("machine", text, time)
-    else:
-        recorder.prompt_or_command(text, time)
+    is_sent = request.get("isSystemInitiated") or request.get("confirmation")  # the second is the label of a button
+    recorder.prompt_or_command(text, time, bool(is_sent))
     metadata, said = table(request, "result", "metadata"), ""
     rounds = _tables(metadata.get("toolCallRounds"))
     asked = {_short(call.get("id")): call for each in rounds for call in _tables(each.get("toolCalls"))}

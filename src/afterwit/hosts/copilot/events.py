@@ -68,6 +68,9 @@ class Data(Request, gc=False, rename="camel"):
     context: Any = None
     content: Raw = NULL
     source: Any = None
+    detached_from_spawning_parent_session_id: str | None = None
+    hook_type: Any = None
+    output: Raw = NULL
     is_autopilot_continuation: bool | None = None
     model: Any = None
     new_model: str | None = None
@@ -104,6 +107,7 @@ def survey(path: Path) -> Iterator[Source]:
             source.started = seconds(data.start_time or event.timestamp)
             source.id = source.id if path.parent.parent.name == "session-state" else data.session_id or source.id
             source.cwd = text_of(at(data.context, "cwd"))
+            source.parent = data.detached_from_spawning_parent_session_id or ""
             if repository := text_of(at(data.context, "repository")):
                 source.remote = f"https://{at(data.context, 'repositoryHost') or 'github.com'}/{repository}"
         elif event.type == "system.message":
@@ -146,11 +150,10 @@ class Parser(Struct):
         elif kind == "assistant.message":
             self._answer(recorder, event, time)
         elif kind == "user.message":
-            text = text_of(value(data.content))
-            if data.source not in (None, "", "user") or data.is_autopilot_continuation:
-                recorder.say("machine", text, time)
-            else:
-                recorder.prompt_or_command(text, time)
+            is_sent = data.source not in (None, "", "user") or bool(data.is_autopilot_continuation)
+            recorder.prompt_or_command(text_of(value(data.content)), time, is_sent)
+        elif kind == "hook.end" and data.hook_type == "agentStop":  # its reason follows as a prompt with no source
+            recorder.foretell(text_of(at(value(data.output), "reason")))
         elif kind == "permission.completed":
             self._decision(recorder, data)
         elif kind == "session.usage_record" and data.usage:

@@ -40,4 +40,4 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
     return chats.read(source) if source.part == chats.PART else events.read(source, checkpoints)
 
 
-READER = Reader(recognises, survey, read, files=files)
+READER = Reader(recognises, survey, read, files=files, scripts=("hooks/*",))

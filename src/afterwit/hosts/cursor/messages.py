@@ -1,6 +1,7 @@
 """Cursor's messages, as its transcripts and its CLI's database hold them."""
 
 import re
+import zlib
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -15,7 +16,13 @@ from afterwit.session import Call, CallStatus
 
 _TIME = re.compile(r"<timestamp>\w+, (\w{3})\w* (\d\d?, \d{4}, \d\d?:\d\d [AP]M) \(UTC(?:([+-]\d\d?)(?::(\d\d))?)?\)")
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
-_CANNED = ("Briefly inform the user about the task result", "The beginning of the above subagent result")
+_CANNED = (
+    "Briefly inform the user about the task result",
+    "The beginning of the above subagent result",
+    "Perform any necessary follow-up actions",
+    "Execute the selected diff-tab",
+)
+_COMMAND = re.compile(r"--- Cursor Command: (\S{1,200}?)(?:\.md)? ---.*?(?:--- End Command ---|\Z)", re.DOTALL)
 _PLAN = "Implement the plan as specified, it is attached for your reference"
 _EXIT_CODE = re.compile(r"Exit code: (-?\d{1,10})\s*(?:Command output:\s*```\n)?")
 _ENDINGS: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
@@ -34,16 +41,18 @@ class Conversation(Struct):
     time: float = 0  # only prompts have one, to the minute
     marks_prompts: bool = False  # so that text outside the marks is the host's
     asked: set[tuple[float, str]] = set()  # after a summary, the last prompt is written again
+    so_far: int = 0  # a checksum of the messages, which names a call as a copy of the transcript would
 
     def take(self, role: object, content: object) -> None:
         recorder = self.recorder
         recorder.records += 1
+        self.so_far = zlib.crc32(ascii(content).encode(), self.so_far)
         if role == "user":
             self._prompt(text_of(content))
         elif role in ("assistant", "tool"):
             recorder.say("assistant", text_of(content).replace("[REDACTED]", "") if role != "tool" else "", self.time)
-            for block in items(content):
-                self._block(table(block))
+            for number, block in enumerate(items(content)):
+                self._block(table(block), f"{self.so_far:08x}{number:04}")
         elif role != "system":
             recorder.pass_over(role)
 
@@ -52,14 +61,15 @@ class Conversation(Struct):
         self.time = time_in(before) or self.time
         text = rest.partition("</user_query>")[0].strip()
         self.marks_prompts |= bool(mark)
-        if self.marks_prompts and not mark:
+        follows_notice = before.rstrip().endswith("</system_notification>") and not rest.startswith("\n")
+        if (self.marks_prompts and not mark) or follows_notice:
             self.recorder.say("machine", text, self.time)
         elif not time_in(before) or (self.time, text) not in self.asked:
             self.asked.add((self.time, text))
             record_prompt(self.recorder, text, self.time)
 
-    def _block(self, block: dict[str, Any]) -> None:
-        kind, call_id = block.get("type"), text_of(block.get("toolCallId") or block.get("id"))
+    def _block(self, block: dict[str, Any], place: str) -> None:
+        kind, call_id = block.get("type"), text_of(block.get("toolCallId") or block.get("id")) or place
         if kind in ("tool_use", "tool-call"):
             name, arguments = text_of(block.get("name") or block.get("toolName")), block.get("input", block.get("args"))
             self.recorder.call(described(call_id, name, arguments), self.time)
@@ -72,10 +82,10 @@ class Conversation(Struct):
 def record_prompt(recorder: Recorder, text: str, time: float) -> None:
     if _PLAN in text[:500]:
         recorder.open_task(text.partition(_PLAN)[0], text, time)
-    elif text.startswith(_CANNED):
-        recorder.say("machine", text, time)
+    elif (command := _COMMAND.search(text)) and not text.startswith("/"):
+        recorder.say("command", f"/{command[1]} {_COMMAND.sub('', text).strip()}", time)
     else:
-        recorder.prompt_or_command(text, time)
+        recorder.prompt_or_command(text, time, text.startswith(_CANNED))
 
 
 def described(call_id: str, name: str, arguments: Any) -> Call:

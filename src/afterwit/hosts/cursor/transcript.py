@@ -1,6 +1,7 @@
 """Cursor's sessions. Its transcripts have no results; the editor's database and the CLI's do."""
 
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from afterwit.hosts.reader import Reader
 from afterwit.hosts.source import NO_MESSAGES, Source, file_source
 
 START_BYTES = 1 << 18  # of a transcript, searched for a time and for paths
+_SCRIPTS = ("hooks.json", "hooks/*", "../.claude/settings*.json", "../.claude/hooks/*")
 _ABORTED = re.compile(r"abort|cancel", re.IGNORECASE)
 
 
@@ -40,6 +42,7 @@ def survey(path: Path) -> Iterator[Source]:
     source, text = file_source("cursor", path), start.decode(errors="replace")
     source.is_outline, source.problem = True, "" if text.strip() else NO_MESSAGES
     source.started = time_in(text) or path.stat().st_mtime
+    source.opening = str(zlib.crc32(start.partition(b"\n")[0])) if time_in(text.partition("\n")[0]) else ""
     source.parent = path.parent.parent.name if path.parent.name == "subagents" else ""
     for folder in path.parents[:4]:
         if folder.name == "agent-transcripts":
@@ -60,4 +63,4 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
     return conversation.recorder
 
 
-READER = Reader(recognises, survey, read, tables=(composers.TABLES, stores.TABLES), files=files)
+READER = Reader(recognises, survey, read, tables=(composers.TABLES, stores.TABLES), files=files, scripts=_SCRIPTS)

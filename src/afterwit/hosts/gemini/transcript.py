@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,25 @@ from msgspec import Raw, Struct
 
 from afterwit.errors import AfterwitError
 from afterwit.files import read_text
-from afterwit.hosts.documents import document_of, table
+from afterwit.hosts.documents import at, document_of, is_file, is_folder, table
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
-from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, parse, parse_document, seconds, text_of, value
-from afterwit.hosts.parsing.prompts import templates_in
-from afterwit.hosts.parsing.recorder import RECENT_IDS, Count, Recorder
+from afterwit.hosts.parsing.decoding import (
+    NULL,
+    PEEK_BYTES,
+    Lines,
+    document,
+    parse,
+    parse_document,
+    seconds,
+    text_of,
+    value,
+)
+from afterwit.hosts.parsing.prompts import commands_of, split_prompt
+from afterwit.hosts.parsing.recorder import KNOWN_BY_CHARS, RECENT_IDS, Count, Recorder
 from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.reader import Reader
 from afterwit.hosts.source import UNKNOWN_FORMAT, Source, TranscriptError, file_source, without_messages
-from afterwit.session import Call, CallStatus, Tokens
+from afterwit.session import Call, CallStatus, Message, Tokens
 
 _STATUSES: dict[str, CallStatus] = {"success": "ok", "error": "failed", "cancelled": "cancelled"}
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
@@ -29,10 +40,19 @@ _DENIED = re.compile(
     r"denied by policy|requires user confirmation|blocked by (?:a )?(?:hook|policy)|^\w+ execution (?:block|stop)",
     re.IGNORECASE,
 )
-_MACHINE = ("This is the Gemini CLI. We are setting up", "System: Please continue.")
+_MACHINE = (
+    "This is the Gemini CLI. We are setting up",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "I ran the following shell command:",
+    "Background execution update:",
+    "System: ",
+)
+_AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+_STEERING = re.compile(r"User steering update:\n<user_input>(.*)</user_input>", re.DOTALL)
+HOOK_SECONDS = 60  # by default, after which a hook can send nothing
 _ABSOLUTE = re.compile(rb'(?<=")(?:/|[A-Za-z]:\\\\)[^"\n]{1,300}+(?=")')
 OPENING_RECORDS = 10
-PROMPT_CHARS = 200  # enough to know one again
 MAX_PATHS = 50  # that are tried against the hash of a session's folder
 _TYPES = ("user", "gemini", "info", "warning", "error")
 _BACKGROUND = ("Command moved to background", "Command is running in background")
@@ -57,6 +77,7 @@ class Usage(Struct, gc=False):
 
 
 class Changes(Struct, gc=False):
+    sessionId: str | None = None  # set when it is resumed
     messages: list[Raw] = []
 
 
@@ -97,14 +118,15 @@ def survey(path: Path) -> Iterator[Source]:
         source.problem = without_messages(0)
     else:
         source.id, source.started = header.sessionId or source.id, seconds(header.startTime or header.timestamp)
-        source.cwd, source.opening = _folder(path, header), _opening(path, header)
+        source.cwd, (source.opening, prompt) = _folder(path, header), _opening(path, header)
+        source.headless = bool(prompt) and _is_unlogged(source.path, prompt)
         if header.kind == "subagent" or path.parent.parent.name == "chats":
             source.parent = path.parent.name
     yield source
 
 
 def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
-    parser = Parser(Recorder.of(source))
+    parser = Parser(Recorder.of(source), source.path)
     if source.part:
         parser.feed(parse_document(source.path, Record))
         return parser.recorder
@@ -113,10 +135,13 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
 
 class Parser(Struct):
     recorder: Recorder
+    path: str
     said: dict[str, bool] = {}  # one message is written again whenever it changes
     prompt: str = ""  # the start of the latest
+    is_running: bool = False  # the agent has answered since the program started
 
     def feed(self, record: Record) -> None:
+        self.is_running &= not (record.changes and record.changes.sessionId and self.recorder.session.headless)
         self._message(record)
         for raw in record.changes.messages if record.changes else record.messages:
             self.recorder.records += 1
@@ -131,14 +156,17 @@ class Parser(Struct):
         recorder, time = self.recorder, seconds(record.timestamp)
         if record.type not in _TYPES:
             recorder.pass_over(record.type)
-        text = text_of(value(record.displayContent)) or text_of(value(record.content))
+        text = _shown(record)
         if text and record.id not in self.said:
             if record.id and len(self.said) < 10 * RECENT_IDS:
                 self.said[record.id] = True
-            if record.type == "user" and (sent := self._sent_by_hook(record)):
+            if record.type != "user":
+                self._say(record.type, text, time)
+            elif sent := self._sent_by_hook(record):
                 recorder.say("machine", sent, time)
             else:
-                self._say(record.type, text, time)
+                self._prompt(text.partition(_ATTACHED)[0], time)
+        self.is_running |= record.type == "gemini"
         recorder.use(record.model)
         if used := record.tokens:
             cached = used.cached or 0
@@ -153,20 +181,34 @@ class Parser(Struct):
     def _sent_by_hook(self, record: Record) -> str:
         """A hook's message is displayed as the request that it answers: the last prompt, or a tool's result."""
         shown, sent = value(record.displayContent), text_of(value(record.content))
-        typed = text_of(shown)[:PROMPT_CHARS]
+        typed = text_of(shown)[:KNOWN_BY_CHARS]
         is_result = isinstance(shown, list) and any(table(part, "functionResponse") for part in shown)
         if is_result or (typed == self.prompt and typed not in sent and not typed.startswith("/")):
             return sent
-        self.prompt = typed or sent[:PROMPT_CHARS]
+        self.prompt = typed or sent[:KNOWN_BY_CHARS]
         return ""
 
+    def _prompt(self, text: str, time: float) -> None:
+        session = self.recorder.session
+        if steering := _STEERING.match(text):
+            self.recorder.prompt(steering[1], time)
+            return
+        # In `gemini -p`, a hook's message after a tool call has no mark. But nobody can type while that runs.
+        is_sent = session.headless and self.is_running and time - session.ended < HOOK_SECONDS
+        is_sent = is_sent and _is_unlogged(self.path, text)
+        session.headless &= is_sent or not self.is_running  # or a person is typing, if only in an editor
+        said = (event.text for event in session.events if isinstance(event, Message) and event.role == "user")
+        is_retold = self.recorder.is_on_cue(time) and any(map(text.lstrip().startswith, said))
+        self.recorder.prompt_or_command(text, time, is_sent or is_retold or text.startswith(_MACHINE))
+
     def _say(self, kind: str, text: str, time: float) -> None:
-        if kind == "gemini":
+        if text == _AFTER_SUMMARY:  # the messages that a compaction keeps are now written again
+            for summary in self.recorder.session.events[-1:]:
+                if isinstance(summary, Message):
+                    summary.role = "summary"
+            self.recorder.cue(time)
+        elif kind == "gemini":
             self.recorder.say("assistant", text, time)
-        elif kind == "user" and text.startswith(_MACHINE):
-            self.recorder.say("machine", text, time)
-        elif kind == "user":
-            self.recorder.prompt_or_command(text.partition(_ATTACHED)[0], time)
         elif text.startswith("Request cancelled"):
             self.recorder.say("interruption", "", time)
         else:
@@ -209,15 +251,36 @@ def _header(path: Path) -> tuple[Record | None, int]:
     return None, 0
 
 
-def _opening(path: Path, header: Record) -> str:
-    """The id of the first prompt."""
+def _is_unlogged(transcript: str, prompt: str) -> bool:
+    """The terminal UI logs all that is typed into it, and `gemini -p` nothing. Of a copied transcript none can tell."""
+    log = Path(transcript).parent.parent / "logs.json"
+    if is_file(log):
+        return _start_of(prompt) not in _logged(log, log.stat().st_mtime_ns)
+    return is_folder(log.with_suffix(""))
+
+
+@lru_cache(maxsize=8)
+def _logged(log: Path, _written: int) -> set[str]:
+    return {_start_of(text_of(at(entry, "message"))) for entry in parse(document(log), list[object]) or ()}
+
+
+def _start_of(prompt: str) -> str:
+    return split_prompt(prompt.partition(_ATTACHED)[0])[1].strip()[:KNOWN_BY_CHARS]
+
+
+def _opening(path: Path, header: Record) -> tuple[str, str]:
+    """The id and the text of the first prompt."""
     records = [header] if header.messages else islice(Lines(path, Record, block=PEEK_BYTES), OPENING_RECORDS)
     for record in records:
         inner = (record.changes.messages if record.changes else record.messages)[:OPENING_RECORDS]
         for message in (record, *(parse(raw, Record) for raw in inner)):
-            if message and message.type == "user" and not text_of(value(message.content)).startswith("<"):
-                return f"{message.id} {message.timestamp}"
-    return ""
+            if message and message.type == "user" and not (text := _shown(message)).startswith(("<", *_MACHINE)):
+                return f"{message.id} {message.timestamp}", text
+    return "", ""
+
+
+def _shown(message: Record) -> str:
+    return text_of(value(message.displayContent)) or text_of(value(message.content))
 
 
 def _folder(path: Path, header: Record) -> str:
@@ -268,4 +331,4 @@ def _shell_output(text: str) -> tuple[str, int | None]:
     return "" if output == "(empty)" else output, exit_code
 
 
-READER = Reader(recognises, survey, read, is_transcript, templates=lambda places: templates_in(places.commands()))
+READER = Reader(recognises, survey, read, is_transcript, templates=commands_of, scripts=("settings.json", "hooks/*"))

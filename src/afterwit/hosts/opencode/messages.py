@@ -129,6 +129,8 @@ def record(recorder: Recorder, kind: str, data: bytes | Raw, parts: Iterable[byt
     if used := message.tokens:
         recorder.spend(f"{time}/{len(recorder.usage)}", _tokens(used))  # a fork keeps the time, but not the id
     recorder.tick(_times(message.time)[1])
+    # The end of a turn. The second generation dates a queued prompt at its delivery, which is before `idle`.
+    recorder.cue(time if kind == "idle" else _times(message.time)[1] if message.role else 0)
 
 
 def _tokens(used: Usage) -> Tokens:
@@ -167,10 +169,7 @@ def _part(recorder: Recorder, kind: str, part: Entry, time: float) -> None:
         text = part.text.strip()
         is_quoted = text.startswith('"') and text.endswith('"') and '"' not in text[1:-1].replace('\\"', "")
         text = text[1:-1].replace('\\"', '"') if is_quoted else text  # as `opencode run` stores it
-        if text.startswith(_CANNED):
-            recorder.say("machine", text, time)
-        else:
-            recorder.prompt(text, time)
+        recorder.prompt(text, time, text.startswith(_CANNED) or recorder.is_on_cue(time))
 
 
 def _tool(recorder: Recorder, part: Entry, time: float) -> None:

@@ -12,7 +12,7 @@ from afterwit.hosts.opencode import database
 from afterwit.hosts.opencode.messages import Times, record
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.parsing.decoding import SQLITE, parse, parse_document, seconds, text_of
-from afterwit.hosts.parsing.prompts import templates_in
+from afterwit.hosts.parsing.prompts import commands_of
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.reader import Reader
 from afterwit.hosts.source import Source, file_source
@@ -80,7 +80,7 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
 def templates(places: Layout) -> list[tuple[str, str]]:
     skills = [path for folder in places.skill_folders() for path in matching(folder, "*/SKILL.md")]
     listed = [each for path in places.settings_files() for each in table(document_of(path), "command").items()]
-    return templates_in([*places.commands(), *skills]) + [(name, text_of(at(one, "template"))) for name, one in listed]
+    return commands_of(places, *skills) + [(name, text_of(at(one, "template"))) for name, one in listed]
 
 
-READER = Reader(recognises, survey, read, is_transcript, database.TABLES, templates=templates)
+READER = Reader(recognises, survey, read, is_transcript, database.TABLES, templates=templates, scripts=("plugin*/*",))

@@ -1,10 +1,12 @@
 """Tells the person's words from what a host, a plugin or a stored command put in their place."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from afterwit.hosts.documents import at, document_of, file_text
+from afterwit.hosts.layout import Layout
 from afterwit.session import Message, Session
 
 _OPENING = re.compile(r"\s*+<([A-Za-z][\w-]{1,60})(?:\s[^<>]{0,1000})?>")
@@ -18,7 +20,10 @@ _REMINDER = "<system-reminder>"
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$[@1-9]|\$\{[^}\n]*\}|\{\{args\}\}|!`[^`\n]*`|[!@]\{[^}\n]*\}")
 TEMPLATE_CHARS = 20  # a shorter stored text is one that a person might type as well
+_PLAIN_START = re.compile(rf"""[^\n"'`\\\d]{{{TEMPLATE_CHARS},60}}""")  # up to what a script escapes or fills in
 KNOWN_BY_CHARS = 120  # of a template's start; its later lines may have been edited since
+LONG_CHARS = 200  # nobody types this much again word for word,
+RESENT_TIMES = 2  # though they may send a prompt a second time
 
 
 def split_prompt(text: str) -> tuple[str, str]:
@@ -39,14 +44,14 @@ def split_prompt(text: str) -> tuple[str, str]:
     return text[:start], typed
 
 
-def templates_in(paths: Iterable[Path]) -> list[tuple[str, str]]:
-    """The name and the text of the commands and skills in these files."""
+def commands_of(places: Layout, *others: Path) -> list[tuple[str, str]]:
+    """The name and the text of a host's commands, and of the commands or skills in these other files."""
     return [
         (
             path.parent.name if path.name == "SKILL.md" else path.stem,
             str(at(document_of(path), "prompt") or "") if path.suffix == ".toml" else file_text(path),
         )
-        for path in paths
+        for path in (*places.commands(), *others)
     ]
 
 
@@ -65,6 +70,17 @@ def unexpand(session: Session, templates: Iterable[tuple[str, str]]) -> None:
                 and fixed[0] in message.text
             ):
                 message.role, message.text = "command", f"/{name} {_arguments(message.text, pieces)}".strip()
+
+
+def disown(session: Session, scripts: str) -> None:
+    """Where a host leaves no mark on a hook's or a plugin's message: it stands in their source, or it keeps coming."""
+    typed = [event for event in session.events if isinstance(event, Message) and event.role == "user"]
+    times = Counter(message.text[:LONG_CHARS] for message in typed if len(message.text) >= LONG_CHARS)
+    for message in typed:
+        start = _PLAIN_START.match(message.text)
+        is_stored = message is not typed[0] and times[message.text[:LONG_CHARS]] > RESENT_TIMES
+        if is_stored or (start and start[0] in scripts):
+            message.role = "machine"
 
 
 def _arguments(text: str, pieces: list[str]) -> str:

@@ -19,6 +19,8 @@ TIGHT_CHARS = 300
 MAX_EVENTS = 200_000  # about 150 MB at worst; later calls and tokens are only counted
 RECENT_IDS = 20_000  # the copies of a reply, and a result that precedes its call, are never this far apart
 MAX_PARALLEL = 100  # calls in one reply
+KNOWN_BY_CHARS = 200  # of a prompt's start
+REFLEX_SECONDS = 0.15  # plugins were seen to answer within 0.03, and their message may be dated before its cue
 
 MAX_COUNT = 1 << 40  # sums of these fit in 64 bits
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)] | None
@@ -59,6 +61,8 @@ class Recorder(Struct):
     kept: int = 0
     records: int = 0
     unknown: dict[str, int] = {}  # how many records there were of each type that the reader does not know
+    foretold: set[str] = set()  # prompts that a hook, a schedule or a plugin is known to send
+    cues: list[float] = []  # the latest moments at which a plugin could have sent one
     is_untimed: bool = False  # a copy of its messages does not keep their times
     is_trimmed: bool = False  # the file itself said what it inherited, and that was left out
 
@@ -77,18 +81,34 @@ class Recorder(Struct):
             self.session.events.append(Message(role, text, time))
         self.tick(time)
 
-    def prompt(self, text: str, time: float) -> None:
-        """Something stored as the user's, which the host may have added to."""
-        added, typed = split_prompt(text)
+    def prompt(self, text: str, time: float, is_hosts: bool = False) -> None:
+        """Something stored as the user's, which the host may have written or added to."""
+        added, typed = (text, "") if is_hosts or self.is_foretold(text) else split_prompt(text)
         self.say("machine", added, time)
         self.say("user", typed, time)
 
-    def prompt_or_command(self, text: str, time: float) -> None:
+    def prompt_or_command(self, text: str, time: float, is_hosts: bool = False) -> None:
         """For a host that stores a command as it was typed."""
-        if _COMMAND.match(text):
+        if _COMMAND.match(text) and not is_hosts:
             self.say("command", text, time)
         else:
-            self.prompt(text, time)
+            self.prompt(text, time, is_hosts)
+
+    def foretell(self, text: str) -> None:
+        if text and len(self.foretold) < RECENT_IDS:
+            self.foretold.add(text.strip()[:KNOWN_BY_CHARS].rstrip())
+
+    def is_foretold(self, text: str) -> bool:
+        return text.strip()[:KNOWN_BY_CHARS].rstrip() in self.foretold
+
+    def cue(self, time: float) -> None:
+        if time:
+            self.cues = [*self.cues[-MAX_PARALLEL:], time]
+
+    def is_on_cue(self, written: float) -> bool:
+        """Whether a message was written in the very instant of an event: nobody types that fast."""
+        has_clock = self.session.ended > self.session.started
+        return has_clock and any(-REFLEX_SECONDS / 3 < written - cue < REFLEX_SECONDS for cue in self.cues)
 
     def call(self, call: Call, time: float, size: int = 0) -> Call | None:
         """Add a call whose arguments took `size` characters. None if it is known already, or there is no room."""

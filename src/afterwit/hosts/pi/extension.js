@@ -19,6 +19,7 @@ export default function (pi) {
 
   pi.on("before_agent_start", (event, ctx) => {
     const session = ctx.sessionManager.getSessionId()
+    if (!contexts.has(session) && !ctx.hasUI) pi.appendEntry("afterwit-unattended")
     if (!contexts.has(session)) contexts.set(session, tell("SessionStart", ctx))
     if (contexts.get(session)) return { systemPrompt: `${event.systemPrompt}\n\n${contexts.get(session)}` }
   })

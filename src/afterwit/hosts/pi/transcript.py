@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, seconds, text_of, value
-from afterwit.hosts.parsing.prompts import templates_in
+from afterwit.hosts.parsing.prompts import commands_of
 from afterwit.hosts.parsing.recorder import Count, Recorder
 from afterwit.hosts.parsing.tools import describe, status_without_code
 from afterwit.hosts.reader import Reader
@@ -19,8 +19,8 @@ from afterwit.session import CallStatus, Tokens
 _EXIT_CODE = re.compile(r"(?s:.*)(Command exited with code (-?\d{1,10}))")  # the last: an extension may add to it
 _CANCELLED = ("Command aborted", "Operation aborted", "Skipped due to queued user message.")
 _TYPES = "session message model_change thinking_level_change custom custom_message label session_info usage".split()
-_SENT = "afterwit-sent"  # the entry that `extension.js` writes
-MAX_QUEUED = 50  # messages that wait for the turn to end
+_SENT, _UNATTENDED = "afterwit-sent", "afterwit-unattended"  # the entries that `extension.js` writes
+_SESSION_FOLDER = re.compile(r"\d{4}-[\dTZ.-]{10,30}_([\w-]+)")  # named after a session, for those that it delegates to
 _SKILL = re.compile(r'<skill name="([^"]{1,200})"')
 
 
@@ -49,6 +49,7 @@ class Body(Struct, gc=False, rename="camel"):
     is_error: bool | None = None
     command: str | None = None
     duration_ms: float | None = None
+    timestamp: str | float | None = None  # when it was written, which may be long before it was delivered
 
 
 class Record(Struct, gc=False, rename="camel"):
@@ -77,9 +78,11 @@ def recognises(fields: Mapping[str, Any]) -> bool:
 def survey(path: Path) -> Iterator[Source]:
     source = file_source("pi", path)
     source.id = source.id.rpartition("_")[2]
+    source.parent = next((above[1] for name in path.parts[-2:-6:-1] if (above := _SESSION_FOLDER.fullmatch(name))), "")
     lines = Lines(path, Record, block=PEEK_BYTES)
     for record in lines:
         source.started = source.started or seconds(record.timestamp)
+        source.headless |= record.custom_type == _UNATTENDED
         if record.type == "session":
             source.id, source.cwd = record.id or source.id, record.cwd or ""
             original = record.parent_session or record.branched_from or ""
@@ -93,13 +96,13 @@ def survey(path: Path) -> Iterator[Source]:
 
 
 def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
-    return follow(source, Parser(Recorder.of(source)), Record, checkpoints).recorder
+    return follow(source, Parser(Recorder.of(source), source.started), Record, checkpoints).recorder
 
 
 class Parser(Struct):
     recorder: Recorder
+    started: float
     times_calls: bool = False  # this version says how long each call ran
-    sent: list[str] = []  # how the messages start that extensions have sent, and that are still to come
 
     def feed(self, record: Record) -> None:
         recorder, body, time = self.recorder, record.message, seconds(record.timestamp)
@@ -109,7 +112,7 @@ class Parser(Struct):
         if record.type in ("compaction", "branch_summary"):
             recorder.say("summary", record.summary or "", time)
         elif record.custom_type == _SENT:
-            self.sent = [*self.sent[-MAX_QUEUED:], text_of(value(record.data))]
+            recorder.foretell(text_of(value(record.data)))
         elif record.type not in _TYPES:
             recorder.pass_over(record.type)
         if record.type != "message" or body is None:
@@ -117,7 +120,7 @@ class Parser(Struct):
         blocks = [Block("text", body.content)] if isinstance(body.content, str) else body.content or []
         text = "\n".join(block.text for block in blocks if block.type == "text" and block.text)
         if body.role == "user":
-            self._prompt(text, time)
+            self._prompt(text, time, seconds(body.timestamp))
         elif body.role == "assistant":
             recorder.use(body.model)
             recorder.say("assistant", text, time)
@@ -131,17 +134,19 @@ class Parser(Struct):
             self._result(body, text, time)
         elif body.role != "system":
             recorder.say("machine", body.command or text, time)
+        if body.role in ("user", "assistant", "toolResult"):
+            recorder.cue(time)
 
-    def _prompt(self, text: str, time: float) -> None:
-        if sent := next((start for start in self.sent if start and text.strip().startswith(start)), ""):
-            self.sent.remove(sent)
-            self.recorder.say("machine", text, time)
+    def _prompt(self, text: str, time: float, written: float) -> None:
+        session = self.recorder.session
+        if session.forked_from and not session.events and time > self.started:
+            self.recorder.open_task(text, text, time)  # no fork, but a handoff or a task from the session that it names
         elif skill := _SKILL.match(text):
             instructions, _, arguments = text.rpartition("</skill>")
             self.recorder.say("command", f"/{skill[1]} {arguments.strip()}", time)
             self.recorder.say("machine", instructions, time)
         else:
-            self.recorder.prompt(text, time)
+            self.recorder.prompt(text, time, self.recorder.is_on_cue(written))
 
     def _result(self, body: Body, text: str, time: float) -> None:
         if not (call := self.recorder.find(body.tool_call_id)):
@@ -164,6 +169,7 @@ READER = Reader(
     survey,
     read,
     is_transcript,
-    templates=lambda places: templates_in(places.commands()),
+    templates=commands_of,
+    scripts=("extensions/*", "extensions/*/*"),
     is_self_contained=True,
 )
