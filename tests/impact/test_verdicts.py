@@ -1,10 +1,8 @@
-import math
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterwit.impact.verdicts import Baseline, Count, at_least, despite_drift, observed, randomised, sessions_needed
+from afterwit.impact.verdicts import Baseline, Count, despite_drift, observed, randomised, sessions_needed
 from benchmarks.verdicts import fading, naive, share, steady, tried, watched
 
 counts = st.integers(0, 300).flatmap(lambda sessions: st.builds(Count, st.just(sessions), st.integers(0, sessions)))
@@ -20,7 +18,9 @@ counts = st.integers(0, 300).flatmap(lambda sessions: st.builds(Count, st.just(s
         ((50, 3), (60, 0), "too_early"),
         ((12, 12), (12, 0), "working"),
         ((30, 18), (20, 1), "working"),
+        ((12, 12), (7, 7), "no_effect"),
         ((12, 12), (30, 30), "no_effect"),
+        ((3, 3), (900, 900), "no_effect"),
         ((100, 100), (200, 150), "no_effect"),
         ((20, 5), (20, 19), "worse"),
         ((20_000, 4000), (20_000, 1000), "working"),
@@ -88,6 +88,11 @@ def test_a_lesson_with_no_effect_is_seldom_ever_called_working(rate):
     assert share(watched(30, rate, steady(rate)), "working", 100, within=60) <= 0.05
 
 
+@pytest.mark.parametrize("rate", [0.3, 0.9])
+def test_a_lesson_that_halves_its_friction_is_seldom_said_to_have_no_effect(rate):
+    assert share(watched(30, rate, steady(rate / 2)), "no_effect", 100, within=60) <= 0.05
+
+
 def test_the_simulation_catches_out_the_naive_test():
     assert share(watched(30, 0.3, steady(0.3), judge=naive), "working", 100) > 0.35
 
@@ -113,11 +118,11 @@ def test_no_number_of_sessions_is_promised_where_the_earlier_ones_are_too_few():
     assert sessions_needed(Count(50, 1), Count(10, 0)) is None
 
 
-@given(counts, st.floats(0.001, 0.999))
-def test_the_binomial_tail_agrees_with_the_plain_sum(count, rate):
-    n = count.sessions
-    plain = sum(math.comb(n, k) * rate**k * (1 - rate) ** (n - k) for k in range(count.hit, n + 1))
-    assert at_least(count, rate) == pytest.approx(plain, abs=1e-9)
+@given(counts, counts)
+def test_a_verdict_never_goes_against_the_counts(before, after):
+    verdict = observed(before, after)
+    assert verdict == "too_early" or (verdict == "working") == (after.rate <= before.rate / 2)
+    assert verdict != "worse" or after.rate > before.rate
 
 
 @given(counts)

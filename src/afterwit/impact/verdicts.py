@@ -4,7 +4,7 @@ docs/impact.md has the reasoning, and benchmarks/verdicts.py the error rates.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
@@ -12,15 +12,15 @@ from typing import Literal, NamedTuple
 Verdict = Literal["too_early", "working", "no_effect", "worse", "unmeasured"]
 
 FALSE_ALARMS = 0.05
-# Two independent p-values have a product below c with chance c(1 - ln c). This c makes that chance FALSE_ALARMS.
-_PRODUCT_LIMIT = 0.0087
 _TRIAL_LIMIT = FALSE_ALARMS / 2  # a useless rule can be called working, or worse
-# How many times likelier a fall must make the later sessions. 20 would do for a lesson picked blindly; this stays
+# How many times likelier a change must make the later sessions. 20 would do for a lesson picked blindly; this stays
 # near FALSE_ALARMS even where the finding was reported for being the worst of fifty.
 EVIDENCE = 150
+# As EVIDENCE, against a halving. Picking the worst finding only makes that harder to show, so it can be less.
+_EVIDENCE_OF_NO_EFFECT = 30
 # What is left of the rate after a fall, and the weight of that bet. A lesson that works mostly ends its friction.
 _FALLS = ((1 / 1000, 0.8), (1 / 4, 0.2))
-# The changes in the odds that the other tests bet on, in equal parts: from a halving to an end of the friction.
+# The changes in the odds that a trial bets on, in equal parts: from a halving to an end of the friction.
 _ODDS_RATIOS = (1 / 2, 1 / 4, 1 / 16, 1 / 128)
 _HALF_LIVES = (1 / 8, 1 / 4, 1 / 2, 1, 2)  # of a friction that fades by itself, in lengths of the earlier history
 _FADED = 30  # halvings; any more would round a rate to nothing
@@ -28,7 +28,6 @@ _ALWAYS = 0.95  # the highest rate that a fading friction is given, so that one 
 # Past this many further sessions, an estimate of how many a verdict needs is of no use to anyone.
 HORIZON = 1000
 SHIFT = 3.5  # the gain in log-likelihood that shows two rates; a steady rate has it about one time in ten
-_FINEST_STEP = 1e-4  # between two rates that the search tells apart
 _Z = 1.96  # of a 95% interval
 
 
@@ -64,9 +63,11 @@ def observed(before: Count, after: Count) -> Verdict:
         return "too_early"
     if after.rate <= before.rate / 2:
         return "working" if _fell(before, after) else "too_early"
-    if after.rate > before.rate and _stayed_above(before, after, share=1):
+    unchanged, anything = _at_share(before, after, 1), _log_beta(after.hit + 1, after.missed + 1)
+    if after.rate > before.rate and anything - unchanged >= math.log(EVIDENCE):
         return "worse"
-    return "no_effect" if _stayed_above(before, after, share=1 / 2) else "too_early"
+    evidence = _log_sum([unchanged, anything]) - math.log(2) - _at_share(before, after, 1 / 2)
+    return "no_effect" if evidence >= math.log(_EVIDENCE_OF_NO_EFFECT) else "too_early"
 
 
 class Baseline(NamedTuple):
@@ -150,24 +151,6 @@ def sessions_needed(before: Count, after: Count, *, trial: bool = False) -> int 
     return more
 
 
-def at_least(count: Count, rate: float) -> float:
-    """The chance of this many hits or more, at this true rate."""
-    if count.hit <= 0 or rate >= 1:
-        return 1.0
-    if count.hit > count.sessions or rate <= 0:
-        return 0.0
-    sessions, hit = count
-    if hit <= sessions * rate - 1:  # sum the short tail, whose terms only shrink
-        return 1 - at_least(Count(sessions, count.missed + 1), 1 - rate)
-    ways = math.lgamma(sessions + 1) - math.lgamma(hit + 1) - math.lgamma(count.missed + 1)
-    total = term = math.exp(ways + hit * math.log(rate) + count.missed * math.log1p(-rate))
-    while hit < sessions and term > total * 1e-12:
-        term *= (sessions - hit) / (hit + 1) * rate / (1 - rate)
-        total += term
-        hit += 1
-    return min(total, 1.0)
-
-
 def _fit(count: Count) -> float:
     """The log-likelihood at its own rate."""
     return sum(part * math.log(part / count.sessions) for part in (count.hit, count.missed) if part)
@@ -182,8 +165,7 @@ def _fell(before: Count, after: Count) -> bool:
         return False
     hit, missed = before.hit, before.missed + 1
     unchanged = _log_beta(hit + after.hit, missed + after.missed) - _log_beta(hit, missed)
-    bets = ((left * hit / (hit + missed), weight) for left, weight in _FALLS)
-    fallen = [math.log(weight) + after.hit * math.log(rate) + after.missed * math.log1p(-rate) for rate, weight in bets]
+    fallen = [math.log(weight) + _at_rate(after, left * hit / (hit + missed)) for left, weight in _FALLS]
     return _log_sum(fallen) - unchanged >= math.log(EVIDENCE)
 
 
@@ -196,12 +178,19 @@ def _log_sum(logs: Sequence[float]) -> float:
     return top + math.log(sum(math.exp(log - top) for log in logs))
 
 
-def _stayed_above(before: Count, after: Count, share: float) -> bool:
-    """The later rate is more than `share` of the earlier one. Picking the worst finding only makes this harder."""
-    return _no_rate_explains(
-        rising=lambda rate: _below(Count(after.sessions, after.missed), 1 - rate * share),
-        falling=lambda rate: at_least(Count(before.sessions, before.missed), 1 - rate),
-    )
+def _at_share(before: Count, after: Count, share: float) -> float:
+    """The log-likelihood of the later chances at this share of the earlier rate, over every value that it may have."""
+    hit, missed = before.hit + 1, before.missed + 1
+    middle, spread = math.log(hit / missed), math.sqrt(1 / hit + 1 / missed)
+    steps = 18 * (1 + math.isqrt(after.sessions // before.sessions))  # finer where the later count is the sharper
+    rates = [1 / (1 + math.exp(-middle - 6 * spread * step / steps)) for step in range(-steps, steps + 1)]
+    weights = [_at_rate(Count(hit + missed, hit), rate) for rate in rates]
+    both = [weight + _at_rate(after, rate * share) for rate, weight in zip(rates, weights, strict=True)]
+    return _log_sum(both) - _log_sum(weights)
+
+
+def _at_rate(count: Count, rate: float) -> float:
+    return count.hit * math.log(rate) + count.missed * math.log1p(-rate)
 
 
 def _below(count: Count, rate: float) -> float:
@@ -211,16 +200,3 @@ def _below(count: Count, rate: float) -> float:
     """
     logs = [count.hit * math.log(odds) - count.sessions * math.log1p(rate * (odds - 1)) for odds in _ODDS_RATIOS]
     return math.exp(-max(_log_sum(logs) - math.log(len(logs)), 0.0))
-
-
-def _no_rate_explains(rising: Callable[[float], float], falling: Callable[[float], float]) -> bool:
-    """Whether the product of two p-values is small at every true rate. One rises with the rate and one falls."""
-    spans = [(0.0, 1.0)]
-    for low, high in spans:
-        if rising(high) * falling(low) <= _PRODUCT_LIMIT:
-            continue
-        middle = (low + high) / 2
-        if high - low < _FINEST_STEP or rising(middle) * falling(middle) > _PRODUCT_LIMIT:
-            return False
-        spans += [(low, middle), (middle, high)]
-    return True
