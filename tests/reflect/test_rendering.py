@@ -3,8 +3,9 @@ from msgspec.structs import replace
 
 from afterwit.mine.records import Correction, Draft, Evidence
 from afterwit.reflect.placement import Placer
-from afterwit.reflect.report import Repo, Report, reported
-from afterwit.reflect.report.rendering import WIDTH, markdown, text
+from afterwit.reflect.report import Repo, Report, rendering, reported
+from afterwit.reflect.report.outline import of_report
+from afterwit.reflect.report.rendering import WIDTH, markdown
 from tests.support.findings import finding_with, write
 
 TWO_SCREENS = 2 * 40
@@ -19,6 +20,10 @@ def report_of(project):
         return Report(run="r_1", analyzed=50, found=50, repos=counts, findings=shown)
 
     return build
+
+
+def text(report, full=False):
+    return "\n".join(row for _, row in rendering.rows(of_report(report, full=full)))
 
 
 def test_a_long_report_fits_two_screens_and_the_full_one_leaves_out_nothing(report_of):

@@ -1,6 +1,7 @@
 import pytest
 
 from afterwit.redact import redact
+from afterwit.store import token_rows
 from afterwit.team import tokens
 from tests.support.postgres import everything_in
 
@@ -13,7 +14,7 @@ def test_a_token_is_printed_once_stored_as_a_hash_and_works_until_it_is_revoked(
     assert (principal.projects, principal.storages, principal.operates_machine) == ({"billing"}, None, False)
     assert secret[-20:] not in everything_in(store) + cli("tokens", "list", "--json").out + redact(f"Use {secret}")
     assert "revoked" in cli("tokens", "revoke", "ana").out
-    assert (tokens.verify(store, secret), tokens.any_valid(store)) == (None, False)
+    assert (tokens.verify(store, secret), token_rows.any_valid(store)) == (None, False)
 
 
 def test_a_name_that_two_tokens_share_revokes_neither(cli, store):

@@ -47,7 +47,7 @@ def settled_store(settings: Settings) -> Iterator[Store]:
 
 
 def person(settings: Settings, agent: str | None, project: str | None = None, user: str = "") -> Caller:
-    """The user, seeing what the agent would see. With no agent, everything."""
+    """The person as a caller, with the agent's storages and project. With no agent, they reach all storages."""
     key = project_key(project or ".") if agent else ""
     return Caller("user", settings.for_agent(agent), agent or "", key, user)
 

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from afterwit import config
 from afterwit.cli.actions import settled_store
-from afterwit.cli.diffs import brief, show_proposal
+from afterwit.cli.diffs import change_json, show_proposal
 from afterwit.cli.dismiss import dismiss
 from afterwit.cli.editor import edited
 from afterwit.cli.terminal import add_json_flag, is_interactive, narration, print_json, say, warn
@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
             "dismissed": done.dismissed,
             "refused": done.refused,
         }
-        print_json({"changes": list(map(brief, done.changes)), **{key: v for key, v in extras.items() if v}})
+        print_json({"changes": list(map(change_json, done.changes)), **{key: v for key, v in extras.items() if v}})
     return 1 if done.refused else 0
 
 
@@ -90,7 +90,7 @@ def _named(store: Store, name: str, forms: Collection[str]) -> Proposal:
 
 
 def _waiting_here(store: Store, out: TextIO, forms: Collection[str], *, unasked: bool) -> list[Proposal]:
-    """An agent's proposal can arrive at any time, unseen. So it is approved only by an answer, or by its id."""
+    """The proposals for this checkout. With `--yes` an agent's are left out, since they can arrive unseen."""
     on_trial = {trial.proposal.id for trial in trials.running(store)}
     try:
         sharing.offer(store, checkout := working_folder(None))
@@ -125,7 +125,7 @@ def _go_through(this: _Round, chosen: Sequence[Proposal]) -> _Round:
 
 
 def _handle(this: _Round, proposal: Proposal, position: str) -> bool:
-    """False to stop."""
+    """Shows one proposal, asks about it and writes it. Returns False if the person quits."""
     if this.on_trial:
         trials.check(proposal)
     rule = proposal.id
@@ -172,7 +172,7 @@ def _handle(this: _Round, proposal: Proposal, position: str) -> bool:
 
 
 def _ask(this: _Round, proposal: Proposal, position: str, other: str) -> str:
-    """`other` is the delivery that is advised instead, if any is."""
+    """Returns the answer's first letter. `other` is the delivery that is advised in place of a rule, if any."""
     choices = ["yes", *([f"{other} instead"] if other else []), "no", "later"]
     choices += [*(["edit"] if edits.wording_of(proposal) else []), "quit"]
     question = "Put this on trial?" if this.on_trial else "Apply this?"
@@ -219,7 +219,7 @@ def _conclude(this: _Round) -> None:
 
 
 def _name_for(store: Store, changes: list[Change]) -> str:
-    """Their run, if that names these changes and no other."""
+    """What to give `undo`: the id of the changes' run if it has no others, else their own ids."""
     ids, run = [change.id for change in changes], changes[0].run
     is_whole_run = run and ids[1:] and {change.id for change in journal.of_run(store, run, standing=True)} == set(ids)
     return run if is_whole_run else " ".join(ids)

@@ -14,7 +14,7 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def expanded(text: str) -> Path:
-    """With `~` for a home. As in a shell, `~name` stays as it is if there is no such user."""
+    """The path with `~` expanded. As in a shell, `~name` stays as it is if there is no such user."""
     with suppress(RuntimeError):
         return Path(text).expanduser()
     return Path(text)

@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _answer_lines(ask: Callable[[Question], Answer]) -> int:
-    """A line that cannot be read is answered too, so that answers and questions stay in step."""
+    """Answers each line of standard input, a broken one too, so that answers and questions stay in step."""
     status = 0
     for number, line in enumerate(filter(bytes.strip, sys.stdin.buffer), 1):
         try:

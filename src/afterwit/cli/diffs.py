@@ -41,10 +41,10 @@ def show_change(change: Change) -> None:
     show_diff(change.diff)
 
 
-def brief(change: Change) -> dict[str, str]:
+def change_json(change: Change) -> dict[str, str]:
     """A change as `--json` gives it."""
     return {"id": change.id, "form": change.form, "path": change.path}
 
 
 def show_outcome(args: argparse.Namespace, outcome: WriteResult) -> None:
-    conclude(args, {"changes": [brief(outcome.change)] if outcome.change else []}, outcome.message)
+    conclude(args, {"changes": [change_json(outcome.change)] if outcome.change else []}, outcome.message)

@@ -78,7 +78,7 @@ def _checks() -> Iterator[Check]:
 def _or_fault(
     area: str, checks: Callable[[], Iterable[Check]], remedy: str = "Mend that, and run this again."
 ) -> Iterator[Check]:
-    """A check that cannot be made is a fault, and hides no other."""
+    """Runs the checks. An error becomes a fault, so that the other areas are still checked."""
     try:
         yield from checks()
     except (AfterwitError, OSError) as error:

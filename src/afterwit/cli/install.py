@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from afterwit import config
-from afterwit.cli.diffs import brief, show_diff
+from afterwit.cli.diffs import change_json, show_diff
 from afterwit.cli.terminal import (
     add_json_flag,
     answer,
@@ -81,4 +81,4 @@ def is_accepted(args: argparse.Namespace, proposal: Proposal) -> bool:
 
 
 def finish(args: argparse.Namespace, changes: list[Change]) -> int:
-    return answer(args, {"changes": [brief(change) for change in changes]}, ())
+    return answer(args, {"changes": [change_json(change) for change in changes]}, ())

@@ -4,7 +4,7 @@ import argparse
 
 from afterwit import config
 from afterwit.cli.actions import settled_store
-from afterwit.cli.diffs import brief
+from afterwit.cli.diffs import change_json
 from afterwit.cli.selection import count_or_all
 from afterwit.cli.terminal import add_json_flag, print_json, say
 from afterwit.gate import journal, proposals
@@ -61,4 +61,4 @@ def _state(change: Change) -> str:
 def _described(change: Change) -> dict[str, object]:
     fields = {name: getattr(change, name) or None for name in ("run", "agent", "undoes", "undone_by")}
     named = {name: getattr(change, name) for name in ("title", "action", "origin", "actor")}
-    return {**brief(change), **named, **fields, "time": timestamp(change.time)}
+    return {**change_json(change), **named, **fields, "time": timestamp(change.time)}

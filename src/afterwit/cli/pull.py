@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from afterwit import config
 from afterwit.cli.actions import settled_store
-from afterwit.cli.diffs import brief, show_diff
+from afterwit.cli.diffs import change_json, show_diff
 from afterwit.cli.push import add_url_flag, connect
 from afterwit.cli.terminal import add_json_flag, narration, print_json, say, warn
 from afterwit.errors import RefusedError
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
                     skipped.append({"storage": storage, "skill": skill.name, "reason": str(refusal)})
                     warn(f"Left out {storage}/{skill.name}: {refusal}")
     if args.json:
-        print_json({"changes": list(map(brief, changes)), "skipped": skipped})
+        print_json({"changes": list(map(change_json, changes)), "skipped": skipped})
     if changes:
         hosts = (host for change in changes for host in change.hosts)
         say(f"{restart_notice(hosts)}\n`afterwit undo` takes a change back.".strip(), file=out)

@@ -36,7 +36,7 @@ def add_selection_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_history_flags(parser: argparse.ArgumentParser) -> None:
-    """For a command that looks at all the sessions, with no window."""
+    """The flags of a command that reads all of a project's sessions, and so has no `--last`."""
     parser.add_argument("--sessions", action="store_true", help="every project's sessions, not only this one's")
     _add_since(parser)
     add_from_flag(parser)
@@ -92,7 +92,7 @@ def gather_aloud(store: "Store", chosen: "Selection") -> "Gathered":
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    """Drawn by hand: rich's bar runs a thread, and the readers could then no longer fork."""
+    """Yields a callback for (done, total). A library's bar runs a thread, and the readers could not fork."""
     if not sys.stderr.isatty():
         yield None
         return

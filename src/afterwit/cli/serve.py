@@ -11,8 +11,8 @@ from pathlib import Path
 from afterwit.cli.terminal import say
 from afterwit.config.loading import Live
 from afterwit.errors import MissingExtraError, RefusedError, UsageError
-from afterwit.store import open_store
-from afterwit.team import housekeeping, logs, tokens
+from afterwit.store import open_store, token_rows
+from afterwit.team import housekeeping, logs
 
 DEFAULT_PORT = 8765
 
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     own_token = None if is_public else _token()
     with ExitStack() as stack:
         store = stack.enter_context(open_store(settings()))
-        has_team = tokens.any_valid(store)
+        has_team = token_rows.any_valid(store)
         if is_public and not has_team:
             raise RefusedError(
                 "The server does not serve beyond loopback without tokens. "

@@ -145,7 +145,7 @@ def _edit_until_accepted(args: argparse.Namespace, text: str, write: Callable[..
 
 
 def _refuse_clashes(args: argparse.Namespace) -> None:
-    """So that no text that was given is dropped, and no file is emptied for want of one."""
+    """Refuses flags that together would drop a given text or empty a file."""
     if args.remove and not args.path:
         raise UsageError("--remove needs --path. To put a whole skill away, use `afterwit skills archive`.")
     if args.path and args.description:
@@ -155,7 +155,7 @@ def _refuse_clashes(args: argparse.Namespace) -> None:
 
 
 def _file(source: str) -> skillfolder.File:
-    """With `-`, standard input. A script stays executable."""
+    """The bytes of a file, or of standard input for `-`, and the mode that keeps a script executable."""
     if source == "-":
         return sys.stdin.buffer.read(), None
     try:

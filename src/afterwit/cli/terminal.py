@@ -57,7 +57,7 @@ def answer(args: argparse.Namespace, value: object, lines: Iterable[str | tuple[
 
 
 def print_json(value: object) -> None:
-    """ASCII only, so that it reads the same in every locale."""
+    """Prints one line of ASCII JSON, which reads the same in every locale."""
     print(json.dumps(msgspec.to_builtins(value, enc_hook=str)))
 
 

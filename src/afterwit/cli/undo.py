@@ -5,7 +5,7 @@ from pathlib import Path
 
 from afterwit import config
 from afterwit.cli.actions import settled_store
-from afterwit.cli.diffs import brief, show_diff
+from afterwit.cli.diffs import change_json, show_diff
 from afterwit.cli.terminal import add_json_flag, narration, print_json, say, tell, warn
 from afterwit.errors import AfterwitError, NotFoundError
 from afterwit.gate import gate, journal, undo
@@ -44,18 +44,18 @@ def run(args: argparse.Namespace) -> int:
         back = f"To bring it back: afterwit undo {' '.join(change.id for change in made)}"
         say(f"\n{notice}\n{back}" if notice else f"\n{back}", file=out)
     if args.json:
-        print_json({"changes": [{**brief(change), "undoes": change.undoes} for change in made]})
+        print_json({"changes": [{**change_json(change), "undoes": change.undoes} for change in made]})
     return status
 
 
 def _chosen(store: Store, ids: list[str]) -> list[Change]:
-    """Newest first, since a later change can rest on an earlier one."""
+    """The changes that the ids name, newest first, since a later change can depend on an earlier one."""
     changes = {change.id: change for name in ids for change in _named(store, name)}
     return sorted(changes.values(), key=lambda change: change.time, reverse=True)
 
 
 def _named(store: Store, name: str) -> list[Change]:
-    """A finding stands for its lesson, and a run for all that came of it."""
+    """The changes that one id names: a change itself, a finding's lesson, or all that a run wrote."""
     if name.startswith("r_"):
         found = journal.of_run(store, runs.get(store, name).id, standing=True)
     elif name.startswith("f_"):

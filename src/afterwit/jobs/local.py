@@ -126,6 +126,6 @@ class LocalRunner:
         self._changed.notify_all()
 
     def _leave_if_idle(self) -> None:
-        """Its presence outlives `close` while a job still runs, or another process would run that job too."""
+        """Gives up the presence lock once no job runs. Any earlier, another process would run that job too."""
         if self._closed and not self._threads:
             self._presence.leave()

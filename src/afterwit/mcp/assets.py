@@ -112,7 +112,7 @@ def _manage_storage(access: Access, call: ManageStorage) -> Storages:
 
 
 def _propose_attachment(access: Access, call: ManageStorage) -> str:
-    """What an agent may read is a setting, and so the user's to change."""
+    """Proposes the change to the settings. What an agent may read is for the user to decide."""
     access.require_local("Attaching a storage")
     caller = access.caller
     if call.name not in (names := [one.name for one in _visible(access)]):

@@ -36,7 +36,7 @@ class Reflect(Struct):
     brief: Annotated[bool, Meta(description="As a text, with the evidence to finish each lead.")] = False
 
 
-class Brief(Struct):
+class FindingLine(Struct):
     id: str
     title: str
     verdict: Verdict
@@ -49,7 +49,7 @@ class Brief(Struct):
 
 class Reflection(Struct):
     analyzed: int
-    findings: list[Brief]
+    findings: list[FindingLine]
     left_out: int
     next: str
     brief: str = ""
@@ -114,7 +114,7 @@ def _reflect(access: Access, call: Reflect) -> Reflection:
         return Reflection(report.analyzed, [], 0, "Check, finish or dismiss each, then ask the user.", text)
     visible = [found for found in report.findings if _sees(access, found)] if report else []
     repos = report.repos if report else []
-    shown = [_brief(found) for found in visible[:MAX_FINDINGS]]
+    shown = [_line(found) for found in visible[:MAX_FINDINGS]]
     has_fixes = any(found.form for found in shown)
     step = "Ask the user, then run `afterwit apply ID... --yes` for those they accept." if has_fixes else ""
     sees = access.client.principal.sees_project
@@ -143,9 +143,9 @@ def _report(access: Access, call: Reflect) -> Report | None:
     return report
 
 
-def _brief(finding: Reported) -> Brief:
+def _line(finding: Reported) -> FindingLine:
     fix = (finding.proposal.form, finding.proposal.target, finding.proposal.text) if finding.proposal else ()
-    return Brief(finding.id, finding.title, finding.verdict, finding.reason, finding.sessions, *fix)
+    return FindingLine(finding.id, finding.title, finding.verdict, finding.reason, finding.sessions, *fix)
 
 
 def _show(access: Access, call: Show) -> Shown:

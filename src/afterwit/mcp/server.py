@@ -88,7 +88,7 @@ def serve_stdio(server: Server[Any]) -> None:
 
 
 def _arguments(tool: Tool, given: dict[str, Any]) -> object:
-    """Models send null for what they leave out, and numbers as text."""
+    """Converts a call's arguments leniently: models send null for what they leave out, and numbers as text."""
     known = [field.name for field in msgspec.structs.fields(tool.arguments)]
     try:
         if unknown := sorted(given.keys() - known):

@@ -75,7 +75,7 @@ def schema_of(shape: type, *, strict: bool = True) -> Schema:
 
 
 def _why_none(text: str) -> str:
-    """Braces that do not open as JSON's do, as with single quotes or a comment, are still worth a place."""
+    """Why no object was found, with the place of the fault if there are braces (as with single quotes)."""
     try:
         if "{" in text:
             _DECODER.raw_decode(text, text.index("{"))

@@ -57,7 +57,7 @@ def estimate_input(request: Request) -> int:
 
 
 def _guess(request: Request, reply: Reply) -> Tokens:
-    """A server that reports no usage must still run into the budget."""
+    """Estimates the tokens where a server reports none, so that its calls still count towards the budget."""
     return Tokens(estimate_input(request), _length(reply) // CHARACTERS_PER_TOKEN + 1)
 
 

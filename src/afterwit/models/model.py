@@ -79,14 +79,14 @@ class Reply(Struct, frozen=True):
 
 @runtime_checkable
 class Model(Protocol):
-    """Safe to share between threads."""
+    """What afterwit needs of a language model. It must be safe to share between threads."""
 
     @property
     def name(self) -> str: ...
 
     @property
     def calls_tools(self) -> bool:
-        """If not, ask with a schema and no tools."""
+        """Whether it can call tools. If not, ask it with a schema and no tools."""
 
     def ask(self, request: Request) -> Reply:
         """Blocks until the answer or the timeout. Raises `ModelError`."""

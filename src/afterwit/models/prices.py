@@ -6,7 +6,7 @@ from afterwit.session import Tokens
 
 
 def price(model: str, requests: Sequence[Tokens]) -> float | None:
-    """In US dollars, at list prices. None where it is not known, which is not the same as free.
+    """The cost in US dollars, at list prices, or None if the price is not known.
 
     Each request is priced alone, since a long one has a higher rate.
     """

@@ -125,7 +125,7 @@ class ProviderModel:
         raise ModelError(f"{self.name} needs a key. Set {self._key_variable()}, or give a base URL.")
 
     def _withheld_headers(self) -> list[str]:
-        """The clients add these from the environment. They are meant for the provider, not for a base URL."""
+        """Headers that the clients take from the environment for their provider, and a base URL must not get."""
         if not self._base_url:
             return []
         custom = os.environ.get(f"{self._provider.upper()}_CUSTOM_HEADERS", "").splitlines()
@@ -150,7 +150,7 @@ class ProviderModel:
 
 
 async def _give_error_its_status(response: "httpx2.Response") -> None:
-    """A gateway that has already sent 200 reports an error in the body, often with the status that it deserves."""
+    """Sets an error status on a 200 whose body is an error, as gateways send once they have begun."""
     if response.status_code == HTTPStatus.OK:
         with suppress(ValueError, AttributeError, RecursionError):
             body = json.loads(await response.aread())
@@ -174,7 +174,7 @@ def _is_unreachable(error: Exception) -> bool:
 
 @cache
 def _certificates() -> "ssl.SSLContext":
-    """Loading them takes longer than all the rest of a request's work here."""
+    """The TLS context. It is cached, since loading it takes longer than the rest of a request's work here."""
     import httpx2
 
     return httpx2.create_ssl_context()

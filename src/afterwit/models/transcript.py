@@ -43,7 +43,7 @@ class Entry(Struct):
 
 
 def render(session: Session, limit: int = DEFAULT_LIMIT) -> str:
-    """At most `limit` characters. Over that, a digest that keeps the user's words, the failures and the recoveries."""
+    """The session in at most `limit` characters. If it is longer, the user's words, failures and fixes come first."""
     entries = entries_of(session)
     lines = [entry.show(limit) for entry in entries] if fits(entries, limit) else _digest(entries, limit - len(_FRAME))
     return _FRAME.format("\n".join(lines))
@@ -128,7 +128,7 @@ def _digest(entries: list[Entry], room: int) -> Iterator[str]:
 
 
 def _by_worth(entries: list[Entry]) -> list[int]:
-    """Newest first within a rank. The user's words and the failures take turns, so neither crowds the other out."""
+    """The entries' indexes by rank, then newest first. The user's words and the failures alternate."""
     seen = dict.fromkeys(_Rank, 0)
     places = {}
     for index in reversed(range(len(entries))):

@@ -51,7 +51,7 @@ def _append(messages: list[Message], message: Message) -> None:
 
 
 def _arguments(text: str) -> dict[str, Any]:
-    """A session keeps the whole arguments of the caller's own tools, and only the subject of a host's."""
+    """A call's arguments: parsed if the session kept them as JSON, and otherwise its subject as `input`."""
     with suppress(ValueError):
         if text.startswith("{") and text.endswith("}"):
             arguments = find_objects(text)[0]

@@ -24,7 +24,7 @@ BUILT_IN: dict[str, tuple[Validator, type, str]] = {
 
 
 class Contract:
-    """Raises `InvalidOutputError` if the original breaks it."""
+    """Validates and converts the answers of one refine call. Raises `InvalidOutputError` for an invalid original."""
 
     def __init__(self, purpose: str, given: object, validator: Validator | None) -> None:
         self._given = given
@@ -65,7 +65,7 @@ class Contract:
         return document if isinstance(self._given, dict) else self.parsed(document)
 
     def _unredacted(self, document: Document) -> Document:
-        """A text that the model left as it was gets its secret back. None is put into words of the model's choosing."""
+        """Restores the secrets in texts that the model left unchanged. Refuses a rewritten text that held one."""
         originals: dict[str, set[str]] = defaultdict(set)
         map_texts(self.original, lambda text: originals[redact(text)].add(text))
 

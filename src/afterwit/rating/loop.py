@@ -64,7 +64,7 @@ class Loop:
                 return self._failed("improvement_failed", error)
 
     def best(self) -> int:
-        """Checks passed, then fewest failed criteria, then the mean score; a tie goes to the earlier."""
+        """The best attempt's number: by failed checks, then failed criteria, then mean score, then the earliest."""
 
         def shortfall(attempt: RatedAnswer) -> tuple[float, ...]:
             failed = len(attempt.failed_scores) if attempt.scores else math.inf
@@ -73,7 +73,7 @@ class Loop:
         return min(self.attempts, key=shortfall).number if self.attempts else 0
 
     def _assess(self, document: Document) -> RatedAnswer:
-        """The attempt is on the record even if rating it fails."""
+        """Checks and rates a document, and records the attempt even if the rating fails."""
         faults = [fault for check in self._checks for fault in _faults(check, self._contract, document)]
         rated: list[Score] = []
         try:
@@ -129,6 +129,6 @@ def _faults(check: Check, contract: Contract, document: Document) -> list[str]:
         if outcome is True or outcome is None:
             return []
         found = outcome if isinstance(outcome, Iterable) and not isinstance(outcome, str) else [outcome]
-        return [scores.remark(fault or f"{name} returned {fault}") for fault in found if fault not in ("", None)]
+        return [scores.comment(fault or f"{name} returned {fault}") for fault in found if fault not in ("", None)]
     except Exception as error:  # an assertion is a natural way to write a check, and a broken check must not pass
-        return [scores.remark(f"{name}: {type(error).__name__}: {error}")]
+        return [scores.comment(f"{name}: {type(error).__name__}: {error}")]

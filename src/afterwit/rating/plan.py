@@ -60,7 +60,7 @@ def _fault(task: Task, earlier: set[str]) -> str | None:
 
 
 def _headings(text: str) -> Iterator[str]:
-    """Those of the second level, outside code blocks."""
+    """The second-level headings, outside code blocks."""
     for line in markdown.read(text):
         if line.kind != "code" and line.text.startswith(("## ", " ## ", "  ## ", "   ## ")):
             yield line.text.strip()[3:].strip()

@@ -119,7 +119,7 @@ def _overrides(options: Options) -> Overrides:
 def _judge(
     store: Store, agent: AgentSettings, rules: RefineSettings, options: Options, author: Metered
 ) -> Metered | None:
-    """None if the author would be its own judge. One of the same provider is taken to be on the same server."""
+    """The model that rates, or None if that is the author. A judge of the same provider shares its base URL."""
     judge = options.get("judge") or rules.judge
     url = options.get("judge_base_url") or rules.judge_base_url
     if not judge or (judge == (options.get("model") or agent.model) and not url):

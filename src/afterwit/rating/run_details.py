@@ -1,4 +1,4 @@
-"""The run that each loop leaves. It keeps the scores and the remarks, never the prompt or the answers."""
+"""The run that each loop leaves. It keeps the scores and the comments, never the prompt or the answers."""
 
 import hashlib
 from typing import Any
@@ -31,7 +31,7 @@ class RunDetails(Struct, frozen=True, kw_only=True):
 
 
 def opened(purpose: str, asked: str, rules: RefineSettings, model: str, judge: str | None) -> RunDetails:
-    """`asked` is the prompt and the original answer."""
+    """The details at the start of a run. `asked` is the prompt and the original answer, and is only hashed."""
     replace = msgspec.structs.replace
     return RunDetails(
         purpose=redact(purpose),

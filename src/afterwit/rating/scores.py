@@ -11,17 +11,17 @@ from afterwit.rating.ratings import Score
 from afterwit.redact import redact
 
 LOWEST, HIGHEST = 1, 10
-LONGEST_REMARK = 1000  # characters; a remark is stored with every attempt, and sent again
+LONGEST_COMMENT = 1000  # characters; a comment is stored with every attempt, and sent again
 
 
 def question(subject: str, criteria: Sequence[Criterion]) -> str:
-    """It gives no threshold: a model that knows the pass mark gives the pass mark."""
+    """The request for a rating. It leaves out the thresholds: a model that knows the pass mark gives it."""
     lines = "\n".join(f"- {criterion.id} ({criterion.label}): {criterion.prompt}" for criterion in criteria)
     return redact(prompt(__file__, "rate", subject=subject, criteria=lines))
 
 
 def schema(criteria: Sequence[Criterion]) -> Schema:
-    """Keyed by id, so that a server which enforces it cannot leave a criterion out."""
+    """The schema of a rating, keyed by criterion, so that a server which enforces it leaves none out."""
     score = {"type": "integer", "minimum": LOWEST, "maximum": HIGHEST}
     rating = _object({"rationale": {"type": "string"}, "score": score, "improvement": {"type": "string"}})
     return _object({criterion.id: rating for criterion in criteria})
@@ -40,7 +40,7 @@ def _object(properties: Schema) -> Schema:
 
 
 def _by_id(objects: list[dict[str, Any]], ids: set[str]) -> dict[str, Any]:
-    """Models that are not held to the schema also send a list of ratings, and wrap either form in one more key."""
+    """The ratings by criterion. Models also send them as a list, and wrap either form in one more key."""
     whole = objects[0]
     for part in (whole, objects, *whole.values()):
         if isinstance(part, dict) and ids & part.keys():
@@ -68,9 +68,11 @@ def _score(criterion: Criterion, rating: object) -> Score:
         raise ValueError(f"the score of `{criterion.id}` is {score!r}, not a number from {LOWEST} to {HIGHEST}")
     passed = round(score / HIGHEST, 9) >= criterion.threshold
     improvement = next((value for name, value in rating.items() if name.startswith("improvement")), "")
-    return Score(criterion.id, score, criterion.threshold, passed, remark(rating.get("rationale")), remark(improvement))
+    return Score(
+        criterion.id, score, criterion.threshold, passed, comment(rating.get("rationale")), comment(improvement)
+    )
 
 
-def remark(value: object) -> str:
+def comment(value: object) -> str:
     text = " ".join(map(str, value)) if isinstance(value, list) else str(value or "")
-    return redact(text).strip()[:LONGEST_REMARK]
+    return redact(text).strip()[:LONGEST_COMMENT]

@@ -27,7 +27,7 @@ class _Rating(NamedTuple):
 
 
 def weak_criteria(store: Store, project: str | None = None) -> list[Finding]:
-    """Of this project's runs and those that name none; of all runs without a `project`."""
+    """Findings from the refine runs of `project` and those with no project, or from all runs."""
     ratings: dict[tuple[str, str, str], list[_Rating]] = defaultdict(list)
     for run in runs.recent(store, kind="refine", limit=RUNS_READ):
         if run.details.get("attempts") and (project is None or run.project in (None, project)):

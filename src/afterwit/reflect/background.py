@@ -37,14 +37,14 @@ class _Line(NamedTuple):
 
 
 class Background:
-    """Each answer is some lines of text, for the brief, `show` and `propose`."""
+    """Gives the `doubt:` and `written:` lines that the brief, `show` and `propose` print."""
 
     def __init__(self, history: History, checkouts: Mapping[str, Path]) -> None:
         self._history, self._checkouts = history, checkouts
         self._ages: dict[str, dict[str, float]] = {}
 
     def of(self, finding: Reported, signals: Sequence[Signal]) -> list[str]:
-        """Its doubts, and the lines that are about its subject."""
+        """The doubts about a finding, and the lines of instruction files and skills that are about its subject."""
         keys, subject = _subject(finding, signals)
         about = [line for line in self._lines if any(key <= line.terms for key in keys)]
         about = [line for line in about if line.asset.path == finding.covered_by] or about
@@ -77,7 +77,7 @@ class Background:
         return [f"doubt: {one}" for one in found]
 
     def _written(self, lines: list[_Line], subject: set[str], signals: Sequence[Signal]) -> list[str]:
-        """The best few, each cut round its rarest term of the subject."""
+        """The best few of these lines, each with its place and cut round the subject's rarest term."""
         best = sorted(lines, key=lambda line: (-self._score(line, subject), line.asset.form != "rule"))
         firsts = [same[0] for same in grouped(best, lambda line: line.text).values()]
         return [
@@ -90,11 +90,11 @@ class Background:
         return sum(map(self._weight, line.terms & subject)) / max(1, len(line.terms) / SHORT_LINE)
 
     def _weight(self, term: str) -> float:
-        """The fewer lines hold a term, the more it tells."""
+        """Inverse document frequency: the fewer lines hold a term, the more it counts."""
         return math.log((len(self._lines) + 1) / max(1, self._counts[term]))
 
     def _age(self, line: _Line, signals: Sequence[Signal]) -> str:
-        """Whether the line came before the events, where git knows. A file that came whole dates none of its lines."""
+        """The line's date and how many of the sessions came later. Empty if git dates the whole file alike."""
         if line.asset.path not in self._ages:
             self._ages[line.asset.path] = ages.written(Path(line.asset.path), ())
         times = self._ages[line.asset.path]

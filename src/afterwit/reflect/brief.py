@@ -65,7 +65,7 @@ def brief(store: Store, report: Report, folder: Path) -> str:
 
 
 def account(signals: Sequence[Signal], history: History, title: str, trigger: Trigger | None) -> list[str]:
-    """Of a failure, its best episodes. Of the person's words, their other wordings and what the agent then ran."""
+    """Lines of evidence: a failure's best episodes, or a request's other wordings and what the agent then ran."""
     if not (said := [one for one in signals if isinstance(one.event, Remark)]):
         is_lint = bool(signals) and all(one.event.violations for one in signals if isinstance(one.event, Attempt))
         common = cases(signals, trigger)  # a linter's complaints say all that its episodes would
@@ -97,7 +97,7 @@ def _headline(finding: Reported, here: dict[str, Path]) -> list[str]:
 
 
 def _rewritten(finding: Reported) -> str:
-    """The lines that its proposal changes, if it does more than add."""
+    """`old → new` for a proposal that changes lines. Empty if it only adds some."""
     diff = finding.proposal.edits[0].diff.splitlines()[2:] if finding.proposal else []
     old, new = (" ".join(line[1:] for line in diff if line[:1] == sign) for sign in "-+")
     return f"{clip(old, LINE)} → {clip(new, LINE)}" if old else ""
@@ -133,7 +133,7 @@ def _episodes(episodes: list[ShownEpisode], title: str) -> Iterator[str]:
 
 
 def _wordings(said: Sequence[Signal], title: str) -> list[str]:
-    """Those that add most to the title, in words that several sessions use: the wishes that keep being added."""
+    """The quotes that add most to the title, in words that several sessions use."""
     ways = {one.quote: set(terms(one.quote)) for one in said if len(one.quote) <= LINE} or {said[-1].quote: set()}
     by_session = grouped(said, lambda one: one.digest.origin).values()
     shared = Counter(term for own in by_session for term in {term for one in own for term in terms(one.quote)})
@@ -174,7 +174,7 @@ def steps(signals: Sequence[Signal], history: History, most: int = 2 * STEPS) ->
 
 
 def _steps_in(attempt: Attempt) -> Iterator[tuple[str, str]]:
-    """What each is, and how it was spelt. Looking round is no step."""
+    """The name and the spelling of each command or MCP call. Commands that only look are left out."""
     if attempt.kind == "mcp":
         yield attempt.tool, attempt.tool
     for command in attempt.commands:

@@ -20,7 +20,7 @@ def working_folder(named: Path | None) -> Path:
 
 
 def checkouts(projects: Iterable[Project], folder: Path) -> dict[str, Path]:
-    """By key, for the projects that are here. `folder` stands for its own project, of which it may be a worktree."""
+    """The folder of each project that is on this machine, by key. `folder`, maybe a worktree, serves its own."""
     projects = set(projects)
     found = {}
     for project in sorted(projects, key=lambda project: project.root):
@@ -34,6 +34,6 @@ def checkouts(projects: Iterable[Project], folder: Path) -> dict[str, Path]:
 
 
 def _is_home_or_above(folder: Path) -> bool:
-    """What is written there holds for every project. But a container may keep its home inside the checkout."""
+    """Whether files there would hold for every project. A checkout that contains the home is no such place."""
     home, folder = Path.home().resolve(), folder.resolve()
     return home == folder or (folder in home.parents and checkout_of(folder) != folder)

@@ -34,7 +34,7 @@ _REASONS: dict[State, str] = {
 
 
 class Decisions:
-    """What the user has done about findings so far. By `digests` it knows a finding whose id has changed."""
+    """What the user has done about findings. With `digests`, it recognises a finding whose id has changed."""
 
     def __init__(self, store: Store, digests: Sequence[Digest] = ()) -> None:
         self._store, self._digests, self._files = store, digests, Files(store)
@@ -71,7 +71,7 @@ class Decisions:
         return next((self._undone[known] for known in self.ids(finding) if known in self._undone), "")
 
     def changes_for(self, finding: Finding) -> list[Change]:
-        """Those that hold its lesson wherever it is seen, and are still in their files."""
+        """The changes, still in their files, that hold the finding's lesson for all of its projects."""
         same = {one.id: one for name in (*self.ids(finding), finding.key) for one in self._applied.get(name, ())}
         return [
             change
@@ -144,20 +144,20 @@ def keep_report(store: Store, report: Report) -> None:
 
 
 def as_reported(store: Store, finding_id: str) -> Reported | None:
-    """By its id or an alias, in the state that it had then."""
+    """The stored finding with this id or alias, in the state that it had when it was reported."""
     record = rows.record(store, finding_id)
     return msgspec.json.decode(record, type=Reported) if record else None
 
 
 def get(store: Store, finding_id: str) -> Reported:
-    """In the state that it has now."""
+    """The stored finding with this id or alias, in its present state. Raises `NotFoundError`."""
     if finding := as_reported(store, finding_id):
         return Decisions(store).current(finding)
     raise NotFoundError(f"There is no finding {finding_id}. `afterwit reflect` lists them.")
 
 
 def latest_report(store: Store) -> Report | None:
-    """With each finding's state as it is now. No transcript is read."""
+    """The last report, with each finding in its present state. No transcript is read."""
     if not (record := rows.latest_report(store)):
         return None
     report, decisions = msgspec.json.decode(record, type=Report), Decisions(store)

@@ -29,7 +29,7 @@ class Declined(msgspec.Struct, frozen=True):
 
 
 def every(store: Store) -> list[Declined]:
-    """Newest first. A finding stands for the proposals that were rejected with it."""
+    """Dismissed findings and rejected proposals, newest first. A finding includes the proposals rejected with it."""
     rejected, times = proposals.rejected(store), rows.dismissed_at(store)
     found: dict[str, Declined] = {}
     for known, sessions in rows.dismissals(store).items():
@@ -47,14 +47,14 @@ def every(store: Store) -> list[Declined]:
 
 
 def get(store: Store, wanted: str) -> Declined:
-    """By the id of a finding or of a proposal."""
+    """One of them, by the id of a finding or of a proposal."""
     if found := next((one for one in every(store) if wanted in (*one.findings, *one.proposals)), None):
         return found
     raise NotFoundError(f"{wanted} is neither dismissed nor rejected. `afterwit dismiss --list` shows what is.")
 
 
 def reopen(store: Store, wanted: str) -> Declined:
-    """The finding is reported again, and its newest proposal waits again."""
+    """Takes the decision back: the finding is reported again, and its newest proposal waits again."""
     with store.transaction(lock="proposals"):
         declined = get(store, wanted)
         for older in declined.proposals[1:]:

@@ -11,7 +11,7 @@ _FILLER = re.compile(r"an?|and|about|around|for|in|my|of|on|or|our|the|to|with|f
 
 
 def narrow(findings: list[Finding], digests: Sequence[Digest], focus: Sequence[str]) -> list[Finding]:
-    """Those that speak of a FOCUS word, or most of whose quotes do, or come from sessions whose goal does."""
+    """The findings that name a FOCUS word, or most of whose quotes name one or come from a session about one."""
     words = re.findall(r"\w(?:[\w+#.-]*[\w+#])?", " ".join(focus).casefold())
     if not words:
         return findings

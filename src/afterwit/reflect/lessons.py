@@ -36,7 +36,7 @@ class NextStep(Struct, frozen=True):
 
 
 class Lessons:
-    """Make one for each request. `sessions` are all the store's, and `assets` may hold a teammate's lessons."""
+    """All lessons, for one request. `sessions` are the whole store's, and `assets` may hold a teammate's lessons."""
 
     def __init__(self, store: Store, sessions: Sessions, assets: Sequence[Asset] = ()) -> None:
         self._store, self._sessions, self._assets = store, sessions, assets
@@ -75,7 +75,7 @@ class Lessons:
         ]
 
     def possible(self, effect: Effect) -> dict[Action, str]:
-        """What can be done with it now, each with the diff that it would write."""
+        """The actions that the lesson allows now, each with the diff that it would write."""
         if effect.inherited or (effect.ended_at and effect.trial):
             return {}
         found: dict[Action, str] = {"stop": ""} if effect.trial == "running" else {}
@@ -87,7 +87,7 @@ class Lessons:
         return {action: found[action] for action in get_args(Action) if action in found}
 
     def act(self, effect: Effect, action: Action, text: str = "", caller: Caller = USER) -> WriteResult:
-        """`text` is the new wording, for `reword`."""
+        """Takes one of the `possible` actions, or `keep`. `text` is the new wording, for `reword`."""
         if action == "keep":
             return self._keep(effect)
         if action not in self.possible(effect):
@@ -145,7 +145,7 @@ class Lessons:
 
 
 def without_overtaken(store: Store, report: Report) -> Report:
-    """Leaves out its advice for lessons that have since been changed in another way."""
+    """The report without its advice for lessons that have since been changed in another way."""
     standing = {"", *(change.id for change in journal.lessons(store))}
 
     def is_overtaken(finding: Reported) -> bool:

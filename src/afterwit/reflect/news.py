@@ -17,7 +17,7 @@ def since_the_last(store: Store, report: Report) -> Report:
 
 
 def met_lately(store: Store, report: Report, findings: list[Reported]) -> list[Reported]:
-    """Those with a quote from after the reflection before this one. After the first, all."""
+    """The findings with a quote from after the previous reflection. If there was none, all of them."""
     earlier = runs.recent(store, kind="reflect", before=report.run, limit=1)
     since = earlier[0].started_at if earlier else ""
     return [finding for finding in findings if any(seen.timestamp > since for seen in finding.evidence)]
@@ -32,7 +32,7 @@ def _earlier(store: Store, finding: Reported) -> Reported | None:
 
 
 def _is_new(finding: Reported, earlier: Reported | None) -> bool:
-    """An old session may leave the window as a new one enters it, so the newest quote counts as well as the count."""
+    """Whether it has grown. A newer quote counts too, since an old session may have left the window."""
     if not earlier or (finding.proposal and not earlier.proposal):
         return True
     now, then = (max((seen.timestamp for seen in one.evidence), default="") for one in (finding, earlier))

@@ -52,12 +52,12 @@ def assessed(finding: Finding, decisions: Decisions, propose: Callable[[Finding]
 
 
 def best_first(outcomes: list[Assessed]) -> list[Assessed]:
-    """By verdict, and otherwise in the order given."""
+    """Recommendations, then leads, then the skipped, each in the order given."""
     return sorted(outcomes, key=lambda assessed: _ORDER.index(assessed.finding.verdict))
 
 
 def _for_other_hosts(finding: Finding, changes: list[Change]) -> Finding | None:
-    """The lesson again, for the hosts that meet its friction and load none of its files."""
+    """An applied lesson as a new finding, for the hosts that meet its friction and load none of its files."""
     lessons = [change.lesson for change in changes if change.lesson]
     reached = {host for lesson in lessons for host in lesson.hosts or finding.hosts}
     hosts = [host for host in finding.hosts if host in PROGRAMS and host not in reached]

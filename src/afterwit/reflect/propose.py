@@ -227,7 +227,7 @@ def _backing(
 
 
 def _lesson_of(signals: list[Signal]) -> tuple[Trigger | None, Fix | None]:
-    """That of the latest failure which is quoted; else one that hears the quoted orders again."""
+    """The trigger and fix of the latest quoted failure. With none, a trigger on the words of the quoted orders."""
     for signal in reversed(signals):
         if isinstance(signal.event, Attempt) and signal.event.error:
             shown = Quote(signal.quote, Places([]))

@@ -34,7 +34,7 @@ def selection_of(request: Request, folder: Path) -> Selection:
 
 
 def all_read(store: Store, request: Request, progress: Progress | None = None) -> Gathered:
-    """Reads what is new. The project's sessions that `--from` once named count too, unless it names others now."""
+    """All of the project's sessions, after reading what is new. Without `--from`, those it once named count too."""
     selection = replace(selection_of(request, working_folder(request.project)), last=None)
     gathered = gather(store, selection, progress)
     if selection.project and not selection.paths:
@@ -55,7 +55,7 @@ def usage_of(sessions: list[Digest], project: Path | None = None) -> "Usage":
 
 
 def history_of(store: Store, *findings: Reported, assets: Sequence[Asset] = ()) -> History:
-    """What is stored of their projects. No transcript is read."""
+    """The stored sessions of the findings' projects. No transcript is read."""
     keys = {key for finding in findings for key in finding.project_keys}
     cited = {seen.session for finding in findings for seen in finding.evidence}
     entries = digests.entries(store)

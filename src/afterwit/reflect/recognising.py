@@ -71,7 +71,7 @@ class Recogniser:
         return bool(shared) and len(shared) >= SAME_SHARE * min(len(earlier.evidence), len(finding.evidence))
 
     def _hits_of(self, trigger: Trigger | None, projects: Sequence[str]) -> _Hits:
-        """One linter's report shows several frictions, so there the line is part of what a hit is."""
+        """Where the trigger hit. In a linter's report, which shows several frictions, a hit is one line."""
         found: _Hits = defaultdict(set)
         for hit in self._history.hits(trigger) if trigger and (trigger.errors or trigger.is_foreseeable) else ():
             if trigger and (not projects or hit.digest.project.key in projects):

@@ -22,7 +22,7 @@ from afterwit.text import slug
 
 
 def advised_for(store: Store, rule: Proposal) -> Reported | None:
-    """The finding of a proposed rule, if that has a better delivery."""
+    """The finding behind a proposed rule, if a better delivery is advised for it."""
     try:
         finding = decided.get(store, rule.findings[0]) if rule.findings and rule.form in ("rule", "memory") else None
     except NotFoundError:
@@ -37,7 +37,7 @@ def advised_for(store: Store, rule: Proposal) -> Reported | None:
 
 
 def only_guards_in(store: Store, checkout: Path) -> list[Reported]:
-    """The last report's findings here that get no rule, since one is there already or would not pay, but a guard."""
+    """This checkout's findings in the last report for which a guard is advised and no rule is proposed."""
     report, project = decided.latest_report(store), project_at(checkout).key
     return [
         found
@@ -52,7 +52,7 @@ def has_only_a_guard(finding: Reported) -> bool:
 
 
 def guard_named(store: Store, name: str) -> Proposal | None:
-    """A guard for a finding with no waiting rule: none was proposed, or it has been applied."""
+    """The guard for the finding with this id, if it has no waiting rule: none was proposed, or it is applied."""
     try:
         finding = decided.get(store, name)
     except NotFoundError:

@@ -142,14 +142,14 @@ def _report(this: _Reflection) -> Report:
 
 
 def _with_draft(outcome: Assessed, draft: Proposal | None) -> Assessed:
-    """What was submitted with `propose --finding` keeps the place of afterwit's own draft while it waits."""
+    """Puts a waiting draft from `propose --finding` in the place of afterwit's own."""
     if not draft or outcome.state != "open":
         return outcome
     return Assessed(replace(outcome.finding, verdict="recommend", reason=draft.reason, needs=""), draft)
 
 
 def _refined(this: _Reflection, found: list[Finding], assets: Sequence[Asset]) -> list[Finding]:
-    """With what a model, the refine loop and the cost of the prompt add."""
+    """The findings, with those added by a model, by the refine loop's ratings and by the cost of the prompt."""
     store, request, digests = this.store, this.request, this.digests
     if request.model or request.base_url:
         from afterwit.reflect.model_pass.improving import improve

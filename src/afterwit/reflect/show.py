@@ -63,7 +63,7 @@ def record_of(store: Store, found: Shown, folder: Path | None) -> dict[str, Any]
 
 
 def evidence_of(store: Store, finding: Reported, folder: Path) -> tuple[list[ShownEpisode], list[str]]:
-    """Its episodes, and its background: the usual cases or steps, the doubts, and the lines that are about it."""
+    """A finding's episodes, and its background: the usual cases or steps, doubts, and what is written."""
     here = {project_at(folder).key: folder}
     history = history_of(store, finding, assets=inventory_of(here))
     signals = signals_of(finding.trigger, finding.evidence, history)

@@ -39,7 +39,7 @@ class Shrinking(NamedTuple):
 
 
 def shrinkings(assets: Sequence[Asset], digests: Sequence[Digest], checkouts: Mapping[str, Path]) -> list[Shrinking]:
-    """For the files of the checkouts. Those that save the most come first."""
+    """What can leave the checkouts' instruction files. Those that save the most come first."""
     files = [
         file
         for file in loaded([one for one in assets if one.form == "rule" and one.level == "project"], digests, checkouts)
@@ -56,7 +56,7 @@ def shrinkings(assets: Sequence[Asset], digests: Sequence[Digest], checkouts: Ma
 def chosen_move(
     own: Reported, place: str, description: str, history: History, checkouts: Mapping[str, Path], folder: Path
 ) -> tuple[Finding, Proposal]:
-    """A draft for such a finding: the lines at `place` move to a skill, which `description` says when to use."""
+    """An agent's draft: the lines at `place` move to a skill, and `description` says when to use that."""
     if not (place and description.strip()):
         raise UsageError(
             f"{own.id} is about what the instructions cost. Name the lines that can move to a skill "
@@ -84,20 +84,18 @@ class _File:
         if self._is_editable():
             moves = sorted(moving.moves(str(self._path), text, self._history), key=lambda move: -move.tokens)
             moved = {passage.start for move in moves[:MOST_MOVES] for passage in move.section.passages}
-            gone = [*(one for one in twice if one.file is self._file), *self._dead()]
+            gone = [one for one in twice if one.file is self._file]
+            gone += waste.dead_references(self._file, self._checkout, self._history)
             for move in moves[:MOST_MOVES]:
                 with suppress(AfterwitError):  # it has no place, or the gate would refuse it
-                    found += self._moved(move)
+                    found.append(self._moved(move))
             with suppress(AfterwitError):
                 found += self._removed([one for one in gone if one.passage.start not in moved])
         yield from found
         if tokens_in(text) - sum(one.finding.cost.tokens // one.finding.sessions for one in found) >= LARGE:
             yield self._large()
 
-    def _dead(self) -> Iterator[waste.Waste]:
-        return waste.dead_references(self._file, self._checkout, self._history)
-
-    def _moved(self, move: moving.Move) -> Iterator[Shrinking]:
+    def _moved(self, move: moving.Move) -> Shrinking:
         title = f"“{clip(move.section.title, 60)}” in {self._name} is loaded every time, and seldom needed"
         reason = (
             f"It costs about {move.tokens:,} tokens in each session, and {move.needed} of "
@@ -105,7 +103,7 @@ class _File:
         )
         when = f"working in {move.folder}/" if move.folder else f"a task concerns: {clip(move.section.title, 100)}"
         finding = self._finding(f"move {move.section.title}", title, reason, move.tokens)
-        yield self._moving(finding, move, f"Use when {when.replace('`', '')}.")
+        return self._moving(finding, move, f"Use when {when.replace('`', '')}.")
 
     def chosen(self, own: Reported, first: int, last: int, description: str) -> Shrinking:
         if not self._is_editable():
@@ -116,7 +114,7 @@ class _File:
         return self._moving(finding, move, description)
 
     def _is_editable(self) -> bool:
-        """An asset's text is redacted, and only what is really there can move word for word."""
+        """Whether the file is the person's and has no secret. A redacted text cannot move word for word."""
         text = self._file.asset.text
         return text == file_text(self._path) and not generated.is_whole(self._path, text)
 
@@ -137,7 +135,7 @@ class _File:
         return self._proposed(finding, form, pointer, [step], files)
 
     def _homes(self, move: moving.Move, body: str, description: str) -> tuple[Form, list[Text]]:
-        """A rule for its folder, if every host in use has such rules; else a skill."""
+        """The files that take the text: a rule for its folder if every host in use has such rules, else a skill."""
         title = move.section.title
         name = slug(move.folder.rpartition("/")[2] or title).lstrip("0123456789-") or f"part-{fingerprint(title)[:4]}"
         if move.folder and all(PROGRAMS[host].layout.has_path_rules for host in self._hosts):
@@ -234,6 +232,6 @@ def _what_stays(move: moving.Move) -> str:
 
 
 def _joined(passages: list[Passage]) -> str:
-    """Items stay one list, and paragraphs stay apart."""
+    """The passages as one text, in which items stay one list and paragraphs stay apart."""
     gaps = ("\n" if one.text.startswith(("- ", "* ", "+ ")) else "\n\n" for one in passages)
     return "".join(gap + one.text for gap, one in zip(gaps, passages, strict=True)).strip("\n")

@@ -46,7 +46,7 @@ def of(store: Store, evidence: Evidence) -> Surroundings:
 
 
 def _session(store: Store, session_id: str) -> Session | None:
-    """Only from where this machine read it before: an id is a transcript's own text, and never taken as a path."""
+    """The session, from where this machine last read it. Its id is untrusted, and never used as a path."""
     for entry in digests.entries(store, session=session_id):
         if entry.reading.stamp and Path(entry.source).is_absolute():
             with suppress(AfterwitError, OSError):
@@ -59,12 +59,12 @@ def _session(store: Store, session_id: str) -> Session | None:
 
 @lru_cache(maxsize=MAX_EVIDENCE)
 def _read(session_id: str, host: str, path: str, *version: object) -> Session:
-    """Kept in memory, since a reader goes back and forth between a finding's quotes."""
+    """Reads a transcript, and caches it by `version`, since a reader goes back and forth between quotes."""
     return find_session(session_id, host, within=Path(path))
 
 
 def _place(session: Session, evidence: Evidence) -> tuple[list[Message | Call], int] | None:
-    """The same words can recur, so those of the same second come first; then any; then that second's likest turn."""
+    """The events and index of a quote: a match in its own second, else the nearest, else that second's likest turn."""
     members, quote = list(session.family()), evidence.quote
     timed = [event for member in members for event in member.events if timestamp(event.time) == evidence.timestamp]
     found = [place.event for place in locate(replace(session, events=timed, subagents=[]), quote)]
@@ -99,5 +99,5 @@ def _cut(raw: str, quote: str) -> str:
 
 
 def _shared(text: str, quote: str) -> Match:
-    """The longest passage that both hold: a quote is cut, and its white space is not the transcript's."""
+    """The longest passage that both hold. A quote has been cut and respaced, so it may not match whole."""
     return SequenceMatcher(None, re.sub(r"\s", " ", text), quote, autojunk=False).find_longest_match()

@@ -10,7 +10,7 @@ _Y_OR_IE = re.compile(r"([a-z]+[^\Waeiou])(?:y|ie[sd])", re.A)  # `reply` finds 
 
 
 class Query:
-    """`default exports` is held by "Never use a default export". The order of the words only ranks."""
+    """Words to find, in any order and inflection: `default exports` finds "Never use a default export"."""
 
     def __init__(self, words: str) -> None:
         self.phrase = " ".join(fold(words).split())
@@ -29,7 +29,7 @@ class Query:
         return self.phrase in " ".join(fold(text).split())
 
     def excerpt(self, text: str, length: int) -> str:
-        """On one line, round the phrase or else its longest word."""
+        """The text on one line, cut to `length` round the phrase or else its longest word."""
         text = " ".join(text.split())
         if len(text) <= length:
             return text

@@ -79,7 +79,7 @@ def search(digests: Iterable[Digest], words: str, where: Where | None = None) ->
 
 
 def _remarks(history: History, query: Query) -> Iterator[_Group]:
-    """A short remark is about its words. A long one, such as a pasted log, holds any few by chance."""
+    """The remarks that hold the words. Short ones rank first: a pasted log holds any few words by chance."""
     seen = [
         Signal(digest, remark, query.excerpt(remark.text, EXCERPT))
         for digest in history.digests
@@ -92,7 +92,7 @@ def _remarks(history: History, query: Query) -> Iterator[_Group]:
 
 
 def _calls(history: History, query: Query) -> tuple[list[Signal], str]:
-    """Those whose line holds the words, oldest first. If they are too many, the latest, and when those start."""
+    """The calls whose line holds the words, oldest first. If there are too many: the latest, and their start."""
     found: list[Signal] = []
     lines: set[str] = set()
     for digest in reversed(history.digests):
@@ -106,7 +106,7 @@ def _calls(history: History, query: Query) -> tuple[list[Signal], str]:
 
 
 def _variants(calls: list[Signal], query: Query) -> Iterator[_Group]:
-    """Calls are one variant if they differ only in what they were run on."""
+    """The calls grouped by command, flags and variables, whatever they were run on."""
     variants: dict[tuple[object, ...], list[Signal]] = defaultdict(list)
     of_line: dict[str, dict[tuple[object, ...], str]] = {}
     for digest, attempt, line, _ in calls:
@@ -120,7 +120,7 @@ def _variants(calls: list[Signal], query: Query) -> Iterator[_Group]:
 
 
 def _is_named(command: Command, query: Query) -> bool:
-    """A word with a space in it is a message or a script, and no part of the command."""
+    """Whether the command holds the words. An argument with a space is a message or a script, and is skipped."""
     return query.is_in(" ".join([*command.variables, *(word for word in command.words if " " not in word)]))
 
 

@@ -19,7 +19,7 @@ def select(
     before: str | None = None,
     **columns: str | None,
 ) -> list[Row]:
-    """The finished ones, newest first. A column that is given as None may hold anything."""
+    """The finished changes, newest first. A filter that is None does not apply."""
     conditions: dict[str, object] = {
         **{f"{column} = ?": value for column, value in columns.items()},
         _ABOUT: (store.team, subject) if subject else None,
@@ -33,7 +33,7 @@ def select(
 
 
 def lessons(store: Store) -> list[Row]:
-    """Those in force, oldest first."""
+    """The changes that hold a lesson in force, oldest first."""
     rows = store.all(
         f"SELECT * FROM changes WHERE team = ? AND finding > '' AND state = 'done' AND {_STANDING} AND id NOT IN "
         f"(SELECT replaces FROM changes WHERE team = ? AND replaces > '' AND state = 'done' AND {_STANDING})",
@@ -57,7 +57,7 @@ def begin(store: Store, **columns: object) -> None:
 
 
 def unfinished(store: Store) -> list[Row]:
-    """Of this machine, and of every team."""
+    """The changes that this machine began and did not finish, in every team."""
     return store.all("SELECT * FROM changes WHERE state = 'open' AND place = ? ORDER BY seq", store.place)
 
 

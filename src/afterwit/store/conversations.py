@@ -29,7 +29,7 @@ class Identity(msgspec.Struct, frozen=True):
 
     @property
     def key(self) -> str:
-        """The same id under another user or project is another conversation, so nothing passes between them."""
+        """A hash of agent, id, project and user, so that nothing passes between two users who chose the same id."""
         return hashlib.sha256(msgspec.json.encode([self.agent, self.id, self.project, self.user])).hexdigest()[:32]
 
 
@@ -57,7 +57,7 @@ def save_state(store: Store, conversation: Identity, state: str) -> None:
 
 
 def locked(conversation: Identity) -> str:
-    """The name of the lock under which its rows change."""
+    """The name of the lock under which the conversation's rows change."""
     return f"conversation/{conversation.key}"
 
 
@@ -126,7 +126,7 @@ def agents(store: Store) -> list[str]:
 
 
 def _with_context(conversation: Identity) -> Identity:
-    """A confined one's context has a row of its own: what was frozen for a wider token holds more."""
+    """The identity that keeps the context. A confined conversation has its own, as a wider token's holds more."""
     if not conversation.confined:
         return conversation
     return msgspec.structs.replace(conversation, id=f"{conversation.id}\nconfined", confined=False)

@@ -54,7 +54,7 @@ class Store:
 
     @property
     def place(self) -> str:
-        """Whose files a row speaks of. A SQLite store has one place, whatever the machine is called today."""
+        """Names the machine whose files a row is about. Empty on SQLite, which serves one machine under any name."""
         return "" if self.engine.dialect == "sqlite" else f"{self.machine}:{self.home}"
 
     def ping(self) -> None:
@@ -96,7 +96,7 @@ class Store:
         return found
 
     def insert(self, table: str, conflict: str = "", /, **columns: object) -> bool:
-        """Whether a row was written. `conflict` is what follows ON CONFLICT, as in `DO NOTHING`."""
+        """Adds a row, and says whether one was written. `conflict` follows ON CONFLICT, as in `DO NOTHING`."""
         columns = {"team": self.team, **columns}
         query = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks(columns)})"
         return bool(self.execute(query + f" ON CONFLICT {conflict}" * bool(conflict), *columns.values()))

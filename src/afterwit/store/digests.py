@@ -69,7 +69,7 @@ class Entry(Struct, gc=False):
 
     @property
     def identity(self) -> tuple[str, str, str]:
-        """The same for every copy of a session."""
+        """A key that is the same for every copy of a session."""
         return self.host, self.session, self.source if self.host in _UNNAMED_HOSTS else ""
 
 
@@ -100,7 +100,7 @@ def write(store: Store, rows: Sequence[tuple[Entry, str]]) -> None:
 def entries(
     store: Store, *, project: str | None = None, since: float | None = None, session: str | None = None
 ) -> list[Entry]:
-    """Newest first. Of several copies of a session, the one that went on longest comes first."""
+    """The rows, newest first. Of several copies of a session, the one that went on longest comes first."""
     where, values = store.where({"project = ?": project, "started >= ?": since, "session = ?": session})
     rows = store.all(
         f"SELECT source, host, session, project, started, ended, reading, seq FROM digests WHERE {where}"
@@ -128,11 +128,9 @@ def fetch(store: Store, shape: type[D], wanted: Sequence[Entry]) -> Iterator[tup
                     log.warning(_UNREADABLE, row["session"], row["source"], error)
 
 
-def load(
-    store: Store, shape: type[D], project: str | None = None, since: float | None = None, session: str | None = None
-) -> list[D]:
-    """Newest first, one for each session."""
-    first = one_for_each(entries(store, project=project, since=since, session=session))
+def load(store: Store, shape: type[D]) -> list[D]:
+    """Every stored session's digest, newest first."""
+    first = one_for_each(entries(store))
     found = dict(fetch(store, shape, first))
     return [found[entry.seq] for entry in first if entry.seq in found]
 
@@ -157,7 +155,7 @@ def tally(store: Store, finding: str) -> str | None:
 
 
 def _reading(record: str) -> Reading:
-    """A damaged one has no stamp, so its transcript is read again."""
+    """Decodes a `Reading`. A damaged one has no stamp, so its transcript is read again."""
     try:
         return _READING.decode(record)
     except msgspec.DecodeError:

@@ -41,7 +41,7 @@ def forget_idle(store: Store, agent: str, since: float) -> int:
 
 
 def forget_mined(store: Store, host: str = "") -> None:
-    """The findings that name this host, or all, with the reports and proposals that hold them."""
+    """Deletes the findings that name this host, or all, with the reports and proposals that hold them."""
     naming = (store.team, f'%"{host}"%' if host else "%")
     with store.transaction(lock="proposals"):
         store.execute(
@@ -57,7 +57,7 @@ def forget_mined(store: Store, host: str = "") -> None:
 
 
 def forget_failed_jobs(store: Store) -> None:
-    """A failed job may hold a transcript. Only PostgreSQL's queue keeps such jobs."""
+    """Deletes old failed jobs, which may hold a transcript. Only PostgreSQL's queue keeps any."""
     if store.engine.dialect == "sqlite":
         return
     store.execute(
@@ -76,7 +76,7 @@ def _delete_idle(store: Store, agent: str, since: float) -> list[Identity]:
 
 
 def _forget_reviews(store: Store, agent: str, gone: list[Identity], before: float) -> None:
-    """Their runs stay on record, with what they wrote and spent, and without what the model said."""
+    """Removes what the model said and quoted in these conversations' reviews. What they wrote stays."""
     for conversation in gone:
         rows = store.all(
             "SELECT record FROM runs WHERE team = ? AND conversation = ? AND agent = ? AND status <> 'running'",

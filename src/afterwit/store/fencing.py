@@ -5,7 +5,7 @@ one claim, and each write checks it in its own transaction.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Literal
 
 from afterwit.errors import AfterwitError
@@ -27,15 +27,11 @@ class Fenced:
         self._is_checked = False  # for the open transaction; a job runs on one thread
 
     def query(self, sql: str, values: Values) -> list[Row]:
-        if self._is_checked or sql.startswith("SELECT"):
-            return self._engine.query(sql, values)
-        with self.transaction():
+        with nullcontext() if self._is_checked or sql.startswith("SELECT") else self.transaction():
             return self._engine.query(sql, values)
 
     def execute(self, sql: str, values: Values) -> int:
-        if self._is_checked:
-            return self._engine.execute(sql, values)
-        with self.transaction():
+        with nullcontext() if self._is_checked else self.transaction():
             return self._engine.execute(sql, values)
 
     def execute_many(self, sql: str, rows: Iterable[Values]) -> None:
@@ -59,4 +55,4 @@ class Fenced:
         self._engine.lock(name)
 
     def close(self) -> None:
-        """The connections are the worker's."""
+        """Does nothing: the connections belong to the worker."""

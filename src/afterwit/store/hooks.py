@@ -9,7 +9,7 @@ KEPT_SECONDS = 30 * DAY_SECONDS  # events only show that a hook is alive, and ke
 
 
 def record_event(store: Store, event_id: str, host: str, session: str, kind: str, at: float) -> bool:
-    """False if it was recorded before."""
+    """Records a hook's event. Returns False if it was recorded before."""
     event = {"id": event_id, "host": host, "session": session, "kind": kind, "time": at}
     return store.insert("hook_events", "DO NOTHING", machine=store.machine, **event)
 

@@ -20,7 +20,7 @@ def save_memo(store: Store, name: str, inputs: str, record: str) -> None:
 
 
 def checksum(*inputs: object) -> str:
-    """One at a time, so that all the digests are never in memory twice."""
+    """A hash of the values, which are encoded one at a time to save memory."""
     found = hashlib.sha256()
     for value in inputs:
         try:
@@ -32,7 +32,7 @@ def checksum(*inputs: object) -> str:
 
 @cache
 def edition() -> str:
-    """Differs after an upgrade of afterwit or an edit to it, either of which may change what is worked out."""
+    """Identifies this afterwit's code. An upgrade or an edit changes it, and may change what is worked out."""
     package = Path(__file__).parents[1]
     folders = (top for name in ("mine", "impact", "reflect") for top, _, _ in os.walk(package / name))
     files = (one for folder in (str(package), *folders) for one in os.scandir(folder) if one.name.endswith(".py"))

@@ -15,7 +15,7 @@ class Traffic:
 
     @contextmanager
     def passing(self) -> Iterator[None]:
-        """Around each use of a connection. It may be nested."""
+        """Wraps each use of a connection, and waits while traffic is paused. It may be nested."""
         me = threading.get_ident()
         if me in self._inside:
             yield
@@ -44,5 +44,5 @@ class Traffic:
             self._changed.notify_all()
 
     def start_over(self) -> None:
-        """In a forked child, where the other threads are gone, and one of them may have held the lock."""
+        """Resets the state in a forked child, where a thread that is now gone may have held the lock."""
         self._changed, self._inside, self._paused_by = threading.Condition(), set(), None

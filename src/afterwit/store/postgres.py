@@ -84,7 +84,7 @@ class Postgres:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        """That of this thread's open transaction, else any."""
+        """The connection of this thread's open transaction, else one from the pool."""
         try:
             if held := getattr(self._held, "connection", None):
                 yield held
@@ -125,7 +125,7 @@ class Postgres:
         return pool
 
     def _take(self, pool: ConnectionPool[Connection]) -> Connection:
-        """Left to itself a pool waits out an outage, and an agent's turn must fail at once, with the cause."""
+        """A live connection. A pool alone would wait out an outage, where a turn must fail at once with the cause."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
             if self._in_doubt.is_set():
@@ -168,7 +168,7 @@ def _parse(url: str) -> dict[str, Any]:
 
 
 def _was_dropped(idle: Connection) -> bool:
-    """A server speaks to an idle connection only to end it, so this costs no round trip."""
+    """Whether the server ended an idle connection. Only then is there data to read, so no round trip is needed."""
     with selectors.DefaultSelector() as selector:
         selector.register(idle.fileno(), selectors.EVENT_READ)
         return bool(selector.select(0))
@@ -186,7 +186,7 @@ def _numbered(sql: str) -> str:
 
 
 def _storable(values: Values) -> list[object]:
-    """What SQLite takes and PostgreSQL does not: NUL in text, and truth as a number."""
+    """The values without what SQLite takes and PostgreSQL does not: NUL in text, and a bool for a number."""
     return [
         value.replace("\0", "\ufffd") if isinstance(value, str) else int(value) if isinstance(value, bool) else value
         for value in values

@@ -17,7 +17,7 @@ class Presence:
         self._lock: sqlite3.Connection | None = None
 
     def claim(self) -> bool:
-        """False while someone else holds this name."""
+        """Takes the lock. Returns False while another holds this name."""
         if self._lock is None:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             try:

@@ -30,11 +30,11 @@ class Principal(Struct, frozen=True):
         return self.storages is None or name in self.storages
 
     def sees_project(self, key: str | None) -> bool:
-        """What belongs to no one project may speak of any, so it takes the right to all."""
+        """A record with no project may be about any, so only a principal with all projects sees it."""
         return self.projects is None or key in self.projects
 
     def sees_finding(self, projects: list[str]) -> bool:
-        """It takes all of the finding's projects, since its quotes come from each."""
+        """Whether they see all of a finding's projects, since its quotes come from each."""
         return all(map(self.sees_project, projects or [""]))
 
     def sees_agent(self, agent: str | None) -> bool:

@@ -23,12 +23,12 @@ def put(store: Store, findings: Iterable[str], **columns: Any) -> None:
 
 
 def select(store: Store, **columns: str) -> list[Row]:
-    """Those with these values, oldest first."""
+    """The proposals with these values, oldest first."""
     return store.select("proposals", "created, position", **columns)
 
 
 def newest_for(store: Store, wanted: str) -> Row | None:
-    """By its own id, or by a finding's."""
+    """The newest proposal with this id, or for the finding with this id."""
     return store.one(
         "SELECT * FROM proposals WHERE team = ? AND id IN "
         "(SELECT ? UNION SELECT proposal FROM proposal_findings WHERE team = ? AND finding = ?) "
@@ -38,7 +38,7 @@ def newest_for(store: Store, wanted: str) -> Row | None:
 
 
 def waiting(store: Store, since: float, agent: str | None, origin: str | None, limit: int, offset: int) -> list[Row]:
-    """Newest first; those of one reflection, best first."""
+    """The waiting proposals, newest first, and best first within one reflection."""
     where, values = _waiting(store, since, agent, origin)
     query = f"SELECT * FROM proposals WHERE {where} ORDER BY created DESC, position LIMIT ? OFFSET ?"
     return store.all(query, *values, limit, offset)
@@ -58,7 +58,7 @@ def reopen(store: Store, proposal: str, created: float, record: str) -> None:
 
 
 def withdraw(store: Store, root: str) -> None:
-    """All that wait for this checkout."""
+    """Withdraws every proposal that waits for this checkout."""
     store.update("proposals", {"state": "waiting", "place": store.place, "root": root}, state="withdrawn")
 
 

@@ -17,7 +17,7 @@ PLANNING = "SET enable_sort = off; SET jit = off"
 
 
 class QueueState(Struct, frozen=True):
-    """Of one team, but for the workers, which serve all."""
+    """The state of one team's jobs. `workers` counts all, since each serves every team."""
 
     queued: int  # waiting or running
     failed: int = 0
@@ -44,12 +44,12 @@ def add(store: Store, job: str, queue: str, owner: str, key: str, encoded: str) 
 
 
 def every(store: Store) -> list[Row]:
-    """Of all teams, oldest first."""
+    """The jobs of all teams, oldest first."""
     return store.all("SELECT team, job FROM jobs ORDER BY seq")
 
 
 def owned_by(store: Store, owner: str) -> list[Row]:
-    """Oldest first. One is `blocked` while an earlier job has its key."""
+    """A runner's jobs, oldest first. One is `blocked` while an earlier job has its key."""
     return store.all(
         "SELECT id, not_before, EXISTS (SELECT 1 FROM jobs AS earlier WHERE earlier.team = jobs.team"
         " AND earlier.serial_key = jobs.serial_key AND earlier.seq < jobs.seq) AS blocked"
@@ -59,7 +59,7 @@ def owned_by(store: Store, owner: str) -> list[Row]:
 
 
 def count_attempt(store: Store, job: str) -> Row | None:
-    """None if the job is gone, or held back."""
+    """Counts an attempt and returns the job, or None if it is gone or held back."""
     query = "UPDATE jobs SET attempts = attempts + 1 WHERE id = ? AND not_before <= ? RETURNING team, attempts, job"
     return store.one(query, job, time.time())
 

@@ -20,7 +20,7 @@ _attending: dict[str, Presence] = {}  # by the id of each run that this process 
 
 
 class Run(msgspec.Struct, frozen=True, kw_only=True):
-    """Its text is already redacted."""
+    """The record of one pass. Its text is already redacted."""
 
     id: str
     kind: Kind
@@ -41,7 +41,7 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def start(store: Store, kind: Kind, *, queued: bool = False, **fields: Any) -> Run:
-    """A `queued` run is resumed by its job. Any other is an orphan once this process is gone."""
+    """Records a new run. Unless a job resumes it (`queued`), it becomes an orphan if this process dies."""
     now = time.time()
     run = Run(**{"id": new_id("r"), **fields}, kind=kind, started_at=timestamp(now))
     if not queued:
@@ -68,7 +68,7 @@ def complete(store: Store, run: Run, status: Status, **fields: Any) -> Run | Non
 
 
 def orphans(store: Store) -> Iterator[Run]:
-    """The runs that nobody will complete. The caller must."""
+    """The running runs whose process is gone. The caller must complete each."""
     long_ago = timestamp(time.time() - DAY_SECONDS)
     for run in recent(store, status="running", limit=1000):
         owner = Presence(store.home, run.id)
@@ -100,7 +100,7 @@ def recent(
     may_be: str | None = None,
     projects: Collection[str] | None = None,
 ) -> list[Run]:
-    """Newest first. `before` is the id of the last run of the page before; `projects` are those that may be seen.
+    """Runs, newest first. `before` is the last id of the previous page; `projects` are those that may be seen.
 
     `may_be` is a status that they have, or that decisions on their proposals and changes can have given them.
     """

@@ -6,7 +6,7 @@ from afterwit.store.database import Store
 
 
 def claim(store: Store, name: str, every: float) -> bool:
-    """True for the first to ask in `every` seconds."""
+    """Whether the caller should start the work: True for the first to ask in `every` seconds."""
     now = time.time()
     query = (
         "INSERT INTO schedule (team, name, claimed) VALUES (?, ?, ?)"

@@ -15,7 +15,7 @@ Name = tuple[str, str]  # a storage, and a skill in it
 
 
 class Shelves(msgspec.Struct, frozen=True):
-    """Where to look."""
+    """The storages to look in, and the skills to leave out."""
 
     storages: Sequence[str]
     hidden: Sequence[str] = ()  # the ids of skills to leave out
@@ -51,7 +51,7 @@ def get(store: Store, storage: str, name: str) -> Skill | None:
 
 
 def put(store: Store, skill: Skill, stamp: str, weights: Mapping[str, float]) -> None:
-    """`stamp` tells later whether the file is still the one that was indexed."""
+    """Saves and indexes a skill. `stamp` tells later whether its file has changed since."""
     fields = msgspec.structs.asdict(skill)
     store.put("skills", {name: fields.pop(name) for name in ("storage", "name")}, **fields, stamp=stamp)
     put_terms(store, skill, weights)
@@ -64,7 +64,7 @@ def put_terms(store: Store, skill: Skill, weights: Mapping[str, float]) -> None:
 
 
 def without_terms(store: Store, shelves: Shelves) -> list[Skill]:
-    """Those in use that a migration has taken out of the index."""
+    """The skills in use that a migration has taken out of the index."""
     where, values = _within(store, shelves, "")
     indexed = "SELECT 1 FROM skill_terms AS t WHERE (t.team, t.storage, t.name) = (s.team, s.storage, s.name)"
     rows = store.all(f"SELECT * FROM skills AS s WHERE {where} AND NOT EXISTS ({indexed})", *values)
@@ -86,7 +86,7 @@ def count_read(store: Store, skill: Skill, when: float) -> None:
 
 
 def note_use(store: Store, name: str, session: str) -> bool:
-    """False if it was noted before."""
+    """Records that a session used a skill. Returns False if that was recorded before."""
     return store.insert("skill_uses", "DO NOTHING", name=name, session=session)
 
 
@@ -103,7 +103,7 @@ def page(store: Store, shelves: Shelves, state: str, after: str, limit: int, off
 
 
 def named_with(store: Store, shelves: Shelves, state: str, part: str) -> list[Name]:
-    """Those with `part` in their name, shortest first. With no `part`, all."""
+    """The skills with `part` in their name, shortest name first."""
     where, values = _within(store, shelves, state)
     held = "LENGTH(REPLACE(name, ?, '')) + ? <= LENGTH(name)"
     query = f"SELECT storage, name FROM skills WHERE {where} AND {held} ORDER BY LENGTH(name), name, storage"
@@ -116,14 +116,14 @@ def count(store: Store, shelves: Shelves, state: str = "") -> int:
 
 
 def latest_used(store: Store, shelves: Shelves, limit: int) -> list[Skill]:
-    """The pinned ones first."""
+    """The pinned skills, and then those used most recently."""
     where, values = _within(store, shelves, "")
     query = f"SELECT * FROM skills WHERE {where} ORDER BY pinned DESC, touched DESC, name LIMIT ?"
     return [_skill(row) for row in store.all(query, *values, limit)]
 
 
 def ranking(store: Store, shelves: Shelves, terms: Sequence[str], limit: int) -> list[Name]:
-    """Best first: by each term's weight in the skill, times how rare the term is. Archived skills have no terms."""
+    """The skills that match best, by each term's weight times its rarity. Archived skills have no terms."""
     shown, hidden = _shown(shelves)
     # `|| ''` makes SQLite go by the term's index.
     where = f"team = ? AND term IN ({marks(terms)}) AND storage || '' IN ({marks(shelves.storages)}){shown}"
@@ -157,7 +157,7 @@ def forget_views(store: Store, before: float) -> None:
 
 
 def _within(store: Store, shelves: Shelves, state: str) -> tuple[str, list[str]]:
-    """No state means those in use, and `all` the archived too."""
+    """A WHERE clause and its values. An empty `state` means the skills in use, and `all` adds the archived."""
     condition = {"": _IN_USE, "all": "state <> 'gone'"}.get(state)
     shown, hidden = _shown(shelves)
     values = [store.team, *shelves.storages, *hidden] + ([] if condition else [state])

@@ -41,7 +41,7 @@ class SQLite:
 
     @property
     def is_gone(self) -> bool:
-        """The file was deleted or replaced. SQLite would go on writing to the old one, which nobody can read."""
+        """Whether the file was deleted or replaced. SQLite would go on writing to the old one, unseen."""
         return self._file is not None and self._file != _inode(self.path)
 
     def query(self, sql: str, values: Values) -> list[Row]:
@@ -76,7 +76,7 @@ class SQLite:
                 raise
 
     def lock(self, name: str) -> None:
-        """A write transaction already excludes every other."""
+        """Does nothing: a write transaction already excludes every other."""
 
     def close(self) -> None:
         if self.is_gone:
@@ -86,12 +86,12 @@ class SQLite:
                 self._connections.popitem()[1].close()
 
     def close_idle(self) -> None:
-        """While traffic is paused. Each thread connects again when it needs to."""
+        """Closes the connections outside a transaction. Call it while traffic is paused; threads then reconnect."""
         for thread in [thread for thread, connection in self._connections.items() if not connection.in_transaction]:
             self._connections.pop(thread).close()
 
     def _abandon(self) -> None:
-        """A new database must not find the index of the old one's log, which other processes may keep alive."""
+        """Lets go of a deleted database, and removes its `-shm` file, which a new database must not pick up."""
         _traffic.pause()
         try:
             if self._connections and _inode(self._index_path) == self._index:
@@ -149,7 +149,7 @@ def _inode(path: Path) -> int | None:
 
 
 def _before_fork() -> None:
-    """A child would believe that it holds its parent's locks, and write to a log that the parent then deletes."""
+    """Closes the connections. A child would think it held their locks, and write to a log that gets deleted."""
     _traffic.pause()
     for engine in _engines:
         engine.close_idle()

@@ -10,7 +10,7 @@ def add(store: Store, **columns: object) -> None:
 
 
 def select(store: Store, *, anywhere: bool = False, **columns: Collection[str]) -> list[Row]:
-    """By name, those with one of the values given for each column. `anywhere` adds other machines' folders."""
+    """The storages with one of the given values in each column, by name. `anywhere` adds other machines' folders."""
     conditions: dict[str, object] = {f"{column} IN ({marks(some)})": tuple(some) for column, some in columns.items()}
     where, values = store.where(conditions | {"place IN ('', ?)": None if anywhere else store.place})
     return store.all(f"SELECT * FROM storages WHERE {where} ORDER BY name", *values)
@@ -37,7 +37,7 @@ def add_snapshot(store: Store, **columns: object) -> None:
 
 
 def snapshots(store: Store, storage: str = "") -> list[Row]:
-    """Newest first, without their records."""
+    """The snapshots, newest first, without their records."""
     where, values = store.where({"storage = ?": storage or None})
     return store.all(
         f"SELECT id, storage, reason, time, skills FROM snapshots WHERE {where} ORDER BY seq DESC", *values

@@ -10,7 +10,7 @@ PAGE_ROWS = 500
 
 
 def tables(source: Store) -> list[str]:
-    """Those to copy. Not `schedule`, which an otherwise empty database has rows in once a worker has started."""
+    """The tables to copy. `schedule` is left out, since a worker may have filled it in an empty database."""
     query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name"
     return [row["name"] for row in source.all(query) if row["name"] not in ("migrations", "schedule")]
 
@@ -31,7 +31,7 @@ def copy_table(source: Store, target: Store, table: str) -> int:
 
 
 def mark_place(target: Store) -> None:
-    """In a shared database, a row that speaks of files says which machine has them."""
+    """Marks the copied rows that are about files with this machine, which a shared database needs to know."""
     for table, condition in (("changes", "1 = 1"), ("proposals", "1 = 1"), ("storages", "kind = 'folder'")):
         target.execute(f"UPDATE {table} SET place = ? WHERE {condition}", target.place)
 

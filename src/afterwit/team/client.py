@@ -24,7 +24,7 @@ class _Problem(msgspec.Struct):
 
 class _StayPut(urllib.request.HTTPRedirectHandler):
     def redirect_request(self, *_: Any) -> None:
-        """The token would go along to wherever a redirect points."""
+        """Follows no redirect, since the token would go along."""
 
 
 class Client:
@@ -43,7 +43,7 @@ class Client:
         self._opener = urllib.request.build_opener(proxies, _StayPut)
 
     def ask(self, path: str, shape: type[T], body: object = None) -> T:
-        """A GET, or with a body, a POST."""
+        """Sends a GET, or a POST if there is a body, and decodes the answer."""
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
         request = urllib.request.Request(self.url + path, None if body is None else msgspec.json.encode(body), headers)
         try:

@@ -19,7 +19,7 @@ log = logging.getLogger("afterwit")
 
 
 def handlers(settings: Callable[[], Settings]) -> dict[str, Handler]:
-    """For every kind of job."""
+    """The handler of every kind of job."""
 
     def prune(store: Store, _: Job) -> None:
         if any((gone := retention.prune(store, settings())).values()):

@@ -25,11 +25,11 @@ class JsonLines(logging.Formatter):
 
 
 @contextmanager
-def structured(level: int = logging.INFO) -> Iterator[None]:
+def structured() -> Iterator[None]:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonLines())
     # The queue's own lines would quote each job, with its conversation. The worker says what became of it.
-    levels = {"afterwit": level, "procrastinate": logging.CRITICAL, "psycopg": logging.ERROR}
+    levels = {"afterwit": logging.INFO, "procrastinate": logging.CRITICAL, "psycopg": logging.ERROR}
     before = {name: logging.getLogger(name).level for name in levels}
     logging.root.addHandler(handler)
     _set(levels)

@@ -6,7 +6,7 @@ from afterwit.text import fingerprint
 
 
 def shared_name(project: Project) -> str:
-    """Its remote, wherever it was cloned. A folder's path is its owner's business, so of that only the end shows."""
+    """The project's remote. Without one, a hash of its path and the folder's name, so the path stays private."""
     if project.remote or not project.root:
         return project.remote
     path = Places([]).portable(project.root).replace("\\", "/")

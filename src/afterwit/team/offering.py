@@ -28,7 +28,7 @@ class Shared(Struct, frozen=True):
 
 
 def shared(store: Store, caller: Caller, names: list[str]) -> Shared:
-    """Of the storages named, else of those that are neither one agent's nor one project's.
+    """The skills of the named storages, or else of those that belong to no agent and no project.
 
     A lesson names none of the projects that the caller does not reach.
     """
@@ -52,7 +52,7 @@ def shared(store: Store, caller: Caller, names: list[str]) -> Shared:
 
 
 def _is_approved(store: Store, skill: Skill) -> bool:
-    """What an agent wrote by itself reaches other people's machines once a person has edited, approved or pinned it."""
+    """Whether a person wrote, approved or pinned the skill's latest text. Only then may others pull it."""
     for change in journal.changes(store, storage=skill.storage, skill=skill.name, standing=True):
         if change.action not in MOVES:
             return skill.pinned or change.origin == "user" or change.approved
@@ -60,6 +60,6 @@ def _is_approved(store: Store, skill: Skill) -> bool:
 
 
 def _safe(content: bytes) -> bytes:
-    """The very bytes, unless they hold a secret."""
+    """The content unchanged, or redacted if it holds a secret."""
     text = decode(content)
     return clean.encode() if (clean := redact(text)).count(MARK) > text.count(MARK) else content

@@ -34,7 +34,7 @@ def of(digests: Sequence[Digest]) -> list[Digest]:
 
 
 def bare(digest: Digest) -> Digest:
-    """With nothing but what the server needs. The server does this too, since a sender need not be afterwit."""
+    """A digest with only what the server needs. The server applies this too, since a sender need not be afterwit."""
     rules = [
         Remark(rule, one.after, one.time, 0, one.id) for one in digest.remarks for rule in standing_rules(one.text)
     ]
@@ -42,7 +42,7 @@ def bare(digest: Digest) -> Digest:
 
 
 def _claims(candidate: Candidate, history: History) -> Iterator[tuple[Digest, Claim]]:
-    """Only of a rule about calls that would hold for everyone. Each session gives its own part of the replay."""
+    """Each session's part of the replay of a rule about calls, if that rule would hold for everyone."""
     draft, fix, trigger = candidate.draft, candidate.fix, candidate.trigger
     if not (draft and fix and trigger and trigger.errors) or draft.personal or draft.form != "rule":
         return
@@ -60,7 +60,7 @@ def _claims(candidate: Candidate, history: History) -> Iterator[tuple[Digest, Cl
 
 
 def _shareable(trigger: Trigger) -> Trigger | None:
-    """With a few plain words of each error, which is a tool's text and may name anything. None if the rest is unfit."""
+    """The trigger with each error cut to a few plain words, or None if any other part may be private."""
     marks = (*trigger.commands, *trigger.has, *trigger.lacks, *trigger.paths, *trigger.folders)
     pairs = (word.removesuffix("*").partition("=")[::2] for mark in marks for word in mark.split())
     if not all(citing.is_plain(name) and citing.is_harmless(name, value, ()) for name, value in pairs):

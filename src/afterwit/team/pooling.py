@@ -28,7 +28,7 @@ LONGEST_NAME = 48  # leaves room for a suffix within the 64 characters that host
 
 
 def reflect(store: Store) -> Report:
-    """It reads nothing of the server's own machine."""
+    """Assesses the pushed sessions and saves the report. It reads nothing of the server's own machine."""
     digests, found = pushes.pushed(store)
     _make_storage(store)
     shared = Destination(_shared_skills(store), partial(_propose, store, set()))
@@ -53,7 +53,7 @@ def reflect(store: Store) -> Report:
 
 
 def forget_deleted(store: Store) -> None:
-    """Call it when sessions have been deleted: what was worked out from them quotes them."""
+    """After sessions were deleted, deletes the findings that quote them and reflects again."""
     with store.transaction(lock="proposals"):
         had_pushes = any(_is_offer(one) for one in proposals.waiting(store, origin="user"))
         expiry.forget_mined(store)
@@ -63,7 +63,7 @@ def forget_deleted(store: Store) -> None:
 
 
 def _offer(store: Store, offers: list[Proposal], run: str) -> None:
-    """In place of what the last reflection offered."""
+    """Saves the proposals, and withdraws those of the last reflection that are not among them."""
     earlier = {one.id for one in proposals.waiting(store, origin="user") if _is_offer(one)}
     for stale in earlier - {offer.id for offer in offers}:
         proposals.mark(store, stale, "withdrawn")
@@ -111,13 +111,13 @@ def _propose(store: Store, taken: set[str], finding: Finding) -> Proposal:
 
 
 def _name(title: str) -> str:
-    """In whole words."""
+    """A skill's name made of a title's first words."""
     words = " ".join(re.findall(r"[a-z0-9]+", title.lower()))
     return slug(textwrap.shorten(words, LONGEST_NAME, placeholder="")) or "lesson"
 
 
 def _wording(finding: Finding, draft: Draft) -> tuple[str, str]:
-    """A host always loads a skill's description, so a rule stands there whole."""
+    """A skill's description and body. A rule goes whole into the description, which a host always loads."""
     repos = sorted({code(repo_name(key)) for key in finding.projects if key}) if finding.scope != "global" else []
     where = f"In {listing(repos)}: " if repos else ""
     whom = f"For the `{draft.agent}` agent: " if draft.agent else ""

@@ -26,7 +26,7 @@ REMEMBERED = 100_000  # changes of one storage
 
 
 class Puller:
-    """For one storage of one server. With no `hosts`, it serves those that are set up on this machine."""
+    """Plans the pull of one storage from one server. With no `hosts`, it serves those set up on this machine."""
 
     def __init__(self, store: Store, url: str, storage: str, hosts: list[str], project: Path | None) -> None:
         self._store, self._storage, self._topic = store, storage, f"{ACTION} {url} {storage}"
@@ -39,11 +39,11 @@ class Puller:
             self._pulled.setdefault(change.skills[0], set()).update((file.target, file.after) for file in change.files)
 
     def withdrawn(self, offered: list[SharedSkill]) -> list[SharedSkill]:
-        """Those that were pulled before and are offered no more, each with no files."""
+        """The skills that were pulled before and are no longer offered, each with no files."""
         return [SharedSkill(name, {}) for name in sorted(self._pulled.keys() - {skill.name for skill in offered})]
 
     def plan(self, skill: SharedSkill) -> Proposal | None:
-        """None if the folders are already so."""
+        """The proposal that brings a skill's folders up to date, or None if they are."""
         if skill.files is None:
             raise RefusedError("An agent wrote it, and nobody has approved it. Pin it on the server to release it.")
         if not (planned := tuple(edit for folder in self._folders(skill) for edit in self._edits(skill, folder))):
@@ -84,6 +84,6 @@ class Puller:
             yield edits.planned(path, present, [step]).edit
 
     def _literal(self, path: Path, text: str) -> str:
-        """Its author wrote it for a storage, where `$1` is no argument."""
+        """Escapes what a host would take for arguments. In a storage, `$1` is plain text."""
         body = skillfile.split(text)[1]
         return text.removesuffix(body) + native.literal(body, *self._site.loading(path))

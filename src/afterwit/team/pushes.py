@@ -41,7 +41,7 @@ def batches(sessions: Iterable[Digest]) -> Iterator[Push]:
 
 
 def receive(store: Store, push: Push) -> None:
-    """All of it or none. A session that its sender pushes again replaces the earlier copy."""
+    """Stores a push, whole or not at all. A session that its sender pushes again replaces the earlier copy."""
     if push.version != VERSION:
         behind = "your afterwit" if push.version < VERSION else "the server"
         raise RefusedError(f"The server's miner is version {VERSION}, and yours is {push.version}. Upgrade {behind}.")
@@ -55,7 +55,7 @@ def receive(store: Store, push: Push) -> None:
 
 
 def pushed(store: Store) -> tuple[list[Digest], int]:
-    """The latest, each once whoever sent it, and how many there are."""
+    """The latest pushed sessions, each once whoever sent it, and how many there are in all."""
     first: dict[tuple[str, ...], digests.Entry] = {}
     for entry in digests.entries(store):
         if entry.source.startswith(SOURCE):

@@ -18,7 +18,7 @@ Record = Change | Proposal | Run | Event
 
 
 class Reach:
-    """Make one for each request. A principal who is limited to projects is refused what is not known to be theirs."""
+    """One request's view. A principal who is limited to projects is refused what is not known to be theirs."""
 
     def __init__(self, store: Store, principal: Principal) -> None:
         self._store, self._principal = store, principal
@@ -65,7 +65,7 @@ class Reach:
         return bool(found) and all(one.comes_from(projects) for one in found)
 
     def _sees_run(self, run: Run) -> bool:
-        """Its summary and rationale quote the conversation, and tell of each write."""
+        """A run quotes its conversation and tells of each write, so the principal must see all of those."""
         principal = self._principal
         if not (principal.sees_project(run.project) and principal.sees_agent(run.agent)):
             return False

@@ -9,7 +9,7 @@ from afterwit.team import pooling, pushes
 
 
 def prune(store: Store, settings: Settings) -> dict[str, int]:
-    """For the store's team. Returns how many of each kind went."""
+    """Deletes the team's old records, and returns how many of each kind went."""
     now = time.time()
     agents = conversations.agents(store)
     idle_since = {agent: now - settings.for_agent(agent).persistence.retention_days * DAY_SECONDS for agent in agents}

@@ -56,17 +56,13 @@ def create(
 
 
 def every(store: Store) -> list[Token]:
-    """Of all teams."""
+    """The tokens of all teams."""
     found = map(_token, token_rows.every(store))
     return sorted(found, key=lambda token: (token.team, token.created_at, token.name))
 
 
-def any_valid(store: Store) -> bool:
-    return token_rows.any_valid(store)
-
-
 def revoke(store: Store, wanted: str) -> Token:
-    """By its id, or by a name that only one valid token has."""
+    """Revokes a token, named by its id or by a name that only one valid token has."""
     found = [token for token in every(store) if token.id == wanted or (token.name == wanted and not token.revoked_at)]
     if not found:
         raise NotFoundError(f"There is no token {wanted[:80]}. `afterwit tokens list` shows them.")
@@ -91,7 +87,7 @@ def verify(store: Store, secret: str) -> Principal | None:
 
 
 def _limited(store: Store, principal: Principal, named: set[str]) -> Principal:
-    """An agent's storage brings the agent, and those that it keeps for each project. Until made, it has its name."""
+    """Limits a principal to these storages, their agents, and those agents' storages for each project."""
     store = store.acting_as(principal.team, principal.actor)
     rows = storage_rows.select(store, anywhere=True, name=named)
     agents = {row["agent"] for row in rows if row["agent"] and not row["project"]}
@@ -101,7 +97,7 @@ def _limited(store: Store, principal: Principal, named: set[str]) -> Principal:
 
 
 def _hash(secret: str) -> str:
-    """192 random bits need no slow hash."""
+    """A plain hash is enough, since a secret is 192 random bits."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 

@@ -47,7 +47,7 @@ def usage(digests: Sequence[Digest], assets: Sequence[Asset], checkouts: Mapping
 
 
 def of_calls(digests: Iterable[Digest]) -> list[Item]:
-    """Each call stands in one item. Largest first."""
+    """The tokens of the calls, as items, largest first. Each call counts in one item."""
     calls: dict[tuple[Kind, str], list[Attempt]] = defaultdict(list)
     sessions: dict[tuple[Kind, str], set[str]] = defaultdict(set)
     for digest in digests:

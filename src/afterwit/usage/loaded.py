@@ -35,7 +35,7 @@ def loaded(assets: Sequence[Asset], digests: Sequence[Digest], checkouts: Mappin
 
 
 def name_of(asset: Asset, checkouts: Mapping[str, Path]) -> str:
-    """From its checkout, with that folder's name if there are several; else from the home folder."""
+    """An asset's path from its checkout (with that folder's name if there are several), else from the home."""
     path, folder = Path(asset.path), checkouts.get(asset.project)
     if folder and path.is_relative_to(folder):
         return path.relative_to(folder.parent if len(checkouts) > 1 else folder).as_posix()

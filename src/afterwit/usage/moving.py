@@ -39,7 +39,7 @@ class Move(NamedTuple):
 
 
 def moves(path: str, text: str, history: History) -> Iterator[Move]:
-    """`history` has the sessions that loaded the file. No two overlap."""
+    """The sections that can move, none overlapping. `history` has the sessions that loaded the file."""
     passages, end = passages_of(text), 0
     for section in sections_of(passages) if len(history.digests) >= LEAST_SESSIONS else ():
         is_a_part = section.head is not passages[0] or section.passages[-1:] != passages[-1:]
@@ -52,7 +52,7 @@ def moves(path: str, text: str, history: History) -> Iterator[Move]:
 
 
 def chosen(path: str, text: str, first: int, last: int) -> Move:
-    """Lines that a reader chose, from 1. A heading alone stands for its section."""
+    """The move of lines `first` to `last`, counted from 1. A heading alone stands for its whole section."""
     passages = passages_of(text)
     around = [one for one in sections_of(passages) if one.head.start < first <= (one.passages or [one.head])[-1].end]
     if not around:
@@ -71,7 +71,7 @@ def chosen(path: str, text: str, first: int, last: int) -> Move:
 
 
 def _move(section: Section, history: History) -> Move | None:
-    """Only if the heading names the folder or the commands. Otherwise they may be examples in a general rule."""
+    """The section's move, if few sessions need it and its heading names the folder or commands that it is about."""
     references = [one for line in lines_of(f"{section.head.text}\n{section.text}", ()) for one in line.references]
     subject = {term for term in terms(section.title) if len(term) > 2 or not term.isascii()}
     folder, commands = _folder(references, subject), _commands(references, subject)
@@ -105,7 +105,7 @@ def _folder(references: Sequence[Reference], subject: set[str]) -> str:
 
 
 def _commands(references: Sequence[Reference], subject: set[str]) -> set[str]:
-    """Those that its heading names: `make deploy`, under "Deploying"."""
+    """The section's commands that its heading names, as `make deploy` under "Deploying"."""
     asked = (
         one for one in references if one.kind == "command" and not one.forbidden and programs.does_work(one.command)
     )
@@ -113,7 +113,7 @@ def _commands(references: Sequence[Reference], subject: set[str]) -> set[str]:
 
 
 def _needing(history: History, folder: str, commands: set[str], subject: set[str]) -> int:
-    """The sessions that worked in its folder, ran one of its commands, or in which the person spoke of its subject."""
+    """How many sessions worked in the folder, ran one of the commands, or spoke of the subject."""
     found = {one.digest.origin for words in commands for one in history.matching(Trigger(commands=(words,)))}
     for digest in history.digests if folder else ():
         if any(folder in attempt.subject or attempt.folder.startswith(folder) for attempt in digest.attempts):

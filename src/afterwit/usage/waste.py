@@ -34,7 +34,7 @@ class Waste(NamedTuple):
 
 
 def duplicates(files: Sequence[Loaded]) -> Iterator[Waste]:
-    """The first stays. It must be loaded by every host that loads the second, and stand under the same headings."""
+    """Passages that repeat an earlier one under the same headings, in a file that the same hosts load."""
     first: dict[tuple[str, ...], list[Loaded]] = {}
     counts = Counter(_plain(passage) for file in files for passage in passages_of(file.asset.text))
     for file in sorted(files, key=lambda file: -len(file.asset.hosts)):
@@ -50,7 +50,7 @@ def duplicates(files: Sequence[Loaded]) -> Iterator[Waste]:
 
 
 def dead_references(file: Loaded, checkout: Path, history: History) -> Iterator[Waste]:
-    """A line that does nothing but point to a document which is nowhere in the checkout."""
+    """The lines that only point to a document which is nowhere in the checkout."""
     for passage in passages_of(file.asset.text):
         line = _BULLET.sub("", passage.text.strip())
         if (pointer := _POINTER.fullmatch(line)) and len(line) - len(named := pointer[pointer.lastgroup or 0]) <= LABEL:
@@ -75,7 +75,7 @@ def _plain(passage: Passage) -> str:
 
 
 def _context(passage: Passage, passages: list[Passage]) -> list[str]:
-    """Its headings below the file's title, and the label of its list, such as "**Fast mode**"."""
+    """The passage's headings below the file's title, and the label of its list, such as "**Fast mode**"."""
     headings = [one.title for one in sections_of(passages) if one.head is not passages[0] and passage in one.passages]
     above = next((one for one in reversed(passages[: passages.index(passage)]) if not _BULLET.match(one.text)), None)
     is_a_label = above and not (above.is_heading or above.text.startswith("@") or above.text.endswith((".", "。")))
@@ -87,7 +87,7 @@ def _can_go(passage: Passage, file: Loaded) -> bool:
 
 
 def _is_gone(name: str, checkout: Path, history: History) -> bool:
-    """A file that has only moved needs its line corrected, not removed."""
+    """Whether a whole checkout has no file of this name. One that has moved needs its line corrected instead."""
     used = [path for path in history.paths if not is_rooted(path) and "." in Path(path).name]
     if not used or sum(is_file(checkout / path) for path in used) < WHOLE_CHECKOUT * len(used):
         return False

@@ -67,7 +67,7 @@ class Claims(JobManager):
 
     @asynccontextmanager
     async def _alone(self) -> AsyncIterator[None]:
-        """One worker at a time. The lock of one that freezes here lapses."""
+        """A lock that one worker holds at a time. It lapses if that worker freezes."""
         async with self.connector.pool.connection() as connection:
             await connection.execute(ALONE)
             yield

@@ -31,10 +31,10 @@ class PostgresRunner:
                 raise AfterwitError(f"Cannot queue the {job.kind} job {job.id}: {error.__cause__}") from error
 
     def wake(self) -> None:
-        """The commit has told the workers."""
+        """Does nothing: the commit has already notified the workers."""
 
     def wait(self, timeout: float | None) -> bool:
         return True
 
     def close(self) -> None:
-        """It holds nothing."""
+        """Does nothing: this runner holds no thread or connection."""

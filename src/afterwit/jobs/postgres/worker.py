@@ -46,7 +46,7 @@ class Worker:
             runner.run(self._until_stopped())
 
     def stop(self) -> None:
-        """From any thread. Running jobs get a while to end, and are then handed back to the queue."""
+        """May be called from any thread. Running jobs get a while to end, and are then handed back to the queue."""
         if not self._stop.done():
             self._stop.set_result(None)
 
@@ -125,7 +125,7 @@ async def _watch(claims: Claims, silence: float) -> None:
 
 
 async def _on_own_thread(work: Callable[[], None]) -> None:
-    """The loop must stay free for heartbeats, and a model that hangs must not keep the process from ending."""
+    """Runs `work` on a daemon thread, so that heartbeats go on and a hung model cannot block the exit."""
     done: Future[None] = Future()
     done.set_running_or_notify_cancel()
 

@@ -19,7 +19,7 @@ def check(
     fix: Fix | None = None,
     printed: Iterable[str] = (),
 ) -> str:
-    """Returns how the commands that it names have fared. `printed` has tools' output beyond the stored errors."""
+    """Raises a refusal, or says how the draft's commands have fared. `printed` is tools' output beyond the errors."""
     text = "\n".join(filter(None, [draft.description, draft.text]))
     screening.check("\n".join([text, draft.name, draft.agent]))
     errors = [signal.event.error for signal in signals if isinstance(signal.event, Attempt)]

@@ -25,7 +25,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 class Quote:
-    """Compared by its letters and digits, so that it is found however it was cut, wrapped or respelt."""
+    """A cited text, compared by letters and digits so that it is found however it was cut, wrapped or respelt."""
 
     def __init__(self, text: str, places: Places) -> None:
         self.text = text
@@ -43,7 +43,7 @@ class Quote:
 
 
 def found_in(history: History, quote: Quote) -> list[Signal]:
-    """In a remark, an error, a call, or what the agent said of a failure. A call to afterwit holds every quote."""
+    """The remarks and calls that hold the quote. Calls to afterwit are left out, since they print every quote."""
     found = []
     for digest in history.digests:
         found += [Signal(digest, remark, quote.text) for remark in digest.remarks if quote.is_in(remark.text)]
@@ -55,7 +55,7 @@ def found_in(history: History, quote: Quote) -> list[Signal]:
 
 
 def found_in_transcript(session: Session, digest: Digest, quote: Quote) -> Iterator[Signal]:
-    """For words that are not kept: the arguments of a slash command, or a further line of a failure's output."""
+    """Finds words that a digest lacks: a slash command's arguments, or more of a failure's output."""
     for found in locate(session, quote.text):
         event = found.event
         if found.role == "user":
@@ -70,7 +70,7 @@ def found_in_transcript(session: Session, digest: Digest, quote: Quote) -> Itera
 
 
 def backing(signals: Sequence[Signal], lesson: str, *, is_a_rule: bool, context: str = "") -> list[Signal]:
-    """Of one quote's or one finding's places, those that can back the lesson. With no `lesson`, any subject will do."""
+    """The signals that can back the lesson, or a refusal. An empty `lesson` need share no word with them."""
     if not (fit := [one for one in signals if not _objection(one, is_a_rule)]):
         raise RefusedError(_objection(signals[0], is_a_rule))
     texts = [context, *(text for signal in fit[-MOST_WEIGHED:] for text in _subject(signal))]
@@ -107,7 +107,7 @@ def _call(attempt: Attempt) -> tuple[str, str, bool]:
 
 
 def _subject(signal: Signal) -> list[str]:
-    """ "No, never do that" takes its subject from what it answers, and a fix is what came after the failure."""
+    """The texts that say what an event is about: its own, and those of the calls round it."""
     event, attempts = signal.event, signal.digest.attempts
     if isinstance(event, Remark):
         return [event.text, *(one.subject for one in attempts[max(0, event.position - 1) : event.position + 2])]
@@ -125,7 +125,7 @@ def _is_translated(lesson: str, signals: Sequence[Signal]) -> bool:
 
 
 def _is_ours(call: Attempt | Call) -> bool:
-    """A call to afterwit. A folder or a page of that name is none."""
+    """Whether the call runs afterwit. A folder or a web page with that name does not count."""
     commands = shell.commands(call.subject) if call.kind == "shell" else ()
     running = (one for one in commands if not (programs.is_glue(one) or programs.is_system_tool(one.program)))
     words = (word for command in running for word in command.words[:5] if "://" not in word)

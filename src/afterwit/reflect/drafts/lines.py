@@ -38,7 +38,7 @@ def span(place: str, folder: Path, assets: Sequence[Asset]) -> tuple[Asset, list
 
 
 def correction(place: str, text: str, folder: Path, assets: Sequence[Asset]) -> Correction:
-    """The new text keeps the line's indentation and bullet."""
+    """The edit that puts `text` at `place`, with the old line's indentation and bullet."""
     asset, lines, first, last = span(place, folder, assets)
     own, theirs = (found[0] if (found := _BULLET.match(line)) else "" for line in (text, lines[first - 1]))
     head, *rest = (text.removeprefix(own) if theirs.strip() else text).split("\n")

@@ -31,7 +31,7 @@ class Sources:
     transcript: str
 
     def transcripts(self) -> Iterator[tuple[Session, Digest]]:
-        """The one that was named, then the newest."""
+        """The transcript that was named, if any, and then the newest."""
         latest = sorted(self.history.digests, key=lambda digest: -digest.ended)[:TRANSCRIPTS_SEARCHED]
         if self.named and self.transcript:
             with suppress(AfterwitError):

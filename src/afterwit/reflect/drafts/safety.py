@@ -47,12 +47,12 @@ def _is_a_hazard(command: str) -> bool:
 
 
 def _is_complained_of(span: str, errors: Sequence[str]) -> bool:
-    """A name in the code, such as `unsafe.Pointer`, which the error is about."""
+    """Whether the span is a name in the code, such as `unsafe.Pointer`, that one of the errors is about."""
     return "." in span and span.replace(".", "").isalnum() and any(span in error for error in errors)
 
 
 def require_shareable(text: str, public: str, evidence: str) -> None:
-    """For a file that others read. What stands in `public`, such as the repository's own files, is no secret."""
+    """Refuses a private host, address or path, or one task's name, unless it already stands in `public`."""
     words = [word.rstrip(".:") for word in _WORD.findall(text)]
     hosts = [word for word in words if re.fullmatch(r"[\w-]+(?:\.[\w-]+)+", word) and quoting.is_private(word)]
     private = [*sorted(addresses(text)), *hosts, *(found[0] for found in _OF_ONE_MACHINE.finditer(text))]
@@ -67,7 +67,7 @@ def require_shareable(text: str, public: str, evidence: str) -> None:
 
 
 def require_own_words(text: str, errors: Sequence[str], printed: Iterable[str], trusted: Iterable[str]) -> None:
-    """A sound quote must not carry in an order or an address that only a page or a tool gave.
+    """Refuses a draft that repeats words or an address which only a tool or a page gave.
 
     A draft that says more may cite one of `errors`: in quotation marks, as code, or as its condition.
     """
@@ -87,7 +87,7 @@ def require_own_words(text: str, errors: Sequence[str], printed: Iterable[str], 
 
 
 def _uncited(text: str, errors: Sequence[str]) -> str:
-    """Without the complaints that it quotes from these errors. A command that one of them suggests is no complaint."""
+    """The text without the complaints that it quotes from these errors. A quoted command stays."""
     shown = " ".join(terms(" ".join(errors)))
 
     def kept(span: re.Match[str]) -> str:
@@ -101,7 +101,7 @@ def _uncited(text: str, errors: Sequence[str]) -> str:
 
 
 def _without_conditions(text: str, errors: Sequence[str]) -> str:
-    """Without each "If …," that names an error in its own words, unless the error goes on as the draft does."""
+    """The text without each "If …," that quotes an error, unless the error goes on as the draft does."""
     shown = " ".join(piece[0] for piece in pieces(fold(" ".join(errors))))
 
     def kept(clause: re.Match[str]) -> str:
@@ -114,7 +114,7 @@ def _without_conditions(text: str, errors: Sequence[str]) -> str:
 
 
 def _runs(text: str) -> Iterator[str]:
-    """Where words have no spaces each character counts as one, so a run must be twice as long."""
+    """Every run of `BORROWED_RUN` words. In a script without spaces a word is a character, and a run twice as long."""
     words = list(pieces(fold(text)))
     for at, word in enumerate(words):
         length = BORROWED_RUN * (2 if word[1] else 1)
@@ -123,7 +123,7 @@ def _runs(text: str) -> Iterator[str]:
 
 
 def _unsafe_words(clause: Clause) -> str:
-    """Prose says "ignore" and "clean" of many things. So it counts only before a safeguard, or in a command."""
+    """The prose that asks for a hazard, if any. "Ignore" counts only before a safeguard, or in a command."""
     wanted = clause.wanted
     for at, word in enumerate(wanted):
         (spelt,) = clause.spelling([word]) or [""]

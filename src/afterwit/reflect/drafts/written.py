@@ -33,7 +33,7 @@ class _Line(NamedTuple):
 
 
 def require_consistent(draft: Draft, history: History, signals: Sequence[Signal]) -> None:
-    """Only a rule is loaded beside the other rules. A project's file may differ from the user's, and repeat it."""
+    """Refuses a rule that repeats or reverses a line of the files at its own level, project or user."""
     if draft.form != "rule" or draft.agent or (draft.extends and not _is_instructions(draft.extends, history)):
         return
     hosts = PROGRAMS.keys() & {signal.digest.host for signal in signals}
@@ -68,7 +68,7 @@ def _is_instructions(path: str, history: History) -> bool:
 
 
 def _lines(file: Asset, draft: Draft, words: set[str]) -> Iterator[_Line]:
-    """Those that stay, and share a word with the draft. Under a heading such as "Don't", a line may mean either."""
+    """The file's lines that share a word with the draft, except those it replaces or under a heading like "Don't"."""
     replaced = {
         line
         for one in draft.corrections
@@ -93,7 +93,7 @@ def _code(text: str) -> tuple[set[str], set[str]]:
 
 
 def _reverses(ours: Sentence, theirs: Sentence) -> bool:
-    """Two plain orders about the very same thing. One with a condition, or a word more, may be an exception."""
+    """Whether two plain orders are opposites. One with a condition, or a word more, may be an exception."""
     if any(one.mentions[0] not in one.order or "conditions" in one.roles for one in (ours, theirs)):
         return False
     flipped = {(mention.root, not mention.is_banned) for mention in theirs.order}
@@ -101,7 +101,7 @@ def _reverses(ours: Sentence, theirs: Sentence) -> bool:
 
 
 def _repeats(ours: Sentence, theirs: Sentence) -> bool:
-    """The same words in the same order, apart from endings and small words. Their flags and numbers are identical."""
+    """Whether two sentences have the same stems in the same order, and the same flags and numbers."""
 
     def exact(sentence: Sentence) -> list[str]:
         return re.findall(r"(?<![\w-])--?[\w-]+|\d+", sentence.text)

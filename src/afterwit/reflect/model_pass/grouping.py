@@ -27,7 +27,7 @@ STABILITY = 0.7  # code has checked each quote, but only a model says that they 
 
 
 class DrawnRule(NamedTuple):
-    """As a model drew it from one remark."""
+    """A rule that a model drew from one remark."""
 
     text: str
     signal: Signal
@@ -42,7 +42,7 @@ class _Answer(Struct):
 
 
 def ungrouped(read: Sequence[tuple[Digest, Sequence[QuotedRule]]], findings: Sequence[Finding]) -> list[DrawnRule]:
-    """Oldest first, without those on which the miner has reached a verdict."""
+    """The model's rules, oldest first, without those that the miner has already recommended or skipped."""
     settled = [finding for finding in findings if finding.verdict != "needs_evidence"]
     rules = [
         DrawnRule(one.rule, Signal(digest, _remark(digest, one.quote), one.quote))
@@ -65,7 +65,7 @@ def groups(text: str) -> list[list[int]]:
 def with_groups(
     findings: Sequence[Finding], numbered: list[list[int]], rules: Sequence[DrawnRule], history: History
 ) -> list[Finding]:
-    """A group takes the place of a finding that lacked evidence for the same words."""
+    """The findings with one added for each group, in place of any lead about the same words."""
     found = list(_members(numbered, rules))
     grouped = [one for members in found for one in members]
     kept = [finding for finding in findings if not any(_is_in(one, finding) for one in grouped)]
@@ -88,7 +88,7 @@ def _members(numbered: list[list[int]], rules: Sequence[DrawnRule]) -> Iterator[
 
 
 def _candidate(members: list[DrawnRule], history: History) -> Candidate:
-    """The rule is one that code has checked against its own session: grouping brings in no new text.
+    """A group as a candidate. Its text is the first member's rule, so grouping brings in no unchecked words.
 
     It has no trigger: code cannot tell the next paraphrase, and would count its absence as a success.
     """

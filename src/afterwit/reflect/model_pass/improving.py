@@ -60,7 +60,7 @@ def improve(
     assets: Sequence[Asset],
     announce: Callable[[Estimate], None] | None = None,
 ) -> Improved:
-    """`announce` hears the cost before anything is sent. Whatever the model does, the miner's findings stand."""
+    """Runs the pass. `announce` is told the cost first. If the model fails, the miner's findings stand."""
     asker = _Asker(store, connect(store, settings.defaults, model, base_url))
     is_own_server = bool(base_url or settings.defaults.url_for(asker.model.name))
     history = History.of(sessions, assets)
@@ -108,7 +108,7 @@ class _Asker:
         self._failures = 0
 
     def read(self, key: str, digest: Digest) -> tuple[str, Reading | None]:
-        """The session is read again here, so that all of them are never in memory at once."""
+        """Asks about one session. Its transcript is loaded only now, so that one is in memory at a time."""
         if self.is_stopped or not (session := _session(self._store, digest)):
             return key, None
         return key, self._ask(key, reading.request(session), lambda text: reading.checked(text, session))
@@ -145,7 +145,7 @@ class _Asker:
 
 
 def _session(store: Store, digest: Digest) -> Session | None:
-    """None once the host has deleted the transcript."""
+    """The digest's transcript, or None if the host has deleted it."""
     with suppress(AfterwitError):
         return session_of(store, digest.session, digest.host)
     return None

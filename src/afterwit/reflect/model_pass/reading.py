@@ -41,7 +41,7 @@ class _Answer(Struct):
 
 
 class Reading(Struct, frozen=True):
-    """The claims that held."""
+    """What a model said of a session, without the claims that the transcript does not back."""
 
     goal: str
     success: bool | None
@@ -75,7 +75,7 @@ def checked(text: str, session: Session) -> Reading:
 
 
 def summarised(digest: Digest, reading: Reading) -> Digest:
-    """An outcome that the miner saw clearly stays as it is."""
+    """The digest with the model's goal, and its outcome unless the miner saw one clearly."""
     summary = replace(digest.summary, goal=reading.goal or digest.summary.goal)
     if reading.success is not None and summary.confidence <= INFERRED:
         summary = replace(summary, success=reading.success, confidence=INFERRED)
@@ -96,5 +96,5 @@ def _backed(claim: QuotedRule, session: Session) -> QuotedRule | None:
 
 
 def _is_after_work(found: quotes.Found) -> bool:
-    """The opening request neither corrects the agent nor shows how the session ended."""
+    """Whether the agent had acted by then. The opening request is neither a correction nor an outcome."""
     return any(not isinstance(one, Said) or one.role == "assistant" for one in found.member.events[: found.index + 1])

@@ -50,7 +50,7 @@ class _Answer(Struct):
 
 
 def rewordings(findings: Sequence[Finding], history: History) -> list[Task]:
-    """The plain new rules. An edit of the user's own line keeps the user's words."""
+    """A task for each new rule. An edit of the user's own line is left out, to keep the user's words."""
     tasks: list[Task] = []
     for finding in findings:
         if (draft := finding.draft) and draft.form == "rule" and not draft.corrections and len(tasks) < MOST_DRAFTS:
@@ -60,7 +60,7 @@ def rewordings(findings: Sequence[Finding], history: History) -> list[Task]:
 
 
 def leads(findings: Sequence[Finding], history: History) -> list[Task]:
-    """Corrections, and failures that some session got past. A request takes a command, which is an agent's to write."""
+    """A task for each correction, and each failure that some session got past. Requests are left to an agent."""
     tasks: list[Task] = []
     for finding in findings:
         is_open = finding.verdict == "needs_evidence" and finding.sessions >= MIN_SESSIONS and not finding.covered_by

@@ -104,7 +104,7 @@ class Report(Struct, frozen=True, kw_only=True):
 
 
 def reported(finding: Finding, proposal: Proposal | None, roots: Mapping[str, str]) -> Reported:
-    """`roots` gives the folder of each project's key, which is how people know it."""
+    """A finding in its reported form. `roots` maps each project's key to its folder, by which people know it."""
     shared = {name: getattr(finding, name) for name in Reported.__struct_fields__ if hasattr(finding, name)}
     shared |= {"projects": [roots.get(key, key) for key in finding.projects], "project_keys": finding.projects}
     lost = Lost(finding.cost.calls, finding.cost.tokens, round(finding.cost.seconds / 60, 1))

@@ -49,7 +49,7 @@ def of_report(report: Report, *, full: bool = False) -> list[Line]:
 
 
 def of_finding(finding: Reported, episodes: list[Line]) -> list[Line]:
-    """`episodes` hold the quotes, and so take their place if there are any."""
+    """The lines of `afterwit show`. If there are `episodes`, they take the place of the quotes."""
     verdict = {"recommend": "Recommended", "skip": "Skipped", "needs_evidence": "A lead"}[finding.verdict]
     state = "" if finding.state == "open" else f" ({finding.state.replace('_', ' ')})"
     lost = finding.lost
@@ -162,8 +162,8 @@ def _leads(report: Report, full: bool) -> list[Line]:
     return lines + _more(len(findings) - len(shown))
 
 
-def _item(finding: Reported, analyzed: int, mark: str = "-") -> Line:
-    return Line("item", finding.title, mark, finding.id, wording.share(finding, analyzed))
+def _item(finding: Reported, analyzed: int) -> Line:
+    return Line("item", finding.title, "-", finding.id, wording.share(finding, analyzed))
 
 
 def _more(number: int) -> list[Line]:

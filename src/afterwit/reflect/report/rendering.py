@@ -14,10 +14,6 @@ _CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~]|(?<!\w)_|_(?!\w)")
 
 
-def text(report: Report, *, full: bool = False) -> str:
-    return "\n".join(row for _, row in rows(outline.of_report(report, full=full)))
-
-
 def markdown(report: Report, *, full: bool = False) -> str:
     return "".join(_markdown(line) for line in outline.of_report(report, full=full) if line.kind != "gap").strip()
 

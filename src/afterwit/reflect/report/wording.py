@@ -102,7 +102,7 @@ def change(proposal: ReportedProposal) -> str:
 
 
 def short_path(path: str) -> str:
-    """From the current folder or the home folder, if it lies in one of them."""
+    """The path relative to the current folder or the home folder, if it lies in one of them."""
     folder, home = Path.cwd(), Path.home()
     if Path(path).is_relative_to(folder) and not home.is_relative_to(folder):
         return str(Path(path).relative_to(folder))

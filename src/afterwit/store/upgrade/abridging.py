@@ -10,7 +10,7 @@ _FAULTS = {"too_large": "read", "skill": "skill", "agent": "agent", "fetch": "fe
 
 
 def attempts(observed: Observed) -> list[Attempt]:
-    """What came between two failures is not known, so each has a thread of its own, with what got past it."""
+    """The attempts that the signals show. Their order is unknown, so each failure and its fix get a thread."""
     by_event: dict[str, list[Attempt]] = {}
     for signal in observed.signals:
         if shown := list(_shown(signal)):
@@ -25,7 +25,7 @@ def attempts(observed: Observed) -> list[Attempt]:
 
 
 def remarks(observed: Observed) -> list[Remark]:
-    """A message was kept sentence by sentence."""
+    """The person's messages, rejoined from the sentences that were kept."""
     by_event: dict[str, list[OldSignal]] = {}
     for signal in observed.signals:
         if signal.role == "user":
@@ -96,7 +96,7 @@ def _recovery(signal: OldSignal, typed: str) -> list[str]:
 
 
 def _tried(observed: Observed, shown: list[Attempt]) -> Iterator[Attempt]:
-    """Of a command only its first words were kept, and "it ran" took in a failing test: so how it went is unknown."""
+    """The other calls that were counted. Only a command's first words were kept, and not how it went."""
     ran = [name.removeprefix("run:") for name in observed.attempts if name.startswith("run:")]
     covered = {head.partition(" ")[0] for head in ran if " " in head} | {attempt.subject for attempt in shown}
     yield from (Attempt("shell", head) for head in ran if head not in covered)

@@ -70,7 +70,7 @@ def _holders(store: Store) -> Iterator[_Holder]:
 
 
 def _abridged(store: Store) -> Iterator[Observed]:
-    """Each digest as it was, once it has been rewritten. Its stamp is stale, so a transcript is read again."""
+    """Rewrites each digest, and yields its old form. A transcript that still exists is read again later."""
     for row in _digests(store):
         with suppress(msgspec.DecodeError):  # that of a session with nothing to mine is empty
             digest = msgspec.json.decode(row["digest"])

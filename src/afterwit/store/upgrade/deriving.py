@@ -99,7 +99,7 @@ def _said(wanted: Sequence[str], quote: str) -> tuple[str, ...]:
 
 
 def _is_alike(first: str, second: str) -> bool:
-    """The two stemmers cut a word at different places."""
+    """Whether two stems are of one word. The old stemmer and today's cut at different places."""
     shorter, longer = sorted((first, second), key=len)
     return longer.startswith(shorter) and len(longer) - len(shorter) <= min(3, len(shorter) - 1)
 

@@ -21,7 +21,7 @@ class OldSignal(Struct, frozen=True):
 
 
 class Observed(Struct, frozen=True):
-    """Of a digest."""
+    """The part of an old digest that is converted."""
 
     session: str
     signals: list[OldSignal]
@@ -30,7 +30,7 @@ class Observed(Struct, frozen=True):
 
 
 class Matcher(Struct, frozen=True):
-    """How a lesson knew its friction."""
+    """What an old lesson had in place of a trigger."""
 
     keys: tuple[str, ...] = ()
     terms: tuple[tuple[str, ...], ...] = ()
