@@ -47,12 +47,12 @@ def cases(sessions: Sessions) -> Iterator[tuple[Finding, list[bool], list[bool]]
 def tally(sessions: Sessions) -> Counter[str]:
     totals = Counter()
     for finding, earlier, later in cases(sessions):
-        before, baseline = Count.of(earlier), verdicts.Baseline.of(earlier)
+        before = Count.of(earlier)
         looks = [later[:seen] for seen in range(1, len(later) + 1)]
-        given = {verdicts.despite_drift(baseline, after) for after in looks} & {"working", "worse"}
+        given = {verdicts.despite_drift(earlier, after) for after in looks} & {"working", "worse"}
         totals.update(["lessons", *given])
         totals["naive"] += any(len(after) >= 5 and Count.of(after).rate <= before.rate / 2 for after in looks)
-        totals["cured"] += verdicts.despite_drift(baseline, [False] * len(later)) == "working"
+        totals["cured"] += verdicts.despite_drift(earlier, [False] * len(later)) == "working"
         # Fisher's exact test, looked at once and with no allowance for how the lesson was picked: a ceiling for ours.
         by_luck = math.comb(before.sessions, before.hit) / math.comb(before.sessions + len(later), before.hit)
         totals["ceiling"] += by_luck <= FALSE_ALARMS

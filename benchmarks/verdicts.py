@@ -47,7 +47,7 @@ def drifting(rate: Callable[[int], float], earlier: int = 30) -> History:
     """The rate moves by itself from the first earlier chance on."""
 
     def history(rng: random.Random) -> Iterator[str]:
-        before, later = verdicts.Baseline.of([rng.random() < rate(look) for look in range(earlier)]), []
+        before, later = [rng.random() < rate(look) for look in range(earlier)], []
         for look in range(1, LOOKS + 1):
             later.append(rng.random() < rate(earlier + look))
             yield verdicts.despite_drift(before, later) if look % SELDOM == 0 else "too_early"

@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from afterwit.mine import judging
-from afterwit.reflect import mining
 from afterwit.session import Call, Message
+from afterwit.store import memos
 from tests.support.lessons import FAILS, WORKS
 
 OTHER = [("make docs", "make: *** No rule to make target 'docs'.  Stop.", 2), ("make html", "built", 0)]
@@ -28,7 +28,7 @@ def change_the_miner(monkeypatch):
 
     def change():
         monkeypatch.setattr(judging, "judge", judge)
-        monkeypatch.setattr(mining, "_code", lambda: "later")
+        monkeypatch.setattr(memos, "edition", lambda: "later")
 
     return change
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterwit.impact.verdicts import Baseline, Count, despite_drift, observed, randomised, sessions_needed
+from afterwit.impact.verdicts import Count, despite_drift, observed, randomised, sessions_needed
 from benchmarks.verdicts import fading, naive, share, steady, tried, watched
 
 counts = st.integers(0, 300).flatmap(lambda sessions: st.builds(Count, st.just(sessions), st.integers(0, sessions)))
@@ -80,7 +80,7 @@ def _hits(marks):
 
 
 def _verdict(earlier, later):
-    return despite_drift(Baseline.of(_hits(earlier)), _hits(later))
+    return despite_drift(_hits(earlier), _hits(later))
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5, 0.8])

@@ -34,13 +34,8 @@ def measure(store: Store, digests: Iterable[Digest] | Sessions = (), assets: Seq
 
 
 def impact_of(effects: Sequence[Effect]) -> Impact:
-    former = [effect for effect in effects if effect.ended_at]
-    return Impact([effect for effect in effects if not effect.ended_at], _totals(effects), former)
-
-
-def _totals(effects: Sequence[Effect]) -> Totals:
     current = [effect for effect in effects if not effect.ended_at]
-    return Totals(
+    totals = Totals(
         verdicts=dict(Counter(effect.verdict for effect in current)),
         saved=Saving(
             sum(effect.saved.calls for effect in effects),
@@ -50,6 +45,7 @@ def _totals(effects: Sequence[Effect]) -> Totals:
         tokens_per_session=sum(e.tokens_per_session for e in current if e.standing != "removed" and e.trial != "ended"),
         tokens_spent=sum(effect.tokens_spent for effect in effects),
     )
+    return Impact(current, totals, [effect for effect in effects if effect.ended_at])
 
 
 def working(store: Store) -> set[str]:

@@ -49,7 +49,7 @@ class Track:
             return "unmeasured"
         if isinstance(self.source, Trial):
             return verdicts.randomised(count(self.before), count(self.after))
-        return verdicts.despite_drift(self._baseline, [chance.is_hit for chance in self.after])
+        return verdicts.despite_drift([one.is_hit for one in self.before], [one.is_hit for one in self.after])
 
     @property
     def has_faded(self) -> bool:
@@ -57,14 +57,10 @@ class Track:
         is_open = self.verdict == "too_early" and not isinstance(self.source, Trial)
         return is_open and verdicts.observed(count(self.before), count(self.after)) == "working"
 
-    @property
-    def lately(self) -> verdicts.Count:
-        """The earlier chances since the rate last shifted by itself."""
-        return count(self.before) if isinstance(self.source, Trial) else self._baseline.lately
-
     @cached_property
-    def _baseline(self) -> verdicts.Baseline:
-        return verdicts.Baseline.of([chance.is_hit for chance in self.before])
+    def lately(self) -> verdicts.Count:
+        hits = [chance.is_hit for chance in self.before]
+        return verdicts.Count.of(hits) if isinstance(self.source, Trial) else verdicts.lately(hits)
 
     @cached_property
     def relapse(self) -> list[Chance]:
@@ -189,9 +185,9 @@ class Tracker:
         return {(digest.project, digest.host) for digest in self.sessions.history.digests}
 
 
-def in_force(store: Store, digests: Iterable[Digest] = ()) -> list[Track]:
+def in_force(store: Store) -> list[Track]:
     """Of each lesson in force, and the latest trial of each rule that is not."""
-    return [track for track in Tracker(store, digests).tracks() if track.ended is None]
+    return [track for track in Tracker(store).tracks() if track.ended is None]
 
 
 def _reaches(lesson: Lesson, path: str, project: Project, host: str) -> bool:

@@ -70,32 +70,24 @@ def observed(before: Count, after: Count) -> Verdict:
     return "no_effect" if evidence >= math.log(_EVIDENCE_OF_NO_EFFECT) else "too_early"
 
 
-class Baseline(NamedTuple):
-    """The chances before a change."""
-
-    hits: Sequence[bool]
-    whole: Count
-    later_half: Count
-    lately: Count  # since the rate last shifted by itself; all of them, if luck explains every shift
-
-    @classmethod
-    def of(cls, hits: Sequence[bool]) -> "Baseline":
-        whole, later_half = Count.of(hits), Count.of(hits[len(hits) // 2 :])
-        lately, best = whole if later_half.hit else later_half, _fit(whole) + SHIFT
-        for sessions, hit in enumerate(accumulate(reversed(hits)), 1):
-            fit = _fit(Count(sessions, hit)) + _fit(Count(whole.sessions - sessions, whole.hit - hit))
-            if fit > best:
-                lately, best = Count(sessions, hit), fit
-        return cls(hits, whole, later_half, lately)
+def lately(hits: Sequence[bool]) -> Count:
+    """The chances since the rate last shifted by itself; all of them, if luck explains every shift."""
+    whole, later_half = Count.of(hits), Count.of(hits[len(hits) // 2 :])
+    latest, best = whole if later_half.hit else later_half, _fit(whole) + SHIFT
+    for sessions, hit in enumerate(accumulate(reversed(hits)), 1):
+        fit = _fit(Count(sessions, hit)) + _fit(Count(whole.sessions - sessions, whole.hit - hit))
+        if fit > best:
+            latest, best = Count(sessions, hit), fit
+    return latest
 
 
-def despite_drift(before: Baseline, later: Sequence[bool]) -> Verdict:
+def despite_drift(earlier: Sequence[bool], later: Sequence[bool]) -> Verdict:
     """A verdict has to hold against the rate that the friction had lately too, and a fall has to come at the change."""
     after = Count.of(later)
-    both = {observed(before.whole, after), observed(before.lately, after)}
-    if both == {"worse"} and observed(before.later_half, after) != "worse":
+    both = {observed(Count.of(earlier), after), observed(lately(earlier), after)}
+    if both == {"worse"} and observed(Count.of(earlier[len(earlier) // 2 :]), after) != "worse":
         return "no_effect"
-    if both == {"working"} and _is_fading(before.hits, later):
+    if both == {"working"} and _is_fading(earlier, later):
         return "too_early"
     return both.pop() if len(both) == 1 else "no_effect" if both == {"no_effect", "worse"} else "too_early"
 
