@@ -11,7 +11,7 @@ from afterwit.attempt import Attempt, Remark
 from afterwit.gate.asset import Asset
 from afterwit.impact.audit import ages
 from afterwit.mine.history import History, Signal, grouped, sessions_of
-from afterwit.reflect.report import Reported
+from afterwit.reflect.report import Reported, wording
 from afterwit.search.query import Query
 from afterwit.session import DAY_SECONDS, timestamp
 from afterwit.skills import terms
@@ -46,7 +46,7 @@ class Background:
     def of(self, finding: Reported, signals: Sequence[Signal]) -> list[str]:
         """The doubts about a finding, and the lines of instruction files and skills that are about its subject."""
         keys, subject = _subject(finding, signals)
-        about = [line for line in self._lines if any(key <= line.terms for key in keys)]
+        about = [line for line in self._lines if any(key <= line.terms for key in keys) and not _corrects(finding)]
         about = [line for line in about if line.asset.path == finding.covered_by] or about
         return [*self.doubts(finding, signals), *self._written(about, subject, signals)]
 
@@ -71,8 +71,7 @@ class Background:
             found.append(f"it may have ended: last on {_day(last)}, and in none of the {quiet} such sessions since")
         if last - first < BURST and own.digests[-1].started - own.digests[0].started > LONG_HISTORY:
             found.append(f"it may be one task: all came from {_day(first)} to {_day(last)}")
-        is_misled = finding.covered_by or (finding.proposal and "\n-" in finding.proposal.diff)
-        if any(one.kind in ("read", "search") for one in failures) and not is_misled:
+        if any(one.kind in ("read", "search") for one in failures) and not (finding.covered_by or _corrects(finding)):
             found.append("it is cheap: a failed look at a file costs one call")
         return [f"doubt: {one}" for one in found]
 
@@ -119,6 +118,11 @@ class Background:
 
 def _day(time: float) -> str:
     return timestamp(time)[:10]
+
+
+def _corrects(finding: Reported) -> bool:
+    """Whether its proposal changes a line, and so has found the line that matters."""
+    return bool(finding.proposal and wording.changed_lines(finding.proposal)[0])
 
 
 def _subject(finding: Reported, signals: Sequence[Signal]) -> tuple[list[set[str]], set[str]]:

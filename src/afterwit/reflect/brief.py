@@ -88,19 +88,13 @@ def _headline(finding: Reported, here: dict[str, Path]) -> list[str]:
     if proposal := finding.proposal:
         target = Path(proposal.target)
         place = next((target.relative_to(top).as_posix() for top in here.values() if top in target.parents), "")
-        text = finding.reason if finding.kind == "prompt_cost" else _rewritten(finding) or proposal.text
+        old, new = (clip(" ".join(lines), LINE) for lines in wording.changed_lines(proposal))
+        text = finding.reason if finding.kind == "prompt_cost" else f"{old} → {new}" if old else proposal.text
         place = place or wording.short_path(proposal.target)
         lines.append(f"  {proposal.form} in {place}: {clip(' '.join(text.split()), 2 * LINE)}")
     elif finding.kind in ("prompt_cost", "lesson"):
         lines.append(f"  {clip(finding.reason, 2 * LINE)}")
     return lines
-
-
-def _rewritten(finding: Reported) -> str:
-    """`old → new` for a proposal that changes lines. Empty if it only adds some."""
-    diff = finding.proposal.edits[0].diff.splitlines()[2:] if finding.proposal else []
-    old, new = (" ".join(line[1:] for line in diff if line[:1] == sign) for sign in "-+")
-    return f"{clip(old, LINE)} → {clip(new, LINE)}" if old else ""
 
 
 def _evidence(finding: Reported, history: History, background: Background) -> Iterator[str]:
@@ -113,7 +107,7 @@ def _evidence(finding: Reported, history: History, background: Background) -> It
         yield from cases(signals, finding.trigger)
     if finding.delivery and finding.delivery.form == "guard":
         yield "can be a guard"
-    yield from (line for line in background.of(finding, signals) if not (_rewritten(finding) and "written:" in line))
+    yield from background.of(finding, signals)
 
 
 def _episodes(episodes: list[ShownEpisode], title: str) -> Iterator[str]:

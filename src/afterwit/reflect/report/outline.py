@@ -111,23 +111,8 @@ def _delivery(finding: Reported) -> list[Line]:
 
 
 def _wording(proposal: ReportedProposal) -> list[Line]:
-    """The lines that change in the main file; of a longer asset, its description."""
-    changed = [line for line in proposal.edits[0].diff.splitlines()[2:] if line[:1] in "+-" and line[1:].strip()]
-    added = [line[1:].strip() for line in changed if line[0] == "+" and not line.startswith(("+#", "+---"))]
-    removed = [line[1:].strip() for line in changed if line[0] == "-"]
-    if proposal.form in ("permission", "config") and added:
-        spelling = "Allow `{}` without asking." if proposal.form == "permission" else "`{}`"
-        added, removed = [spelling.format(line) for line in proposal.text.splitlines()], []
-    elif proposal.form == "guard":
-        added, removed = ([proposal.text], []) if added else ([], [proposal.text])
-    elif described := [line for line in added if line.startswith("description")]:
-        added = [described[0].removeprefix("description").strip(':= "')]
-    removed = [line for line in removed if line not in added]
-    added = [line for line in added if f"-{line}" not in changed]
-    return [
-        *(Line("removed", line.removeprefix("- ")) for line in removed[:_WORDING_LINES]),
-        *(Line("added", line.removeprefix("- ")) for line in added[:_WORDING_LINES]),
-    ]
+    removed, added = (lines[:_WORDING_LINES] for lines in wording.changed_lines(proposal))
+    return [*(Line("removed", line) for line in removed), *(Line("added", line) for line in added)]
 
 
 def _skipped(report: Report, full: bool) -> list[Line]:

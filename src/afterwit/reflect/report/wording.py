@@ -101,6 +101,23 @@ def change(proposal: ReportedProposal) -> str:
     return f"{_FORMS.get(proposal.form, proposal.form.capitalize())} in {targets}"
 
 
+def changed_lines(proposal: ReportedProposal) -> tuple[list[str], list[str]]:
+    """The lines that its main file loses and gains. A longer asset is told by its description."""
+    changed = [line for line in proposal.edits[0].diff.splitlines()[2:] if line[:1] in "+-" and line[1:].strip()]
+    added = [line[1:].strip() for line in changed if line[0] == "+" and not line.startswith(("+#", "+---"))]
+    removed = [line[1:].strip() for line in changed if line[0] == "-"]
+    if proposal.form in ("permission", "config") and added:
+        spelling = "Allow `{}` without asking." if proposal.form == "permission" else "`{}`"
+        added, removed = [spelling.format(line) for line in proposal.text.splitlines()], []
+    elif proposal.form == "guard":
+        added, removed = ([proposal.text], []) if added else ([], [proposal.text])
+    elif described := [line for line in added if line.startswith("description")]:
+        added = [described[0].removeprefix("description").strip(':= "')]
+    removed = [line for line in removed if line not in added]
+    added = [line for line in added if f"-{line}" not in changed]
+    return [line.removeprefix("- ") for line in removed], [line.removeprefix("- ") for line in added]
+
+
 def short_path(path: str) -> str:
     """The path relative to the current folder or the home folder, if it lies in one of them."""
     folder, home = Path.cwd(), Path.home()
