@@ -27,6 +27,7 @@ class Host:
         *,
         is_program: bool = True,
         is_model: bool = False,
+        keeps_worktrees: bool = False,
         instructions: str = "AGENTS",
         borrows: dict[str, str] | None = None,
     ) -> None:
@@ -34,6 +35,7 @@ class Host:
         self.title = title
         self.is_program = is_program  # otherwise it has only a reader
         self.is_model = is_model  # it can serve as one: `cli:NAME`
+        self.keeps_worktrees = keeps_worktrees  # in its own folder, away from their repositories
         self.instructions = instructions  # how the names of its own instruction files start
         self.borrows = borrows or {}  # whose hooks it runs as well, and a key that gives its payloads away there
 
@@ -78,12 +80,12 @@ class Host:
 # A file is offered to each in turn, so the loosest formats come last.
 _TABLE = (
     Host("claude", "Claude Code", is_model=True, instructions="CLAUDE"),
-    Host("codex", "Codex", is_model=True),
+    Host("codex", "Codex", is_model=True, keeps_worktrees=True),
     Host("opencode", "OpenCode", is_model=True),
     Host("gemini", "Gemini CLI", is_model=True, instructions="GEMINI"),
     Host("pi", "pi", is_model=True),
     Host("copilot", "Copilot", is_model=True, borrows={"claude": "timestamp"}),
-    Host("cursor", "Cursor", borrows={"claude": "cursor_version"}),
+    Host("cursor", "Cursor", keeps_worktrees=True, borrows={"claude": "cursor_version"}),
     Host("atif", "ATIF", is_program=False),
     Host("chat", "chat", is_program=False),
 )

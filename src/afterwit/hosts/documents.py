@@ -1,5 +1,6 @@
 """Reads a host's settings files, however sloppy: what cannot be read is empty."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +13,7 @@ Document = dict[str, Any]
 MAX_BYTES = 2 * 1024 * 1024
 MAX_SETTINGS_BYTES = 64 * 1024 * 1024  # a host may keep its history among its settings
 
-
-def is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except (OSError, ValueError):
-        return False
-
-
-def is_folder(path: Path) -> bool:
-    try:
-        return path.is_dir()
-    except (OSError, ValueError):
-        return False
+is_file, is_folder = os.path.isfile, os.path.isdir  # unlike those of `Path`, they never raise
 
 
 def file_text(path: Path, limit: int = MAX_BYTES) -> str:

@@ -9,7 +9,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, ClassVar, Literal
 
-    Payload = dict[str, Any]
     Kind = Literal[
         "start",  # a session starts, or goes on after a compaction
         "delegation",  # a subagent starts, on a host that does not pass the session's context on
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     ]
     Call = tuple[str, str, str]  # `shell` and a command line, or `edit`, a path and the new text
 
+Payload = dict[str, "Any"]
 OWN_CALL = "AFTERWIT_INTERNAL"  # our hooks and plugins do nothing where this is set
 _PATHS = ("file_path", "filePath", "path", "notebook_path")
 _NEW_TEXTS = ("new_string", "newString", "newText", "new_str", "content", "file_text", "new_source")
@@ -73,11 +73,11 @@ class Hook:
     def __init__(self, host: str) -> None:
         self.host = host
 
-    def is_caller(self, payload: "Payload") -> bool:
+    def is_caller(self, payload: Payload) -> bool:
         """Whether a payload that came through another host's hook, with the key of `Host.borrows`, is this one's."""
         return True
 
-    def event(self, payload: "Payload") -> Event | None:
+    def event(self, payload: Payload) -> Event | None:
         """None for an event that afterwit does not act on."""
         if not (kind := self.kinds.get(text(payload, "hook_event_name"))):
             return None
@@ -105,7 +105,7 @@ class Hook:
         elif tool in self.edit_tools:
             event.calls = edits_in(fields)
 
-    def result(self, payload: "Payload") -> tuple[str, str]:
+    def result(self, payload: Payload) -> tuple[str, str]:
         """A finished call's status and output."""
         if "error" in payload:
             return "failed", text(payload, "error")
@@ -113,33 +113,33 @@ class Hook:
         fields = response if isinstance(response, dict) else {"stdout": response}
         return "ok", f"{text(fields, 'stdout')}\n{text(fields, 'stderr')}"
 
-    def is_unattended(self, payload: "Payload") -> bool:
+    def is_unattended(self, payload: Payload) -> bool:
         return payload.get("unattended") is True
 
-    def answer(self, payload: "Payload", context: str, notice: str) -> "Payload":
+    def answer(self, payload: Payload, context: str, notice: str) -> Payload:
         """What to print so that the model gets `context` and the user alone sees `notice`. Either may be empty."""
         answer: Payload = {"systemMessage": notice} if notice else {}
         if context:
             answer["hookSpecificOutput"] = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
         return answer
 
-    def stop(self, payload: "Payload", reason: str) -> "Payload":
+    def stop(self, payload: Payload, reason: str) -> Payload:
         """What to print so that the call does not run. No answer ever allows one: that skips the user's prompt."""
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **decision}}
 
-    def carry_on(self, payload: "Payload", reason: str) -> "Payload":
+    def carry_on(self, payload: Payload, reason: str) -> Payload:
         """What to print so that the turn goes on, with `reason` for the model."""
         return {"decision": "block", "reason": reason}
 
 
-def hook_for(name: str, payload: "Payload") -> Hook:
+def hook_for(name: str, payload: Payload) -> Hook:
     """The hook of the host that really sent a payload to `afterwit hook NAME`."""
     others = (host.hook for host in PROGRAMS.values() if name in host.borrows and host.borrows[name] in payload)
     return next((hook for hook in others if hook.is_caller(payload)), None) or PROGRAMS[name].hook
 
 
-def edits_in(arguments: "Payload") -> "list[Call]":
+def edits_in(arguments: Payload) -> "list[Call]":
     """Each file that an edit tool's arguments change, with the text that it gains."""
     if path := text(arguments, *_PATHS):
         listed = arguments.get("edits")
@@ -155,12 +155,12 @@ def edits_in(arguments: "Payload") -> "list[Call]":
     return [("edit", path, "\n".join(lines)) for path, lines in added.items()]
 
 
-def _gained(edit: "Payload") -> str:
+def _gained(edit: Payload) -> str:
     """An edit repeats the lines round its change, and those are not new."""
     kept = set(map(str.strip, text(edit, *_OLD_TEXTS).split("\n")))
     return "\n".join(line for line in text(edit, *_NEW_TEXTS).split("\n") if line.strip() not in kept)
 
 
-def text(payload: "Payload", *keys: str) -> str:
+def text(payload: Payload, *keys: str) -> str:
     """The first of these that is text."""
     return next((value for key in keys if isinstance(value := payload.get(key), str)), "")

@@ -13,7 +13,7 @@ from typing import ClassVar, Literal
 from msgspec import Struct
 
 from afterwit.hosts import PROGRAMS
-from afterwit.hosts.documents import Document, is_file, is_folder, strings, table
+from afterwit.hosts.documents import Document, document_of, file_text, is_file, is_folder, strings, table
 
 Level = Literal["project", "user"]
 OTHER_AGENTS = "chat"  # stands for every agent that is none of the programs
@@ -47,12 +47,20 @@ class Layout:
     host: ClassVar[str] = ""
     folder: ClassVar[str] = ".agents"  # its own, in a project
     has_path_rules: ClassVar[bool] = False
+    user_folder: ClassVar[str] = ""  # its own under the home folder, if that has another name
+    moved_by: ClassVar[str] = ""  # the variable that moves the user's
+    new_name: ClassVar[str] = ""  # of a new instruction file, if that is not the first that it looks for
+    # Patterns and names under its own folder.
+    command_files: ClassVar[tuple[str, ...]] = ("commands/**/*.md",)
+    agent_files: ClassVar[tuple[str, ...]] = ("agents/**/*.md",)
+    rule_files: ClassVar[tuple[str, ...]] = ()
+    mcp_name: ClassVar[str] = ""  # if its servers are not among its settings
+    always_loaded: ClassVar[str] = ""  # matches the start of a rule that is for all paths
+    shown_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys
     follows_imports: ClassVar[bool] = False  # `@path` in an instruction file
     # What it fills in with arguments or files when it loads a command, besides `$ARGUMENTS`.
     placeholders: ClassVar[re.Pattern[str]] = re.compile(r"\$\d")
-    fills_in_skills: ClassVar[bool] = (
-        False  # it fills them in in skills too, unless a backslash stands before the placeholder
-    )
+    fills_in_skills: ClassVar[bool] = False  # in skills too, unless a backslash stands before the placeholder
     allows_outside_sandbox: ClassVar[bool] = False  # a command that is allowed also leaves the sandbox
 
     def __init__(self, project: Path | None) -> None:
@@ -62,7 +70,7 @@ class Layout:
         self.root = project / self.folder if project else self.user_root()
 
     def user_root(self) -> Path:
-        return Path.home() / self.folder
+        return moved(self.moved_by, Path.home() / (self.user_folder or self.folder))
 
     def session_roots(self) -> list[Path]:
         """The files and folders where it keeps sessions, present or not. Asked of the user's own layout."""
@@ -74,11 +82,14 @@ class Layout:
 
     def extra_instructions(self) -> list[Path]:
         """Loaded beside the tiers. They hide nothing."""
-        return []
+        return [path for path in self.rules() if re.match(self.always_loaded, file_text(path))]
 
     def conditional_instructions(self) -> list[Path]:
         """Loaded only when the work touches certain files."""
-        return []
+        return [path for path in self.rules() if not re.match(self.always_loaded, file_text(path))]
+
+    def rules(self) -> list[Path]:
+        return matching(self.root, *self.rule_files)
 
     def path_rule(self, name: str, glob: str, rule: str) -> Text | None:
         """A new file that is loaded only when the work touches these paths, if it `has_path_rules`."""
@@ -86,7 +97,8 @@ class Layout:
 
     def new_instructions(self) -> Path | None:
         """The file to start when the host loads none, if it loads any at this level."""
-        return next((tier[0] for tier in self.instruction_tiers()), None)
+        first = next((tier[0] for tier in self.instruction_tiers()), None)
+        return (self.project or self.root) / self.new_name if self.new_name else first
 
     def side_instructions(self, rule: str) -> list[Text | Setting]:
         """A way to have `rule` loaded that hides no file, if the host has one."""
@@ -105,10 +117,10 @@ class Layout:
         return [self.root / "skills", self.base / ".agents" / "skills"]
 
     def commands(self) -> list[Path]:
-        return matching(self.root, "commands/**/*.md")
+        return matching(self.root, *self.command_files)
 
     def agents(self) -> list[Path]:
-        return matching(self.root, "agents/**/*.md")
+        return matching(self.root, *self.agent_files)
 
     def agent_prompts(self) -> Iterator[tuple[str, Path, bool]]:
         """Prompt overrides and append files: the agent, the file, and whether the host loads it."""
@@ -128,6 +140,9 @@ class Layout:
         """Those whose settings hold at this level."""
         return [self.settings_file()]
 
+    def mcp_file(self) -> Path:
+        return self.root / self.mcp_name if self.mcp_name else self.settings_file()
+
     def without_attribution(self) -> dict[str, str]:
         """The values, by dotted key, that stop it from asking its model to sign commits and pull requests."""
         return {}
@@ -142,13 +157,16 @@ class Layout:
 
     def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
         """For each file, lines such as `model = x` and `mcp = db`. Only named entries: these files hold keys."""
-        return iter(())
+        for path in dict.fromkeys([*self.settings_files(), self.mcp_file()]):
+            yield path, named_entries(document_of(path), *self.shown_settings, servers="mcpServers")
 
     def command(self, name: str, description: str, body: str) -> Text | None:
-        return Text(self.root / "commands" / f"{name}.md", markdown(body, description=description))
+        paths = (self.root / pattern.partition("/")[0] / f"{name}.md" for pattern in self.command_files)
+        return next((Text(path, markdown(body, description=description)) for path in paths), None)
 
     def agent(self, name: str, description: str, body: str) -> Text | None:
-        return Text(self.root / "agents" / f"{name}.md", markdown(body, name=name, description=description))
+        text = markdown(body, name=name, description=description)
+        return Text(self.root / "agents" / f"{name}.md", text) if self.agent_files else None
 
     def allow_command(self, words: list[str], personal: bool, exact: bool) -> list[Text | Setting]:
         """With any further arguments, unless it is `exact`."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from afterwit.hosts import PROGRAMS
 from afterwit.hosts.documents import file_text, is_folder
 from afterwit.redact import redact
 from afterwit.session import Project
@@ -18,8 +19,9 @@ _REMOTE = re.compile(r'(?im)^[ \t]*+\[remote "([^"\n]+)"\][^\[]*?^[ \t]*+url[ \t
 _ADDRESS = re.compile(r"(?:[a-z+]{2,20}://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^@/]+@)?([^/:\\]{2,}):(?!//))(.+)")
 _HOME = re.compile(r"(?:[A-Za-z]:)?(?:/(?:mnt/\w/)?(?:Users|home)(?:/[^/]+)?|/root|)/?")
 # Worktrees that a tool keeps in its own folder, as `NAME/BRANCH` or `ID/NAME`: only the repository's name is known.
+_KEEPERS = "|".join(name for name, host in PROGRAMS.items() if host.keeps_worktrees)
 _MANAGED = re.compile(
-    r"(?:(?:/(?:Users|home)/[^/]+|/root)/\.[\w.-]+/[\w-]*worktrees|/\.(?:codex|cursor)/worktrees|/conductor/workspaces)"
+    rf"(?:(?:/(?:Users|home)/[^/]+|/root)/\.[\w.-]+/[\w-]*worktrees|/\.(?:{_KEEPERS})/worktrees|/conductor/workspaces)"
     r"/([^/]+)/([^/]+)"
 )
 _WORKTREES = re.compile(r"(?:(?:/\.[\w-]+)?/\.?worktrees?|/\.trees|[._-]worktrees)/[^/]+")

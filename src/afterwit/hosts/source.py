@@ -57,6 +57,11 @@ def file_source(host: str, path: Path) -> Source:
     return Source(host, name or path.name, str(path), stamp_of(status), status.st_size)
 
 
+def is_lines(path: Path) -> bool:
+    """JSON Lines, which the host or an archiver may have compressed."""
+    return path.name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz"))
+
+
 def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 

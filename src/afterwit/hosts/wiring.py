@@ -39,6 +39,9 @@ class Wiring:
     context_bytes: ClassVar[int | None] = 10_000  # of a longer context, the model gets only an excerpt
     invocation: ClassVar[str] = "/"  # what the user types before the command's name
     uses_powershell: ClassVar[bool] = False  # for its hooks on Windows
+    hooks_name: ClassVar[str] = ""  # under its own folder, if its hooks are not among its settings
+    has_commands: ClassVar[bool] = True  # otherwise ours is a skill
+    hooks_off: ClassVar[tuple[str, bool]] = ("", True)  # the dotted key and the value that switch every hook off
 
     def __init__(self, places: Layout, launch: Launch) -> None:
         self.places = places
@@ -51,6 +54,8 @@ class Wiring:
 
     def command(self, name: str, description: str, body: str) -> list[Text]:
         """A command that only the user can start. `body` has `$ARGUMENTS` where their words go."""
+        if not self.has_commands:
+            return [self.skill(name, description, body, **{ONLY_WHEN_ASKED: True})]
         text = self.places.command(name, description, body)
         return [text] if text else []
 
@@ -103,19 +108,20 @@ class Wiring:
         return f"try {{ & {' '.join(words)} }} catch {{}}; exit 0"
 
     def hooks_file(self) -> Path:
-        return self.places.settings_file()
+        return self.places.root / self.hooks_name if self.hooks_name else self.places.settings_file()
 
     def mcp(self) -> Setting:
         entry: dict[str, object] = {"command": self.server[0], "args": self.server[1:]}
         if self.server_environment:
             entry["env"] = self.server_environment
-        return Setting(self.mcp_file(), ("mcpServers", NAME), entry)
-
-    def mcp_file(self) -> Path:
-        return self.places.settings_file()
+        return Setting(self.places.mcp_file(), ("mcpServers", NAME), entry)
 
     def obstacle(self) -> str:
         """What the user must still do before the host runs the installed hooks, if anything."""
+        key, off = self.hooks_off
+        for path in (self.hooks_file(), self.places.settings_file(), self.places.user_root() / "settings.json"):
+            if (value := at(document_of(path), *key.split("."))) is not None:
+                return f"Remove {key} from {path}." if bool(value) == off else ""
         return ""
 
     def script(self, path: Path, template: Path) -> Text:

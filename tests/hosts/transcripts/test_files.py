@@ -126,3 +126,17 @@ def test_a_record_of_countless_tiny_values_is_left_out_and_commas_in_text_are_no
     write_lines(path := home / "odd.jsonl", records)
     lines = decoding.Lines(path, dict, block=100)
     assert (list(lines), lines.damaged) == (records[1:], 1)
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "pi", "gemini", "copilot"])
+@pytest.mark.parametrize("keeps_original", [False, True])
+def test_a_session_that_was_compressed_in_its_place_is_found_once(home, cli, host, keeps_original):
+    path = write_session(home, host, [user("Fix it."), shell("make")])
+    path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
+    if not keeps_original:
+        path.unlink()
+    found = cli("sessions", "--json").json
+    assert ([(one["tool_calls"], one["tokens"]["output"]) for one in found["sessions"]], found["skipped"]) == (
+        [(1, 40)],
+        [],
+    )

@@ -11,14 +11,8 @@ _USAGE = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_cre
 
 
 def ask(program: Program, prompt: str, model: str) -> Answer:
-    arguments = [
-        *_ARGUMENTS,
-        "--output-format",
-        "stream-json",
-        "--system-prompt",
-        SYSTEM_PROMPT,
-        *(["--model", model] if model else []),
-    ]
+    arguments = [*_ARGUMENTS, "--output-format", "stream-json", "--system-prompt", SYSTEM_PROMPT]
+    arguments += ["--model", model] if model else []
     environment = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
     output = program.run(*arguments, *_NOTHING_LOADED, stdin=prompt, environment=environment)
     if "unknown option '--safe-mode'" in output.err:

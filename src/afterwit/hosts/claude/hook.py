@@ -2,13 +2,9 @@
 
 import os
 
-from afterwit.hosts.hook import Hook
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from afterwit.hosts.hook import Payload
+from afterwit.hosts.hook import Hook, Payload
 
 
 class Payloads(Hook):
-    def is_unattended(self, payload: "Payload") -> bool:
+    def is_unattended(self, payload: Payload) -> bool:
         return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-") or super().is_unattended(payload)

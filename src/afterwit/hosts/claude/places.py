@@ -7,25 +7,25 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from afterwit.hosts.documents import document_of, file_text, is_folder, strings, table
-from afterwit.hosts.layout import Layout, Setting, Text, markdown, matching, moved, named_entries
-
-_HAS_PATHS = re.compile(r"---\n(?:(?!---)[^\n]*\n)*?paths:")
+from afterwit.hosts.documents import document_of, is_folder, strings, table
+from afterwit.hosts.layout import Layout, Setting, Text, markdown, matching, moved
 
 
 class Places(Layout):
     host = "claude"
     folder = ".claude"
+    moved_by = "CLAUDE_CONFIG_DIR"
+    new_name = "CLAUDE.md"
     has_path_rules = True
+    rule_files = ("rules/**/*.md",)
+    always_loaded = r"(?!---\n(?:(?!---)[^\n]*\n)*?paths:)"
+    shown_settings = ("model", "permissions.defaultMode")
     follows_imports = True
     fills_in_skills = True
 
-    def user_root(self) -> Path:
-        return moved("CLAUDE_CONFIG_DIR", super().user_root())
-
     def session_roots(self) -> list[Path]:
         former = moved("XDG_CONFIG_HOME", Path.home() / ".config") / "claude" / "projects"  # a few versions wrote there
-        has_former = not os.environ.get("CLAUDE_CONFIG_DIR") and is_folder(former)
+        has_former = not os.environ.get(self.moved_by) and is_folder(former)
         return [self.root / "projects", *[former] * has_former]
 
     def instruction_tiers(self) -> list[list[Path]]:
@@ -38,15 +38,6 @@ class Places(Layout):
         ]
         # The user's own file is loaded too, and hides nothing.
         return [[path for path in self._included(tier) if path != self.user_root() / "CLAUDE.md"] for tier in tiers]
-
-    def new_instructions(self) -> Path:
-        return (self.project or self.root) / "CLAUDE.md"
-
-    def extra_instructions(self) -> list[Path]:
-        return [path for path in self._rules() if not _HAS_PATHS.match(file_text(path))]
-
-    def conditional_instructions(self) -> list[Path]:
-        return [path for path in self._rules() if _HAS_PATHS.match(file_text(path))]
 
     def path_rule(self, name: str, glob: str, rule: str) -> Text:
         return Text(self.root / "rules" / f"{name}.md", markdown(rule, paths=[glob]))
@@ -69,6 +60,9 @@ class Places(Layout):
     def settings_files(self) -> list[Path]:
         return [self.settings_file(), self.root / "settings.local.json"] if self.project else [self.settings_file()]
 
+    def mcp_file(self) -> Path:
+        return self.base / ".mcp.json" if self.project else moved(self.moved_by, self.base) / ".claude.json"
+
     def without_attribution(self) -> dict[str, str]:
         return {"attribution.commit": "", "attribution.pr": ""}
 
@@ -80,11 +74,6 @@ class Places(Layout):
             rules = table(document_of(path), "permissions")
             yield path, [f"{how} {_subject(rule)}" for how in ("allow", "ask", "deny") for rule in strings(rules, how)]
 
-    def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
-        servers = self.base / ".mcp.json" if self.project else moved("CLAUDE_CONFIG_DIR", self.base) / ".claude.json"
-        for path in (*self.settings_files(), servers):
-            yield path, named_entries(document_of(path), "model", "permissions.defaultMode", servers="mcpServers")
-
     def allow_command(self, words: list[str], personal: bool, exact: bool) -> list[Text | Setting]:
         return self._allow(f"Bash({' '.join(words)}{'' if exact else ':*'})", personal)
 
@@ -94,8 +83,8 @@ class Places(Layout):
     def _allow(self, rule: str, personal: bool) -> list[Text | Setting]:
         return [Setting(self.settings_files()[-1 if personal else 0], ("permissions", "allow"), rule, listed=True)]
 
-    def _rules(self) -> list[Path]:
-        return self._included(matching(self.root, "rules/**/*.md"))
+    def rules(self) -> list[Path]:
+        return self._included(super().rules())
 
     def _included(self, paths: list[Path]) -> list[Path]:
         return [path for path in paths if not any(fnmatchcase(path.as_posix(), glob) for glob in self._excluded)]

@@ -33,7 +33,6 @@ class Thread(Struct):
     recorder: Recorder
     early: dict[str, Result] = {}  # results that came before their calls
     queued: list[int] = []  # the positions of prompts typed mid-turn, which a later record may repeat
-    said: dict[str, bool] = {}
     running: dict[str, str] = {}  # commands in the background, and their calls
 
     def take(self, record: Record, body: Body) -> None:
@@ -54,7 +53,7 @@ class Thread(Struct):
             elif block.type == "tool_result":
                 self._result(block, record, time)
             elif block.type == "text" and block.text:
-                is_new = self._first_sight(record.uuid) if is_new is None else is_new
+                is_new = recorder.is_new(record.uuid) if is_new is None else is_new
                 if is_new:
                     self._text(record, block.text, time)
             elif block.type not in OTHER_BLOCKS:
@@ -147,13 +146,6 @@ class Thread(Struct):
             task = end[0] or next((task for task in self.running if f'"{task}"' in asked), "")
             if (call := self.recorder.find(self.running.get(task, ""))) and not call.output:
                 self.recorder.finish_later(call, end[1], end[2])
-
-    def _first_sight(self, uuid: str | None) -> bool:
-        if uuid in self.said:
-            return False
-        if uuid and len(self.said) < RECENT_IDS:
-            self.said[uuid] = True
-        return True
 
 
 def is_from_host(record: Record | Attachment) -> bool:

@@ -6,19 +6,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from afterwit.hosts.claude.records import (
-    OTHER_RECORDS,
-    Body,
-    Fork,
-    Origin,
-    Record,
-)
+from afterwit.hosts.claude.records import OTHER_RECORDS, Body, Fork, Origin, Record
 from afterwit.hosts.claude.thread import SCHEDULED, Thread, is_from_host
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, document, parse, seconds, text_of, value
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.reader import Reader
-from afterwit.hosts.source import Source, file_source, without_messages
+from afterwit.hosts.source import Source, file_source, is_lines, without_messages
 from afterwit.session import Session
 
 _LONE_TYPES = ("summary", "file-history-snapshot")  # the records that name no session
@@ -27,7 +21,7 @@ _UNATTENDED = ("sdk", "mcp", "claude-code-github-action")
 
 def is_transcript(path: Path) -> bool:
     is_side_file = "subagents" in path.parts[-4:-1] and not path.name.startswith("agent-")
-    return path.suffix == ".jsonl" and not is_side_file
+    return is_lines(path) and not is_side_file
 
 
 def recognises(fields: Mapping[str, Any]) -> bool:

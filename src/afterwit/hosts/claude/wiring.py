@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from afterwit.hosts.documents import at, document_of
-from afterwit.hosts.layout import Text, markdown, moved
+from afterwit.hosts.layout import Text, markdown
 from afterwit.hosts.wiring import ONLY_WHEN_ASKED, Wiring, shell_line
 
 # Claude Code still asks before `apply`, which writes, and before other options: `--model` sends transcripts away.
@@ -15,28 +14,14 @@ _UNASKED = (*_REFLECTIONS, *(f"{one} --:*" for one in _REFLECTIONS), "show:*", "
 
 class Wires(Wiring):
     events = (*Wiring.events, "SubagentStart")
+    hooks_off = ("disableAllHooks", True)
 
     def command(self, name: str, description: str, body: str) -> list[Text]:
         allowed = [f"Bash({shell_line(self.launch.program)} {arguments})" for arguments in _UNASKED]
-        fields = {
-            "argument-hint": "[focus] [--sessions] [--last N]",
-            ONLY_WHEN_ASKED: True,
-            "allowed-tools": allowed,
-        }
+        fields = {"argument-hint": "[focus] [--sessions] [--last N]", ONLY_WHEN_ASKED: True, "allowed-tools": allowed}
         # Not a skill: OpenCode loads those too, and would let its model start this one unasked.
         return [Text(self.places.root / "commands" / f"{name}.md", markdown(body, description=description, **fields))]
 
     def hooks_file(self) -> Path:
         # The command holds this machine's paths, so it stays out of the file that a project commits.
         return self.places.root / "settings.local.json" if self.places.project else super().hooks_file()
-
-    def mcp_file(self) -> Path:
-        if self.places.project:
-            return self.places.project / ".mcp.json"
-        return moved("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
-
-    def obstacle(self) -> str:
-        for path in (self.hooks_file(), self.places.settings_file(), self.places.user_root() / "settings.json"):
-            if (disabled := at(document_of(path), "disableAllHooks")) is not None:
-                return f"Remove disableAllHooks from {path}." if disabled else ""
-        return ""

@@ -1,10 +1,6 @@
 """Codex's hook payloads."""
 
-from afterwit.hosts.hook import Event, Hook
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from afterwit.hosts.hook import Payload
+from afterwit.hosts.hook import Event, Hook, Payload
 
 _BY_A_SCRIPT = (b'"source":"exec"', b'"source":"mcp"', b'"originator":"codex_sdk')
 HEAD_BYTES = 4096  # of a transcript, whose first record names its source before it gives the instructions
@@ -15,7 +11,7 @@ class Payloads(Hook):
 
     edit_tools = ("apply_patch",)
 
-    def event(self, payload: "Payload") -> Event | None:
+    def event(self, payload: Payload) -> Event | None:
         if (event := super().event(payload)) and event.kind in ("start", "turn"):
             event.has_screen = _has_a_screen(event.transcript)
         return event
@@ -24,7 +20,7 @@ class Payloads(Hook):
         super().read_call(event, tool, arguments)
         event.folder = None
 
-    def result(self, payload: "Payload") -> tuple[str, str]:
+    def result(self, payload: Payload) -> tuple[str, str]:
         return "unknown", super().result(payload)[1]
 
 

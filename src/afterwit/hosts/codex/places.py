@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from afterwit.hosts.documents import at, document_of, file_text, strings, table
-from afterwit.hosts.layout import Layout, Setting, Text, matching, moved, named_entries, quoted, toml
+from afterwit.hosts.layout import Layout, Setting, Text, matching, named_entries, quoted, toml
 from afterwit.hosts.projects import project_at
 
 DEFAULT_LIMIT = 32 * 1024  # `project_doc_max_bytes`: Codex drops the rest with no warning
@@ -15,10 +15,11 @@ _DECISIONS = {"prompt": "ask", "forbidden": "deny"}
 class Places(Layout):
     host = "codex"
     folder = ".codex"
+    moved_by = "CODEX_HOME"
+    new_name = "AGENTS.md"
+    command_files = ()
+    agent_files = ("agents/*.toml",)
     allows_outside_sandbox = True
-
-    def user_root(self) -> Path:
-        return moved("CODEX_HOME", super().user_root())
 
     def session_roots(self) -> list[Path]:
         return [self.root / "sessions", self.root / "archived_sessions"]
@@ -29,13 +30,10 @@ class Places(Layout):
         is_skipped = not self.project and not file_text(paths[0]).strip()  # an empty override of the user's
         return [[path] for path in paths[is_skipped:]]
 
-    def new_instructions(self) -> Path:
-        return (self.project or self.root) / "AGENTS.md"
-
     def side_instructions(self, rule: str) -> list[Text | Setting]:
         # With no AGENTS.md there is nothing for the override to replace. OpenCode, which loses CLAUDE.md to an
         # AGENTS.md, does not read it.
-        is_free = self.project and not self.new_instructions().exists()
+        is_free = self.project and not (self.project / self.new_name).exists()
         return [Text(self.base / "AGENTS.override.md", rule)] if is_free else []
 
     def instruction_limit(self) -> int | None:
@@ -46,12 +44,6 @@ class Places(Layout):
 
     def skill_folders(self) -> list[Path]:
         return super().skill_folders()[::-1]
-
-    def commands(self) -> list[Path]:
-        return []
-
-    def agents(self) -> list[Path]:
-        return matching(self.root, "agents/*.toml")
 
     def agent_prompt(self, agent: str) -> Path | None:
         return None
@@ -77,9 +69,6 @@ class Places(Layout):
     def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
         keys = ("model", "profile", "approval_policy", "sandbox_mode", "sandbox_workspace_write.writable_roots")
         yield self.settings_file(), named_entries(document_of(self.settings_file()), *keys, servers="mcp_servers")
-
-    def command(self, name: str, description: str, body: str) -> Text | None:
-        return None
 
     def agent(self, name: str, description: str, body: str) -> Text | None:
         text = toml(name=name, description=description, developer_instructions=body.strip() + "\n")

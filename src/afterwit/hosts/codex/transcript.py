@@ -19,7 +19,7 @@ from afterwit.hosts.parsing.prompts import commands_of, split_prompt
 from afterwit.hosts.parsing.recorder import Recorder, without_thought
 from afterwit.hosts.parsing.tools import command_line, describe
 from afterwit.hosts.reader import Reader
-from afterwit.hosts.source import Source, file_source, without_messages
+from afterwit.hosts.source import Source, file_source, is_lines, without_messages
 from afterwit.session import Call, Message, Role, Tokens
 
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
@@ -27,10 +27,6 @@ _SKILL = re.compile(r"<skill>\s{0,9}<name>([^<]{1,200})</name>")
 _IMPORTED = "external-import-turn"
 _REVIEWS = ("entered_review_mode", "EnteredReviewMode")
 HEADER_RECORDS = 20
-
-
-def is_transcript(path: Path) -> bool:
-    return path.name.endswith((".jsonl", ".jsonl.zst"))
 
 
 def recognises(fields: Mapping[str, Any]) -> bool:
@@ -312,4 +308,4 @@ def _tokens(usage: Usage) -> Tokens:
     )
 
 
-READER = Reader(recognises, survey, read, is_transcript, templates=templates, is_self_contained=True)
+READER = Reader(recognises, survey, read, is_lines, templates=templates, is_self_contained=True)

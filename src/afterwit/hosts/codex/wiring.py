@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from hashlib import sha256
-from pathlib import Path
 
 from afterwit.hosts.documents import at, document_of, items, table
 from afterwit.hosts.layout import Setting, Text
@@ -21,16 +20,15 @@ class Wires(Wiring):
     call_events = ("PreToolUse", "PostToolUse")
     invocation = "$"
     uses_powershell = True
+    hooks_name = "hooks.json"
 
     def command(self, name: str, description: str, body: str) -> list[Text]:
         skill = self.skill(name, description, body)
         return [skill, Text(skill.path.parent / "agents" / "openai.yaml", _ONLY_WHEN_ASKED)]
 
-    def hooks_file(self) -> Path:
-        return self.places.root / "hooks.json"
-
     def mcp(self) -> Setting:
-        return Setting(self.mcp_file(), ("mcp_servers", NAME), table(super().mcp().value) | {"env_vars": _PASSED_ON})
+        usual = super().mcp()
+        return Setting(usual.path, ("mcp_servers", NAME), table(usual.value) | {"env_vars": _PASSED_ON})
 
     def obstacle(self) -> str:
         path = self.places.user_root() / "config.toml"

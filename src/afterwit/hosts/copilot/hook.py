@@ -2,11 +2,7 @@
 
 import os
 
-from afterwit.hosts.hook import Hook, text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from afterwit.hosts.hook import Event, Payload
+from afterwit.hosts.hook import Event, Hook, Payload, text
 
 _EXIT_CODE = "with exit code "
 
@@ -15,15 +11,15 @@ class Payloads(Hook):
     shell_tools = ("Bash", "bash", "powershell", "run_in_terminal")
     edit_tools = ("Edit", "Write", "apply_patch", "create_file", "replace_string_in_file")
 
-    def is_caller(self, payload: "Payload") -> bool:
+    def is_caller(self, payload: Payload) -> bool:
         return "copilot" in (text(payload, "transcript_path").lower() or "copilot")
 
-    def event(self, payload: "Payload") -> "Event | None":
+    def event(self, payload: Payload) -> Event | None:
         if event := super().event(payload):
             event.has_screen = "COPILOT_CLI" not in os.environ  # which shows nothing that a hook says
         return None if event and event.kind == "turn" and event.subagent else event  # a subagent's turn is not one
 
-    def result(self, payload: "Payload") -> tuple[str, str]:
+    def result(self, payload: Payload) -> tuple[str, str]:
         if "error" in payload:
             return super().result(payload)
         result = payload.get("tool_result")
@@ -34,12 +30,12 @@ class Payloads(Hook):
         return "ok" if last.endswith(f"{_EXIT_CODE}0>") else "failed", before
 
     # The CLI reads an answer's fields at its top, and VS Code where Claude Code does.
-    def answer(self, payload: "Payload", context: str, notice: str) -> "Payload":
+    def answer(self, payload: Payload, context: str, notice: str) -> Payload:
         return super().answer(payload, context, notice) | ({"additionalContext": context} if context else {})
 
-    def stop(self, payload: "Payload", reason: str) -> "Payload":
+    def stop(self, payload: Payload, reason: str) -> Payload:
         return super().stop(payload, reason) | {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
-    def carry_on(self, payload: "Payload", reason: str) -> "Payload":
+    def carry_on(self, payload: Payload, reason: str) -> Payload:
         answer = super().carry_on(payload, reason)
         return answer | {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **answer}}

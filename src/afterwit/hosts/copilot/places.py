@@ -1,24 +1,24 @@
 """Where Copilot finds its assets, and how it spells them. The CLI and VS Code share them."""
 
-import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from afterwit.hosts.documents import document_of, file_text, is_folder
-from afterwit.hosts.layout import Layout, Setting, Text, layout, markdown, matching, moved, named_entries
+from afterwit.hosts.documents import is_folder
+from afterwit.hosts.layout import Layout, Setting, Text, layout, markdown
 from afterwit.hosts.parsing.editors import user_folder
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium")
-_FOR_ALL_FILES = re.compile(r"""---\n(?:(?!---)[^\n]*\n)*?applyTo:\s*["']?\*\*(?:/\*)?["']?\s*\n""")
 
 
 class Places(Layout):
     host = "copilot"
     folder = ".github"
+    user_folder = ".copilot"
+    moved_by = "COPILOT_HOME"
+    command_files = ("prompts/*.prompt.md",)
     has_path_rules = True
-
-    def user_root(self) -> Path:
-        return moved("COPILOT_HOME", Path.home() / ".copilot")
+    rule_files = ("instructions/**/*.instructions.md",)
+    always_loaded = r"""---\n(?:(?!---)[^\n]*\n)*?applyTo:\s*["']?\*\*(?:/\*)?["']?\s*\n"""
+    shown_settings = ("model",)
 
     def session_roots(self) -> list[Path]:
         stores = ("workspaceStorage", "globalStorage/emptyWindowChatSessions")
@@ -31,10 +31,7 @@ class Places(Layout):
 
     def extra_instructions(self) -> list[Path]:
         borrowed = layout("claude", self.project).extra_instructions() if self.project else []
-        return [path for path in self._rules() if _FOR_ALL_FILES.match(file_text(path))] + borrowed
-
-    def conditional_instructions(self) -> list[Path]:
-        return [path for path in self._rules() if not _FOR_ALL_FILES.match(file_text(path))]
+        return super().extra_instructions() + borrowed
 
     def path_rule(self, name: str, glob: str, rule: str) -> Text:
         return Text(self.root / "instructions" / f"{name}.instructions.md", markdown(rule, applyTo=glob))
@@ -45,28 +42,17 @@ class Places(Layout):
     def skill_folders(self) -> list[Path]:
         return [*super().skill_folders()[::-1], *([self.project / ".claude" / "skills"] if self.project else [])]
 
-    def commands(self) -> list[Path]:
-        return matching(self.root, "prompts/*.prompt.md")
-
     def agent_prompt(self, agent: str) -> Path | None:
         return next((path for path in self.agents() if path.name.partition(".")[0].lower() == agent.lower()), None)
 
     def settings_file(self) -> Path:
         return self.root / "copilot" / "settings.json" if self.project else super().settings_file()
 
-    def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
-        for path in (self.settings_file(), mcp_file(self)):
-            yield path, named_entries(document_of(path), "model", servers="mcpServers")
+    def mcp_file(self) -> Path:
+        return self.root / ("mcp.json" if self.project else "mcp-config.json")
 
     def command(self, name: str, description: str, body: str) -> Text | None:
         return None  # only VS Code reads prompt files; both read skills
 
     def agent(self, name: str, description: str, body: str) -> Text | None:
         return Text(self.root / "agents" / f"{name}.agent.md", markdown(body, name=name, description=description))
-
-    def _rules(self) -> list[Path]:
-        return matching(self.root, "instructions/**/*.instructions.md")
-
-
-def mcp_file(places: Layout) -> Path:
-    return places.root / ("mcp.json" if places.project else "mcp-config.json")

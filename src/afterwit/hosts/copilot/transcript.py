@@ -18,7 +18,7 @@ _CHAT_FOLDERS = ("chatSessions", "emptyWindowChatSessions")
 def files(root: Path) -> list[Path]:
     """An editor's storage also holds the caches of all its extensions, which are not walked."""
     if root.name == "session-state":
-        return matching(root, "*/events.jsonl", "*.jsonl")
+        return matching(root, "*/events.jsonl", "*/events.jsonl.zst", "*/events.jsonl.gz", "*.jsonl")
     return matching(root, "*/chatSessions/*.json*", "*.json*")
 
 

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from afterwit.hosts.documents import document_of
-
-MAX_PATHS = 200
-_ABSOLUTE = re.compile(r'(?<=")(?:/|[A-Za-z]:\\\\)[^"\n]{1,300}+(?=")')
+from afterwit.hosts.parsing.tools import folders_named_in
 
 
 def folder_named(kept: Path, transcript: str) -> str:
@@ -21,9 +18,8 @@ def folder_named(kept: Path, transcript: str) -> str:
     for top in (*tops, Path(kept.anchor)):
         if found := next(_below(top, name), None):
             return str(found)
-    paths = (found[0].replace("\\\\", "\\") for found in islice(_ABSOLUTE.finditer(transcript), MAX_PATHS))
-    folders = (path[: end.start()] for path in paths for end in re.finditer(r"[/\\]|\Z", path))
-    return next((folder for folder in folders if f"-{_slug(folder)}".endswith(f"-{name}")), kept.name)
+    named = folders_named_in(transcript)
+    return next((folder for folder in named if f"-{_slug(folder)}".endswith(f"-{name}")), kept.name)
 
 
 def _below(folder: Path, name: str) -> Iterator[Path]:

@@ -1,10 +1,6 @@
 """Cursor's hook payloads."""
 
-from afterwit.hosts.hook import Hook, text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from afterwit.hosts.hook import Event, Payload
+from afterwit.hosts.hook import Event, Hook, Payload, text
 
 
 class Payloads(Hook):
@@ -12,7 +8,7 @@ class Payloads(Hook):
     shell_tools = ("Shell",)
     edit_tools = ("Write",)
 
-    def event(self, payload: "Payload") -> "Event | None":
+    def event(self, payload: Payload) -> Event | None:
         if not (event := super().event(payload)) or payload.get("status") in ("aborted", "error"):
             return None
         roots = payload.get("workspace_roots")
@@ -23,7 +19,7 @@ class Payloads(Hook):
         event.has_screen = False  # it shows a hook's words only with a refusal
         return event
 
-    def result(self, payload: "Payload") -> tuple[str, str]:
+    def result(self, payload: Payload) -> tuple[str, str]:
         if "error_message" in payload:
             was_refused = payload.get("failure_type") == "permission_denied"
             return "unknown" if was_refused else "failed", text(payload, "error_message")
@@ -35,15 +31,15 @@ class Payloads(Hook):
         except (ValueError, AttributeError):
             return "unknown", text(payload, "tool_output")
 
-    def is_unattended(self, payload: "Payload") -> bool:
+    def is_unattended(self, payload: Payload) -> bool:
         return payload.get("is_background_agent") is True
 
-    def answer(self, payload: "Payload", context: str, notice: str) -> "Payload":
+    def answer(self, payload: Payload, context: str, notice: str) -> Payload:
         return {"additional_context": context} if context else {}
 
-    def stop(self, payload: "Payload", reason: str) -> "Payload":
+    def stop(self, payload: Payload, reason: str) -> Payload:
         # Its documentation gives the model the first message, and its code the second.
         return {"permission": "deny", "agent_message": reason, "user_message": reason}
 
-    def carry_on(self, payload: "Payload", reason: str) -> "Payload":
+    def carry_on(self, payload: Payload, reason: str) -> Payload:
         return {"followup_message": reason}

@@ -1,20 +1,19 @@
 """Where Cursor finds its assets, and how it spells them."""
 
-import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from afterwit.hosts.documents import document_of, file_text, is_file, is_folder
-from afterwit.hosts.layout import Layout, Text, matching, named_entries
+from afterwit.hosts.documents import is_file, is_folder
+from afterwit.hosts.layout import Layout, Text
 from afterwit.hosts.parsing.editors import user_folder
-
-_ALWAYS = re.compile(r"---\n(?:(?!---)[^\n]*\n)*?alwaysApply:\s*true")
 
 
 class Places(Layout):
     host = "cursor"
     folder = ".cursor"
     has_path_rules = True
+    rule_files = ("rules/**/*.mdc",)
+    always_loaded = r"---\n(?:(?!---)[^\n]*\n)*?alwaysApply:\s*true"
+    mcp_name = "mcp.json"
 
     def session_roots(self) -> list[Path]:
         editor = user_folder("Cursor") / "globalStorage" / "state.vscdb"
@@ -25,12 +24,6 @@ class Places(Layout):
         names = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".cursorrules")
         return [[self.project / name for name in names]] if self.project else []  # the user's rules are in no file
 
-    def extra_instructions(self) -> list[Path]:
-        return [path for path in self._rules() if _ALWAYS.match(file_text(path))]
-
-    def conditional_instructions(self) -> list[Path]:
-        return [path for path in self._rules() if not _ALWAYS.match(file_text(path))]
-
     def path_rule(self, name: str, glob: str, rule: str) -> Text | None:
         # It takes the line as it stands, split at commas: quotes would become part of the pattern.
         text = f"---\nglobs: {glob}\nalwaysApply: false\n---\n\n{rule.strip()}\n"
@@ -40,12 +33,9 @@ class Places(Layout):
     def skill_folders(self) -> list[Path]:
         return [*super().skill_folders()[::-1], *(self.base / other / "skills" for other in (".claude", ".codex"))]
 
-    def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
-        yield (path := self.root / "mcp.json"), named_entries(document_of(path), servers="mcpServers")
-
     def command(self, name: str, description: str, body: str) -> Text | None:
         text = body.strip().replace("$ARGUMENTS", "what the user typed after the command")  # it fills in nothing
         return Text(self.root / "commands" / f"{name}.md", f"{text}\n")
 
-    def _rules(self) -> list[Path]:
-        return matching(self.root, "rules/**/*.mdc") if self.project else []
+    def rules(self) -> list[Path]:
+        return super().rules() if self.project else []

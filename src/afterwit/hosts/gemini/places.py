@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from afterwit.hosts.documents import document_of, items, strings
-from afterwit.hosts.layout import Layout, Setting, Text, matching, moved, named_entries, quoted, toml
+from afterwit.hosts.layout import Layout, Setting, Text, matching, moved, quoted, toml
 
 _SHELL = "run_shell_command"
 _PRIORITY = 1  # above Gemini's defaults, and below what the user has decided
@@ -16,6 +16,8 @@ _DECISIONS = {"allow": "allow", "deny": "deny", "ask_user": "ask"}
 class Places(Layout):
     host = "gemini"
     folder = ".gemini"
+    command_files = ("commands/**/*.toml",)
+    shown_settings = ("model.name", "context.fileName")
     follows_imports = True
     placeholders = re.compile(r"@\{|\{\{args\}\}")
 
@@ -31,19 +33,12 @@ class Places(Layout):
         names = [name for name in next(filter(None, chosen), []) if name and Path(name).name == name]
         return [[(self.project or self.root) / name for name in dict.fromkeys([*names, "GEMINI.md"])]]
 
-    def commands(self) -> list[Path]:
-        return matching(self.root, "commands/**/*.toml")
-
     def permissions(self) -> Iterator[tuple[Path, Iterable[str]]]:
         settings = document_of(self.settings_file())
         lists = {"allow": strings(settings, "tools", "allowed"), "deny": strings(settings, "tools", "exclude")}
         yield self.settings_file(), [f"{how} {_subject(tool)}" for how, tools in lists.items() for tool in tools]
         for path in matching(self.root, "policies/*.toml"):
             yield path, [line for rule in items(document_of(path), "rule") for line in _policy(rule)]
-
-    def configuration(self) -> Iterator[tuple[Path, Iterable[str]]]:
-        settings = document_of(self.settings_file())
-        yield self.settings_file(), named_entries(settings, "model.name", "context.fileName", servers="mcpServers")
 
     def command(self, name: str, description: str, body: str) -> Text | None:
         prompt = body.strip().replace("$ARGUMENTS", "{{args}}") + "\n"

@@ -26,8 +26,8 @@ from afterwit.hosts.parsing.decoding import (
     value,
 )
 from afterwit.hosts.parsing.prompts import commands_of, split_prompt
-from afterwit.hosts.parsing.recorder import KNOWN_BY_CHARS, RECENT_IDS, Count, Recorder
-from afterwit.hosts.parsing.tools import describe
+from afterwit.hosts.parsing.recorder import KNOWN_BY_CHARS, Count, Recorder
+from afterwit.hosts.parsing.tools import describe, folders_named_in
 from afterwit.hosts.reader import Reader
 from afterwit.hosts.source import UNKNOWN_FORMAT, Source, TranscriptError, file_source, without_messages
 from afterwit.session import Call, CallStatus, Message, Tokens
@@ -51,9 +51,8 @@ _MACHINE = (
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _STEERING = re.compile(r"User steering update:\n<user_input>(.*)</user_input>", re.DOTALL)
 HOOK_SECONDS = 60  # by default, after which a hook can send nothing
-_ABSOLUTE = re.compile(rb'(?<=")(?:/|[A-Za-z]:\\\\)[^"\n]{1,300}+(?=")')
 OPENING_RECORDS = 10
-MAX_PATHS = 50  # that are tried against the hash of a session's folder
+MAX_MESSAGES = 50  # whose paths are tried against the hash of a session's folder
 _TYPES = ("user", "gemini", "info", "warning", "error")
 _BACKGROUND = ("Command moved to background", "Command is running in background")
 _ATTACHED = "--- Content from referenced files ---"
@@ -136,7 +135,6 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
 class Parser(Struct):
     recorder: Recorder
     path: str
-    said: dict[str, bool] = {}  # one message is written again whenever it changes
     prompt: str = ""  # the start of the latest
     is_running: bool = False  # the agent has answered since the program started
 
@@ -157,9 +155,7 @@ class Parser(Struct):
         if record.type not in _TYPES:
             recorder.pass_over(record.type)
         text = _shown(record)
-        if text and record.id not in self.said:
-            if record.id and len(self.said) < 10 * RECENT_IDS:
-                self.said[record.id] = True
+        if text and recorder.is_new(record.id):
             if record.type != "user":
                 self._say(record.type, text, time)
             elif sent := self._sent_by_hook(record):
@@ -299,13 +295,8 @@ def _unhashed(header: Record) -> str:
     """Early versions recorded only a hash of the folder, but their calls name files inside it."""
     from hashlib import sha256
 
-    named = (found[0] for raw in header.messages[:MAX_PATHS] for found in _ABSOLUTE.finditer(bytes(raw)))
-    for path in islice(named, MAX_PATHS):
-        path = path.replace(b"\\\\", b"\\")
-        for folder in (path[: end.start()] for end in re.finditer(rb"[/\\]|\Z", path)):
-            if sha256(folder).hexdigest() == header.projectHash:
-                return folder.decode(errors="replace")
-    return ""
+    named = folders_named_in(b"".join(header.messages[:MAX_MESSAGES]).decode(errors="replace"))
+    return next((folder for folder in named if sha256(folder.encode()).hexdigest() == header.projectHash), "")
 
 
 def _response(result: Any) -> tuple[str, bool]:

@@ -1,6 +1,5 @@
 """How Gemini CLI calls afterwit."""
 
-from afterwit.hosts.documents import at, document_of
 from afterwit.hosts.wiring import HOOK_SECONDS, Wiring
 
 
@@ -11,9 +10,4 @@ class Wires(Wiring):
     keeps_context = False
     uses_powershell = True
     context_bytes = None
-
-    def obstacle(self) -> str:
-        for path in (self.hooks_file(), self.places.user_root() / "settings.json"):
-            if (enabled := at(document_of(path), "hooksConfig", "enabled")) is not None:
-                return "" if enabled else f"Set hooksConfig.enabled to true in {path}."
-        return ""
+    hooks_off = ("hooksConfig.enabled", False)

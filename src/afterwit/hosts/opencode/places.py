@@ -16,6 +16,8 @@ _PLAIN_NAME = re.compile(r"[\w-]+")
 class Places(Layout):
     host = "opencode"
     folder = ".opencode"
+    command_files = ("commands/**/*.md", "command/**/*.md")
+    agent_files = ("agents/**/*.md", "agent/**/*.md")
 
     def user_root(self) -> Path:
         return moved("OPENCODE_CONFIG_DIR", moved("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode")
@@ -56,12 +58,6 @@ class Places(Layout):
 
     def skill_folders(self) -> list[Path]:
         return [*super().skill_folders(), self.base / ".claude" / "skills", self.root / "skill"]
-
-    def commands(self) -> list[Path]:
-        return matching(self.root, "commands/**/*.md", "command/**/*.md")
-
-    def agents(self) -> list[Path]:
-        return matching(self.root, "agents/**/*.md", "agent/**/*.md")
 
     def agent_prompts(self) -> Iterator[tuple[str, Path, bool]]:
         for path in matching(self.root / SLIM, "*.md", "*/*.md"):

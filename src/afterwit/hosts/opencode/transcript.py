@@ -42,10 +42,6 @@ class Exported(Struct):
     parts: list[Raw] = []
 
 
-def is_transcript(path: Path) -> bool:
-    return path.suffix == ".db"
-
-
 def recognises(fields: Mapping[str, Any]) -> bool:
     return "info" in fields and "messages" in fields and isinstance(fields["info"], dict) and "id" in fields["info"]
 
@@ -83,4 +79,4 @@ def templates(places: Layout) -> list[tuple[str, str]]:
     return commands_of(places, *skills) + [(name, text_of(at(one, "template"))) for name, one in listed]
 
 
-READER = Reader(recognises, survey, read, is_transcript, database.TABLES, templates=templates, scripts=("plugin*/*",))
+READER = Reader(recognises, survey, read, tables=database.TABLES, templates=templates, scripts=("plugin*/*",))

@@ -24,4 +24,4 @@ class Wires(Wiring):
         entry: dict[str, object] = {"type": "local", "command": self.server, "enabled": True}
         if self.server_environment:
             entry["environment"] = self.server_environment
-        return Setting(self.mcp_file(), ("mcp", NAME), entry)
+        return Setting(self.places.mcp_file(), ("mcp", NAME), entry)

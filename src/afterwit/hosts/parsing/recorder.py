@@ -61,6 +61,7 @@ class Recorder(Struct):
     kept: int = 0
     records: int = 0
     unknown: dict[str, int] = {}  # how many records there were of each type that the reader does not know
+    seen: set[str] = set()  # ids of messages, which hosts write more than once
     foretold: set[str] = set()  # prompts that a hook, a schedule or a plugin is known to send
     cues: list[float] = []  # the latest moments at which a plugin could have sent one
     is_untimed: bool = False  # a copy of its messages does not keep their times
@@ -93,6 +94,13 @@ class Recorder(Struct):
             self.say("command", text, time)
         else:
             self.prompt(text, time, is_hosts)
+
+    def is_new(self, message: str | None) -> bool:
+        if message in self.seen:
+            return False
+        if message and len(self.seen) < MAX_EVENTS:
+            self.seen.add(message)
+        return True
 
     def foretell(self, text: str) -> None:
         if text and len(self.foretold) < RECENT_IDS:

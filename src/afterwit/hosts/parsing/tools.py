@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -52,6 +54,8 @@ _SHELL_BROKE = re.compile(
     r"(?i)timed? ?out|terminated|killed|\bspawn\b|(?-i:\bE[A-Z]{4,}\b)|does not exist|no such file|not ?found"
     r"|invalid (?:arg|input|timeout)|validation failed|unavailable tool"
 )
+_ABSOLUTE = re.compile(r'(?<=")(?:/|[A-Za-z]:\\\\)[^"\n]{1,300}+(?=")')
+MAX_PATHS = 200
 IMAGE_TOKENS = 1500  # about what a screenshot costs, however long its encoding
 REPLACED_CHARS = 300  # enough to see how the text was indented and its lines were ended
 
@@ -91,6 +95,12 @@ def command_line(words: list[Any]) -> str:
     if len(words) >= 3 and words[-2] in _SHELL_FLAGS and all(str(word).startswith("-") for word in words[1:-2]):
         return str(words[-1])
     return shlex.join(map(str, words))
+
+
+def folders_named_in(calls: str) -> Iterator[str]:
+    """The absolute paths in this JSON, and every folder above them."""
+    paths = (found[0].replace("\\\\", "\\") for found in islice(_ABSOLUTE.finditer(calls), MAX_PATHS))
+    return (path[: end.start()] for path in paths for end in re.finditer(r"[/\\]|\Z", path))
 
 
 def patched_file(patch: str) -> str:

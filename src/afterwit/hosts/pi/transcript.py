@@ -13,7 +13,7 @@ from afterwit.hosts.parsing.prompts import commands_of
 from afterwit.hosts.parsing.recorder import Count, Recorder
 from afterwit.hosts.parsing.tools import describe, status_without_code
 from afterwit.hosts.reader import Reader
-from afterwit.hosts.source import Source, file_source, without_messages
+from afterwit.hosts.source import Source, file_source, is_lines, without_messages
 from afterwit.session import CallStatus, Tokens
 
 _EXIT_CODE = re.compile(r"(?s:.*)(Command exited with code (-?\d{1,10}))")  # the last: an extension may add to it
@@ -21,6 +21,7 @@ _CANCELLED = ("Command aborted", "Operation aborted", "Skipped due to queued use
 _TYPES = "session message model_change thinking_level_change custom custom_message label session_info usage".split()
 _SENT, _UNATTENDED = "afterwit-sent", "afterwit-unattended"  # the entries that `extension.js` writes
 _SESSION_FOLDER = re.compile(r"\d{4}-[\dTZ.-]{10,30}_([\w-]+)")  # named after a session, for those that it delegates to
+_SCRIPTS = ("extensions/*", "extensions/*/*")
 _SKILL = re.compile(r'<skill name="([^"]{1,200})"')
 
 
@@ -64,10 +65,6 @@ class Record(Struct, gc=False, rename="camel"):
     custom_type: str | None = None
     data: Raw = NULL
     usage: Usage | None = None
-
-
-def is_transcript(path: Path) -> bool:
-    return path.suffix == ".jsonl"
 
 
 def recognises(fields: Mapping[str, Any]) -> bool:
@@ -164,12 +161,4 @@ class Parser(Struct):
         self.recorder.finish(call, text, status, time, int(code[2]) if code else None)
 
 
-READER = Reader(
-    recognises,
-    survey,
-    read,
-    is_transcript,
-    templates=commands_of,
-    scripts=("extensions/*", "extensions/*/*"),
-    is_self_contained=True,
-)
+READER = Reader(recognises, survey, read, is_lines, templates=commands_of, scripts=_SCRIPTS, is_self_contained=True)

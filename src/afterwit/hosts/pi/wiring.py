@@ -11,6 +11,3 @@ class Wires(Wiring):
 
     def hooks(self) -> list[Text]:
         return [self.script(self.places.root / "extensions" / f"{NAME}.ts", Path(__file__).with_name("extension.js"))]
-
-    def mcp_file(self) -> Path:
-        return self.places.root / "mcp.json"
