@@ -66,3 +66,8 @@ def test_a_bare_install_offers_the_hosts_in_use(cli, home):
     offered = cli("install")
     assert "Found Codex and Copilot." in offered.out + offered.err and "needs --yes" in offered.err
     assert len(cli("install", "--yes", "--json").json["changes"]) == 2
+
+
+def test_our_own_skill_for_another_host_does_not_take_the_name_from_cursor(cli, home):
+    cli("install", "codex", "cursor", "--yes")
+    assert [path.name for path in (home / ".cursor/skills").iterdir()] == ["reflect"]

@@ -65,8 +65,9 @@ def command_name(wires: Wiring) -> str:
     usual, other = (wires.command(name, "", "")[0] for name in NAMES)
     if found_at(usual) or found_at(other):
         return NAMES[0] if found_at(usual) else NAMES[1]
-    skills = (folder / NAMES[0] for folder in wires.places.skill_folders())
-    return NAMES[1] if usual.path.exists() or any((skill / "SKILL.md").exists() for skill in skills) else NAMES[0]
+    # Another host's copy of our skill may be among those that this one loads.
+    skills = [Text(folder / NAMES[0] / "SKILL.md", "") for folder in wires.places.skill_folders()]
+    return NAMES[1] if any(one.path.exists() and not found_at(one) for one in (usual, *skills)) else NAMES[0]
 
 
 def can_serve() -> bool:

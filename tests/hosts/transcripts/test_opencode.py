@@ -124,10 +124,17 @@ def test_a_database_named_for_its_channel_is_read(home, cli):
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "role"), [("idle", 10, "machine"), ("idle", 2000, "user"), ("assistant", 10, "user")]
+    ("before", "times", "after", "role"),
+    [
+        ("idle", {}, 10, "machine"),
+        ("idle", {}, 2000, "user"),
+        ("assistant", {"completed": NOW + 5000}, 10, "machine"),  # of the first generation
+        ("assistant", {"completed": NOW + 5000}, -2000, "user"),
+        ("assistant", {"completed": NOW + 5000, "streamed": NOW + 5000}, 10, "user"),  # it was queued
+    ],
 )
-def test_a_prompt_in_the_instant_that_a_session_goes_idle_is_a_plugins(path, opencode, before, after, role):
-    add_row(opencode, "assistant", {"time": {"created": NOW + 100, "completed": NOW + 4990}}, 4)
-    add_row(opencode, before, {"time": {"created": NOW + 5000, "completed": NOW + 5000}})
+def test_a_prompt_in_the_instant_that_a_turn_ends_is_a_plugins(path, opencode, before, times, after, role):
+    add_row(opencode, "assistant", {"time": {"created": NOW + 100}, "text": "Done."}, 4)
+    add_row(opencode, before, {"time": {"created": NOW + 5000} | times})
     add_row(opencode, "user", {"time": {"created": NOW + 5000 + after}, "text": "Use tabs."}, 6)
     assert outline(read_one(path))[-1] == f"{role}: Use tabs."

@@ -35,6 +35,7 @@ _USER_ABORTED = "User aborted the command"
 class Times(Struct, gc=False):
     created: float | None = None
     completed: float | None = None
+    streamed: float | None = None  # only in what the second generation wrote itself
     start: float | None = None
     end: float | None = None
 
@@ -130,7 +131,8 @@ def record(recorder: Recorder, kind: str, data: bytes | Raw, parts: Iterable[byt
         recorder.spend(f"{time}/{len(recorder.usage)}", _tokens(used))  # a fork keeps the time, but not the id
     recorder.tick(_times(message.time)[1])
     # The end of a turn. The second generation dates a queued prompt at its delivery, which is before `idle`.
-    recorder.cue(time if kind == "idle" else _times(message.time)[1] if message.role else 0)
+    if isinstance(message.time, Times) and not message.time.streamed:
+        recorder.cue(time if kind == "idle" else seconds(message.time.completed))
 
 
 def _tokens(used: Usage) -> Tokens:
