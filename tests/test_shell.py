@@ -42,6 +42,12 @@ def test_variables_and_folders_reach_as_far_as_the_shell_takes_them():
     assert (found["y"].folder, found["z"].folder) == ("sub", "top")
 
 
+def test_a_command_knows_what_has_set_up_its_shell():
+    found = {one.words[0]: one for one in commands("x; . venv/bin/activate && y; PATH=bin; z")}
+    assert (found["x"].sourced, found["y"].sourced) == ((), ("source=venv/bin/activate",))
+    assert found["z"].variables == ("PATH=bin",)
+
+
 def test_only_unquoted_words_are_expanded():
     assert commands("grep --include=*.go '*.md' \"a?\" === $?")[0].expanded == ("--include=*.go", "===")
 

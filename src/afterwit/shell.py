@@ -50,6 +50,7 @@ class Command(NamedTuple):
     folder: str = ""  # where the line's own `cd`s have led
     joint: str = ""  # what joins it to the command before: `&&`, `||`, `|` or `;`
     silenced: bool = False  # its errors go nowhere or through a filter, or `||` takes over when it fails
+    sourced: tuple[str, ...] = ()  # `source=FILE`, for each script that has set up its shell earlier in the line
 
     @property
     def program(self) -> str:
@@ -96,6 +97,7 @@ class _Reader:
         self.folder = ""
         self.values: dict[str, str] = {}
         self.exported: dict[str, str] = {}
+        self.sourced: tuple[str, ...] = ()
 
     def read(self, position: int, depth: int) -> int:
         """Up to the line's end, or past the `)` that closes a nested list. Returns where it stopped."""
@@ -205,7 +207,9 @@ class _Reader:
             else:
                 break
         own = tuple(words[at:]) or ("",)
-        command = Command(own, text, tuple(variables.values()), tuple(expanded), self.folder, joint, silenced)
+        command = Command(
+            own, text, tuple(variables.values()), tuple(expanded), self.folder, joint, silenced, self.sourced
+        )
         if depth < MAX_NESTING and (script := _script_of(command)):
             self._script(script, variables, depth)
             return
@@ -214,6 +218,8 @@ class _Reader:
         self.found.append(command)
         if own[0] in ("cd", "pushd", "", "export"):
             self._remember(command)
+        elif own[0] in ("source", ".", "eval") or own[1:2] == ("activate",) or own[:2] == ("nvm", "use"):
+            self.sourced += (f"source={own[-1]}",)
         elif own[0] == "find" and "-exec" in own[:-1]:
             found = tuple(takewhile(lambda word: word not in (";", "+"), own[own.index("-exec") + 1 :]))
             self.found.append(command._replace(words=found or ("",), expanded=(), joint="|"))
@@ -227,7 +233,7 @@ class _Reader:
         elif first in ("", "export"):
             for assignment in filter(_ASSIGNMENT.match, rest or command.variables):
                 name, _, self.values[name] = assignment.partition("=")
-                if first:
+                if first or name == "PATH":  # which is exported already
                     self.exported[name] = assignment
 
 

@@ -91,3 +91,8 @@ def test_quoting_is_hinted_for_a_flag_or_a_url_but_not_for_files_that_are_missin
     words = ("--include=*.go", "https://x.test/a?b", "img/*.png")
     told = [cli("check", f"run {word}", "--error", f"zsh: no matches found: {word}", "--json").json for word in words]
     assert [bool(one["hint"]) for one in told] == [True, True, False]
+
+
+def test_an_error_that_spells_the_fix_needs_no_hint(hinted):
+    assert hinted.after("npm test", f"{FAILS[1]}\nDid you mean pnpm test?", failed=True) is None
+    assert hinted.after("npm test", f"{FAILS[1]}\nThis project uses pnpm.", failed=True)

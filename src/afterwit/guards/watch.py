@@ -10,6 +10,7 @@ from afterwit.guards.marks import Marks
 from afterwit.lesson import Trigger
 
 LONGEST_OUTPUT = 20_000  # characters; an error is near the start or the end
+SHORT_ERROR = 6  # lines
 REMINDED = "reminded"  # the mark of a turn that has been sent round once more
 _OF_THE_SYSTEM = re.compile(r"/(?:usr/|opt/|s?bin/)|[\w-]+\.exe$")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -71,7 +72,15 @@ def _allows_for_failure(trigger: Trigger, attempt: Attempt) -> bool:
 def hint_for(deliveries: Deliveries, attempt: Attempt) -> Delivery | None:
     if attempt.outcome != "failed":
         return None
-    return next((hint for hint in deliveries.hints if hint.trigger.is_hit(attempt)), None)
+    hint = next((hint for hint in deliveries.hints if hint.trigger.is_hit(attempt)), None)
+    return hint if hint and not _is_said_already(hint, attempt) else None
+
+
+def _is_said_already(hint: Delivery, attempt: Attempt) -> bool:
+    """A short error spells each command that the hint brings in. A long one may list all there are."""
+    news = [code for code in hint.text.split("`")[1::2] if code not in attempt.subject]
+    is_short = attempt.error.count("\n") < SHORT_ERROR
+    return is_short and bool(news) and all(" " in code and code in attempt.error for code in news)
 
 
 class Watch:
