@@ -16,6 +16,7 @@ from afterwit.redact import redact
 MAX_ID_CHARS = 200
 MAX_DEPTH = 50  # of subagents, and of forks of forks; a deeper one stands alone
 UNIQUE_ID_CHARS = 32  # an id this long was not chosen by a person
+COMPACTION_SECONDS = 3600  # at most, from the last write to a file to the start of the one that goes on from it
 
 ById = dict[tuple[str, str], Source]
 
@@ -25,9 +26,8 @@ def families(found: list[Source]) -> list[Source]:
     sound = [source for source in found if not source.problem]
     for source in sound:
         source.id, source.parent = _clean(source.id), _clean(source.parent)
-    sessions = _joined(_named_apart(sound))
-    by_id = {(source.host, source.id): source for source in sessions}
-    _find_origins(sessions)
+    sessions = _joined(_named_apart(sound), _find_origins(sound))
+    by_id = {(source.host, file.id): source for source in sessions for file in (source, *source.sequels)}
     originals = {id(source): _line(source, by_id, "forked_from") for source in sessions}
     for source in sessions:
         source.generation = len(originals[id(source)])
@@ -71,13 +71,13 @@ def _named_apart(found: list[Source]) -> list[Source]:
     return own + runs
 
 
-def _joined(found: list[Source]) -> list[Source]:
+def _joined(found: list[Source], begun_as: dict[str, str]) -> list[Source]:
     """One source for each session. Its other files, whether they go on from it or repeat it, are its sequels."""
     files = defaultdict(list)
     parents = {source.id: source.parent for source in found if source.parent and len(source.id) >= UNIQUE_ID_CHARS}
     for source in found:
         source.parent = source.parent or parents.get(source.id, "")  # a subagent's other file may not say
-        files[source.host, source.id, source.parent].append(source)
+        files[source.host, begun_as.get(source.id, source.id), source.parent].append(source)
     sessions = []
     for same in files.values():
         whole = [source for source in same if not source.is_outline] or [max(same, key=lambda source: source.size)]
@@ -87,23 +87,33 @@ def _joined(found: list[Source]) -> list[Source]:
     return sessions
 
 
-def _find_origins(sessions: list[Source]) -> None:
-    """A fork that starts at a compaction may not name its original, which is the neighbour that holds its opening."""
-    excerpts = [source for source in sessions if source.is_excerpt and source.opening and not source.forked_from]
-    neighbours = defaultdict(list)
-    for source in sessions if excerpts else ():
+def _find_origins(found: list[Source]) -> dict[str, str]:
+    """A file that starts at a compaction names no other. It is a fork of the neighbour that holds its opening, or else
+    goes on from the one that holds the message before. For those that go on, gives the id of their first file.
+    """
+    excerpts = [one for one in found if one.is_excerpt and one.opening and not (one.forked_from or one.parent)]
+    neighbours, begun_as = defaultdict(list), dict[str, str]()
+    for source in found if excerpts else ():
         neighbours[Path(source.path).parent].append(source)
-    for excerpt in excerpts:
-        earlier = (other for other in neighbours[Path(excerpt.path).parent] if other.started < excerpt.started)
-        excerpt.forked_from = next((other.id for other in earlier if _holds(Path(other.path), excerpt)), "")
+    for excerpt in sorted(excerpts, key=lambda source: source.started):
+        earlier = [other for other in neighbours[Path(excerpt.path).parent] if other.started < excerpt.started]
+        excerpt.forked_from = _holder(earlier, excerpt.opening, excerpt.started)
+        if not excerpt.forked_from and (
+            last := _holder(earlier, excerpt.follows, excerpt.started - COMPACTION_SECONDS)
+        ):
+            begun_as[excerpt.id] = begun_as.get(last, last)
+    return begun_as
 
 
-def _holds(path: Path, excerpt: Source) -> bool:
-    with suppress(OSError, ValueError):
-        if path.stat().st_mtime >= excerpt.started:
-            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                return content.find(f'"{excerpt.opening}"'.encode()) >= 0
-    return False
+def _holder(sources: list[Source], message: str, since: float) -> str:
+    """The id of the first that holds this message, of those that were written to since then."""
+    for source in sources if message else ():
+        with suppress(OSError, ValueError):
+            if (path := Path(source.path)).stat().st_mtime >= since:
+                with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                    if content.find(f'"{message}"'.encode()) >= 0:
+                        return source.id
+    return ""
 
 
 def _line(source: Source, by_id: ById, link: str) -> list[Source]:

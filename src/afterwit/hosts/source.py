@@ -32,6 +32,7 @@ class Source(Struct, omit_defaults=True):
     headless: bool = False
     opening: str = ""  # names its first message, which forks and copies share
     is_excerpt: bool = False  # that message is from the middle of a conversation
+    follows: str = ""  # the id of the message before it, which is in another file
     is_outline: bool = False  # the file has no results, and gives way to any other of the same session
     continued_in: str = ""  # the path of its next file, where that has another id
     delegates: list[str] = []  # the paths of its subagents, where these do not name their parent

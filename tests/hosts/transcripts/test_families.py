@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from afterwit.hosts.reading import sessions_under
+from afterwit.hosts.reading import find_session, sessions_under
 from tests.hosts.transcripts.outline import edited, outline, read_one
 from tests.support.transcripts import START, iso, read_lines, shell, user, write_lines, write_session
 
@@ -257,3 +257,29 @@ def test_a_codex_rollout_that_was_copied_under_another_id_counts_once(home, cli)
     first, *rest = read_lines(path)
     write_lines(path.with_name("rollout-copy.jsonl"), [first | {"payload": first["payload"] | {"id": "copy"}}, *rest])
     assert sorted(counts(cli)) == [(0, 0), (2, 80)]
+
+
+def test_a_claude_session_that_goes_on_in_new_files_after_compactions_is_one(home, cli):
+    def after(earlier, start):
+        boundary = {"type": "system", "sessionId": "s", "logicalParentUuid": read_lines(earlier)[-1]["uuid"]}
+        path = write_session(home, "claude", [user("A summary."), FAILS], start=start)
+        return edited(path, lambda first, *rest: [boundary, first | {"isCompactSummary": True}, *rest])
+
+    first = write_session(home, "claude", STEPS)
+    last = after(after(first, START + 900), START + 1800)
+    claude_subagent(home, last, "a", last.with_suffix("") / "subagents")
+    assert counts(cli) == [(5, 200)]
+    assert find_session(last.stem).id == first.stem
+
+
+def test_each_codex_request_counts_once_and_a_compaction_too(home, cli):
+    def request(name):
+        usage = {"input_tokens": 1000, "output_tokens": 40}
+        return {"type": "token_usage_record", "payload": {"response_id": name, "usage": usage}}
+
+    path = write_session(home, "codex", [*STEPS, WORKS])
+    lines = read_lines(path)
+    second = [n for n, line in enumerate(lines) if line["payload"].get("type") == "token_count"][1]
+    lines.insert(second, request("second"))
+    write_lines(path, [*lines, request("compaction"), lines[-1]])
+    assert counts(cli) == [(3, 160)]

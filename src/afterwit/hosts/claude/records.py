@@ -78,6 +78,7 @@ class Fork(Struct, gc=False, rename="camel"):
 class Record(Struct, gc=False, rename="camel"):
     type: str = ""
     uuid: str | None = None
+    logical_parent_uuid: str | None = None
     session_id: str | None = None
     agent_id: str | None = None
     timestamp: str | float | None = None

@@ -34,6 +34,7 @@ def survey(path: Path) -> Iterator[Source]:
     source = file_source("claude", path)
     lines = Lines(path, Record, block=PEEK_BYTES)
     for record in lines:
+        source.follows = record.logical_parent_uuid or source.follows
         if record.type in ("user", "assistant") and isinstance(record.message, Body):
             source.started, source.cwd = seconds(record.timestamp), record.cwd or ""
             source.opening, source.is_excerpt = record.uuid or "", bool(record.is_compact_summary)

@@ -8,7 +8,7 @@ from afterwit.hosts.parsing.decoding import NULL
 from afterwit.hosts.parsing.recorder import Count
 
 # Known, and of no use here. Most events only repeat an item, so a new one is no sign of drift.
-OTHER_RECORDS = frozenset("session_meta world_state token_usage_record inter_agent_communication_metadata".split())
+OTHER_RECORDS = frozenset("session_meta world_state inter_agent_communication_metadata".split())
 OTHER_ITEMS = frozenset(
     "message reasoning web_search_call image_generation_call tool_search_call tool_search_output additional_tools "
     "ghost_snapshot compaction compaction_summary context_compaction".split()
@@ -50,6 +50,8 @@ class Payload(Struct, gc=False):
     turn_id: str | None = None
     reason: Any = None
     info: Counters | None = None
+    usage: Usage | None = None
+    response_id: str | None = None
     role: str | None = None
     message: Raw = NULL
     content: Raw = NULL

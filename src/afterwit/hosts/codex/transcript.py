@@ -86,6 +86,7 @@ class Parser(Struct):
     cwd: str = ""
     total: Usage | None = None
     counts: int = 0
+    is_metered: bool = False  # the next total adds only what records of single requests have given
     script: str = ""  # the last `exec` call, to which commands that name no call belong
     itemised: dict[str, bool] = {}  # calls whose outcome came in a record of its own, which their output only repeats
     running: dict[str, str] = {}  # a session or cell, and the call that started it
@@ -105,6 +106,9 @@ class Parser(Struct):
             self._count(payload.info, is_replay)
         elif is_replay:
             self.recorder.session.inherited += 1
+        elif record.type == "token_usage_record" and payload.usage:  # these have compactions too, which totals lack
+            self.is_metered = True
+            self.recorder.spend(f"{payload.response_id}/{payload.usage.input_tokens}", _tokens(payload.usage))
         elif record.type == "response_item":
             self._item(payload, seconds(record.timestamp))
         elif record.type == "event_msg":
@@ -151,7 +155,8 @@ class Parser(Struct):
         if not counters or not (total := counters.total_token_usage or counters.last_token_usage):
             return
         before, self.total = self.total, counters.total_token_usage
-        if is_replay or total == before:
+        if is_replay or total == before or self.is_metered:
+            self.is_metered &= total == before
             return
         session, now = self.recorder.session, _tokens(total)
         if before is None:  # a fork may start from its parent's total
