@@ -4,7 +4,8 @@ import pytest
 
 from afterwit.lesson import Replay
 from afterwit.mine.digest import digest
-from afterwit.mine.fixes.solving import errors_of, solutions
+from afterwit.mine.fixes.errors import errors_of
+from afterwit.mine.fixes.solving import solutions
 from afterwit.mine.hints import solved
 from afterwit.mine.history import History
 from afterwit.mine.knowledge.hazards import is_unsafe
@@ -44,10 +45,19 @@ def verdicts(sessions, *assets):
         ("tool sync --fast", "error: cannot be so quick", "tool sync", "Run `tool sync` without `--fast`"),
         ("go build", "go: cannot find main module", "cd api && go build", "Run `go build` from `api/`"),
         ("gh pr diff --stat", "unknown flag: --stat", "gh pr diff --name-only", "has no `--stat`: use `--name-only`"),
-        ("grep -oP a b", "grep: invalid option -- P", "ls", "`grep` has no `-P` in the version"),
+        ("grep -oP a b", "grep: invalid option -- P", "ls", "version of `grep` has no `-P`"),
         ("timeout 9 make", "zsh: command not found: timeout", "make", "`timeout` is not installed"),
         ("npm install zod", "npm error Unsupported URL Type", "pnpm add zod", "Use `pnpm add"),
-        ("sed -i s/a/b/ x.c", "sed: 1: invalid command code x", "sed -i '' s/a/b/ x.c", "without `''` it fails"),
+        ("sed -i s/a/b/ x.c", 'sed: 1: "x.c": invalid command code', "sed -i '' s/a/b/ x.c", "Write `sed -i ''`"),
+        ("npm test", "Command timed out", "npm test -- --exit", "Use `npm test -- --exit`, not `npm test`"),
+        ("cargo run -- list", "error: which binary?", "cargo run --bin shop -- list", "with `--bin shop`"),
+        ("cargo fmt --check", "Diff in src/a.rs:3:", "cargo +nightly fmt --check", "Use `cargo +nightly fmt`, not"),
+        ("bun test a.ts", "(fail) a\nSQLiteError: no such table", "bun run test a.ts", "Use `bun run test`, not"),
+        ("gh pr edit 12 -b a", "GraphQL: it is gone", "gh api repos/a/b/pulls/12 -X PATCH", "Use `gh api`, not"),
+        ("gh pr view --json url,threads", 'Unknown JSON field: "threads"', "ls", "Do not give `threads` to"),
+        ("docker compose exec web rake", 'service "web" is not running', "docker compose exec -T app rake", "exec app"),
+        ("pytest a.py", "FAIL Required test coverage not reached", "pytest a.py --no-cov", "only some tests, give"),
+        ("./gradlew build", "* What went wrong:\n25.0.1", "JAVA_HOME=$(/usr/bin/home) ./gradlew build", "JAVA_HOME"),
         (
             "python manage.py check",
             "python: can't open file: No such file or directory",
@@ -58,7 +68,7 @@ def verdicts(sessions, *assets):
             "tool ef",
             "error: no project was found",
             "tool ef --project src/a --startup src/b",
-            "`--project=src/a --startup=src/b`",
+            "`--project src/a --startup src/b`",
         ),
         ("git diff trunk", "fatal: bad revision 'trunk'", "git diff main", "Use `git diff main`, not `git diff trunk`"),
     ],
@@ -114,9 +124,9 @@ def test_a_variable_that_others_did_without_is_not_the_cause():
     )
 
 
-def test_a_fix_that_fails_elsewhere_is_a_lead():
+def test_a_fix_that_fails_elsewhere_is_none():
     sessions = [*times(3, fails("npm test", NO_SCRIPT), ok("pnpm test")), *times(2, fails("pnpm test", NO_SCRIPT))]
-    assert set(verdicts(sessions)) == {"needs_evidence"}
+    assert lessons(sessions) == ["There is no `npm test` here, so do not call it."]
 
 
 def test_a_form_that_has_worked_since_is_no_longer_advised_against():
@@ -152,7 +162,7 @@ def test_a_slip_that_explains_itself_needs_a_third_session_in_a_long_history():
 
 def test_running_fewer_tests_mends_nothing():
     report = "FAILED tests/test_cart.py::test_total - assert 1 == 2"
-    assert not lessons(times(4, fails("pytest", report), ok("pytest -k smoke")))
+    assert not any("-k" in text for text in lessons(times(4, fails("pytest", report), ok("pytest -k smoke"))))
 
 
 def test_a_fixer_belongs_before_its_check():
@@ -330,4 +340,78 @@ def test_a_workaround_is_only_a_lead_once_the_cause_has_been_mended():
 def test_a_step_that_once_stood_between_a_compiler_error_and_a_pass_is_no_fix():
     broken = fails("go test ./...", "cart.go:3:9: not enough arguments in call to total")
     history = History.of([digest(session(broken, ok("go generate ./..."), ok("go test ./...")))])
-    assert [one for error in errors_of(history) for one in solutions(error, history)] == []
+    assert list(solutions(errors_of(history), history)) == []
+
+
+@pytest.mark.parametrize(
+    ("check", "report", "fixer", "advice"),
+    [
+        ("ruff format --check .", "Would reformat: a{n}.py", "ruff format a{n}.py", "`ruff format` on the files that"),
+        ("npm run lint", "[warn] a{n}.ts\n[warn] Code style issues found", "npx prettier --write .", "--write .`"),
+        ("cargo fmt --check | head", "Diff in src/a{n}.rs:3:", "cargo fmt", "`cargo fmt` before `cargo fmt --check`"),
+        ("bun run check", "a{n}.ts format ━━━\nFound 1 error.", "bunx biome check --write .", "biome check --write"),
+    ],
+)
+def test_a_formatter_belongs_before_its_check_though_that_is_not_run_again(check, report, fixer, advice):
+    sessions = [session(edit(), fails(check, report.format(n=n)), ok(fixer.format(n=n))) for n in range(3)]
+    assert advice in lesson(sessions)
+
+
+def test_of_all_that_was_done_in_between_only_what_prepares_is_the_step():
+    refused = fails("pytest", "OperationalError: Connection refused")
+    between = ok("docker ps"), ok("uv sync"), refused, ok("ruff check"), ok("docker compose up -d db")
+    assert lesson(times(3, refused, *between, ok("pytest"))).startswith("Run `docker compose up -d db` before")
+
+
+def test_a_filter_or_a_script_in_between_is_no_step():
+    broken = fails("curl localhost | python -c a", "JSONDecodeError: Expecting value")
+    assert not lessons([session(broken, ok(f"python -c b{n}"), ok("curl localhost")) for n in range(4)])
+
+
+def test_either_of_two_fixes_will_do():
+    lines = ["tool test --keepdb"] * 2 + ["tool test --noinput"] * 2
+    sessions = [session(fails("tool test", "EOFError: EOF when reading a line"), ok(line)) for line in lines]
+    assert lesson(sessions) == "Run `tool test` with `--keepdb`: it fails without."
+
+
+def test_a_fix_for_a_call_that_often_works_is_tied_to_its_error():
+    failure = fails("cargo test", "error: error communicating with database: Connection refused (os error 111)")
+    sessions = [
+        session(*steps) for _ in range(3) for steps in ([ok("cargo test")], [failure, ok("OFFLINE=1 cargo test")])
+    ]
+    assert lesson(sessions) == "If `cargo test` fails with “Connection refused”, run it with `OFFLINE=1`."
+
+
+def test_another_check_that_passes_is_no_fix():
+    broken = fails("go build ./e2e", "e2e/env.go:40:26: undefined: agent")
+    assert not any("golangci" in text for text in lessons(times(4, broken, ok("golangci-lint run ./e2e"))))
+
+
+def test_what_fails_while_the_agent_looks_for_a_fix_is_no_finding():
+    steps = fails("npm test", NO_SCRIPT), fails("npm run spec", 'npm error Missing script: "spec"'), ok("pnpm test")
+    assert verdicts(times(3, *steps)) == ["recommend"]
+
+
+def test_what_a_hook_names_and_always_blocks_is_a_lesson():
+    blocked = fails("git add -A", "PreToolUse hook error: git add -A is not allowed", status="denied")
+    assert lesson(times(3, blocked, ok("git add a.c"))) == "A hook blocks `git add -A`, so do not call it."
+
+
+def test_a_sandbox_that_nobody_leaves_is_known_by_a_program_that_always_fails():
+    offline = fails("gh pr list", "error connecting to api.example.com")
+    assert "or do without it" in lesson(times(3, offline, headless=True))
+    assert not lessons(times(3, offline, ok("gh pr view"), headless=True)) and not lessons(times(3, offline))
+
+
+def test_a_cache_is_not_moved_for_another_fault_of_the_sandbox():
+    steps = fails("go test", BLOCKED), ok("GOCACHE=/tmp/cache go test")
+    assert not any("GOCACHE" in text for text in lessons(times(3, *steps)))
+
+
+def test_a_flag_that_is_passed_on_is_corrected_in_its_place():
+    rules = instructions("Run `npm test`.\n\nOr run `npm test -- -g cart`.\n")
+    [finding] = recommended(times(3, fails("npm test", "Command timed out"), ok("npm test -- --exit")), rules)
+    assert [one.new for one in finding.draft.corrections] == [
+        "Run `npm test -- --exit`.",
+        "Or run `npm test -- -g cart --exit`.",
+    ]

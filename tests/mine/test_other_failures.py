@@ -19,7 +19,7 @@ def test_a_known_cause_holds_for_its_example_and_not_its_counter_example(cause):
 @pytest.mark.parametrize("known", linters.FORMATS, ids=lambda known: known.example[:30])
 def test_a_linters_format_holds_for_its_example_and_not_its_counter_example(known):
     [violation] = linters.violations(known.example)
-    assert violation.file
+    assert violation.file or violation.rule == "subject-empty"
     assert not list(linters.violations(known.counter_example))
 
 
@@ -76,6 +76,40 @@ def test_a_test_that_fails_whatever_is_changed_is_a_lead():
         session(edit(f"m{n}.py"), fails("pytest", "FAILED tests/test_io.py::test_scan - Timeout")) for n in range(3)
     ]
     assert [(f.verdict, "test_scan" in f.title) for f in mine(sessions)] == [("needs_evidence", True)]
+
+
+def test_a_test_that_fails_in_most_sessions_is_named_until_it_passes():
+    broken = fails("pytest", "FAILED tests/test_io.py::test_scan - Timeout")
+    sessions = [session(edit(f"m{n}.py"), broken) for n in range(4)]
+    assert lesson(sessions).startswith("The test `tests/test_io.py::test_scan` fails in `pytest` whatever")
+    assert not lessons([*sessions, *times(2, ok("pytest"))])
+    assert not lessons(times(4, edit(), broken, edit(), ok("pytest")))
+
+
+def test_a_check_that_trips_on_a_folder_where_nobody_works():
+    def run(n):
+        return session(edit(), fails("npm run format:check", f"[warn] .notes/{n}/a.md\n[warn] Code style issues found"))
+
+    assert "also checks `.notes/`" in lesson([run(n) for n in range(4)])
+    assert not lessons([session(edit(".notes/0/a.md")), *map(run, range(4))])
+
+
+@pytest.mark.parametrize(
+    ("complaint", "advice"),
+    [
+        ("header must not be longer than 72 characters, current length is 8{n} [header-max-length]", "within 72 char"),
+        ("scope must be one of [api, web] [scope-enum]", "one of the scopes `api` or `web`"),
+    ],
+)
+def test_a_rule_for_commit_messages_takes_its_limit_from_the_complaints(complaint, advice):
+    reports = (f"✖   {complaint.format(n=n)}\n✖   found 1 problems" for n in range(3))
+    assert advice in lesson([session(fails("git commit -m a", report)) for report in reports])
+
+
+def test_a_file_that_a_hook_guards_is_named():
+    blocked = tool("Edit", "edit", f"{ROOT}/gen/a.ts", "PreToolUse:Edit hook error: it is generated", status="denied")
+    assert lesson(times(3, blocked)) == "Do not edit `gen/a.ts`: a hook blocks that."
+    assert not lessons(times(3, blocked, edit("gen/a.ts")))
 
 
 def test_edits_that_miss_on_tabs():

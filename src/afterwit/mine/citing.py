@@ -4,7 +4,7 @@ Only what is known to be harmless is let through: a tool's text could carry an o
 """
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from afterwit.lesson import GAP
 from afterwit.mine.output import may_hold_an_error
@@ -14,8 +14,11 @@ CITED_WORDS = 3  # enough to know an error by, and too few for a sentence
 # No capital inside a clause, which may be a name, and no long compound, which may be a sentence.
 _PLAIN_WORD = re.compile(r"[a-z]{1,16}(?:[-_'][a-z]{1,12})?|[A-Z]{2,12}(?:_[A-Z]{1,12}){0,2}")
 _FIRST_WORD = re.compile(rf"{_PLAIN_WORD.pattern}|(?:[A-Z][a-z]{{1,14}}){{1,4}}")
-_CLAUSE_END = re.compile(r"[:;,.!?…()\[\]\"](?:\s|$)")
-_PLAIN_PART = re.compile(r"[\w.+=:,/*-]{1,80}")
+_CLAUSE_END = re.compile(r"[:;,.!?…()\[\]\"](?:\s|$)| \(| - ")
+_ERRORS_NAME = re.compile(
+    r"(?<![a-z])(?!Assertion|Type|Value|Runtime)(?:[A-Z]{1,5}[a-z]{0,12}){1,3}(?:Error|Exception)\b"
+)
+_PLAIN_PART = re.compile(r"@?[\w.+=:,/*-]{1,80}")  # a package's scope starts with `@`
 _PARTICULAR = re.compile(
     r"\d{3}|\w\.(?:\w+\.)*(?:com|net|org|io|dev|local|internal|corp|lan|example)\b|\w:/|^/|=/|\.\./"
     r"|^-(?!X)(?=\w*\d)\w{7}"  # a password joined to its flag: `-pHunter2`
@@ -26,28 +29,38 @@ _SETTINGS = frozenset(
 )
 _SCRATCH = re.compile(r"(?:/private)?/tmp/[a-z][a-z._-]{0,40}|\d{1,2}|\.[a-z_-]{0,20}")
 # Where tools are installed, which says nothing of the person. A lesson that names such a place is that machine's own.
-INSTALLED = re.compile(r"(?:/usr|/opt|/Library|~/\.[a-z]+)(?:/[\w.@+-]{1,40}){1,6}")
+INSTALLED = re.compile(
+    r"(?:unix://)?(?:/usr|/opt|/Library|/Applications|(?:~|\$HOME)/\.[a-z]+)(?:/[\w.@+-]{1,40}){1,6}"
+)
 _SIZED_FLAG = re.compile(r"--?[A-Za-z-]{2,30}(?:=?\d{1,5}[kmgKMG]?)?")  # `--max-old-space-size=8192`, `-Xmx4g`
 _FOLDERS = ("src", "lib", "app", "apps", "packages", "test", "tests", "docs", "config", "build")
 _HOLDS_FLAGS = re.compile(r"^-|(?:OPTS?|OPTIONS|FLAGS|ARGS)$", re.I)
 _COINED = re.compile(r"(?=.*\d)[^\W\d][\w-]{8,}")  # `prod-db-7`, `sunshine42`
 _LOGS_IN = ("ssh", "scp", "mosh", "rsync")
-_NAMES_A_CHOICE = re.compile(r"(?:ENV|MODE|LEVEL|OS|ARCH|BACKEND|PLATFORM|FORMAT)$")
+_NAMES_A_CHOICE = re.compile(
+    r"(?:ENV|MODE|LEVEL|OS|ARCH|BACKEND|PLATFORM|FORMAT)$"
+    r"|^-[a-z-]*(?:bin|extra|features?|group|mode|package|platform|pool|reporter|shell|tags?|target)$"
+)
 
 
 def error(line: str) -> str:
     """`commit: cannot auto-sign commit: disable it` gives `“cannot auto-sign commit”`. Empty if no part is fit.
 
-    The words are those round the first word for trouble, so they are a complaint and never an order.
+    It is the error's name, or the last words round a word for trouble, so it is a complaint and never an order.
     """
-    for clause in _CLAUSE_END.split(line):
-        words = clause.removeprefix("error ").split()
-        at = next((at for at, word in enumerate(words) if may_hold_an_error(f"{word} ")), None)
-        if at is not None and len(words) > 1:
+    for clause in reversed(_CLAUSE_END.split(line)):
+        words = re.sub(r"^(?:\w+ )?error ", "", clause).split()
+        at = next((at for at in range(len(words)) if _opens_a_complaint(words[at:])), None)
+        if at is not None and len(words) > 1 and not clause.isupper():
             start = max(0, min(at - (words[at] == "not"), len(words) - CITED_WORDS))
-            if _are_plain(cited := words[start : start + CITED_WORDS], opens=start == 0):
-                return f"“{' '.join(cited)}”"
-    return ""
+            cited = words[start : start + CITED_WORDS]
+            if _are_plain(cited, opens=start == 0) and not _ERRORS_NAME.search(line):
+                return f"“{' '.join(cited[: -1 if len(cited[-1]) < 4 else None])}”"
+    return f"“{name[0]}”" if (name := _ERRORS_NAME.search(line)) else ""
+
+
+def _opens_a_complaint(words: list[str]) -> bool:
+    return may_hold_an_error(f"{words[0]} ") or words[:2] == ["out", "of"]
 
 
 def mark(template: str, has_a_call: bool) -> str:
@@ -68,10 +81,39 @@ def is_plain(words: str) -> bool:
     return all(_PLAIN_PART.fullmatch(word) and not _PARTICULAR.search(word) for word in words.split())
 
 
+def may_be_written(failing: Iterable[str], brought_in: Iterable[str], public: Container[str]) -> bool:
+    """Whether a lesson may name these commands, flags and variables. What it asks for is held to more."""
+    brought_in = list(brought_in)
+    is_fit = all(_is_fit(words, public) for words in (*failing, *brought_in))
+    return is_fit and all(names_nothing_private(words, public) for words in brought_in)
+
+
 def names_nothing_private(words: str, public: Container[str]) -> bool:
     """Of a command or its operands: no other machine, and no word that could be a host's name or a password."""
     coined = " ".join(filter(_COINED.fullmatch, words.split())).lower()
     return set(words.split()).isdisjoint(_LOGS_IN) and all(part in public for part in re.findall(r"[^\W_]+", coined))
+
+
+def is_a_name(test: str) -> bool:
+    """Whether a test's name is short and plain enough to stand in a lesson."""
+    return len(test.split()) <= 2 * CITED_WORDS and is_plain(test.replace(" > ", " "))
+
+
+def is_named(word: str, line: str) -> bool:
+    """Whether an error holds this word by itself, other than as its signer."""
+    is_inside = re.search(rf"(?<![\w./-]){re.escape(word)}(?![\w/-]|\.\w)", line.partition(": ")[2] or line)
+    return bool(is_inside) or line.startswith((f"{word}: command", f"'{word}'"))
+
+
+def _is_fit(words: str, public: Container[str]) -> bool:
+    """A value is held to more than a program, a flag or a path. `NAME=$(command)` is as fit as its command."""
+    if looked_up := re.fullmatch(r"\w+=\$\(([^()]+)\)", words):
+        return _is_fit(looked_up[1], public)
+    words = words.replace(" ", "=", 1) if words.startswith("-") else words
+    pairs = [word.partition("=")[::2] for word in words.split()]
+    return all(
+        (is_plain(name) or INSTALLED.fullmatch(name)) and is_harmless(name, value, public) for name, value in pairs
+    )
 
 
 def is_harmless(name: str, value: str, public: Container[str]) -> bool:

@@ -29,7 +29,8 @@ def advised(finding: Finding, candidate: Candidate, history: History) -> BetterD
         return None
     own, saving = history.around(candidate.signals), "and it costs no prompt tokens"
     if fix and fix.before_done:
-        return BetterDelivery("guard", f"a guard can ask for the check just when it is due, {saving}")
+        reason = f"a guard can ask for the check just when it is due, {saving}"
+        return BetterDelivery("guard", reason, is_known=bool(fix.form and is_usually_run(fix.form, own)))
     if trigger and fix and can_guard(trigger, own):
         replay = own.on_machines_of(own.hits(trigger)).replay(foreseen(trigger)) if trigger.errors else Replay()
         tried = f"{replay.failed} of {counted(replay.matched, 'such call')} failed"
@@ -47,6 +48,10 @@ def advised(finding: Finding, candidate: Candidate, history: History) -> BetterD
             "paths", f"it was met only in {code(f'{folder}/')}, where most sessions do not work", folder
         )
     return None
+
+
+def is_usually_run(check: Trigger, history: History) -> bool:
+    return 2 * sessions_of(history.matching(check)) > sessions_of(history.by_kind.get("edit", ()))
 
 
 def foreseen(trigger: Trigger) -> Trigger:

@@ -10,6 +10,7 @@ from afterwit.mine.history import History, Signal
 from afterwit.mine.records import Draft
 
 MIN_SESSIONS = 2  # once is an incident
+LEAST_SHARE = 0.025  # of a project's sessions; a rarer slip that the error explains costs less than its line would
 MANY_SESSIONS = 20  # among more, any slip comes twice
 
 
@@ -30,6 +31,7 @@ class Candidate(Struct, kw_only=True):
     risk: float = 0.1  # of the lesson doing harm
     least: int = MIN_SESSIONS  # sessions that a recommendation takes
     covered_by: str = ""  # the path of an asset that already says it
+    covered_at: int = 0  # the number of that line
     replays: tuple[Replay, Replay | None] | None = None  # of the trigger and the fix, where others have counted them
     aspect: str = ""  # where one event shows several frictions, as a linter's report does, the one that this is
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from afterwit.lesson import Fix, Trigger
 from afterwit.mine.fixes import solving
+from afterwit.mine.fixes.errors import errors_of
 from afterwit.mine.history import History
 from afterwit.mine.knowledge.causes import CAUSES
 from afterwit.mine.records import Finding
@@ -15,12 +16,11 @@ def solved(project: History, findings: Iterable[Finding] = ()) -> Iterator[tuple
     Of the project's `findings`, those about other tools than the shell add theirs.
     """
     for cause in CAUSES:
-        if cause.advice and project.hits(Trigger(errors=cause.errors)):
-            yield Trigger(errors=cause.mended or cause.errors), Fix(cause.advice)
-    found = [one for error in solving.errors_of(project) for one in solving.solutions(error, project)]
-    for solution in sorted(found, key=lambda one: (-one.proof.shown, -len(one.proof.hits), one.advice)):
+        if cause.advice and project.hits(cause.trigger):
+            yield Trigger(pattern=cause.only_in, errors=cause.mended or cause.errors), Fix(cause.advice)
+    for solution in solving.solutions(errors_of(project), project):
         if solution.fix:
-            yield solution.proof.trigger, solution.fix
+            yield solution.trigger, solution.fix
     for finding in findings:
         if finding.fix and finding.trigger and finding.trigger.errors and finding.trigger.kind != "shell":
             yield finding.trigger, finding.fix

@@ -21,7 +21,7 @@ from afterwit.shell import is_rooted
 from afterwit.text import terms
 
 FEW_SESSIONS = 10
-LOOKAHEAD = 10  # attempts; what works after more than these is some other work
+LOOKAHEAD = 15  # attempts; what works after more than these is some other work
 _FAILED = ("failed", "denied")
 
 T = TypeVar("T")
@@ -150,7 +150,9 @@ class History:
     @cached_property
     def public(self) -> set[str]:
         """The words that anyone with the repository can read in its paths."""
-        return {word for path in self.paths if not is_rooted(path) for word in re.findall(r"[^\W_]+", path.lower())}
+        names = (digest.project.key.rpartition("/")[2] for digest in self.digests)
+        paths = {*names, *(path for path in self.paths if not is_rooted(path))}
+        return set(re.findall(r"[^\W_]+", " ".join(paths).lower()))
 
     def matching(self, trigger: Trigger) -> list[Episode]:
         if not trigger.is_foreseeable:

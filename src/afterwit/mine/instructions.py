@@ -37,8 +37,9 @@ def unless_said(candidate: Candidate, assets: Iterable[Asset], *words: str) -> C
             and asset.hosts
             and all(word.lower() in asset.text.lower() for word in words)
         )
-        if is_near and any(all(one.search(line) for one in patterns) for line in asset.text.split("\n")):
-            candidate.draft, candidate.needs, candidate.covered_by = None, "", asset.path
+        lines = enumerate(asset.text.split("\n"), 1) if is_near else ()
+        if number := next((at for at, line in lines if all(one.search(line) for one in patterns)), 0):
+            candidate.draft, candidate.needs, candidate.covered_by, candidate.covered_at = None, "", asset.path, number
             candidate.reason = f"{PurePath(asset.path).name} already says so, and it was not followed."
             break
     return candidate

@@ -82,6 +82,7 @@ def judge(candidate: Candidate, history: History) -> Finding:
         goes_with=_goes_with(signals, chances, history),
         needs=needs,
         covered_by=candidate.covered_by,
+        covered_at=candidate.covered_at,
     )
 
 

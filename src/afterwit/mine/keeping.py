@@ -113,7 +113,12 @@ def _result(call: Call, subject: str, places: Places) -> tuple[Outcome, list[str
     for rule, file, line in linters.violations(text) if outcome == "failed" else ():
         by_rule.setdefault(rule, Violation(rule, places.path(file), output.shortened(line)))
     violations = tuple(by_rule.values())[:MOST_VIOLATIONS]
-    return outcome, list(dict.fromkeys([*lines, *(violation.line for violation in violations)])), violations
+    reported = [violation.line for violation in violations]
+    if reported:  # which say more than a line that was only guessed, or one that lacks its file
+        lines = [
+            one for one in lines if output.may_hold_an_error(one) and not any(r.endswith(f"… {one}") for r in reported)
+        ]
+    return outcome, list(dict.fromkeys([*lines, *reported])), violations
 
 
 def _seconds(call: Call) -> float:

@@ -14,10 +14,11 @@ UNSURE_CHARS = 1500  # read at each end of an output whose status was good: an e
 
 SHELL_SAYS = re.compile(r"(?:\(eval\)|(?:/[\w/]+/)?(?:ba|z|da)?sh|\w+(?=:(?:cd:)?\d))(?::\w+)*(?:: line \d+|: \d+)?: ")
 FAILED_TEST = re.compile(
-    r"(?:\[[^\]]+\] )?\s*(?:--- FAIL: |FAILED |FAIL +\S+\.\w+ |[✕●] |\(fail\) |not ok |\d+\) |(?=.* FAILED$))\S"
+    r"(?:\[[^\]]+\] )?\s*(?:(?:--- )?FAIL: |FAILED (?!\()|FAIL +\S+\.\w+ |[✕●] |\(fail\) |not ok |\d+\) "
+    r"|(?!> Task)(?=.* FAILED$))\S"
 )
 DIAGNOSTIC = re.compile(
-    r"(?:\[[^\]]+\] |\w+: )?\s*[^\s:(]+\.\w{1,8}(?::\d+(?::\d+)?|\(\d+,\d+\))(?::| -) (?!.*[Ww]arning)"
+    r"(?:\[[^\]]+\] |\w+: )?\s*[^\s:(]+\.\w{1,8}(?::\d+(?::\d+)?|\(\d+,\d+\))(?::| -) (?!.*[Ww]arning|in \S+$)"
     r"|error\[E\d+\]"
 )
 # A search is several times quicker if every alternative starts with a plain character. So what must start a line has a
@@ -25,7 +26,7 @@ DIAGNOSTIC = re.compile(
 _TROUBLE = re.compile(
     r"e(?:rr(?:or|o\b|!)|xce(?:ption|ed)|xclude)|fa(?:tal|il)|panic|n(?:ot |'t |o (?<!\wno ))|cannot|denied|block"
     r"|un(?:able|known|recogni|expected|supported)|i(?:nvalid|llegal|s a directory)|m(?:issing|ust )|timed? ?out"
-    r"|re(?:ad-only|fus|quir)|a(?:mbiguous|lready)|\.\w{1,6}[:(]\d"
+    r"|re(?:ad-only|fus|ject|quir)|a(?:mbiguous|lready)|wrong|modified by|out of |\.\w{1,6}[:(]\d"
 )
 _TROUBLE_START = re.compile(r"\s*(?:[✕●]|\d+\) )")
 _LOUD = re.compile(
@@ -36,24 +37,28 @@ _LOUD = re.compile(
 # How tools sum up a run that failed.
 _VERDICT = re.compile(
     r"\n(?:[^\w\n]*+(?:FAIL|BUILD FAIL|Build FAILED)|make.{0,60} Error \d|Traceback )|ELIFECYCLE|task failed"
+    r"|\nDiff in |ould reformat|Code style issues"
     r"|exit(?:ed with)? (?:status|code) [1-9]"
 )
 _FAILURES_COUNTED = re.compile(r"[1-9](?<!\w.)\d* (?:fail(?:ed|ing|ures?|s?$)|errors?\b|issues?:$)", re.M)
 # What is printed round any error, and so says nothing of this one. In small letters.
 _BANNER = re.compile(
     r"exit(?:ed)? (?:with )?(?:code|status)|task failed|command failed|build failed|elifecycle|due to \d"
-    r"|: warning\b|--help|complete log|to see the|no test files"
+    r"|: warning\b|--help|complete log|to see the|no test files|no (?:fixes applied|issues|problems|errors)"
+    r"|failed to push some|see above"
 )
 _BANNER_START = re.compile(
-    r"\W*+(?:(?:warn(?:ing)?|hint|note|info|usage|traceback|at|raise|throw|ok|pass|success)\b|\w*errors?\W*$|$)"
+    r"\W*+(?:(?:warn(?:ing)?|hint|note|info|usage|task|traceback|at|raise|throw|ok|pass|success)\b|\w*errors?\W*$|$)"
     r"|fail(?:\s+\S+(?:\s+[\[(\d].*)?)?$|npm (?:error|err!)(?: (?:code|path|errno|syscall|lifecycle)\b|$)"
-    r"|make.*\*\*\* \[|[#>+]|\$ |file \"|=== "
+    r"|make.*\*\*\* \[|[#>+]|\$ |file \"|===+ "
 )
 _TOTAL = re.compile(r"[0-9](?<!\w.)\d* (?:fail|errors?\b|passed|problems?)")
 _SIGNED = re.compile(r"\n([\w/().-]{2,30}+(?::\w{1,9}+){0,2}: .{1,600})")
+_HEADING = re.compile(r":\r?\n *(\S.*)")
 _FRAME = re.compile(r'at \S.*:\d|File ".*\d')
 _TERSE = 3  # lines; a program that only looks and prints more than this is listing what it found
 _LONG_WORD = 60
+_SHORT_LINE = 20  # characters, which say little
 _VARIES = re.compile(r"(?<![^\s'\"`])[^\s'\"`/\\]*+[/\\][^\s'\"`]*|\b[^\W\d]*+\d\w*")
 _LINES_REMEMBERED = 4096  # tools print the same lines run after run
 
@@ -65,9 +70,8 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
         lines = error_lines(output, commands)
         if any(map(programs.does_work, acting)) or any(map(_LOUD.match, lines)):
             return "failed", lines or _ends(output)
-        lines = [line for line in _with_a_signer(output) if _is_signed(line, commands)] or (
-            lines if output.count("\n") < _TERSE else []
-        )
+        is_terse = output.count("\n") < _TERSE and not any(command.program == "which" for command in commands)
+        lines = [line for line in _with_a_signer(output) if _is_signed(line, commands)] or lines * is_terse
         # Searches and comparisons answer "no" with a failing status.
         answers = any(programs.is_system_tool(one.program) or one.program in ("git", "test", "[") for one in commands)
         if not lines and (answers or (acting and not output.strip())):
@@ -93,7 +97,13 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
     lines = _one_of_each([*signed, *error_lines(output, commands)])
     is_reported = any(map(DIAGNOSTIC.match, lines)) and any(map(programs.is_check, acting))
     has_failed = signed or is_reported or any(map(_LOUD.match, lines)) or _has_a_verdict(output)
-    return "failed" if has_failed else "worked", lines
+    return ("failed", lines or _ends(output)) if has_failed else ("worked", lines)
+
+
+def failed_test(line: str) -> str:
+    """Its name, without how long it took or why it failed. Empty for any other line."""
+    test = FAILED_TEST.match(line)
+    return re.sub(r" [(\[][\d.]+ ?m?s[)\]]| - .*| FAILED$", "", line[test.end() - 1 :]) if test else ""
 
 
 def is_a_log(text: str) -> bool:
@@ -108,7 +118,7 @@ def may_hold_an_error(output: str) -> bool:
 
 def error_lines(output: str, commands: Sequence[Command] = ()) -> list[str]:
     """Those that speak of trouble, the most telling first, and one of each shape."""
-    lines = dict.fromkeys(map(str.strip, filter(_complains, output.split("\n"))))
+    lines = dict.fromkeys(map(str.strip, filter(_complains, _HEADING.sub(_with_its_text, output).split("\n"))))
     return _one_of_each(sorted(lines, key=lambda line: _rank(line, commands))) if lines else []
 
 
@@ -124,8 +134,14 @@ def _complains(line: str) -> bool:
     return may_hold_an_error(line[:1000]) and not _is_a_banner(line.strip()[:200])
 
 
+def _with_its_text(heading: re.Match[str]) -> str:
+    """ "What went wrong:" says nothing without the line below it."""
+    above = heading.string[heading.string.rfind("\n", 0, heading.start()) + 1 : heading.start()]
+    return f": {heading[1]}" if _complains(above) and not _complains(heading[1]) else heading[0]
+
+
 def _is_a_banner(line: str) -> bool:
-    line = line.lower()
+    line = (line[2:] if line.startswith("> ") and line[2:3].isupper() else line).lower()  # Gradle puts causes so
     return bool(_BANNER_START.match(line) or _BANNER.search(line) or _TOTAL.search(line))
 
 
@@ -138,6 +154,8 @@ def _with_a_signer(output: str) -> list[str]:
 
 
 def _rank(line: str, commands: Sequence[Command]) -> int:
+    if line.endswith(":"):
+        return 5
     if _is_signed(line, commands):
         return 0
     if _LOUD.match(line):
@@ -184,4 +202,7 @@ def _ends(output: str) -> list[str]:
     """With no known word for trouble, as in another language, the last line and the first are the best guess."""
     every = list(filter(None, map(str.strip, output.split("\n"))))
     lines = [line for line in every if not _is_a_banner(line[:200])] or every[:1] * (len(every) < _TERSE)
-    return [shortened(line) for line in dict.fromkeys([*lines[-1:], *lines[:1]])]
+    return [
+        shortened(line)
+        for line in sorted(dict.fromkeys([*lines[-1:], *lines[:1]]), key=lambda line: len(line) < _SHORT_LINE)
+    ]

@@ -24,6 +24,6 @@ def trigger_for(digest: Digest, quote: str) -> tuple[Trigger | None, Trigger | N
                 if trigger.is_hit(attempt):
                     return trigger, fix.form
             if template := templates.masked(line):
-                heads = [" ".join(programs.names(command)[:MOST_NAMES]) for command in suspects(attempt, line)]
+                heads = [programs.head(command, MOST_NAMES) for command in suspects(attempt, line)]
                 return Trigger(attempt.kind, commands=tuple(heads[-1:]), errors=(template,)), None
     return None, None

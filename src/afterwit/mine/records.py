@@ -123,6 +123,7 @@ class BetterDelivery(Struct, frozen=True):
     reason: str  # the end of a sentence
     folder: str = ""  # the part of the tree to which the rule would keep
     personal: bool = False  # the failure comes from this machine's shell or this host
+    is_known: bool = False  # the agent usually does what the rule asks, so what is left is to catch its lapses
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -153,6 +154,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     goes_with: str = ""  # the one model, agent or repository that it is seen with
     needs: str = ""  # with `needs_evidence`: what would make it actionable
     covered_by: str = ""  # the path of an asset that already speaks of it
+    covered_at: int = 0  # the number of that line, where it is known
     delivery: BetterDelivery | None = None
 
     def lesson(self, wording: str, *, is_global: bool = False) -> Lesson:

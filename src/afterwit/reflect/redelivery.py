@@ -9,9 +9,11 @@ from afterwit.gate import changes, edits, gate, journal, proposals
 from afterwit.gate.changes import Bounds, Lesson, Proposal
 from afterwit.gate.steps import Replace, Write
 from afterwit.guards import proposing
+from afterwit.hosts.documents import file_text
 from afterwit.hosts.layout import layout
 from afterwit.hosts.projects import project_at
 from afterwit.impact import actions
+from afterwit.mine.records import Finding
 from afterwit.reflect import decided
 from afterwit.reflect.outcomes import Assessed
 from afterwit.reflect.queries import history_of
@@ -65,18 +67,28 @@ def guard_named(store: Store, name: str) -> Proposal | None:
 
 
 def as_next_step(store: Store, one: Assessed) -> Assessed:
-    """Recommends a guard where a written rule was ignored: the mistake came after the file's last change."""
+    """Recommends a guard where a written rule was ignored: the mistake came after the line was written."""
     finding = one.finding
     if one.proposal or one.state != "open" or not (finding.delivery and finding.covered_by):
         return one
     try:
-        if timestamp(Path(finding.covered_by).stat().st_mtime) >= max(seen.timestamp for seen in finding.evidence):
+        is_later = timestamp(_written(finding)) < max(seen.timestamp for seen in finding.evidence)
+        if not (is_later or finding.delivery.is_known):
             return one
         guard = redelivered(store, reported(finding, None, {}))
     except (OSError, ValueError, AfterwitError):
         return one
     reason = f"{finding.reason} {guard.reason}"
     return Assessed(replace(finding, verdict="recommend", reason=reason, needs=""), replace(guard, reason=reason))
+
+
+def _written(finding: Finding) -> float:
+    """When the covering line was, by git. Otherwise when its file was, which a clone or any edit renews."""
+    from afterwit.impact.audit import ages
+
+    path = Path(finding.covered_by)
+    line = "".join(file_text(path).split("\n")[finding.covered_at - 1 : finding.covered_at]).strip()
+    return (line and ages.written(path, ()).get(line)) or path.stat().st_mtime
 
 
 def redelivered(store: Store, finding: Reported, rule: Proposal | None = None) -> Proposal:

@@ -115,10 +115,11 @@ def fix_shown(episode: Episode, line: str) -> str:
         name = failed.subject.rpartition("/")[2].partition(".")[0]
         return next((call_of(one) for one in worked if one.kind == failed.kind and name and name in one.subject), "")
     if not failed.violations and (recovery := recovery_of(episode, line)):
-        if sum(one.sort == "step" for one in recovery.differences) > 1:
+        if len(steps := [] if recovery.differences else recovery.steps) > 1:
             return ""  # any of them may have been the fix
-        ways = {"escalation": OUTSIDE, "retry": "tried again", "folder": "in {}", "step": "after {}"}
+        ways = {"escalation": OUTSIDE, "folder": "in {}"}
         notes = [ways[one.sort].format(clip(one.new, 60)) for one in recovery.differences if one.sort in ways]
+        notes += [f"after {clip(' '.join(step.words), 60)}" for step in steps] + ["tried again"] * recovery.is_retry
         return f"{one_line(recovery.then)} ({notes[0]})" if notes else one_line(recovery.then)
     if (cause := cause_of(line)) and cause.sort in ("shell", "sandbox", "network", "program", "flag"):
         return ""  # no edit mends the call itself

@@ -4,6 +4,7 @@ from afterwit.mine.knowledge.languages import LANGUAGES
 from afterwit.mine.speech import cues
 from afterwit.mine.speech.quoting import standing_rules
 from afterwit.mine.speech.rules import trigger_of
+from afterwit.mine.speech.sentences import sentences
 from afterwit.text import terms
 from tests.mine.scenes import edit, fails, instructions, lesson, lessons, mine, ok, recommended, say, session, times
 
@@ -53,6 +54,7 @@ RULES = {
         "No, nunca edites las migraciones antiguas",
         "no toques la migración antigua",
     ],
+    "Отвечай на русском.": ["отвечай на русском", "пиши по-русски", "на русском пожалуйста"],
     "Sempre use pnpm em vez de npm.": ["sempre use pnpm em vez de npm", "já falei, use pnpm, não npm"],
     "Ne modifie jamais les anciennes migrations.": ["Non, ne modifie jamais les anciennes migrations"] * 2,
     "Niemals alte Migrationen bearbeiten.": [
@@ -87,6 +89,7 @@ NO_RULES = [
     *("always assign reviews to Marta", "never put @Inject on fields"),
     *("You are a release bot. Always bump the version.", "look at this review:\nAlways validate the payload size."),
     *("这次不要修改迁移文件", "登录以后页面空白", "用户列表加载很慢", "常にエラーになる", "오늘은 배포하지 마"),
+    *("коммить", "use a subagent"),
 ]
 
 
@@ -240,3 +243,24 @@ def test_a_rule_that_the_person_has_since_replaced_is_not_recommended():
     earlier = times(3, edit(), say("Always use default exports for components."))
     later = times(1, edit(), say("From now on use named exports for components, no more default exports."))
     assert not [text for text in lessons(earlier + later) if "Always use default" in text]
+
+
+def test_objections_in_other_words_support_the_one_that_is_a_rule():
+    said = [
+        "why did you bump the version?",
+        "revert the version",
+        "again... don't touch the version",
+        "version is CI's",
+    ]
+    assert lessons(saying(said)) == ["Don't touch the version."]
+    assert lessons(saying([text.removeprefix("again... ") for text in said])) == []
+
+
+def test_one_word_that_comes_only_as_a_reminder_is_a_lead():
+    [finding] = mine(saying(["changeset?", "you forgot the changeset", "looks right, needs a changeset"]))
+    assert finding.verdict == "needs_evidence" and "changeset" in finding.title
+
+
+def test_a_ban_ends_where_another_order_begins():
+    [sentence] = sentences("Don't use npm just use pnpm")
+    assert [(one.term, one.is_banned) for one in sentence.order] == [("npm", True), ("pnpm", False)]

@@ -5,26 +5,25 @@ from collections.abc import Iterator
 from afterwit.attempt import Violation
 from afterwit.lesson import Fix, Trigger
 from afterwit.mine import instructions, templates
-from afterwit.mine.detector import Candidate
+from afterwit.mine.detector import LEAST_SHARE, MANY_SESSIONS, Candidate
 from afterwit.mine.history import Episode, History, Signal, cost_of, grouped, sessions_of
-from afterwit.mine.knowledge import linters
+from afterwit.mine.knowledge import habits, linters
 from afterwit.mine.records import Draft
 from afterwit.text import code
 
 LEAST_SESSIONS = 3
-LEAST_SHARE = 0.025  # of a project's sessions; the linter catches a rarer slip more cheaply than a line prevents it
 MOST_LEADS = 2
-_COMPILERS = ("TS", "CS", "MSB", "NU", "typecheck")  # their codes are mistakes, not habits
+_COMPILERS = ("TS", "CS", "MSB", "NU", "typecheck", "F821", "name-defined")  # their codes are mistakes, not habits
 
 
 def find(history: History) -> Iterator[Candidate]:
     for project in history.projects.values():
-        least = max(LEAST_SESSIONS, LEAST_SHARE * len(project.digests))
+        least = max(LEAST_SESSIONS + (len(project.digests) > 2 * MANY_SESSIONS), LEAST_SHARE * len(project.digests))
         broken = [
             (one, episode)
             for episode in project.failures
             for one in episode.attempt.violations
-            if _is_new(one, episode)
+            if one.rule != linters.UNFORMATTED and _is_new(one, episode)
         ]
         rules = grouped(broken, lambda pair: pair[0].rule)
         found = [_candidate(rule, own, project) for rule, own in rules.items()]
@@ -36,14 +35,14 @@ def find(history: History) -> Iterator[Candidate]:
 
 
 def _is_new(violation: Violation, episode: Episode) -> bool:
-    """The session edited that file, and no check had found this in it before the edit."""
+    """The session edited that file, and no check had found this in it before. A commit's message is always new."""
     name, is_edited = violation.file.replace("\\", "/").lstrip("…"), False
     for earlier in episode.earlier() if name else ():
         if earlier.kind == "edit" and (earlier.subject.endswith(name) or name.endswith(earlier.subject)):
             is_edited = True
         elif not is_edited and any(one[:2] == violation[:2] for one in earlier.violations):
             return False
-    return is_edited
+    return is_edited or violation.line.startswith("✖")
 
 
 def _candidate(rule: str, broken: list[tuple[Violation, Episode]], history: History) -> Candidate:
@@ -60,7 +59,7 @@ def _candidate(rule: str, broken: list[tuple[Violation, Episode]], history: Hist
         trigger=Trigger(errors=tuple(sorted(errors))),
         aspect=rule,
     )
-    if not (habit := linters.habit_for(rule)):
+    if not (habit := habits.habit_for(rule, [signal.quote for signal in signals])):
         candidate.reason = "A rule's name alone tells the agent nothing."
         candidate.needs, candidate.stability = "a line on how to write the code, from its episodes", 0.2
         return candidate

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from afterwit.attempt import Attempt
 from afterwit.lesson import Replay
 from afterwit.mine.detector import Candidate
-from afterwit.mine.fixes import proofs, wording
+from afterwit.mine.fixes import proofs
 from afterwit.mine.history import History, Signal, grouped
 from afterwit.mine.records import Claim, Digest, Draft
 
@@ -28,7 +28,7 @@ def _candidate(claims: list[tuple[Digest, Claim]]) -> Candidate:
     candidate = Candidate(
         kind=first.kind,
         key=f"pooled {first.fix.advice}",
-        title=f"{wording.commands(trigger)} fails: {error}" if trigger.commands else first.fix.advice,
+        title=f"{proofs.named(trigger)} fails: {error}" if trigger.commands else first.fix.advice,
         signature=f"{' / '.join(trigger.commands)}: {error}".lstrip(": "),
         signals=[
             Signal(digest, Attempt(trigger.kind, "", "failed", error, time=digest.started), error, claim.cost)

@@ -1,4 +1,4 @@
-"""A check that fails the same way whatever the session changed: a broken test, an untouched file, a misleading name."""
+"""A check that fails the same way whatever the session changed: on one test, one file or folder, or one name."""
 
 import re
 from collections import defaultdict
@@ -10,69 +10,85 @@ from afterwit.mine.detector import Candidate
 from afterwit.mine.fixes.recoveries import suspects
 from afterwit.mine.history import Episode, History, Signal, cost_of, sessions_of
 from afterwit.mine.knowledge import programs
-from afterwit.mine.output import DIAGNOSTIC, FAILED_TEST
+from afterwit.mine.output import DIAGNOSTIC, failed_test
 from afterwit.mine.records import Draft
+from afterwit.shell import is_rooted
 from afterwit.text import clip, code, commonest
 
 LEAST_SESSIONS = 3
 WORTH_A_LINE = 4
 OFTEN = 0.2  # of the sessions that run a check; many run only a part of it
+MOSTLY = 0.6  # of the sessions that run it in the very same way
 MOST_LEADS = 3
 _FILE = re.compile(r"[^\s:(\]]+\.\w{1,8}(?=[:(]\d)")
 _CODE = re.compile(r"error [A-Z]+\d+")
 _NAME = re.compile(r"""["'`‘]([\w@]+(?:[.-][\w/-]+)+)["'`’]""")  # dotted or hyphenated, so a module's or a package's
+_TITLES = {
+    "test": "{check} keeps failing on one test: {mark}",
+    "folder": "{check} fails on a folder that nobody edited: {line}",
+    "file": "{check} fails on a file that nobody edited: {line}",
+    "name": "{check} keeps failing over `{mark}`",
+}
 
 _Seen = list[tuple[Episode, str]]
 
 
 def find(history: History) -> Iterator[Candidate]:
     for project in history.projects.values():
+        edited = {one.attempt.subject for one in project.by_kind.get("edit", ())}
+        folders = {path[: slash.end()] for path in edited for slash in re.finditer("/", path)}
         seen: dict[tuple[str, str], _Seen] = defaultdict(list)
-        for episode in project.failures:
-            for line in episode.attempt.error.split("\n") if episode.attempt.kind == "shell" else ():
-                for key in _marks(line, episode):
+        for episode in (one for one in project.failures if one.attempt.kind == "shell"):
+            for key, line in dict(_marks(episode, folders)).items():
+                if key[0] == "name" or not _was_got_past(episode, line):
                     seen[key].append((episode, line))
         repeated = (_candidate(*key, own, project) for key, own in seen.items() if _sessions(own) >= LEAST_SESSIONS)
-        found = [candidate for candidate in repeated if candidate]
-        found.sort(key=lambda candidate: (-sessions_of(candidate.signals), candidate.key))
+        found = sorted(filter(None, repeated), key=lambda candidate: (-sessions_of(candidate.signals), candidate.key))
         yield from (one for one in found if one.draft)
         yield from [one for one in found if not one.draft][:MOST_LEADS]
 
 
-def _marks(line: str, episode: Episode) -> Iterator[tuple[str, str]]:
-    """What would be the same in another session, if the failure is none of this one's making."""
-    if test := FAILED_TEST.match(line):
-        yield "test", re.sub(r" \([\d.]+ ?m?s\)| - .*", "", line[test.end() - 1 :] if " > " not in line else line)
-    elif DIAGNOSTIC.match(line) and (file := _FILE.search(line)):
-        name = file[0].replace("\\", "/").rpartition("/")[2]
-        is_log = any(map(FAILED_TEST.match, episode.attempt.error.split("\n")))
-        if not is_log and not any(one.kind == "edit" and one.subject.endswith(name) for one in episode.digest.attempts):
-            coded = _CODE.search(line, file.end())  # the rest of a coded message may be in any language, or cut
-            yield "file", f"{name}…{coded[0] if coded else templates.masked(line[file.end() :])}"
-        if not episode.attempt.violations or " error " in line:
-            yield from (("name", name) for name in _NAME.findall(line[file.end() :]))
+def _marks(episode: Episode, edited_folders: set[str]) -> Iterator[tuple[tuple[str, str], str]]:
+    """What would be the same in another session, if the failure is none of this one's making. Each with its line."""
+    lines = episode.attempt.error.split("\n")
+    is_a_test_run = any(map(failed_test, lines))
+    for _, file, line in episode.attempt.violations:
+        folders = (file[: slash.end()] for slash in re.finditer("/", file) if not is_rooted(file))
+        if (folder := next((one for one in folders if one not in edited_folders), "")) and folder in line:
+            yield ("folder", folder), line
+    for line in lines:
+        if test := failed_test(line):
+            yield ("test", test), line
+        elif DIAGNOSTIC.match(line) and (file_named := _FILE.search(line)):
+            name, rest = file_named[0].replace("\\", "/").rpartition("/")[2], line[file_named.end() :]
+            if not is_a_test_run and not any(
+                one.kind == "edit" and one.subject.endswith(name) for one in episode.digest.attempts
+            ):
+                coded = _CODE.search(rest)  # the rest of a coded message may be in any language, or cut
+                yield ("file", f"{name}…{coded[0] if coded else templates.masked(rest)}"), line
+            if not episode.attempt.violations or " error " in line:
+                yield from ((("name", name), line) for name in _NAME.findall(rest))
+
+
+def _was_got_past(episode: Episode, line: str) -> bool:
+    """The session made the very same call go well, so the failure was its own, or has a fix."""
+    failed = {command.words for command in suspects(episode.attempt, line)}
+    later = (one for one in episode.digest.attempts[episode.at + 1 :] if one.outcome == "worked" and not one.error)
+    program = next(iter(failed), ("",))[0]
+    return any(command.words in failed for one in later if program in one.subject for command in one.commands)
 
 
 def _candidate(sort: str, mark: str, seen: _Seen, history: History) -> Candidate | None:
-    heads = (
-        " ".join(programs.names(c)[:3])
-        for one, line in seen
-        for c in suspects(one.attempt, line)
-        if programs.is_check(c)
-    )
-    head, line = _culprit(set(heads), seen, history), seen[-1][1]
-    is_often = bool(head) and _share(head, seen, history) >= OFTEN
+    checks = (command for one, line in seen for command in suspects(one.attempt, line) if programs.is_check(command))
+    head, line = _culprit({programs.head(check, 3) for check in checks}, seen), seen[-1][1]
+    ran = _runs(head, seen, history) if head else []
+    is_often = _sessions(seen) >= OFTEN * sessions_of(ran)
     if not head or (sort == "test" and not is_often):
         return None
-    what = code(head)
     candidate = Candidate(
         kind="failing_command",
         key=f"standing {mark}",
-        title={
-            "test": f"{what} keeps failing on one test: {clip(mark, 100)}",
-            "file": f"{what} fails on a file that nobody edited: {clip(line, 110)}",
-            "name": f"{what} keeps failing over {code(mark)}",
-        }[sort],
+        title=_TITLES[sort].format(check=code(head), mark=clip(mark, 100), line=clip(line, 110)),
         signature=f"{head}: {clip(line, 220)}",
         signals=[Signal(one.digest, one.attempt, said, cost_of([one.attempt])) for one, said in reversed(seen)],
         trigger=Trigger(errors=(mark,)),
@@ -80,31 +96,63 @@ def _candidate(sort: str, mark: str, seen: _Seen, history: History) -> Candidate
         needs="its cause: mend that, or say how to work round it",
         stability=0.4,
     )
-    file = "".join(_FILE.findall(line)[:1]).replace("\\", "/")
-    is_sure = sort == "file" and is_often and not seen[-1][0].attempt.violations and _sessions(seen) >= WORTH_A_LINE
-    if is_sure and citing.is_plain(f"{head} {file}"):
-        where = "On Windows, " * all("\\" in "".join(_FILE.findall(said)[:1]) for _, said in seen)
-        candidate.fix = Fix(
-            f"{where}{code(head)} has a standing complaint about {code(file)}, and fails whenever it checks that file. "
-            "Read the rest of its report, and chain nothing after it with `&&`."
-        )
+    if (
+        is_often
+        and _sessions(seen) >= WORTH_A_LINE
+        and citing.is_plain(head)
+        and (advice := _advice(sort, mark, head, seen, ran))
+    ):
         is_local = len({one.person for one in history.digests}) > len({one.digest.person for one, _ in seen})
-        candidate.needs = ""
-        candidate.draft, candidate.stability = Draft("rule", candidate.fix.advice, personal=is_local), 0.8
+        candidate.fix, candidate.needs = Fix(advice), ""
+        candidate.draft, candidate.stability = Draft("rule", advice, personal=is_local), 0.8
     return candidate
 
 
-def _culprit(heads: set[str], seen: _Seen, history: History) -> str:
+def _advice(sort: str, mark: str, head: str, seen: _Seen, ran: list[Episode]) -> str:
+    """Empty once the very calls that failed have gone well twice, since its cause is then mended."""
+    failed = {command.words for one, _ in seen for command in Trigger(commands=(head,)).culprits(one.attempt)}
+    same = (
+        one
+        for one in ran
+        if one.attempt.outcome == "worked" and not failed.isdisjoint(c.words for c in one.attempt.commands)
+    )
+    passed = [one for one in same if not Trigger(errors=(mark,)).error_in(one.attempt.error)]
+    last = max(one.time for one, _ in seen)
+    if sort != "file" and sum(one.time > last for one in passed) > 1:
+        return ""
+    if sort == "folder" and citing.is_plain(mark):
+        return (
+            f"{code(head)} also checks {code(mark)}, where nobody works, and fails on it. "
+            "Leave that folder alone, and go by the rest of the report."
+        )
+    is_usual = _sessions(seen) >= MOSTLY * (_sessions(seen) + sessions_of(passed))
+    if sort == "test" and is_usual and citing.is_a_name(mark):
+        return (
+            f"The test {code(mark)} fails in {code(head)} whatever is changed. "
+            "Unless it is your task, do not chase it: say that it fails, and go by the other tests."
+        )
+    files = ["".join(_FILE.findall(line)[:1]) for _, line in seen]
+    file = files[-1].replace("\\", "/")
+    if sort == "file" and not seen[-1][0].attempt.violations and citing.is_plain(file):
+        where = "On Windows, " * all("\\" in one for one in files)
+        return (
+            f"{where}{code(head)} has a standing complaint about {code(file)}, and fails whenever it checks that file. "
+            "Read the rest of its report, and chain nothing after it with `&&`."
+        )
+    return ""
+
+
+def _culprit(heads: set[str], seen: _Seen) -> str:
     """The check that the most of these failures ran."""
     counts = {head: sum(Trigger(commands=(head,)).matches(one.attempt) for one, _ in seen) for head in heads}
     return commonest(head for head, count in counts.items() if count == max(counts.values()))
 
 
-def _share(head: str, seen: _Seen, history: History) -> float:
-    """Of the sessions that have run the check on these machines since it first failed so, those that met it."""
+def _runs(head: str, seen: _Seen, history: History) -> list[Episode]:
+    """Of the check, on these machines, since it first failed so."""
     first, people = min(one.digest.started for one, _ in seen), {one.digest.person for one, _ in seen}
-    ran = (one for one in history.matching(Trigger(commands=(head,))) if one.digest.person in people)
-    return _sessions(seen) / max(1, sessions_of(one for one in ran if one.digest.started >= first))
+    ran = history.matching(Trigger(commands=(head,)))
+    return [one for one in ran if one.digest.person in people and one.digest.started >= first]
 
 
 def _sessions(seen: _Seen) -> int:

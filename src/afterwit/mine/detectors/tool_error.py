@@ -11,8 +11,9 @@ from afterwit.lesson import Fix, Trigger
 from afterwit.mine import citing, instructions, templates
 from afterwit.mine.detector import MANY_SESSIONS, MIN_SESSIONS, Candidate
 from afterwit.mine.history import Episode, History, Signal, cost_of, grouped, sessions_of
-from afterwit.mine.knowledge.causes import cause_of
+from afterwit.mine.knowledge.causes import cause_of, is_from_a_hook
 from afterwit.mine.records import Draft
+from afterwit.shell import is_rooted
 from afterwit.text import clip, code, commonest, listing
 
 LOOKAHEAD = 5
@@ -31,6 +32,7 @@ def find(history: History) -> Iterator[Candidate]:
         yield from _large_files(failures.get("read", []), project)
         yield from _tabs(failures.get("edit", []), project)
         yield from _unknown([*failures.get("skill", []), *failures.get("agent", [])], project)
+        yield from _refused(project)
         yield from _arguments([*failures.get("mcp", []), *failures.get("other", [])], project)
 
 
@@ -89,6 +91,52 @@ def _unknown(failures: list[Episode], history: History) -> Iterator[Candidate]:
         yield candidate
 
 
+def _refused(history: History) -> Iterator[Candidate]:
+    """A file that a hook guards, and a site that lets no page be fetched."""
+    denied = (
+        one for one in history.failures if one.attempt.kind in ("read", "edit") and is_from_a_hook(one.attempt.error)
+    )
+    for (kind, error), hits in grouped(
+        denied, lambda one: (one.attempt.kind, templates.masked(one.attempt.first_error))
+    ).items():
+        if error and sessions_of(hits) >= MIN_SESSIONS and hits[0].attempt.outcome == "denied":
+            paths = [one.attempt.subject for one in hits]
+            path = "" if any(map(is_rooted, paths)) else posixpath.commonpath(paths)
+            trigger = Trigger(
+                kind=kind, paths=(glob.escape(path), f"{glob.escape(path)}/*") * bool(path), errors=(error,)
+            )
+            title = (
+                f"A hook blocks the {kind}s{f' of {code(path)}' * bool(path)}: {clip(hits[0].attempt.first_error, 110)}"
+            )
+            candidate = _candidate(f"hook {kind} {error}", title, hits, trigger)
+            if path and citing.is_plain(path) and not history.successes(trigger):
+                yield _recommended(candidate, f"Do not {kind} {code(path)}: a hook blocks that.", history, path, kind)
+            else:
+                yield _lead(candidate)
+    fetches = (one for one in history.failures if one.attempt.kind == "fetch" and "://" in one.attempt.subject)
+    for site, hits in grouped(fetches, lambda one: "/".join(one.attempt.subject.split("/")[:3])).items():
+        trigger = Trigger(
+            kind="fetch",
+            paths=(f"{glob.escape(site)}/*",),
+            errors=(commonest(templates.masked(one.attempt.first_error) for one in hits),),
+        )
+        if sessions_of(hits) >= WORTH_A_LINE and all(trigger.errors) and len(history.successes(trigger)) < len(hits):
+            yield _lead(
+                _candidate(
+                    f"fetch {site}",
+                    f"Fetching {code(site)} fails: {clip(hits[0].attempt.first_error, 80)}",
+                    hits,
+                    trigger,
+                )
+            )
+
+
+def _lead(candidate: Candidate) -> Candidate:
+    candidate.reason = "No fix holds across the sessions, and afterwit does not invent one."
+    candidate.needs, candidate.stability = "what mends it, from its episodes", 0.2
+    return candidate
+
+
 def _next_of_its_kind(episode: Episode) -> Attempt | None:
     return _next(episode, lambda later: later.kind == episode.attempt.kind)
 
@@ -114,9 +162,7 @@ def _arguments(failures: list[Episode], history: History) -> Iterator[Candidate]
             advice = f"Always give {code(tool)} its {code(name)} argument: it fails without."
             yield _recommended(candidate, advice, history, tool, name)
         elif hits[0].attempt.kind == "mcp" or not hits[0].digest.project.root:
-            candidate.reason = "No fix holds across the sessions, and afterwit does not invent one."
-            candidate.needs, candidate.stability = "what mends it, from its episodes", 0.2
-            yield candidate
+            yield _lead(candidate)
 
 
 def _added_argument(episode: Episode) -> str:

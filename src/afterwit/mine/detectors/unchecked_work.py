@@ -1,17 +1,18 @@
 """Work handed back unchecked: the person has to report that one of the project's checks fails."""
 
 from collections.abc import Iterator
+from statistics import median
 
 from afterwit.attempt import Remark
 from afterwit.lesson import Fix, Trigger
-from afterwit.mine import citing, instructions
+from afterwit.mine import citing, delivery, instructions
 from afterwit.mine.detector import MIN_SESSIONS, Candidate
 from afterwit.mine.fixes.recoveries import suspects
 from afterwit.mine.history import History, Signal, grouped, sessions_of
 from afterwit.mine.knowledge import programs
 from afterwit.mine.output import DIAGNOSTIC
 from afterwit.mine.records import Digest, Draft
-from afterwit.mine.speech.sentences import TROUBLE, typed
+from afterwit.mine.speech.sentences import TROUBLE, sentences, typed
 from afterwit.mine.speech.wordings import hearing, signature
 from afterwit.text import code, commonest, terms
 
@@ -28,8 +29,14 @@ def find(history: History) -> Iterator[Candidate]:
             signals = [signal for signal, last in reports if last != "passed"]
             after_edits = (signal for signal, last in reports if last == "edited")
             if sessions_of(signals) >= LEAST_SESSIONS and sessions_of(after_edits) >= MIN_SESSIONS:
-                found.append(_candidate(head, name, signals, project))
-        yield from sorted(found, key=lambda one: (-sessions_of(one.signals), one.key))[:1]  # one such rule is enough
+                found.append((_seconds(head, project), head, name, signals))
+        # One such rule is enough, and it is followed at the end of every turn.
+        usual = [one for one in found if all(2 * sessions_of(one[3]) >= sessions_of(other[3]) for other in found)]
+        yield from (_candidate(*quickest[1:], project) for quickest in sorted(usual, key=lambda one: one[:2])[:1])
+
+
+def _seconds(head: str, history: History) -> float:
+    return median([one.attempt.seconds for one in history.matching(Trigger(commands=(head,)))] or [0])
 
 
 def _checks(history: History) -> dict[str, str]:
@@ -37,10 +44,8 @@ def _checks(history: History) -> dict[str, str]:
 
     Of several with one name, the one that the instructions name is the project's own.
     """
-    commands = (command for episode in history.failures for command in suspects(episode.attempt, ""))
-    heads = [
-        " ".join(names) for command in commands if programs.names_a_check((names := programs.names(command)[:3])[-1])
-    ]
+    run = (programs.head(command, 3) for episode in history.failures for command in suspects(episode.attempt, ""))
+    heads = [head for head in run if programs.names_a_check(head.rpartition(" ")[2])]
     by_name = grouped(filter(citing.is_plain, heads), lambda head: "".join(terms(head)[-1:]))
     written = "\n".join(asset.text for asset in history.assets if asset.form == "rule")
     return {
@@ -84,4 +89,8 @@ def _candidate(head: str, name: str, signals: list[Signal], history: History) ->
         reason="Each time, it had not passed since the last edit.",
         least=LEAST_SESSIONS,
     )
-    return instructions.unless_said(candidate, history.assets, head)
+    # A line that only lists the check orders nothing. But if the agent usually runs it, another line would not help.
+    lines = (line for asset in history.assets for line in asset.text.split("\n") if head in line)
+    is_ordered = any("before" in sentence.roles for line in lines for sentence in sentences(line))
+    is_known = is_ordered or delivery.is_usually_run(Trigger(commands=(head,)), history)
+    return instructions.unless_said(candidate, history.assets, head) if is_known else candidate

@@ -1,19 +1,21 @@
 """The smallest differences between a command that failed and one that was run after it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from afterwit.attempt import Attempt
 from afterwit.mine.knowledge import programs
 from afterwit.shell import Command, is_rooted
 
-LONGEST_RUNNER = 5  # words put before a program: `mise exec --`, `docker compose exec -T app`
+LONGEST_RUNNER = 7  # words put before a program: `mise exec --`, `docker compose exec -T app python`
 # They change what is printed, so they mend nothing.
-_QUIET = frozenset("-v -vv -vvv --verbose -q --quiet -s --silent --tb --color --no-color --debug -h --help".split())
+QUIET = frozenset("-v -vv -vvv --verbose -q --quiet -s --silent --tb --color --no-color --debug -h --help".split())
 MOST_CHANGES = 4  # a call that differs in more ways is another call
 
-Sort = Literal["start", "variable", "flag", "operand", "shape", "folder", "escalation", "step", "retry"]
+Sort = Literal["start", "variable", "flag", "operand", "folder", "escalation"]
+SORTS: tuple[Sort, ...] = ("start", "variable", "flag", "operand", "folder", "escalation")  # the likeliest cause first
 
 
 class Difference(NamedTuple):
@@ -25,45 +27,70 @@ class Difference(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Of the variable or flag that was added, without its value."""
+        """Of the variable, flag or program that was brought in."""
         return re.split("[= ]", self.new, maxsplit=1)[0]
-
-    @property
-    def novelty(self) -> str:
-        """What the fix brings in: `pnpm` in place of `npm`, the `uv run` before `pytest`, a flag's name, a step."""
-        if self.sort in ("variable", "flag"):
-            return self.name
-        added = (word for word in self.new.split() if word not in self.old.split() and word.strip("-"))
-        return " ".join(added) if self.sort in ("start", "step") else ""
 
     @property
     def value(self) -> str:
         return self.new[len(self.name) + 1 :]
 
+    @property
+    def novelty(self) -> str:
+        """What the fix brings in: `pnpm` in place of `npm`, the `uv run` before `pytest`, a flag's name."""
+        if self.sort != "start":
+            return self.name if self.sort in ("variable", "flag") else ""
+        return " ".join(word for word in self.new.split() if word not in self.old.split() and word.strip("-"))
 
-def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> list[Difference] | None:
-    """None if the two are not the same job; empty if nothing that matters differs."""
-    if old.words[0] != new.words[0] or not _is_same_job(old, new):
-        start = _start(old.words, new.words) if old.program != new.program else (old.words[0], new.words[0])
-        if old.words[0] == new.words[0]:
-            start = _subcommand(old, new)
-        return [Difference("start", *start)] if start else None
-    found = [*_variables(old, new), *_words(old, new)]
+    @property
+    def runner(self) -> str:
+        """`uv run`, of the start from `pytest` to `uv run pytest`."""
+        is_wrapped = self.sort == "start" and self.new.endswith(f" {self.old}")
+        return self.new.removesuffix(self.old).strip() if is_wrapped else ""
+
+    @property
+    def keeps_its_program(self) -> bool:
+        """It starts the same program in another way: under a runner, by its path, or with a word put in."""
+        program = self.old.partition(" ")[0].rpartition("/")[2]
+        return self.sort == "start" and any(word.startswith(program) for word in re.split("[/ ]", self.new))
+
+
+class Change(NamedTuple):
+    differences: list[Difference]
+    lost: list[str]  # the failed command's subcommands and operands that the later one lacks; with none, it is one job
+
+
+def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Change | None:
+    """None if the two have nothing to do with each other."""
+    if not (anchors := _anchors(old, new)):
+        return None
+    before, after = old.words[anchors[0] :], new.words[anchors[1] :]
+    added = [_with_value(flag, new, old) for flag in flags(new) if flag not in (*flags(old), *QUIET)]
+    added = [flag for flag in added if any(word.startswith(re.split("[= ]", flag)[0]) for word in after)]
+    dropped = [flag for flag in flags(old) if flag not in (*flags(new), *QUIET)]
+    lost = [word for word in plain(before) if word not in new.words]
+    values = [] if lost else [Difference("flag", "", flag).value for flag in added]
+    gained = [word for word in plain(after) if word not in (*old.words, *values, "env", *_set_by(new))]
+    found = [*_start(old, new, anchors, lost, gained), *_variables(old, new)]
+    found += [*(Difference("flag", flag) for flag in dropped), *(Difference("flag", "", flag) for flag in added)]
+    if len(dropped) == len(added) == 1:
+        found.append(Difference("operand", dropped[0], added[0]))
+    if (lost or gained) and not (found and found[0].sort == "start" and anchors == (0, 0)):
+        found.append(Difference("operand", "".join(lost[:1]), "".join(gained[:1])))
     if later.escalated and not failed.escalated:
         found.append(Difference("escalation"))
     folders = failed.folder_of(old), later.folder_of(new)
     if folders[0] != folders[1] and not any(map(is_rooted, folders)):
         found.append(Difference("folder", *(folder or "." for folder in folders)))
-    is_on_the_same = all(word in new.words for word in operands(old) if "/" in word or "." in word)
-    return (
-        found
-        if len(found) <= MOST_CHANGES and (is_on_the_same or any(one.sort == "operand" and one.old for one in found))
-        else None
-    )
+    lost += [name for name in programs.names(old)[1 : anchors[0]] if anchors[1] and name not in (*new.words, "-m")]
+    return Change(found, lost) if len(found) <= MOST_CHANGES + 1 else None
+
+
+def plain(words: Sequence[str]) -> list[str]:
+    return [word for word in words if word and not word.startswith("-")]
 
 
 def operands(command: Command) -> list[str]:
-    return [word for word in command.words[len(programs.names(command)) :] if not word.startswith("-")]
+    return plain(command.words[len(programs.names(command)) :])
 
 
 def flags(command: Command) -> list[str]:
@@ -72,56 +99,63 @@ def flags(command: Command) -> list[str]:
     ]
 
 
-def _is_same_job(old: Command, new: Command) -> bool:
-    """One may have an operand that reads like a subcommand, as in `git push origin`."""
-    return all(ours == theirs for ours, theirs in zip(programs.names(old), programs.names(new), strict=False))
+def _anchors(old: Command, new: Command) -> tuple[int, int] | None:
+    """The place in each of the first word that they share. What stands before it only starts the job."""
+    if old.words[0] == new.words[0]:
+        return 0, 0
+    near = new.words[: LONGEST_RUNNER + 1]
+    for at, word in enumerate(old.words[: LONGEST_RUNNER + 1]):
+        is_kin = at == 1 and word in near[1:] and old.program[:4] in near[near.index(word, 1) - 1]  # `python3 -c`
+        if word[1:] and word in near and (is_kin or not word.startswith("-")):
+            return at, near.index(word)
+    return (1, 1) if old.program == new.program else None
 
 
-def _start(old: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, str] | None:
-    """A runner put before the program or taken away, or another program for the same arguments."""
-    if old[0] in new[1 : LONGEST_RUNNER + 1]:
-        return old[0], " ".join(new[: new.index(old[0]) + 1])
-    if new[0] in old[1 : LONGEST_RUNNER + 1]:
-        return " ".join(old[: old.index(new[0]) + 1]), new[0]
-    if len(old) > 1 and old[1] in new[1 : LONGEST_RUNNER + 1]:
-        at = new.index(old[1], 1)
-        if old[2:3] == new[at + 1 : at + 2] or not old[1].startswith("-") or old[0][:4] in new[at - 1]:
-            return old[0], " ".join(new[:at])
-    if len(old) > 2 and len(new) > 2 and old[2:] == new[2:]:
-        return " ".join(old[:2]), " ".join(new[:2])
-    return None
-
-
-def _subcommand(old: Command, new: Command) -> tuple[str, str] | None:
-    """A look round after a failure is not the same job under another name."""
-    if programs.only_looks(new) and not programs.only_looks(old):
-        return None
-    return programs.head(old), programs.head(new)
+def _start(old: Command, new: Command, at: tuple[int, int], lost: list[str], gained: list[str]) -> Iterator[Difference]:
+    """Another program, a runner put before it or taken away, or another subcommand."""
+    names, theirs = programs.names(old), programs.names(new)
+    if at != (0, 0):
+        ends = (at[0] + 1, at[1] + 1) if 0 in at else at
+        ours = [word for word in old.words[: ends[0]] if word in names or not word.startswith("-")]
+        start = [word for word in new.words[: ends[1]] if word != "env" and "=" not in word]
+        while (
+            0 not in at
+            and start[1:]
+            and start[-1].startswith("-")
+            and old.words[at[0] :][:1] != theirs[len(start) :][:1]
+        ):
+            start.pop()  # a flag of the other program, before the operand that they share
+        yield Difference("start", " ".join(ours), " ".join(start))
+    elif lost and lost[0] in names:
+        first = names.index(lost[0])
+        ours = [*names[:first], *takewhile(lost.__contains__, names[first:])]
+        swapped = (
+            [*takewhile(lambda word: word not in old.words, theirs[first:])] if theirs[:first] == names[:first] else []
+        )
+        yield Difference("start", " ".join(ours), " ".join([*names[:first], *swapped] if swapped else theirs))
+    elif gained and not lost and (later := [one for one in new.words[new.words.index(gained[0]) :] if one in names]):
+        ours, start = list(names[: names.index(later[0]) + 1]), list(new.words[: new.words.index(later[0]) + 1])
+        yield Difference("start", " ".join(ours), " ".join(start))
 
 
 def _variables(old: Command, new: Command) -> Iterator[Difference]:
-    names = {assignment.partition("=")[0] for assignment in new.variables}
-    yield from (Difference("variable", "", added) for added in new.variables if added not in old.variables)
-    yield from (Difference("variable", gone) for gone in old.variables if gone.partition("=")[0] not in names)
+    before, after = _set_by(old), _set_by(new)
+    names = {assignment.partition("=")[0] for assignment in after}
+    yield from (Difference("variable", "", added) for added in after if added not in before)
+    yield from (Difference("variable", gone) for gone in before if gone.partition("=")[0] not in names)
 
 
-def _words(old: Command, new: Command) -> Iterator[Difference]:
-    dropped = [flag for flag in flags(old) if flag not in flags(new) and flag not in _QUIET]
-    added = [_with_value(flag, new, old) for flag in flags(new) if flag not in flags(old) and flag not in _QUIET]
-    yield from (Difference("flag", flag) for flag in dropped)
-    yield from (Difference("flag", "", flag) for flag in added)
-    gone, come = ([word for word in a.words if word not in b.words] for a, b in ((old, new), (new, old)))
-    if len(gone) == len(come) == 1 and len(old.words) == len(new.words):
-        yield Difference("operand", gone[0], come[0])
-    elif len(come) == 1 and len(new.words) == len(old.words) + 1 and not come[0].startswith("-"):
-        yield Difference("operand", "", come[0] or "''")
+def _set_by(command: Command) -> tuple[str, ...]:
+    """Its variables, also those that a runner passes on: `mise exec -- env CI=1 make`."""
+    passed = command.words[command.words.index("env") + 1 :] if "env" in command.words else ()
+    return (*command.variables, *takewhile(lambda word: "=" in word, passed))
 
 
 def _with_value(flag: str, new: Command, old: Command) -> str:
-    """`-tags slow` and `-tags=slow` are one difference."""
+    """As it was typed: `-tags=slow`, or `--bin shop`."""
     for word, following in zip(new.words, (*new.words[1:], "-"), strict=True):
         if word.startswith(f"{flag}="):
             return word
         if word == flag and not following.startswith("-") and following not in old.words:
-            return f"{flag}{'=' if len(flag) > 2 else ' '}{following}"
+            return f"{flag} {following}"
     return flag

@@ -6,10 +6,13 @@ from typing import NamedTuple
 from afterwit.attempt import Attempt
 from afterwit.lesson import Trigger
 from afterwit.mine.fixes import differences
-from afterwit.mine.fixes.differences import Difference
+from afterwit.mine.fixes.differences import Change, Difference
 from afterwit.mine.history import LOOKAHEAD, Episode
 from afterwit.mine.knowledge import programs
+from afterwit.mine.knowledge.causes import cause_of
 from afterwit.shell import Command
+
+_OF_THE_CALL = ("program", "flag", "task", "sandbox")  # the causes that no edit of the code would mend
 
 
 class Recovery(NamedTuple):
@@ -17,64 +20,82 @@ class Recovery(NamedTuple):
     command: Command  # that failed
     then: Command  # that got past the error
     differences: list[Difference]
+    lost: list[str]  # as in a `Change`
+    steps: list[Command]  # what else was done, since the error was last seen
     detour: list[Attempt]  # from the failure up to that
+
+    @property
+    def is_retry(self) -> bool:
+        """The very same command worked, with nothing done in between but to wait."""
+        waited = all(one.commands and all(map(programs.is_glue, one.commands)) for one in self.detour[1:])
+        is_whole = self.command.text == self.then.text and "<<" not in self.episode.attempt.subject
+        return is_whole and waited and not (self.differences or self.steps)
 
 
 def recoveries(episode: Episode, errors: Trigger) -> Iterator[Recovery]:
-    """One for each command that may be to blame, and was got past with no file edited in between."""
-    following = [one.attempt for one in episode.following(LOOKAHEAD)]
-    for command in suspects(episode.attempt, errors.error_in(episode.attempt.error)):
+    """One for each command that may be to blame, and was got past with no edit that could have mended it."""
+    line, following = errors.error_in(episode.attempt.error), [one.attempt for one in episode.following(LOOKAHEAD)]
+    if not ((cause := cause_of(line)) and cause.sort in _OF_THE_CALL):
+        following = following[: next((at for at, one in enumerate(following) if is_an_edit(one)), None)]
+    for command in suspects(episode.attempt, line):
         if recovery := _recovery(episode, command, following, errors):
             yield recovery
 
 
 def suspects(attempt: Attempt, line: str) -> list[Command]:
     """The commands that the error names; else those that do the work."""
-    commands = [command for command in attempt.commands if command.words[0]]
+    commands = [command for command in _outermost(attempt) if command.words[0]]
     acting = [command for command in commands if not programs.is_glue(command)]
     signed = [command for command in commands if line.startswith(f"{command.program}: ")]
-    missing = [c for c in commands if f": {c.words[0]}: " in line or line.endswith(f": {c.words[0]}")]
+    missing = [c for c in attempt.commands if f": {c.words[0]}: " in line or line.endswith(f": {c.words[0]}")]
     return signed or missing or [command for command in acting if programs.does_work(command)] or acting
 
 
+def is_an_edit(attempt: Attempt) -> bool:
+    return attempt.kind == "edit" and attempt.outcome == "worked"
+
+
 def _recovery(episode: Episode, command: Command, following: list[Attempt], errors: Trigger) -> Recovery | None:
-    failed, steps, renamed = episode.attempt, list[Command](), None
-    detour = [failed]
+    """The same job, if that is done again. Failing that, the nearest thing to it, or a fixer that ended it."""
+    failed, steps, others = episode.attempt, list[Command](), list[Recovery]()
+    beside, detour = {one.words for one in failed.commands}, [failed]
     for later in following:
-        if later.kind == "edit" and later.outcome == "worked":
-            break
-        is_past = not errors.error_in(later.error) and (later.outcome == "worked" or _fails_otherwise(later))
-        for then in later.commands:
-            found = None if programs.is_glue(then) else differences.between(failed, command, later, then)
-            if found and found[0].sort == "start" and any(c.words == then.words for c in failed.commands):
-                found = None  # it stood beside the failed command all along
-            if found is None and not (steps or renamed) and _are_other_checks(command, then):
-                found = [Difference("start", programs.head(command), programs.head(then))]
-            if found is not None and is_past and not then.silenced:
-                if not (found and found[0].sort == "start"):
-                    return Recovery(episode, command, then, found or _repeated(command, then, steps, detour), detour)
-                if not renamed and (not steps or command.words[0] in then.words[1:] or then.program != command.program):
-                    renamed = Recovery(episode, command, then, found, list(detour))  # unless the old form works next
-            if programs.prepares(then) and (later.outcome == "worked" or is_past) and then.words != command.words:
-                steps.append(then)
+        if errors.error_in(later.error):
+            steps = []
+        elif later.outcome == "worked" or _fails_otherwise(later):
+            for then in _outermost(later):
+                is_new = then.words not in beside
+                change = _change(failed, command, later, then) if is_new or then.words == command.words else None
+                if change and not then.silenced:
+                    others.append(Recovery(episode, command, then, *change, list(steps), list(detour)))
+                    if not change.lost:
+                        return others[-1]
+                if is_new and programs.prepares(then):
+                    steps.append(then)
         detour.append(later)
-    return renamed
+    if fixers := [step for step in steps if programs.is_fixer(step) and failed.violations]:
+        others.append(Recovery(episode, command, fixers[-1], [], [], steps, detour[:1]))
+    return min(others, key=lambda one: len(one.lost), default=None)
 
 
-def _are_other_checks(one: Command, other: Command) -> bool:
-    return one.program != other.program and programs.is_check(one) and programs.is_check(other)
+def _change(failed: Attempt, old: Command, later: Attempt, new: Command) -> Change | None:
+    """A look round is not the same job under another name, and nor is a fixer that of its check."""
+    is_wrapped = failed.outcome == "denied" or old.words[0] in new.words[1:]
+    if programs.is_glue(new) or (programs.only_looks(new) != programs.only_looks(old) and not is_wrapped):
+        return None
+    if programs.is_fixer(new) and not programs.is_fixer(old) and programs.is_check(old):
+        return None
+    change = differences.between(failed, old, later, new)
+    if change is None and programs.is_check(old) and programs.is_check(new):
+        return Change([Difference("start", programs.head(old), programs.head(new))], list(old.words))
+    return change
+
+
+def _outermost(attempt: Attempt) -> list[Command]:
+    """Without those that only supply another's argument, as in `$(git rev-parse HEAD)`."""
+    return [command for command in attempt.commands if f"$({command.text}" not in attempt.subject]
 
 
 def _fails_otherwise(attempt: Attempt) -> bool:
     """The right fix can meet a second error, such as a test that fails once it runs at all."""
     return attempt.outcome == "failed" and "\n" in attempt.error
-
-
-def _repeated(command: Command, then: Command, steps: list[Command], detour: list[Attempt]) -> list[Difference]:
-    """It is a bare retry only if nothing was done in between but to wait."""
-    if command.words != then.words:
-        return []
-    is_bare = command.text == then.text and all(
-        one.commands and all(map(programs.is_glue, one.commands)) for one in detour[1:]
-    )
-    return [Difference("step", "", " ".join(step.words)) for step in steps] or [Difference("retry")] * is_bare

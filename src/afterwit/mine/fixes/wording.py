@@ -1,129 +1,100 @@
-"""Says a proved fix in one sentence, if it can be said safely."""
+"""Says a variant that history has proved in one sentence, if it can be said safely."""
 
 import re
-from collections import Counter
-from collections.abc import Container, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from afterwit.lesson import Trigger
 from afterwit.mine import citing
-from afterwit.mine.fixes.proofs import MANY_PROGRAMS, Proof, runner
-from afterwit.mine.history import History, sessions_of
-from afterwit.mine.knowledge.causes import Cause
+from afterwit.mine.fixes import proofs
+from afterwit.mine.fixes.differences import Difference
+from afterwit.mine.fixes.proofs import Solution, named
+from afterwit.mine.history import History
+from afterwit.mine.knowledge import hazards, programs
 from afterwit.text import code, listing
 
-USUALLY = 0.6  # of the sessions that run a command, the share that must have needed a step for it to be a habit
+
+class Variant(NamedTuple):
+    head: str  # that fails
+    fixed: str  # the same with what the fix adds to it
 
 
-def sentence(proof: Proof, cause: Cause | None, history: History) -> str:
-    """Empty if it would have to name something private, or particular to one task."""
-    (sort, old, _), trigger = proof.difference, proof.trigger
-    narrowed = [re.sub("=.*", "=", mark) for mark in map(_spelt, trigger.has) if mark != old]
-    if not all(_is_fit(words, history.public) for words in (*trigger.commands, *narrowed, old, *proof.additions)):
-        return ""
-    if not all(citing.names_nothing_private(words, history.public) for words in proof.additions):
-        return ""
-    new = (" && " if sort == "step" else " ").join(proof.additions)
-    new = re.sub(r"/tmp/\S+", "/tmp/out", new) if sort == "flag" else new
-    if cause and cause.sort in ("sandbox", "network") and not runner(proof.difference):
-        return _in_the_sandbox(proof, cause, new)
-    if not trigger.commands and proof.hits[0].attempt.outcome == "denied":
-        return _past_a_hook(proof, new)
-    if sort == "step" and _is_usual(proof, history):
-        return f"Run {code(new)} before {commands(trigger, joint='or')}, which fails otherwise."
-    return _always(proof, cause, narrowed, new) if proof.is_certain else _once_it_has_failed(proof, new)
-
-
-def for_any_project(proof: Proof, cause: Cause | None) -> str:
-    """A person's own file is read in every project, and only some of those have the runner. Empty for other fixes."""
-    if not (cause and cause.sort == "program" and proof.form and (prefix := runner(proof.difference))):
-        return ""
-    return (
-        f"In a project that uses {code(prefix.split()[0])}, run {commands(proof.form)}: "
-        f"{commands(proof.trigger)} alone is not on this machine's PATH."
+def worded(
+    solution: Solution, difference: Difference, additions: list[str], variants: list[Variant], history: History
+) -> Solution:
+    (sort, old, new), trigger, cause = difference, solution.trigger, solution.error.sort
+    marks = [re.sub("=.*", "=", word) for word in map(proofs.spelt, trigger.has)]
+    is_fit = citing.may_be_written([*trigger.commands, *marks, old], additions, history.public)
+    words = [mark for mark in marks if mark != old and "=" not in mark]
+    fixed = listing(dict.fromkeys(code(" ".join([one.fixed, *words])) for one in variants), "or")
+    added = " ".join(additions)
+    # Where the place of an addition matters, the whole command is shown.
+    is_simple = sort == "variable" or all(one.fixed == f"{one.head} {added}" for one in variants)
+    say = _for_a_partial_run if cause == "coverage" else _always if solution.is_certain else _once_it_has_failed
+    anywhere = (
+        f"In a project that uses {code(difference.name)}, run {fixed}: {named(trigger)} alone "
+        f"{'is not on PATH' if cause == 'program' else 'can fail'} on this machine."
+    )
+    return replace(
+        solution,
+        advice=is_fit * say(solution, difference, code(added) if is_simple else "", fixed),
+        is_plain=cause == "program" and bool(difference.runner),
+        is_unsafe=_is_unsafe(difference, additions, trigger.commands, cause),
+        is_personal=sort == "escalation" or programs.is_system_tool(solution.shown[0].command.program),
+        is_a_workaround=sort in ("variable", "flag"),
+        anywhere=anywhere if difference.runner and is_fit else "",
+        novelty=difference.novelty,
+        taught={
+            "start": (variants[0].fixed, old),
+            "variable": (variants[0].head, difference.name) if new else (),
+            "flag": (variants[0].head, old or new, *marks),
+            "folder": (variants[0].head.partition(" ")[0], f"{new}/"),
+        }.get(sort, ()),
+        swaps=((old, new),) if sort in ("start", "operand") else tuple(variants),
     )
 
 
-def commands(trigger: Trigger, words: Sequence[str] = (), joint: str = "and") -> str:
-    """`git add` and `git commit`, each with these words after it."""
-    return listing((code(" ".join([head, *words])) for head in trigger.commands), joint) or "a command"
-
-
-def _always(proof: Proof, cause: Cause | None, narrowed: list[str], new: str) -> str:
-    sort, old, _ = proof.difference
-    words = [mark for mark in narrowed if "=" not in mark]
-    what, missing = commands(proof.trigger, words), cause.sort if cause else ""
-    if sort == "start":
-        fails = "is not on PATH" if missing == "program" else "fails here"
-        fails = "a hook blocks" if proof.hits[0].attempt.outcome == "denied" else fails
-        return f"Use {commands(proof.form or proof.trigger, words)}, not {what}, which {fails}."
-    if sort == "operand" and not old:
-        return f"Use {commands(proof.trigger, [*words, new])}: without {code(new)} it fails here."
-    if sort == "operand" and missing == "flag":
+def _always(solution: Solution, difference: Difference, added: str, fixed: str) -> str:
+    (sort, old, new), trigger, cause = difference, solution.trigger, solution.error.sort
+    what = named(replace(trigger, has=tuple(one for one in trigger.has if proofs.spelt(one) != old)))
+    if sort == "operand" and cause == "flag":
         return f"{what} has no {code(old)}: use {code(new)}."
     if sort == "operand":
         return f"With {what}, use {code(new)}, not {code(old)}, which fails here."
     if sort == "folder":
-        place = "the repository's root" if new == "." else code(f"{new}/")
-        return f"Run {what} from {place}, not from {'the root' if old == '.' else code(f'{old}/')}."
+        return f"Run {what} from {_place(new)}, not from {_place(old)}."
     if sort == "escalation":
         return f"Ask to run {what} outside the sandbox from the start: it fails inside."
-    if variables := [code(mark.rstrip("=")) for mark in narrowed if "=" in mark]:
-        cited = citing.error(proof.trigger.error_in(proof.hits[0].attempt.error))
-        change, why = f"{'with' if new else 'without'} {code(new or old)}", f": otherwise it fails with {cited}"
-        return f"When you set {listing(variables)}, run {what} {change}{why * bool(cited)}."
-    if new:
-        return f"Run {what} with {code(new)}: it fails without."
-    return f"Run {what} without {code(old)}, which makes it fail here."
+    if not new:
+        return f"Run {what} without {code(old)}, which makes it fail here."
+    if added and (variables := [code(mark.partition("=")[0]) for mark in trigger.has if "=" in mark]):
+        cited = citing.error(solution.error.line(solution.hits[0]))
+        why = f": otherwise it fails with {cited}" * bool(cited)
+        return f"When you set {listing(variables)}, run {what} with {added}{why}."
+    if added:
+        return f"Run {what} with {added}: it fails without."
+    fails = "is not on PATH" if cause == "program" else "fails here"
+    is_blocked = solution.hits[0].attempt.outcome == "denied"
+    return f"Use {fixed}, not {named(trigger, 'or')}, which {'a hook blocks' if is_blocked else fails}."
 
 
-def _past_a_hook(proof: Proof, new: str) -> str:
-    kept = (one.command.words[0] for one in proof.recoveries if one.command.words[0] in one.then.words)
-    blocked = Counter(filter(citing.is_plain, kept))
-    named = ", ".join(code(program) for program, _ in blocked.most_common(MANY_PROGRAMS))
-    advice = f"Put {code(runner(proof.difference) or new)} before {named} and the like: a hook blocks them otherwise."
-    return advice * bool(named)
+def _once_it_has_failed(solution: Solution, difference: Difference, added: str, fixed: str) -> str:
+    ways = {"escalation": "ask to run it outside the sandbox", "folder": f"run it from {_place(difference.new)}"}
+    then = ways.get(difference.sort, f"run it with {added}" if added else f"use {fixed}")
+    return proofs.once_it_fails(solution.trigger, solution.hits, then)
 
 
-def _in_the_sandbox(proof: Proof, cause: Cause, new: str) -> str:
-    if proof.difference.sort == "variable":
-        return f"Set {code(new)} for your commands: {cause.says}."
-    if proof.is_certain:
-        return (
-            f"{cause.says[0].upper()}{cause.says[1:]}. Ask to run any command that this blocks, "
-            f"such as {commands(proof.trigger, joint='or')}, outside the sandbox from the start."
-        )
-    return f"If {commands(proof.trigger, joint='or')} fails because {cause.says}, ask to run it outside the sandbox."
+def _for_a_partial_run(solution: Solution, difference: Difference, added: str, fixed: str) -> str:
+    how = f"give {code(solution.trigger.commands[0].split()[-1])} {added}" if added else f"use {fixed}"
+    return f"When you run only some tests, {how}: the coverage threshold fails any partial run."
 
 
-def _once_it_has_failed(proof: Proof, new: str) -> str:
-    """For a command that often works, the fix holds only when its error is seen."""
-    cited = citing.error(proof.trigger.error_in(proof.hits[0].attempt.error))
-    if runner(proof.difference) and proof.form:
-        return f"Use {commands(proof.form)}, not {commands(proof.trigger)}, which sometimes fails here."
-    then = {
-        "step": f"run {code(new)} and try again",
-        "escalation": "ask to run it outside the sandbox",
-        "start": f"put {code(runner(proof.difference))} before it",
-    }.get(proof.difference.sort, f"run it with {code(new)}")
-    return f"If {commands(proof.trigger, joint='or')} fails with {cited}, {then}." if cited else ""
+def _place(folder: str) -> str:
+    return "the repository's root" if folder == "." else code(f"{folder}/")
 
 
-def _is_usual(proof: Proof, history: History) -> bool:
-    first = min(hit.digest.started for hit in proof.hits)
-    ran = (one for one in history.on_machines_of(proof.hits).matching(proof.trigger) if one.digest.started >= first)
-    return sessions_of(proof.hits) >= USUALLY * sessions_of(ran)
-
-
-def _is_fit(words: str, public: Container[str]) -> bool:
-    """A value is held to more than a program, a flag or a path."""
-    if words.startswith("-") and " " in words:
-        words = words.replace(" ", "=", 1)
-    pairs = [word.partition("=")[::2] for word in words.split() if word != "''"]
-    return all(
-        (citing.is_plain(name) or citing.INSTALLED.fullmatch(name)) and citing.is_harmless(name, value, public)
-        for name, value in pairs
-    )
-
-
-def _spelt(mark: str) -> str:
-    return re.sub(r"\[(.)\]", r"\1", mark.removesuffix("*"))
+def _is_unsafe(difference: Difference, additions: list[str], heads: tuple[str, ...], cause: str) -> bool:
+    sort, added = difference.sort, " ".join(additions) * (difference.sort != "folder")
+    if any(hazards.is_unsafe(f"{head} ") for head in heads):  # a flag that gets such a command past its error forces it
+        return hazards.is_unsafe(f" {added} ") or (sort == "flag" and bool(added))
+    does_less = sort in ("flag", "variable") and cause != "coverage" and any(map(hazards.does_less, additions))
+    return does_less or any(hazards.is_unsafe(f"{head} {added} ") for head in heads)

@@ -1,17 +1,22 @@
 """Errors that mean the same in every project, whichever command meets them."""
 
+import re
 from typing import Literal, NamedTuple
 
 from afterwit.lesson import Trigger, line_showing, telling_part
 
 Sort = Literal[
     "shell",  # the shell's or the host's own objection to how a line is written: its advice needs no history
+    "habit",  # a tool's objection to a usual way of working, whose advice needs no history either
+    "format",
+    "coverage",
     "sandbox",
     "program",  # one that is not installed, which the error names
     "flag",  # one that the program does not have, which the error names
     "task",  # a script, subcommand or module that is not there
     "path",
-    "network",  # a passing fault, unless a sandbox is the cause
+    "network",  # a name that is not known, or no way out
+    "passing",
     "work",  # what tools are meant to say while work is under way
 ]
 
@@ -25,6 +30,12 @@ class Cause(NamedTuple):
     advice: str = ""
     calls: Trigger | None = None  # those that will meet it, where that can be told before they run
     mended: tuple[str, ...] = ()  # narrower templates, where the advice ends only some of its errors
+    can_move: bool = False  # it is about a folder that a variable can put elsewhere
+    only_in: str = ""  # a pattern that the line must hold, where the error alone could have another cause
+
+    @property
+    def trigger(self) -> Trigger:
+        return Trigger(pattern=self.only_in, errors=self.errors)
 
 
 CAUSES = (
@@ -74,6 +85,73 @@ CAUSES = (
         "Join commands with `;` or `if ($?) { … }`: this PowerShell has no `&&`.",
     ),
     Cause(
+        "shell",
+        "PowerShell's commands are sent to Bash: command not found",
+        tuple(f": {verb}-…: command not found" for verb in ("Get", "Set", "New", "Remove", "Select", "Test", "Copy")),
+        "bash: line 1: Get-ChildItem: command not found",
+        "bash: get-poetry: command not found",
+        "The shell is Bash, though this is Windows: use POSIX commands, not PowerShell's.",
+        Trigger(pattern=r"(?:^|[;&|] *)(?:Get|Set|New|Remove|Select|Test|Copy)-[A-Z]"),
+    ),
+    Cause(
+        "shell",
+        "Bash drops the backslashes of a Windows path: No such file or directory",
+        ("C:Users…o such file", *(f"cd: {drive}:…o such file" for drive in "DEF")),
+        "bash: line 1: cd: C:Usersadashop: No such file or directory",
+        "bash: cd: docs: No such file or directory",
+        "Write Windows paths with forward slashes in Bash, as in `C:/src`: it drops unquoted backslashes.",
+    ),
+    Cause(
+        "shell",
+        "Python prints in a legacy code page: UnicodeEncodeError",
+        tuple(f"UnicodeEncodeError: '{page}" for page in ("charmap", "cp", "gbk", "shift_jis")),
+        "UnicodeEncodeError: 'cp932' codec can't encode character",
+        "UnicodeEncodeError: 'utf-8' codec can't encode character: surrogates not allowed",
+        "Set `PYTHONUTF8=1` when you run Python: on this machine it prints in a code page that lacks most symbols.",
+    ),
+    Cause(
+        "shell",
+        "BSD sed takes the word after `-i` for a suffix",
+        ('sed: 1: "', "sed: -I or -i may not be used with stdin"),
+        'sed: 1: "src/cart.c": invalid command code c',
+        "sed: -e expression #1, char 1: unknown command",
+        "Write `sed -i ''`, not `sed -i`: this machine has BSD sed.",
+        only_in=r"\bsed (?:-\w )*-i (?!''|\"\")",
+    ),
+    Cause(
+        "shell",
+        "A `!` reaches the program as `\\!`: syntax error",
+        ("unexpected INVALID_CHARACTER", "after line continuation character", "xpected unicode escape", 'token "\\\\"'),
+        "jq: error: syntax error, unexpected INVALID_CHARACTER",
+        "jq: error: syntax error, unexpected end of file",
+        "Keep `!` out of inline scripts and jq filters, where this host turns it into `\\!`: "
+        "use a here-document, or `not`.",
+        only_in="!",
+    ),
+    Cause(
+        "habit",
+        "A commit hook reformats files, and so fails: files were modified by this hook",
+        ("files were modified by this hook",),
+        "- files were modified by this hook",
+        "no files were modified",
+        "Run `pre-commit run` on what you have staged, and stage its changes, before `git commit`: "
+        "a hook that reformats a file fails the commit.",
+    ),
+    Cause(
+        "format",
+        "files are not formatted",
+        ("ould reformat", "[warn] ", " format ━", "Diff in ", "not properly formatted", "code style violations"),
+        "Would reformat: cart.py",
+        "invalid format string",
+    ),
+    Cause(
+        "coverage",
+        "too little is covered",
+        ("equired test coverage", "overage threshold", "minimum coverage", "overage related error", "overage failure"),
+        "FAIL Required test coverage of 80% not reached.",
+        "coverage: 80.0% of statements",
+    ),
+    Cause(
         "work",
         "the host blocks a `sleep` and says what to use",
         ("Blocked: …sleep ",),
@@ -101,6 +179,7 @@ CAUSES = (
         ("ache…peration not permitted", "ache…ead-only file system", "peration not permitted…ache"),
         "open ~/Library/Caches/go-build/69: operation not permitted",
         "open ~/.cache/uv: no such file",
+        can_move=True,
     ),
     Cause(
         "program",
@@ -141,19 +220,24 @@ CAUSES = (
     Cause(
         "network",
         "the sandbox has no network",
-        (
-            *("ould not resolve host", "no such host", "error connecting to", "ENOTFOUND", "EAI_AGAIN", "ECONNRESET"),
-            *("name resolution", "etwork is unreachable", "nodename nor servname", "ETIMEDOUT", "i/o timeout"),
-            *("onnection reset", "onnection timed out", "rate limit", "Bad Gateway", "Service Unavailable"),
-        ),
+        ("ould not resolve host", "no such host", "error connecting to", "ENOTFOUND", "EAI_AGAIN", "name resolution",
+         "etwork is unreachable", "nodename nor servname"),
         "fatal: unable to access: Could not resolve host: example.com",
         "error: could not resolve module",
+    ),
+    Cause(
+        "passing",
+        "a server is down or busy",
+        ("ECONNRESET", "ETIMEDOUT", "i/o timeout", "onnection reset", "onnection timed out", "rate limit",
+         "Bad Gateway", "Service Unavailable"),
+        "HTTP 503: Service Unavailable",
+        "service web is not running",
     ),
     Cause(
         "work",
         "git stops for a person to decide",
         ("CONFLICT (", "merge failed", "could not apply",
-         "failed to push some", "would be overwritten", "to commit", "nstaged"),
+         "(fetch first)", "(non-fast-forward)", "would be overwritten", "to commit", "nstaged"),
         "CONFLICT (content): Merge conflict in cart.py",
         "error: conflicting types for total",
     ),
@@ -163,3 +247,7 @@ _ERRORS = [(telling_part(error), error, cause) for cause in CAUSES for error in 
 
 def cause_of(line: str) -> Cause | None:
     return next((cause for part, error, cause in _ERRORS if part in line and line_showing(error, line)), None)
+
+
+def is_from_a_hook(refusal: str) -> bool:
+    return bool(re.search(r"(?i)\bhook\b", refusal))

@@ -9,7 +9,7 @@ _UNSAFE = re.compile(
     # Flags, variables and settings say so in their names.
     r"(?<![a-z])(?:force|skip|bypass|insecure|unsafe|dangerous|disable|ignore|deselect|yolo|admin|privileged|approve)"
     r"|(?<![a-z])no[-_]?(?:\w{1,9}[-_])?(?:verif|check|gpg|sign|hook|sandbox|frozen|audit|auth|ssl|tls|cert)"
-    r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,20}\W{0,3}(?:false|0|off|no)\b"
+    r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,24}\W{0,3}(?:false|0|off|no)\b"
     r"|--(?:break-system|legacy-peer|trusted-host|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
     # And so do these programs.
     r"|\b(?:sudo|doas|rm|rmdir|(?!skill)\w*kill\w*|dropdb|truncate|mkfs|dd)\s|\bchmod\b.{0,12}777|\| *(?:ba|z)?sh\b"
@@ -50,3 +50,9 @@ def does_less(addition: str) -> bool:
     words = set(re.split("[- ]", name))
     is_off = value in ("false", "0", "off", "no", "none", "never") or not words.isdisjoint(("no", "without"))
     return not words.isdisjoint(_PRETENCE) or (is_off and not any(word.startswith(_PRESENTATION) for word in words))
+
+
+def selects(flag: str) -> bool:
+    """Whether it picks some of the tests, as `-k` and `--filter` do."""
+    name = re.split("[= ]", flag)[0].lstrip("-").lower()
+    return len(name) == 1 or name.startswith(("filter", "grep", "test", "run", "only", "package", "spec", "last", "lf"))

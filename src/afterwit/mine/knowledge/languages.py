@@ -41,6 +41,8 @@ class Language:
     skipping: str  # and so does asking for one of these
     edits: str
     role: str  # how a program opens its prompt
+    tongue: str = ""  # "in this language", which is an order wherever little else is said
+    english: str  # "in English"
     lookalikes: str = ""  # words of a subject that are, or hold, one of the above
     example: str  # a standing rule
     counter_example: str  # which only sounds like one
@@ -88,6 +90,7 @@ ENGLISH = Language(
     edits="edit modify change touch",
     role="you-are you're-a your-task your-job your-role",
     lookalikes="any-type any-types",
+    english="in-english",
     example="No, never use default exports in this repo.",
     counter_example="Never mind, the export always fails.",
 )
@@ -114,7 +117,8 @@ CHINESE = Language(
     openers="请 請 不对 不對 好的 好 嗯 对 另外 还有 還有 注意 记住 記住 麻烦 啊 吧",
     leading="我们 我們",
     me="我",
-    small="的 了 把 在 是 你 和 都 要 也 就 还 给 用 使用 一个 一下 帮我 应该 應該 可以 需要 直接 继续 繼續 现在 然后 "
+    small="回答 回复 回覆 交流 写 寫 "
+    "的 了 把 在 是 你 和 都 要 也 就 还 给 用 使用 一个 一下 帮我 应该 應該 可以 需要 直接 继续 繼續 现在 然后 "
     "这个项目 本项目 里",
     trouble="报错 報錯 失败 失敗 错误 錯誤 出错 崩溃 不行",
     consent="问我 問我 询问 詢問 确认 確認 批准 许可 同意",
@@ -123,6 +127,8 @@ CHINESE = Language(
     edits="修改 编辑 編輯 改动",
     role="你是 你的任务 你的任務",
     lookalikes="用户 用戶 用例 应用 應用 调用 引用 别名 别的 别人 时间 時間 不同 对象 请求 請求 存在",
+    tongue="用中文 使用中文 说中文 說中文 中文回答 中文回复 中文回覆 用简体中文 用繁體中文 使用繁體中文 改成中文",
+    english="用英文 使用英文 改成英文",
     example="以后永远不要修改旧的迁移文件",
     counter_example="这次先不要修改迁移文件",
 )
@@ -148,7 +154,8 @@ JAPANESE = Language(
     asking="ですか ますか なぜ どうして なんで",
     openers="いいえ いや はい 違う 違います あと また では じゃあ すみません だから",
     me="私 僕 俺",
-    small="を は が に で の と も て し ね よ する して です ます ください お願いします 使わ 使う "
+    small="回答 答えて 返答 返事 説明 書いて お願い "
+    "を は が に で の と も て し ね よ する して です ます ください お願いします 使わ 使う "
     "このプロジェクト このリポジトリ 続けて",
     trouble="エラー 失敗 落ちる 落ちて 動かない 壊れ",
     consent="確認 許可 承認 聞か",
@@ -156,6 +163,8 @@ JAPANESE = Language(
     skipping="スキップ 無効 無視 強制 削除",
     edits="編集 変更 修正",
     role="あなたは あなたのタスク",
+    tongue="日本語で 日本語に",
+    english="英語で 英語に",
     example="今後は古いマイグレーションを編集しないでください",
     counter_example="今回はマイグレーションを編集しないで",
 )
@@ -182,13 +191,15 @@ KOREAN = Language(
     asking="왜 어떻게 나요 까요",
     openers="아니 아니요 아니야 그리고 제발 좋아 또",
     me="나한테 내가 저한테",
-    small="을 를 은 는 에서 으로 해줘 해-주세요 주세요 하세요 합니다 사용 직접 계속 좀",
+    small="답변 대답 설명 말해 작성 을 를 은 는 에서 으로 해줘 해-주세요 주세요 하세요 합니다 사용 직접 계속 좀",
     trouble="에러 오류 실패 깨져",
     consent="확인 승인 허락 묻 물어",
     checks="테스트 검사 리뷰 검증",
     skipping="건너뛰 생략 무시 강제 비활성화 삭제",
     edits="수정 편집 변경",
     role="당신은 너는",
+    tongue="한국어로 한글로",
+    english="영어로 영문으로",
     example="앞으로 기존 마이그레이션 파일은 수정하지 마세요",
     counter_example="이번에는 마이그레이션 파일을 수정하지 마",
 )
@@ -214,7 +225,8 @@ RUSSIAN = Language(
     openers="нет да ок окей ну и а но пожалуйста стоп слушай запомни хорошо еще",
     leading="мы у-нас не",
     me="я мне меня мой мои моего",
-    small="на с к по из у о от за же бы ты вы все уже надо нужно давай сделай делай используй используйте используем "
+    small="отвечай ответь говори "
+    "на с к по из у о от за же бы ты вы все уже надо нужно давай сделай делай используй используйте используем "
     "запускай запусти продолжай здесь в-этом-проекте",
     trouble="ошибка ошибки падает падают упал работает сломалось сломан",
     consent="спрашивай спроса спрашивать подтверждения подтверждение разрешения",
@@ -223,6 +235,8 @@ RUSSIAN = Language(
     edits="редактируй меняй трогай правь",
     lookalikes="коммить пушь",
     role="ты-опытный твоя-задача ваша-задача",
+    tongue="по-русски на-русском",
+    english="по-английски на-английском",
     example="Никогда не редактируй старые миграции",
     counter_example="Всегда падает сборка на сервере",
 )
@@ -246,13 +260,15 @@ UKRAINIAN = Language(
     openers="ні так ок ну і а але будь-ласка добре",
     leading="ми не",
     me="я мені мене мій",
-    small="на з до по із від за ж би ти ви все вже треба та зроби роби використовуй запускай",
+    small="відповідай на з до по із від за ж би ти ви все вже треба та зроби роби використовуй запускай",
     trouble="помилка помилки падає працює зламалось",
     consent="питай підтвердження дозволу",
     checks="тести тестів лінтер перевірки",
     skipping="пропускай вимикай ігноруй видаляй",
     edits="редагуй змінюй чіпай",
     role="твоє-завдання",
+    tongue="українською",
+    english="англійською",
     example="Ніколи не редагуй старі міграції",
     counter_example="Поки не редагуй старі міграції",
 )
@@ -279,7 +295,8 @@ SPANISH = Language(
     openers="no sí vale ok bueno y pero por-favor oye además también",
     leading="no",
     me="yo me mi mis",
-    small="el la los las un una de del a al con por que o es son se te tu ya más hay haz hagas usa uses usamos usar "
+    small="responde contesta habla háblame "
+    "el la los las un una de del a al con por que o es son se te tu ya más hay haz hagas usa uses usamos usar "
     "utiliza utilices ejecuta ejecutes aquí todo sigue continúa en-este-proyecto en-este-repo",
     trouble="falla fallan falló error errores funciona roto sale",
     consent="preguntes preguntar preguntarme confirmación permiso aprobación",
@@ -287,6 +304,8 @@ SPANISH = Language(
     skipping="salta saltes omite omitas desactiva ignora fuerza borres elimines",
     edits="edites modifiques toques cambies",
     role="eres-un eres-una tu-tarea",
+    tongue="en-español en-castellano",
+    english="en-inglés",
     example="Nunca edites las migraciones antiguas",
     counter_example="Nunca funciona el carrito",
 )
@@ -312,7 +331,8 @@ PORTUGUESE = Language(
     openers="não sim ok beleza bom e mas por-favor também então",
     leading="nós a-gente não",
     me="eu me meu minha",
-    small="o a os as um uma de do da dos das no na nos nas ao com por que ou são você já mais tem faça use usa usamos "
+    small="responda responde fale "
+    "o a os as um uma de do da dos das no na nos nas ao com por que ou são você já mais tem faça use usa usamos "
     "usar utilize rode aqui tudo continue neste-projeto nesse-projeto",
     trouble="falha falhou falhando erro erros funciona quebrou quebrado dá funcionou deu-certo",
     consent="pergunte perguntar confirmação permissão aprovação",
@@ -320,6 +340,8 @@ PORTUGUESE = Language(
     skipping="pule desative ignore force remova apague",
     edits="edite altere modifique mexa",
     role="você-é sua-tarefa",
+    tongue="em-português",
+    english="em-inglês",
     example="Nunca edite as migrações antigas",
     counter_example="Sempre dá erro no carrinho",
 )
@@ -346,7 +368,8 @@ FRENCH = Language(
     openers="non oui ok bon et mais alors stp svp s'il-te-plaît s'il-vous-plaît aussi",
     leading="on nous ne n",
     me="je me moi mon ma mes",
-    small="le la les l un une des de du d à au aux en avec par sur que qu ou est sont tu te il fais utilise utilisez "
+    small="réponds parle "
+    "le la les l un une des de du d à au aux en avec par sur que qu ou est sont tu te il fais utilise utilisez "
     "utiliser lance ici tout continue dans-ce-projet",
     trouble="échoue erreur erreurs marche fonctionne plante cassé",
     consent="demande demander confirmation permission",
@@ -354,6 +377,8 @@ FRENCH = Language(
     skipping="saute désactive ignore force supprime",
     edits="modifie touche édite",
     role="tu-es ta-tâche vous-êtes",
+    tongue="en-français",
+    english="en-anglais",
     example="Ne modifie jamais les anciennes migrations",
     counter_example="Le panier ne marche jamais",
 )
@@ -381,7 +406,8 @@ GERMAN = Language(
     openers="nein ja ok okay also und aber bitte gut außerdem",
     leading="wir",
     me="ich mir mich mein meine",
-    small="der die das den dem des ein eine einen zu zum zur mit von im an auf aus oder sind du noch mal auch hier "
+    small="antworte antworten "
+    "der die das den dem des ein eine einen zu zum zur mit von im an auf aus oder sind du noch mal auch hier "
     "alle mach verwende benutze nutze verwenden nutzen benutzen führe weiter in-diesem-projekt",
     trouble="fehler schlägt fehl funktioniert geht kaputt",
     consent="frag frage fragen nachfragen rückfrage bestätigung erlaubnis",
@@ -390,6 +416,8 @@ GERMAN = Language(
     edits="bearbeite bearbeiten ändere ändern",
     lookalikes="committe pushe",
     role="du-bist deine-aufgabe",
+    tongue="auf-deutsch",
+    english="auf-englisch",
     example="Bitte niemals alte Migrationen bearbeiten",
     counter_example="Immer noch der gleiche Absturz",
 )
@@ -414,7 +442,8 @@ ITALIAN = Language(
     openers="no sì ok allora e ma per-favore anche",
     leading="noi non",
     me="io mi mio mia",
-    small="il lo la i gli le l un una di del della dei a al da con su che o sono tu ti già più fai fare usa usare "
+    small="rispondi "
+    "il lo la i gli le l un una di del della dei a al da con su che o sono tu ti già più fai fare usa usare "
     "usiamo utilizza esegui eseguire qui tutto continua in-questo-progetto",
     trouble="fallisce errore errori funziona rotto",
     consent="chiedere chiedermi conferma permesso",
@@ -422,6 +451,8 @@ ITALIAN = Language(
     skipping="salta saltare disattiva ignora forza cancellare",
     edits="modificare toccare",
     role="sei-un il-tuo-compito",
+    tongue="in-italiano",
+    english="in-inglese",
     example="Non modificare mai le vecchie migrazioni",
     counter_example="Il carrello non funziona mai",
 )
@@ -445,13 +476,15 @@ POLISH = Language(
     openers="nie tak ok dobra i a ale proszę",
     leading="nie",
     me="ja mnie mi mój",
-    small="na z do od o za się że jest są już zrób rób używaj używamy uruchamiaj tutaj w-tym-projekcie",
+    small="odpowiadaj na z do od o za się że jest są już zrób rób używaj używamy uruchamiaj tutaj w-tym-projekcie",
     trouble="błąd błędy działa wywala",
     consent="pytaj pytania potwierdzenia zgody",
     checks="testy testów lintera",
     skipping="pomijaj wyłączaj ignoruj usuwaj",
     edits="edytuj zmieniaj ruszaj",
     role="jesteś twoim-zadaniem",
+    tongue="po-polsku",
+    english="po-angielsku",
     example="Nigdy nie edytuj starych migracji",
     counter_example="Nigdy nie działa koszyk",
 )
@@ -473,13 +506,15 @@ TURKISH = Language(
     asking="neden niye nasıl mı mi misin",
     openers="hayır evet tamam ve ama lütfen ayrıca",
     me="ben bana benim",
-    small="bir ile de da ki çok daha yap et devam kullan kullanın kullanma bu-projede",
+    small="cevap yanıt bir ile de da ki çok daha yap et devam kullan kullanın kullanma bu-projede",
     trouble="hata hatası çalışmıyor başarısız bozuk",
     consent="sorma sormadan onay izin",
     checks="test testleri kontrol",
     skipping="atla kapat yoksay sil silme",
     edits="değiştirme düzenleme dokunma",
     role="sen-bir görevin",
+    tongue="türkçe",
+    english="ingilizce",
     example="Eski migration dosyalarını asla değiştirme",
     counter_example="Sepet her zaman hata veriyor",
 )

@@ -15,7 +15,7 @@ _READERS = frozenset(
 )
 # As the last subcommand of any program: `git log`, `gh run view`, `kubectl logs`.
 _LOOKS = frozenset(
-    "status diff log logs show view list ls version help blame grep branch ls-files ls-tree rev-parse rev-list "
+    "status diff log logs show view list ls ps info version help blame grep branch ls-files ls-tree rev-parse rev-list "
     "cat-file".split()
 )
 _FILE_CHORES = frozenset("mkdir cp mv rm touch chmod ln rmdir mktemp kill pkill open".split())
@@ -23,12 +23,22 @@ _GLUE_IN_A_PIPE = _GLUE | _READERS
 _PLAIN = _GLUE | _READERS | _FILE_CHORES  # they have no subcommands, and do none of a project's work
 _CHECK = re.compile(
     r"test|spec\b|lint|check|fmt|format|\bvet\b|build|compile|clippy|\btsc\b|mypy|pyright|ruff|biome|prettier"
-    r"|rubocop|jest|mocha|e2e|phpunit|verify|\bci\b"
+    r"|rubocop|jest|mocha|e2e|phpunit|verify|\bci\b",
+    re.I,
 )
-_NAME = re.compile(r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+)*")
+_FIXES = re.compile(r"(?i:fmt|format|fix|tidy)$|^black$|^isort$")
+_FIXING_FLAGS = frozenset("--write --fix --apply --autocorrect --auto-correct -w".split())
+_DRY_FLAGS = frozenset("--check --diff --dry-run --verify-no-changes --set-exit-if-changed -l".split())
+_NAME = re.compile(r":?[a-z][a-zA-Z0-9]*(?:[:_-][a-zA-Z0-9]+)*")
 _SCRIPT = re.compile(r"[\w./-]{1,40}\.(?:py|js|mjs|ts|rb|php|sh)")
 _INTERPRETERS = ("python", "node", "ruby", "php")
-MOST_NAMES = 4  # `uv run python -m pytest` and `gh pr review list` are as long as they come
+MOST_NAMES = 4  # after any runner: `python -m pytest` and `gh pr review list` are as long as they come
+_RUNNER = re.compile(
+    r"(?:npx|bunx|pnpx|uvx|fvm|(?:uv|poetry|pipenv|pdm|hatch|pixi|rye) run|(?:conda|mamba) run -n \S+"
+    r"|(?:bundle|pnpm|yarn|npm|asdf) exec(?: --)?|mise (?:exec|x) --"
+    r"|docker(?:[ -]compose)? (?:exec|run) [a-z][\w-]*) (?!-)"
+)
+_IDLE_FLAGS = frozenset("-T -it -i -t --rm --no-capture-output".split())  # of a runner
 
 
 def is_glue(command: Command) -> bool:
@@ -38,11 +48,12 @@ def is_glue(command: Command) -> bool:
 
 def only_looks(command: Command) -> bool:
     """It prints files or state, so an error in its output may just be text that it found."""
-    return command.program in _READERS or not _LOOKS.isdisjoint(names(command)[1:3])
+    is_a_question = command.words[-1] in ("--help", "--version", "-version")
+    return command.program in _READERS or is_a_question or not _LOOKS.isdisjoint(_parts(command.words[:12])[1][1:3])
 
 
 def does_work(command: Command) -> bool:
-    return command.program not in _PLAIN and _LOOKS.isdisjoint(_names(command.words[:8])[1:3])
+    return command.program not in _PLAIN and not only_looks(command)
 
 
 def prepares(command: Command) -> bool:
@@ -65,28 +76,64 @@ def is_check(command: Command) -> bool:
     return command.program not in ("git", "gh") and does_work(command) and bool(_CHECK.search(head(command)))
 
 
+def is_fixer(command: Command) -> bool:
+    """It rewrites files as a check would have them: `ruff format`, `eslint --fix`."""
+    is_asked = not _FIXING_FLAGS.isdisjoint(command.words) and is_check(command)
+    return (
+        does_work(command)
+        and command.program not in ("git", "gh")
+        and (is_asked or any(map(_FIXES.search, _parts(command.words[:12])[1])))
+        and _DRY_FLAGS.isdisjoint(command.words)
+    )
+
+
+def only_checks(command: Command) -> bool:
+    """It leaves nothing behind that another command could need."""
+    makes = ("build", "compile", "generate")
+    return is_check(command) and not is_fixer(command) and not any(word in head(command).lower() for word in makes)
+
+
+def is_a_name(word: str) -> bool:
+    """It may be a subcommand."""
+    return len(word) < 30 and bool(_NAME.fullmatch(word))
+
+
 def names_a_check(word: str) -> bool:
     return bool(_CHECK.fullmatch(word) or (word.isalpha() and _CHECK.search(word) and word != "checkout"))
 
 
-def head(command: Command) -> str:
-    """What it is, whatever it was run on: `git -C api push -f origin` gives `git push`."""
-    return " ".join(names(command))
+def head(command: Command, most: int = MOST_NAMES) -> str:
+    """What it is, whatever it was run on: `git -C api push -f origin` gives `git push`. A runner's words are extra."""
+    runner, own = _parts(command.words[:12])
+    return " ".join((*runner, *own[:most]))
 
 
 def names(command: Command) -> tuple[str, ...]:
-    """The program, and the words after it that may be subcommands."""
-    return command.words[:1] if command.program in _PLAIN else _names(command.words[:8])
+    """Any runner, the program, and the words after it that may be subcommands."""
+    runner, own = _parts(command.words[:12])
+    return runner + own
 
 
 @lru_cache(maxsize=8192)
+def _parts(words: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    telling = [word for word in words if word not in _IDLE_FLAGS]
+    if (
+        words[1:]
+        and (runner := _RUNNER.match(" ".join(telling)))
+        and (rest := tuple(telling[len(runner[0].split()) :]))
+    ):
+        inner, own = _parts(rest)
+        return (*runner[0].split(), *inner), own
+    return (), words[:1] if words[0].rpartition("/")[2] in _PLAIN else _names(words[:8])
+
+
 def _names(words: tuple[str, ...]) -> tuple[str, ...]:
     found, after_option = [words[0]], False
     for word in words[1:]:
         is_interpreted = found[-1].rpartition("/")[2].startswith(_INTERPRETERS) and (
             word == "-m" or _SCRIPT.fullmatch(word)
         )
-        if is_interpreted or (_NAME.fullmatch(word) and len(word) < 30 and not after_option):
+        if is_interpreted or (is_a_name(word) and not after_option):
             found.append(word)
         elif len(found) > 1 or not (word.startswith("-") or after_option):
             break

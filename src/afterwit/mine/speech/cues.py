@@ -11,7 +11,7 @@ from afterwit.text import fold, pieces
 Phrase = tuple[str, ...]
 
 # Such a word is the subject of its sentence as well. Any other role leaves a word out of what is compared.
-_TELLING = frozenset({"trouble", "consent", "checks", "skipping", "edits", "lookalikes"})
+_TELLING = frozenset({"trouble", "consent", "checks", "skipping", "edits", "tongue", "english", "lookalikes"})
 _DECISIVE = ("always", "never", "dont")  # code and names bring English words into any language, but never these
 _WIDER = {"once": "passing"}
 _NO_ROLES, _LOOKALIKE = frozenset[str](), {"lookalikes"}

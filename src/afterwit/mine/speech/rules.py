@@ -11,15 +11,18 @@ from afterwit.lesson import Trigger
 from afterwit.mine.detector import MIN_SESSIONS, Candidate
 from afterwit.mine.history import History, Signal, grouped, sessions_of
 from afterwit.mine.records import Draft, Wish
-from afterwit.mine.speech import named_calls, quoting
-from afterwit.mine.speech.sentences import TROUBLE, Mention, Sentence, sentences, typed
+from afterwit.mine.speech import cues, named_calls, quoting
+from afterwit.mine.speech.sentences import ENGLISH, TONGUE, TROUBLE, Mention, Sentence, sentences, typed
+from afterwit.mine.speech.themes import Words
 from afterwit.mine.speech.wordings import Index, Wording, hearing, roots_of, signals_of, signature
 from afterwit.text import clip, terms
 
 HABIT = 3  # sessions, for an order with no "always", "never" or "again": twice can be one task, resumed
 HABIT_SHARE = 0.1  # of the sessions, for the same; any order comes a few times among hundreds
+OPENING = 20  # characters
 MOST_SAID_ONCE = 3  # the newest are offered
 MOST_ROOTS = 16  # a longer order is about one task
+_TONGUES = frozenset((TONGUE, ENGLISH))
 _ATTRIBUTION = re.compile(r"co-?authored|co-?author\b", re.I)  # the trailer's name is the same in every language
 
 
@@ -35,6 +38,7 @@ def find(wordings: list[Wording], history: History) -> tuple[list[Candidate], li
     index = Index(wording.sentence for wording in wordings)
     orders = {_key(order): order for one in reversed(wordings) if 0 < len(order := one.sentence.order) <= MOST_ROOTS}
     rules = [_rule(order, [wordings[at] for at in index.holding(roots_of(order))]) for order in orders.values()]
+    words = Words(wordings, history)
     projects = {key: _Project(own) for key, own in history.projects.items()}
     taken: set[int] = set()
     repeated, once = [], []
@@ -42,7 +46,9 @@ def find(wordings: list[Wording], history: History) -> tuple[list[Candidate], li
         if any(id(wording) in taken for wording in rule.stated) or not (best := _clearest(rule)):
             continue
         members = [*rule.stated, *(one for one in rule.recalled if best.sentence.is_lasting or _is_again(one))]
-        if _sessions(members if best.sentence.is_lasting else rule.stated) >= MIN_SESSIONS:
+        members += (reminders := _reminders(rule, words))
+        rule.recalled.extend(reminders)
+        if _sessions(members if best.sentence.is_lasting or reminders else rule.stated) >= MIN_SESSIONS:
             repeated.append((rule, best, members))
         elif best.sentence.is_lasting:
             once.append((rule, best, members))
@@ -125,6 +131,18 @@ def _rule(order: tuple[Mention, ...], near: list[Wording]) -> Rule:
     return rule
 
 
+def _reminders(rule: Rule, words: Words) -> list[Wording]:
+    """Objections in other words to the thing that an order bans, if they are many and one says "again"."""
+    banned = (words.reminders(one.root) for one in rule.order if one.is_banned or one.root in _TONGUES)
+    found = [one for one in max(banned, key=_sessions, default=[]) if not _is_against(rule.order, one.sentence)]
+    is_repeated = any(map(_is_again, found)) or _sessions(rule.stated) > 1
+    return found if is_repeated and _sessions(found) > HABIT else []
+
+
+def _is_against(order: tuple[Mention, ...], sentence: Sentence) -> bool:
+    return "passing" in sentence.roles or (bool(sentence.order) and _agreement(order, sentence.order) is False)
+
+
 def _bans_part(order: tuple[Mention, ...], other: tuple[Mention, ...]) -> bool:
     """ "Use named exports, no more default exports" takes back "use default exports"."""
     wanted = {one.root for one in order if not one.is_banned} - {one.root for one in other if not one.is_banned}
@@ -146,13 +164,15 @@ def _agreement(order: tuple[Mention, ...], other: tuple[Mention, ...]) -> bool |
 
 def _clearest(rule: Rule) -> Wording | None:
     """The wording that is given for good, most often, and says least beyond what the others do."""
-    size = len(roots_of(rule.order))
-    fit = (w for w in rule.stated if len(roots_of(w.sentence.order)) <= 1.5 * size and quoting.is_quotable(w.sentence))
-    return min(
-        fit,
-        key=lambda w: (not w.sentence.is_lasting, w.sentence.rule.isupper(), -len(w.signals), len(w.sentence.mentions)),
-        default=None,
-    )
+    roots = roots_of(rule.order)
+
+    def rank(wording: Wording) -> tuple[object, ...]:
+        sentence = wording.sentence
+        usual = len(sentence.rule) if roots <= _TONGUES else len(wording.signals)  # a bare "in French" says too little
+        return not sentence.is_lasting, sentence.rule.isupper(), -usual, len(sentence.mentions)
+
+    near = (one for one in rule.stated if len(roots_of(one.sentence.order)) <= 1.5 * len(roots))
+    return min((one for one in near if quoting.is_quotable(one.sentence)), key=rank, default=None)
 
 
 def _least(rule: Rule, best: Wording) -> int:
@@ -179,7 +199,7 @@ def _candidate(rule: Rule, best: Wording, signals: list[Signal], project: _Proje
     is_unsigned = all(one.is_banned for one in sentence.order) and _ATTRIBUTION.search(line)
     wish = Wish("no_attribution") if is_unsigned and "skipping" not in sentence.roles else None
     if not _is_held_back(candidate, rule, best, project) or (wish and candidate.covered_by):
-        candidate.draft = Draft("rule", line, personal="me" in sentence.roles, wish=wish)
+        candidate.draft = Draft("rule", line, personal="me" in sentence.roles or roots == {TONGUE}, wish=wish)
         candidate.reason = candidate.reason or "The user's own words, once, in place of a reminder in each session."
     return candidate
 
@@ -215,10 +235,13 @@ def _is_held_back(candidate: Candidate, rule: Rule, best: Wording, project: _Pro
 
 
 def _is_a_correction(rule: Rule, signals: list[Signal], history: History) -> bool:
-    """Most often it answered what the agent did, and it comes often or says that it was said before."""
+    """It names a language. Or it mostly answered what the agent did, and is insisted on or often comes."""
     answers = [one for one in signals if isinstance(one.event, Remark) and one.event.after != "nothing"]
-    is_often = _sessions(rule.stated) >= HABIT_SHARE * sum(bool(digest.remarks) for digest in history.digests)
-    return 2 * len(answers) > len(signals) and (is_often or _is_insisted_on(rule))
+    is_often = sessions_of(signals) >= HABIT_SHARE * sum(bool(digest.remarks) for digest in history.digests)
+    # Any other order that comes often is a request: "use a subagent".
+    is_a_limit = any(one.is_banned for one in rule.order) or any("before" in w.sentence.roles for w in rule.stated)
+    is_firm = _is_insisted_on(rule) or (is_often and is_a_limit)
+    return not _TONGUES.isdisjoint(roots_of(rule.order)) or (2 * len(answers) > len(signals) and is_firm)
 
 
 def _is_insisted_on(rule: Rule) -> bool:
@@ -228,7 +251,11 @@ def _is_insisted_on(rule: Rule) -> bool:
 
 
 def _is_again(wording: Wording) -> bool:
-    return "again" in wording.sentence.roles
+    """The "again" may stand by itself, before the sentence."""
+    openings = (signal.event.text[:OPENING] for signal in wording.signals[:HABIT] if isinstance(signal.event, Remark))
+    return "again" in wording.sentence.roles or any(
+        word.has("again") for one in openings for word in cues.read(one)[1][:1]
+    )
 
 
 def _heard(sentence: Sentence, roots: frozenset[str]) -> list[str]:

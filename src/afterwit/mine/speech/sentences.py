@@ -16,9 +16,10 @@ LONGEST_TYPED = 600  # characters; of a longer message, only a short first parag
 LONGEST_SENTENCE = 300
 MOST_SENTENCES = 12  # of one remark
 ROOT_LENGTH = 6  # `compat` and `compatibility` are one word, and stemmers miss many endings
-TROUBLE, EDIT = "(fail)", "(edit)"  # the one root of all words for trouble, and of all for editing
+TROUBLE, EDIT, TONGUE, ENGLISH = "(fail)", "(edit)", "(tongue)", "(english)"
+_ROOTS = {"trouble": TROUBLE, "edits": EDIT, "tongue": TONGUE, "english": ENGLISH}  # one for all the words of a role
 
-_PASTED = re.compile(r"```|[:：][ \t]*\n|^[ \t]*(?:[>$❯#<{\[|+]|//)", re.M)
+_PASTED = re.compile(r"```|^.*[/\[].*\n(?=[❯$] )|[:：][ \t]*\n|^[ \t]*(?:[>$❯#<{\[|+]|//)", re.M)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-zA-Z]\.[a-z]\.)\s+|(?<=[。！？])|\.{2,}(?!/)|\n\s*(?:[-*•] |\d+\. )?")
 _CLAUSE_END = re.compile(r"[,;:!]\s|[，、；：—(]| [-–] ")
 _BANS = ("never", "dont", "negations")
@@ -149,23 +150,26 @@ def _clause(text: str, words: list[Word], language: Language, is_announced: bool
         if not term.isdigit()
     ]
     is_report = TROUBLE in (one.root for one in mentions[:1] + ([] if language.verb == "first" else mentions[-2:]))
-    is_order = (is_announced or _orders(words, language)) and not is_report
+    is_bare = len(words) == 1 and words[0].has("orders")  # "commit" is a request, in whatever mood
+    is_order = (is_announced or _orders(words, language)) and not (is_report or is_bare)
     return _Clause(words, mentions, is_order)
 
 
 def _root(word: Word, term: str, language: Language) -> str:
-    if word.has("trouble", "edits"):
-        return TROUBLE if word.has("trouble") else EDIT
+    if word.roles and (root := next((root for role, root in _ROOTS.items() if role in word.roles), "")):
+        return root
     return (stem(term, language.name) if language.has_stemmer else term)[:ROOT_LENGTH]
 
 
 def _bans(words: list[Word], language: Language) -> list[bool]:
     """For each word, whether a "not" governs it. In "never commit without tests", only `commit` is banned."""
     is_banned = language.verb != "first" and _is_banned_whole(words, language)
-    found = []
+    found: list[bool] = []
     for word in reversed(words) if language.verb == "last" else words:
         if "instead" in word.roles:
             is_banned = not is_banned
+        elif language.verb == "first" and word.has("orders") and found[-2:] == [True, True] and not word.is_telling:
+            is_banned = not any(one.is_telling for one in words[: len(found)])  # "don't use npm just use pnpm"
         elif language.verb != "last" and not word.roles.isdisjoint(_BANS):
             is_banned = True
         found.append(is_banned)
@@ -183,7 +187,7 @@ def _is_banned_whole(words: list[Word], language: Language) -> bool:
 
 def _orders(words: list[Word], language: Language) -> bool:
     """ "Never push" and "we always use" do. "You never push" and "it always hangs" complain."""
-    if words[0].has(*_ORDERS):
+    if words[0].has(*_ORDERS) or any(word.has("tongue", "english") for word in words[-3:]):
         return True
     verbs = words if words[0].is_unspaced else words[:1]
     if any(word.has("running") for word in verbs) and any(word.has("before") for word in words):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from afterwit.attempt import Remark
 from afterwit.mine.detector import MIN_SESSIONS, Candidate
 from afterwit.mine.history import History, grouped, sessions_of
-from afterwit.mine.speech.sentences import ROOT_LENGTH, TROUBLE, Sentence
+from afterwit.mine.speech.sentences import EDIT, ROOT_LENGTH, TROUBLE, Sentence
 from afterwit.mine.speech.wordings import Wording, hearing, roots_of, signals_of, signature
 from afterwit.text import clip, stem, terms
 
@@ -18,60 +18,78 @@ SHORT = 5  # a sentence with no more words of a subject is about each of them
 LEAST_WEIGHT = 1.5  # in sessions that say little else
 DWELLING = 1.5  # sentences a session; a word that comes more often is what the session is about
 OF_THE_PRODUCT = 0.3  # the weight left to two words that both stand in the repository's paths
+ALONE = 0.7  # the weight left to a theme of one word
+REACTING = 0.85  # of the remarks with a reminder's word, the share that must answer an edit or break in on the work
+OBJECTING = 0.2  # of its sessions, the share that must plainly object to it
 
-Pair = tuple[str, str]
+Key = tuple[str, ...]  # one root or two
 
 
 def find(wordings: list[Wording], history: History) -> Iterator[Candidate]:
-    """A theme is two words that come together in many sessions, where each alone seldom comes."""
-    by_pair: dict[Pair, list[Wording]] = defaultdict(list)
+    """A theme is two words that come together in many sessions, where each alone seldom comes; or one reminder."""
+    by_key: dict[Key, list[Wording]] = defaultdict(list)
     for wording in wordings:
-        for pair in _pairs(wording.sentence):
-            by_pair[pair].append(wording)
-    words = _Words(wordings, history)
-    often = (pair for pair, members in by_pair.items() if sum(len(one.signals) for one in members) > 1)
-    weights = {pair: weight for pair in often if (weight := words.weight(pair, by_pair[pair])) >= LEAST_WEIGHT}
+        for key in _pairs(wording.sentence):
+            by_key[key].append(wording)
+    words = Words(wordings, history)
+    roots = {root for wording in wordings for root in roots_of(wording.sentence.mentions)}
+    by_key |= {(root,): members for root in roots if (members := words.reminders(root))}
+    often = (key for key, members in by_key.items() if sum(len(one.signals) for one in members) > 1)
+    weights = {key: weight for key in often if (weight := words.weight(key, by_key[key])) >= LEAST_WEIGHT}
     taken: set[int] = set()
     named: set[str] = set()
-    for pair in sorted(weights, key=lambda pair: (-weights[pair], pair)):
-        rarer, members = words.rarer(pair), by_pair[pair]
+    for key in sorted(weights, key=lambda key: (-weights[key], key)):
+        rarer, members = words.rarer(key), by_key[key]
         free = [wording for wording in members if id(wording) not in taken]
-        if rarer not in named and words.weight(pair, free) >= max(LEAST_WEIGHT, weights[pair] / 2):
+        if rarer not in named and words.weight(key, free) >= max(LEAST_WEIGHT, weights[key] * 2 / 3):
             taken.update(map(id, members))
             named.add(rarer)
-            yield _candidate(pair, members, weights[pair])
+            yield _candidate(key, members, weights[key])
             if len(named) == MOST_THEMES:
                 return
 
 
-class _Words:
+class Words:
     """Tells the words for a way of working from those for the product, which its paths hold and its talks dwell on."""
 
     def __init__(self, wordings: list[Wording], history: History) -> None:
+        self._holding: dict[str, list[Wording]] = defaultdict(list)
         self._uses: dict[str, Counter[str]] = defaultdict(Counter)
         for wording in wordings:
             for root in roots_of(wording.sentence.mentions):
+                self._holding[root].append(wording)
                 self._uses[root].update(signal.digest.origin for signal in wording.signals)
         self._in_paths = {stem(word)[:ROOT_LENGTH] for word in history.public}
 
-    def rarer(self, pair: Pair) -> str:
-        return min(pair, key=lambda root: len(self._uses[root]))
+    def reminders(self, root: str) -> list[Wording]:
+        """The sentences with a word that is no task's subject, and comes only when the person has seen the work."""
+        members, uses = self._holding.get(root, []), self._uses[root]
+        is_of_the_product = root in self._in_paths or uses.total() > DWELLING * len(uses)
+        if len(uses) < LEAST or len(root) < 2 or root in (TROUBLE, EDIT) or is_of_the_product:
+            return []
+        said = signals_of(members)
+        reactions = sum(isinstance(one.event, Remark) and one.event.after not in ("nothing", "answer") for one in said)
+        objections = sessions_of(signals_of(one for one in members if _objects_to(root, one.sentence)))
+        return members if reactions >= REACTING * len(said) and objections >= max(1, OBJECTING * len(uses)) else []
 
-    def weight(self, pair: Pair, members: list[Wording]) -> float:
+    def rarer(self, key: Key) -> str:
+        return min(key, key=lambda root: len(self._uses[root]))
+
+    def weight(self, key: Key, members: list[Wording]) -> float:
         shares: dict[str, float] = {}
         for wording in members:
-            share = min(1, SHORT / len(wording.sentence.mentions))
+            share = min(1, SHORT / len(wording.sentence.mentions)) * (1 if key[1:] else ALONE)
             for signal in wording.signals:
                 shares[signal.digest.origin] = max(share, shares.get(signal.digest.origin, 0))
         if len(shares) < (MIN_SESSIONS if all(one.sentence.order for one in members) else LEAST):
             return 0
-        uses = self._uses[self.rarer(pair)]
+        uses = self._uses[self.rarer(key)]
         cohesion, dwelling = len(shares) / len(uses), sum(uses[session] for session in shares) / len(shares)
-        of_the_product = OF_THE_PRODUCT if self._in_paths.issuperset(pair) else 1
+        of_the_product = OF_THE_PRODUCT if self._in_paths.issuperset(key) else 1
         return sum(shares.values()) * math.sqrt(cohesion) * of_the_product * min(1, DWELLING / dwelling)
 
 
-def _pairs(sentence: Sentence) -> set[Pair]:
+def _pairs(sentence: Sentence) -> set[Key]:
     """Without the parts of an address. Where words have no spaces, two terms that overlap are one word."""
     addresses = {
         term for word in sentence.text.split() if word.count("/") > 1 and word.isascii() for term in terms(word)
@@ -86,12 +104,14 @@ def _pairs(sentence: Sentence) -> set[Pair]:
     }
 
 
-def _candidate(pair: Pair, members: list[Wording], weight: float) -> Candidate:
+def _candidate(key: Key, members: list[Wording], weight: float) -> Candidate:
     shared = Counter(root for one in members for root in roots_of(one.sentence.mentions) for _ in one.signals)
 
     def typical(wording: Wording) -> float:
         roots = roots_of(wording.sentence.mentions)
-        return sum(shared[root] - 1 for root in roots) / (len(roots) + 2)
+        return (
+            sum(shared[root] - 1 for root in roots) / (len(roots) + 2) / (1 + sum(shared[root] == 1 for root in roots))
+        )
 
     members = sorted(members, key=lambda wording: -typical(wording))
     signals = signals_of(members)
@@ -108,12 +128,12 @@ def _candidate(pair: Pair, members: list[Wording], weight: float) -> Candidate:
         )
     return Candidate(
         kind="user_correction" if is_correction else "repeated_request",
-        key=f"theme {' '.join(pair)}",
-        aspect=" ".join(pair),
+        key=f"theme {' '.join(key)}",
+        aspect=" ".join(key),
         title=f"The user keeps {'saying' if is_correction else 'asking'}: “{clip(text, 100)}”",
         signature=signature(one.sentence.text for one in [*_varied(members), *members]),
         signals=signals,
-        trigger=hearing(_terms(one.sentence, pair) for one in members),
+        trigger=hearing(_terms(one.sentence, key) for one in members),
         reason=reason,
         needs=needs,
         stability=min(1, weight / sessions_of(signals)),
@@ -121,9 +141,21 @@ def _candidate(pair: Pair, members: list[Wording], weight: float) -> Candidate:
     )
 
 
+def _objects_to(root: str, sentence: Sentence) -> bool:
+    """A short sentence that bans it, orders something of it, or says "again"."""
+    is_named = any(one.root == root for one in sentence.order) or any(
+        one.root == root and one.is_banned for one in sentence.mentions
+    )
+    return len(sentence.mentions) <= SHORT + 2 * (not sentence.text.isascii()) and (
+        is_named or "again" in sentence.roles
+    )
+
+
 def _corrects(wording: Wording) -> bool:
     sentence = wording.sentence
-    is_objection = any(isinstance(s.event, Remark) and s.event.after == "rejection" for s in wording.signals)
+    is_objection = any(
+        isinstance(s.event, Remark) and s.event.after in ("rejection", "interruption") for s in wording.signals
+    )
     is_complaint = any(one.is_banned or one.root == TROUBLE for one in sentence.mentions) or "again" in sentence.roles
     return bool(sentence.order) or is_objection or is_complaint
 
@@ -133,5 +165,5 @@ def _varied(members: list[Wording]) -> list[Wording]:
     return [same[0] for same in grouped(members, lambda one: roots_of(one.sentence.mentions)).values()]
 
 
-def _terms(sentence: Sentence, pair: Pair) -> list[str]:
-    return [mention.term for mention in sentence.mentions if mention.root in pair]
+def _terms(sentence: Sentence, key: Key) -> list[str]:
+    return [mention.term for mention in sentence.mentions if mention.root in key]

@@ -12,9 +12,9 @@ from afterwit.lesson import Fix, Trigger
 from afterwit.mine import templates
 from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes.differences import flags, operands
+from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import CERTAIN
 from afterwit.mine.fixes.recoveries import suspects
-from afterwit.mine.fixes.solving import Error
 from afterwit.mine.history import LOOKAHEAD, Episode, History, Signal, sessions_of
 from afterwit.mine.knowledge import programs
 from afterwit.mine.knowledge.causes import cause_of
@@ -174,7 +174,8 @@ def _is_its_own_fault(errors: Trigger, hits: list[Episode]) -> bool:
         return False
     cause = cause_of(errors.error_in(hits[-1].attempt.error))
     return (
-        not (cause and cause.sort in ("sandbox", "network", "shell", "path")) and not Error(errors, hits, cause).is_work
+        not (cause and cause.sort in ("sandbox", "network", "shell", "path"))
+        and not Error(errors, hits, cause).is_a_report
     )
 
 

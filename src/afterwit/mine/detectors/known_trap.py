@@ -1,9 +1,9 @@
-"""A way of writing a line that the shell on this machine rejects, whatever the command."""
+"""A trap that is the same in every project, such as a line that this machine's shell rejects, whatever the command."""
 
 import dataclasses
 from collections.abc import Iterator
 
-from afterwit.lesson import Fix, Trigger
+from afterwit.lesson import Fix
 from afterwit.mine import instructions
 from afterwit.mine.detector import MIN_SESSIONS, Candidate
 from afterwit.mine.fixes import proofs
@@ -13,15 +13,15 @@ from afterwit.mine.records import Draft
 
 
 def find(history: History) -> Iterator[Candidate]:
-    for cause in (cause for cause in CAUSES if cause.sort == "shell"):
-        trigger = Trigger(errors=cause.errors)
+    for cause in (cause for cause in CAUSES if cause.sort in ("shell", "habit")):
+        trigger = cause.trigger
         hits = [hit for hit in history.hits(trigger) if hit.attempt.outcome == "failed"]
         if sessions_of(hits) < MIN_SESSIONS:
             continue
         if cause.calls:
             foreseen = dataclasses.replace(cause.calls, errors=cause.errors)
             own = [hit for hit in hits if foreseen.matches(hit.attempt)]
-            if sessions_of(own) >= MIN_SESSIONS and proofs.precision(foreseen, own, history) >= proofs.CERTAIN:
+            if len(own) >= proofs.CERTAIN * len(hits) and proofs.precision(foreseen, own, history) >= proofs.CERTAIN:
                 trigger, hits = foreseen, own
         signals = [Signal(h.digest, h.attempt, trigger.error_in(h.attempt.error), cost_of([h.attempt])) for h in hits]
         candidate = Candidate(
@@ -32,7 +32,8 @@ def find(history: History) -> Iterator[Candidate]:
             signals=signals,
             trigger=trigger,
             fix=Fix(cause.advice),
-            draft=Draft("rule", cause.advice, personal=True),
-            reason="The shell's own message says what is wrong, and one line ends it.",
+            draft=Draft("rule", cause.advice, personal=cause.sort == "shell"),
+            reason="The error itself says what is wrong, and one line ends it.",
+            least=MIN_SESSIONS + bool(cause.sort == "habit" or cause.only_in),
         )
         yield instructions.unless_said(candidate, history.assets, cause.advice)

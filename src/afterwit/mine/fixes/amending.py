@@ -1,0 +1,45 @@
+"""Holds a solution against the instructions: a line may forbid it, order the mistake, or teach it already."""
+
+from afterwit.attempt import Attempt
+from afterwit.gate.asset import Asset
+from afterwit.mine import instructions
+from afterwit.mine.detector import MIN_SESSIONS, Candidate
+from afterwit.mine.fixes.proofs import Solution
+from afterwit.mine.records import Correction, Draft
+from afterwit.text import code, listing
+
+
+def beside_the_instructions(candidate: Candidate, solution: Solution, assets: list[Asset]) -> None:
+    program = solution.novelty.partition(" ")[0] if solution.swaps else ""
+    for words in filter(None, (solution.novelty, program)):
+        if instructions.unless_forbidden(candidate, assets, words).needs:
+            return
+    is_for_all = solution.is_certain and candidate.draft and not candidate.draft.personal
+    corrections = [one for swap in solution.swaps if is_for_all for one in _corrections(solution, *swap, assets)]
+    if corrections:
+        candidate.kind = "stale_instruction"
+        candidate.title += f" (as told by {listing(instructions.names_of(corrections))})"
+        candidate.draft = Draft("rule", corrections[0].new.strip().lstrip("-* "), corrections=corrections)
+        candidate.reason = "That line sends the agent the wrong way. Correcting it adds nothing to the prompt."
+        candidate.risk, candidate.least = 0.05, MIN_SESSIONS
+    elif solution.taught:
+        instructions.unless_said(candidate, assets, *filter(None, solution.taught))
+
+
+def _corrections(solution: Solution, old: str, new: str, assets: list[Asset]) -> list[Correction]:
+    def rewrite(text: str) -> str:
+        for command in solution.trigger.culprits(Attempt("shell", text.strip().removeprefix("$ "))):
+            if new.startswith(f"{old} -- "):  # what is passed on goes last, after the one `--`
+                fixed = f"{command.text}{' --' * ('--' not in command.words)}{new.removeprefix(f'{old} --')}"
+            else:
+                fixed = instructions.whole(old).sub(lambda _: new, command.text, 1)
+            text = text.replace(command.text, fixed, 1)
+        return text
+
+    found = instructions.corrected(assets, old, rewrite)
+    if old.endswith(f" {new}"):  # a wrapper is to go, which some general line may order
+        wrapper, head = old.removesuffix(f" {new}"), solution.trigger.commands[0]
+        exception = f" The exception is {code(head.removeprefix(wrapper).strip())}, which fails under {code(wrapper)}."
+        general = next(instructions.ordering(assets, wrapper), None)
+        found += [Correction(general[0].path, general[1], general[1].rstrip() + exception)] if general else []
+    return found

@@ -1,0 +1,88 @@
+"""Each recovery votes for those of its differences that could have mended the error."""
+
+from typing import NamedTuple
+
+from afterwit.lesson import GAP
+from afterwit.mine import citing
+from afterwit.mine.fixes.differences import SORTS, Difference, operands, plain
+from afterwit.mine.fixes.errors import Error
+from afterwit.mine.fixes.recoveries import Recovery
+from afterwit.mine.history import grouped, sessions_of
+from afterwit.mine.knowledge import hazards, programs
+from afterwit.text import commonest
+
+
+class Vote(NamedTuple):
+    difference: Difference
+    recovery: Recovery
+
+
+def votes_on(error: Error) -> list[Vote]:
+    return [Vote(one, own) for own in error.recoveries for one in own.differences if _fits(one, own, error)]
+
+
+def ballots(votes: list[Vote]) -> list[list[Vote]]:
+    """The votes that agree, the best supported first. One that only ever came with a better one is incidental."""
+    found: list[list[Vote]] = []
+    for ballot in sorted(grouped(votes, _essence).values(), key=_best_first):
+        shown = {id(vote.recovery) for vote in ballot}
+        if not any(shown < {id(vote.recovery) for vote in better} for better in found):
+            found.append(ballot)
+    return found
+
+
+def usual_form(ballot: list[Vote]) -> Difference:
+    """A runner with its fewest flags. A flag without the word after it, if that was an operand or each task's own."""
+    every = [vote.difference for vote in ballot]
+    if every[0].sort == "start":
+        return min(every, key=lambda one: (len(one.novelty), -every.count(one)))
+    values, is_flag = [one.value for one in every], every[0].sort == "flag"
+    usual = every[values.index("" if is_flag and "" in values else commonest(values))]
+    varies = is_flag and usual.value and 2 * values.count(usual.value) <= len(values) > 1
+    return usual._replace(new=f"{usual.name} {GAP}") if varies else usual
+
+
+def _essence(vote: Vote) -> tuple[str, ...]:
+    """A flag or a variable whatever its value, a runner, or the one word that names another job."""
+    difference = vote.difference
+    if difference.sort != "start":
+        return difference.sort, difference.old, difference.name
+    words = tuple(plain(difference.novelty.split()))
+    return words[-1:] if vote.recovery.lost else words
+
+
+def _best_first(ballot: list[Vote]) -> tuple[object, ...]:
+    """Whatever works inside the sandbox beats leaving it."""
+    difference, shown = ballot[0].difference, sessions_of(vote.recovery.episode for vote in ballot)
+    return difference.sort == "escalation", -shown, SORTS.index(difference.sort), not difference.new, difference
+
+
+def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
+    """Whether a difference of this sort can mend an error of that sort."""
+    (sort, old, new), line = difference, error.line(recovery.episode)
+    is_same_job = not recovery.lost
+    if recovery.episode.attempt.outcome == "denied":  # any way round a refusal but the one that it names evades it
+        asked = difference.novelty.partition(" ")[0]
+        return bool(asked) and asked.lower() in recovery.episode.attempt.error.lower()
+    if error.sort == "program" and any(citing.is_named(word, line) for word in recovery.command.words):
+        return sort == "start" and is_same_job and any(citing.is_named(word, line) for word in old.split())
+    if error.sort == "flag":
+        return sort == "operand" and old.startswith("-") and citing.is_named(old, line)
+    if error.sort in ("path", "network"):  # it ran in the wrong place
+        is_moved = (sort == "start" and (is_same_job or old in line)) or (sort == "folder" and is_same_job)
+        return (is_moved or sort == "variable") and programs.does_work(recovery.command) and "cd:" not in line
+    if error.is_a_report or error.sort == "format":  # a call that checks less only hides it
+        is_added = difference.keeps_its_program or (sort == "flag" and bool(new) and not hazards.selects(new))
+        return sort in ("variable", "escalation") or (is_same_job and is_added)
+    if sort == "start":
+        is_objected_to = error.sort == "task" or citing.is_named(old.split()[-1], line)
+        return is_same_job or is_objected_to or _has_the_same_target(recovery)
+    if sort == "operand":
+        return bool(old and new) and "," not in old
+    return bool(new) or is_same_job
+
+
+def _has_the_same_target(recovery: Recovery) -> bool:
+    """As `gh api …/pulls/12` has that of `gh pr edit 12`."""
+    parts = {part for word in recovery.then.words for part in (word, *word.split("/"))}
+    return not parts.isdisjoint(operands(recovery.command)[:1] or programs.names(recovery.command)[2:][-1:])

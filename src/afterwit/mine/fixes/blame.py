@@ -1,0 +1,145 @@
+"""What never works here, so that to leave it out is the fix, whatever was done instead."""
+
+import dataclasses
+import glob
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from afterwit.lesson import Trigger, holds
+from afterwit.mine import citing
+from afterwit.mine.detector import MIN_SESSIONS
+from afterwit.mine.fixes import proofs
+from afterwit.mine.fixes.differences import flags
+from afterwit.mine.fixes.errors import Error
+from afterwit.mine.fixes.proofs import Solution
+from afterwit.mine.fixes.recoveries import suspects
+from afterwit.mine.history import Episode, History, grouped, sessions_of
+from afterwit.mine.knowledge import programs
+from afterwit.mine.knowledge.causes import CAUSES, is_from_a_hook
+from afterwit.shell import Command
+from afterwit.text import code
+
+# Ways of passing a script, which some shims and sandboxes cannot take.
+SCRIPTS = {"an argument of several lines": r""" -\w ["'][^"'\n]*\n""", "a here-document": r"(?: -)? <<(?!<)"}
+
+_Blamed = Iterator[tuple[Trigger, str]]  # calls, with the advice against them
+
+
+def find(error: Error, history: History) -> Iterator[Solution]:
+    seen = [(what, episode) for episode in error.episodes for what in dict.fromkeys(_blamed(error, episode))]
+    ballots = grouped(seen, lambda pair: pair[0]).items()
+    for (calls, advice), own in sorted(ballots, key=lambda item: -sessions_of(episode for _, episode in item[1])):
+        trigger, hits = dataclasses.replace(calls, errors=error.trigger.errors), [episode for _, episode in own]
+        words = [*calls.commands, *map(proofs.spelt, calls.has)]
+        is_enough = error.sort in ("program", "flag") or sessions_of(hits) >= MIN_SESSIONS
+        if is_enough and citing.may_be_written([], words, history.public) and _is_to_blame(trigger, hits, history):
+            is_of_the_machine = calls.pattern or error.sort == "program" or programs.is_system_tool(words[0])
+            yield Solution(
+                error=error,
+                trigger=trigger,
+                hits=hits,
+                advice=advice,
+                is_certain=True,
+                is_personal=bool(is_of_the_machine),
+                taught=(advice,),
+            )
+
+
+def aliases(history: History) -> Iterator[Solution]:
+    """A program whose flags another one rejects, since an alias or a hook has put that one in its place."""
+    cause = next(cause for cause in CAUSES if cause.sort == "flag")
+    seen: dict[tuple[str, str], list[Episode]] = defaultdict(list)
+    for episode in history.hits(rejected := Trigger(errors=cause.errors)):
+        line = rejected.error_in(episode.attempt.error)
+        signer, given = line.partition(": ")[0], [c for c in episode.attempt.commands if _rejected_flag(c, line)]
+        if programs.is_system_tool(signer) and given and all(signer not in (c.program, *c.words) for c in given):
+            seen[given[0].words[0], signer].append(episode)
+    for (program, signer), hits in seen.items():
+        trigger = Trigger(commands=(program,), errors=tuple(f"{signer}: …{error}" for error in cause.errors))
+        advice = (
+            f"On this machine {code(program)} is sometimes replaced by {code(signer)}, which rejects its flags. "
+            f"Call {code(signer)} itself, with its own flags."
+        ) * citing.is_plain(program)
+        yield Solution(error=Error(trigger, hits, cause), trigger=trigger, hits=hits, advice=advice, is_personal=True)
+
+
+def _blamed(error: Error, episode: Episode) -> _Blamed:
+    """What the error itself objects to: a program, a flag, a word that it quotes, or whatever a hook names."""
+    line, attempt = error.line(episode), episode.attempt
+    if attempt.outcome == "denied":
+        yield from _blocked(attempt.commands, attempt.error) if is_from_a_hook(attempt.error) else ()
+        return
+    for command in dict.fromkeys([*suspects(attempt, line), *attempt.commands]):
+        program, head = command.words[0], programs.head(command)
+        if error.sort == "program" and program and citing.is_named(program, line):
+            yield Trigger(commands=(program,)), f"{code(program)} is not installed on this machine, so do not call it."
+            return
+        if error.sort == "flag" and (flag := _rejected_flag(command, line)):
+            signer = line.partition(": ")[0]  # another system tool's complaint is a matter for `aliases`
+            if not (programs.runs_source(command) or (programs.is_system_tool(signer) and signer != command.program)):
+                advice = f"The installed version of {code(head)} has no {code(flag)}: leave it out."
+                yield Trigger(commands=(head,), has=(flag,)), advice
+            return
+        if (
+            error.sort in ("", "task", "sandbox")
+            and not error.is_a_report
+            and not programs.is_system_tool(command.program)
+        ):
+            yield from _quoted(command, line, error.sort)
+            yield from _scripts(program.rstrip("3"), attempt.subject)  # `python` and `python3` are one program
+
+
+def _quoted(command: Command, line: str, sort: str) -> _Blamed:
+    names = programs.names(command)
+    for word in re.findall(r"""["'`“‘]([\w@:./-]{2,40})["'`”’]""", line):
+        if sort == "task" and word in names[1:]:
+            head = " ".join(names[: names.index(word) + 1])
+            yield Trigger(commands=(head,)), f"There is no {code(head)} here, so do not call it."
+        elif word not in names and any(word in one.split(",") for one in command.words[1:]):
+            advice = f"Do not give {code(word)} to {code(' '.join(names))}, which rejects it."
+            yield Trigger(commands=(" ".join(names),), has=(f"*{glob.escape(word)}*",)), advice
+
+
+def _scripts(program: str, line: str) -> _Blamed:
+    for shape, pattern in SCRIPTS.items():
+        if re.search(pattern := rf"{re.escape(program)}3?{pattern}", line):
+            advice = f"A script for {code(program)} fails here as {shape}: put it in a file, and run that."
+            yield Trigger(commands=(program, f"{program}3"), pattern=pattern), advice
+
+
+def _blocked(commands: tuple[Command, ...], said: str) -> _Blamed:
+    """The most exact first: a command with a flag that the hook names, the command, or an operand of any."""
+    for command in (one for one in commands if not programs.is_glue(one)):
+        head = programs.head(command, 2)
+        words = [word for word in command.words[1:] if word not in head.split() and citing.is_named(word, said)]
+        if citing.is_named(command.program, said):
+            for has in (*((glob.escape(word),) for word in words), ()):
+                trigger = Trigger(commands=(head,), has=has)
+                yield trigger, f"A hook blocks {proofs.named(trigger)}, so do not call it."
+        for word in (one for one in words if "." in one or "/" in one):
+            yield (
+                Trigger(has=(glob.escape(word),)),
+                f"A hook blocks any command that names {code(word)}: do without it.",
+            )
+
+
+def _rejected_flag(command: Command, line: str) -> str:
+    """The flag, as it was typed, that a message names with or without its dash."""
+    letter = re.search(r"-- ['`]?(\w)\b", line)
+    named = (flag for flag in flags(command) if citing.is_named(flag, line))
+    return next(named, f"-{letter[1]}" if letter and holds(command, f"-{letter[1]}") else "")
+
+
+def _is_to_blame(trigger: Trigger, hits: list[Episode], history: History) -> bool:
+    if trigger.pattern:  # no error names a shape, so that must be the one thing that the failures share
+        otherwise = history.replay(dataclasses.replace(trigger, pattern=""))
+        return otherwise.failed == len(hits) and otherwise.worked > 0 and proofs.precision(trigger, hits, history) > 0.5
+    if history.on_machines_of(hits).successes(trigger):
+        return False
+    # A missing program must not have run under a runner either.
+    return bool(trigger.has) or not any(
+        one.attempt.outcome == "worked" and programs.does_work(command) and trigger.commands[0] in command.words[1:5]
+        for one in history.naming(trigger.commands[0])
+        for command in one.attempt.commands
+    )

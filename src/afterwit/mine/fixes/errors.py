@@ -1,0 +1,113 @@
+"""Groups a project's failed commands by their errors."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from afterwit.attempt import Attempt
+from afterwit.lesson import Trigger, line_showing
+from afterwit.mine import templates
+from afterwit.mine.fixes.recoveries import Recovery, is_an_edit, recoveries
+from afterwit.mine.history import Episode, History, sessions_of
+from afterwit.mine.knowledge.causes import Cause, cause_of
+from afterwit.mine.output import DIAGNOSTIC, FAILED_TEST
+
+LINES_READ = 4  # of an error: its cause may stand below a failed test's name
+MOST_EPISODES = 60  # of one error, the latest, whose recoveries are read; replay still counts them all
+NEXT_CALLS = 4  # within which an edit is an answer to the error
+_NAMED = ("task", "path", "program", "flag")  # causes whose errors name a thing, and are grouped by that
+
+
+@dataclass(frozen=True)
+class Error:
+    """The failures that show one template, or one known cause."""
+
+    trigger: Trigger  # with its templates alone
+    episodes: list[Episode]
+    cause: Cause | None = None
+
+    @property
+    def sort(self) -> str:
+        return self.cause.sort if self.cause else ""
+
+    def line(self, episode: Episode) -> str:
+        return self.trigger.error_in(episode.attempt.error)
+
+    @cached_property
+    def recoveries(self) -> list[Recovery]:
+        return [one for episode in self.episodes[-MOST_EPISODES:] for one in recoveries(episode, self.trigger)]
+
+    @cached_property
+    def is_a_report(self) -> bool:
+        """It comes in the report of a test, compiler or linter, so a call that checks less would only hide it."""
+        if self.sort not in ("", "network", "format"):
+            return self.sort == "work"
+        return 2 * sum(_is_a_report(episode.attempt) for episode in self.episodes) >= len(self.episodes)
+
+    @cached_property
+    def is_work(self) -> bool:
+        """A check is doing its job: the agent answers it with an edit."""
+        if self.cause and self.sort != "network":
+            return self.sort == "work"
+        got_past = {id(one.episode) for one in self.recoveries if not one.lost}
+        edited = (
+            one
+            for one in self.episodes
+            if id(one) not in got_past and any(is_an_edit(later.attempt) for later in one.following(NEXT_CALLS))
+        )
+        return sessions_of(edited) > (0.25 if self.is_a_report else 0.75) * sessions_of(self.episodes)
+
+    def is_passing(self, episodes: list[Episode]) -> bool:
+        """Most often the very same command then worked."""
+        own = {id(episode) for episode in episodes}
+        retried = (one.episode for one in self.recoveries if one.is_retry and id(one.episode) in own)
+        return self.sort == "passing" or 2 * sessions_of(retried) > sessions_of(episodes)
+
+
+def errors_of(history: History) -> list[Error]:
+    """A failure stands under each of its first lines, and under the wider template that those share with others."""
+    seen: dict[str, dict[int, Episode]] = defaultdict(dict)
+    known: dict[Cause, dict[int, Episode]] = defaultdict(dict)
+    causes: dict[str, Cause] = {}
+    for episode in (one for one in history.failures if one.attempt.kind == "shell"):
+        lines = episode.attempt.error.split("\n")
+        for at, line in enumerate(lines[:1] if episode.attempt.outcome == "denied" else lines):
+            cause = cause_of(line)
+            if cause and cause.sort not in _NAMED:
+                if cause.sort != "work" or not at:  # under another error, it only sums that up
+                    known[cause][id(episode)] = episode
+            elif at < LINES_READ and (template := _template(line, episode.attempt, cause)):
+                seen[template][id(episode)] = episode
+                causes |= {template: cause} if cause else {}
+            if cause and cause.sort == "task":  # one runner may supply every module that is missed
+                wider = next(error for error in cause.errors if line_showing(error, line))
+                seen[wider][id(episode)], causes[wider] = episode, cause
+    for episode in history.with_errors:  # a pipe hid the status, but elsewhere this line is all that a failure says
+        if episode.attempt.outcome == "worked" and "\n" not in episode.attempt.error:
+            own = seen.get(_template(episode.attempt.error, episode.attempt, None), {})
+            if any(one.attempt.has_failed and "\n" not in one.attempt.error for one in own.values()):
+                own[id(episode)] = episode
+    for template, wider in templates.learned(seen.keys() - causes.keys()).items():
+        seen[wider] |= seen[template]
+    found = [Error(Trigger(errors=cause.errors), list(own.values()), cause) for cause, own in known.items()]
+    for template, own in seen.items():
+        episodes = sorted(own.values(), key=lambda one: (one.digest.started, one.digest.session, one.at))
+        found.append(Error(_telling(template, episodes, history), episodes, causes.get(template)))
+    return found
+
+
+def _template(line: str, attempt: Attempt, cause: Cause | None) -> str:
+    return templates.masked(line if cause else templates.without_echoes(line, attempt))
+
+
+def _telling(template: str, episodes: list[Episode], history: History) -> Trigger:
+    """Where a number or a path is all that tells a line from other errors, that stays in its template."""
+    trigger = Trigger(errors=(template,))
+    lines = {trigger.error_in(episode.attempt.error) for episode in episodes} if len(episodes) > 1 else set()
+    is_too_wide = len(lines) == 1 and len(history.hits(trigger)) > len(history.hits(Trigger(errors=tuple(lines))))
+    return Trigger(errors=tuple(lines)) if is_too_wide and all(lines) else trigger
+
+
+def _is_a_report(attempt: Attempt) -> bool:
+    lines = attempt.error.split("\n")
+    return bool(attempt.violations) or any(DIAGNOSTIC.match(line) or FAILED_TEST.match(line) for line in lines)

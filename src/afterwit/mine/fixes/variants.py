@@ -1,0 +1,145 @@
+"""A fix that is another way of making the same call: a runner, a variable, a flag, an operand or a folder."""
+
+import glob
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from afterwit.lesson import GAP, Trigger, holds, runs
+from afterwit.mine import citing
+from afterwit.mine.detector import MIN_SESSIONS
+from afterwit.mine.fixes import proofs
+from afterwit.mine.fixes.ballots import Vote, ballots, usual_form, votes_on
+from afterwit.mine.fixes.differences import Difference, plain
+from afterwit.mine.fixes.errors import Error
+from afterwit.mine.fixes.proofs import Solution
+from afterwit.mine.fixes.recoveries import Recovery, suspects
+from afterwit.mine.fixes.wording import Variant, worded
+from afterwit.mine.history import History, sessions_of
+from afterwit.mine.knowledge import programs
+
+WITH_AN_IF = 3  # sessions that must show a flag or a folder to mend a command which often works without it
+MANY_SUBCOMMANDS = 3  # that met one error, which is then the program's
+
+
+def find(error: Error, history: History) -> Iterator[Solution]:
+    votes = votes_on(error)
+    yield from filter(None, (_tested(ballot, votes, error, history) for ballot in ballots(votes)))
+
+
+def _tested(ballot: list[Vote], votes: list[Vote], error: Error, history: History) -> Solution | None:
+    """None if history says that the difference is not the cause."""
+    shown, difference = [vote.recovery for vote in ballot], usual_form(ballot)
+    additions = _additions(difference, shown)
+    variants = [one for head in _heads(ballot, error) if (one := _variant(head, difference, additions, ballot))]
+    trigger, form = _forms(difference, variants, error)
+    if not (variants and (hits := history.hits(trigger))):
+        return None
+    if difference.sort in ("flag", "variable"):
+        trigger = replace(trigger, lacks=trigger.lacks + _alternatives(shown, votes))
+    certain = proofs.narrowed(trigger, hits, history)
+    solution = Solution(
+        error=error,
+        trigger=certain or trigger,
+        hits=hits,
+        advice="",
+        form=form,
+        shown=shown,
+        agreement=proofs.agreement(shown, [vote.recovery for vote in votes], hits),
+        is_certain=bool(certain),
+    )
+    is_proved = _is_the_cause(difference, solution) and proofs.holds_up(form, solution.trigger, history)
+    return worded(solution, difference, additions, variants, history) if is_proved else None
+
+
+def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
+    """A program that is the wrong one, or lacks a variable, is so for all the subcommands that met the error."""
+    commands, line = [vote.recovery.command for vote in ballot], error.line(ballot[0].recovery.episode)
+    met = {programs.head(one, 2) for episode in error.episodes for one in suspects(episode.attempt, line)}
+    is_general = error.sort == "program" or len(met) >= MANY_SUBCOMMANDS
+    starts = sorted({one.old for one, _ in ballot if one.sort == "start"}, key=len)
+    if is_general and ballot[0].difference.sort == "variable":
+        starts = sorted({programs.head(command, 1) for command in commands})
+
+    def widest(head: str) -> str:
+        may_widen = is_general and not any(citing.is_named(name, line) for name in head.split()[1:])
+        return next((one for one in starts if one.startswith(head) or (may_widen and head.startswith(one))), head)
+
+    return tuple(dict.fromkeys(map(widest, proofs.heads_of(commands))))
+
+
+def _variant(head: str, difference: Difference, additions: list[str], ballot: list[Vote]) -> Variant | None:
+    """The head with the fix in the place that it had in a call that worked: `npm test -- --exit`."""
+    for own, recovery in sorted(ballot, key=lambda vote: (vote.difference != difference, len(vote.difference.new))):
+        if own.sort == "start" and f"{head} ".startswith(f"{own.old} "):
+            start = difference.new if plain(own.new.split()) == plain(difference.new.split()) else own.new
+            return Variant(head, start + head.removeprefix(own.old))
+        if own.sort != "start" and runs(recovery.then, head):
+            if own.sort != "flag" or not own.new:
+                return Variant(head, " ".join([*additions * (own.sort == "variable"), head]).strip())
+            words = recovery.then.words
+            at = [word.partition("=")[0] for word in words].index(own.name)
+            before, after = ([word for word in part if word in head.split()] for part in (words[:at], words[at:]))
+            passed_on = ["--"] * ("--" in words[:at] and "--" not in before)
+            return Variant(head, " ".join([*before, *passed_on, *additions, *after]))
+    return None
+
+
+def _forms(difference: Difference, variants: list[Variant], error: Error) -> tuple[Trigger, Trigger]:
+    """The calls that lack the fix, and those that have it."""
+    sort, old, new = difference
+    fixed = Trigger(commands=tuple(variant.head for variant in variants))
+    failing = replace(fixed, errors=error.trigger.errors)
+    if sort == "start":
+        return failing, Trigger(commands=tuple(dict.fromkeys(" ".join(plain(one.fixed.split())) for one in variants)))
+    if sort == "operand":
+        return replace(failing, has=(glob.escape(old),)), replace(fixed, has=(glob.escape(difference.name),))
+    if sort == "folder":
+        return replace(failing, folders=(glob.escape(old),)), replace(fixed, folders=(glob.escape(new),))
+    if sort == "escalation":
+        return replace(failing, escalated=False), replace(fixed, escalated=True)
+    if new:
+        return replace(failing, lacks=(_mark(difference),)), replace(fixed, has=(_mark(difference),))
+    return replace(failing, has=(glob.escape(old),)), replace(fixed, lacks=(glob.escape(old),))
+
+
+def _mark(added: Difference) -> str:
+    """The glob for a flag or a variable, whatever its value."""
+    return glob.escape(added.name) + "=*" * (added.sort == "variable")
+
+
+def _alternatives(shown: Sequence[Recovery], votes: list[Vote]) -> tuple[str, ...]:
+    """Other flags and variables that got past the error without this fix. A call that has one proves nothing."""
+    own = set(map(id, shown))
+    marks = {_mark(one) for one, by in votes if one.sort in ("flag", "variable") and one.new and id(by) not in own}
+    commands = [*(one.then for one in shown), *(vote.recovery.command for vote in votes)]
+    return tuple(sorted(mark for mark in marks if not any(holds(command, mark) for command in commands)))
+
+
+def _additions(difference: Difference, shown: Sequence[Recovery]) -> list[str]:
+    """What the fix adds: its difference, and the others of that sort which no recovery did without."""
+    always: list[str] = []
+    if difference.sort in ("flag", "variable") and sessions_of(one.episode for one in shown) >= MIN_SESSIONS:
+        first, *others = ([d.new for d in one.differences if d.sort == difference.sort and d.new] for one in shown)
+        always = [one for one in first if all(one in own for own in others)]
+    additions = always if difference.new in always else [difference.new]
+    return [re.sub(r"/tmp/\S+", "/tmp/out", one) for one in additions] if difference.sort == "flag" else additions
+
+
+def _is_the_cause(difference: Difference, solution: Solution) -> bool:
+    """Any next call differs in something. Sessions must agree on it, or the error must tie it to the failure."""
+    sort, old, new = difference
+    word = re.split("[= ]", old or new)[0]
+    is_named = len(word) > 2 and all(word in one.attempt.error for one in solution.hits)
+    is_repeated, is_same_job = solution.sessions >= MIN_SESSIONS, any(not one.lost for one in solution.shown)
+    if difference.value == GAP and not difference.name.startswith("--"):
+        return False  # a letter whose value always differs is another way of calling it
+    if solution.agreement < proofs.AGREEMENT and not (solution.is_certain and is_repeated):
+        return False
+    if solution.is_certain:
+        is_plausible = is_same_job and (not old or sort in ("start", "folder"))
+        return is_repeated or is_named or is_plausible or solution.error.sort == "task"
+    # The call often works as it is, so the fix may only add to it.
+    if sort in ("flag", "folder"):
+        return is_same_job and bool(new) and ((is_named and not old) or solution.sessions >= WITH_AN_IF)
+    return not old or (is_same_job and difference.keeps_its_program)
