@@ -18,18 +18,16 @@ from afterwit.shell import Command
 from afterwit.text import code, commonest
 
 USUALLY = 0.6  # of the sessions that run a command, the share that must have needed a step for it to be a habit
-TELLING_WORDS = 3  # by which two steps are the same
+TELLING_WORDS = 2  # after the program, by which two steps are the same
 
 _Votes = list[tuple[Command, Recovery]]
 
 
 def find(error: Error, history: History) -> Iterator[Solution]:
-    """The step that the most sessions took, and of those the nearest to the call."""
+    """Of steps that as many sessions took, the nearest to the call comes first."""
     votes = [(step, one) for one in error.recoveries for step in reversed(one.steps) if _may_mend(step, one, error)]
     ballots = grouped(votes, lambda vote: _sort_of(*vote)).values()
-    best = max(ballots, key=lambda own: sessions_of(recovery.episode for _, recovery in own), default=None)
-    if best and (solution := _tested(best, error, history)):
-        yield solution
+    yield from filter(None, (_tested(ballot, error, history) for ballot in ballots))
 
 
 def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
@@ -46,8 +44,8 @@ def _sort_of(step: Command, recovery: Recovery) -> tuple[str, ...]:
     """What it does that the failed command does not, whatever it was run with or on."""
     if programs.is_fixer(step):
         return ()
-    words = (step.program, *filter(programs.is_a_name, step.words[1:]))
-    return tuple(word for word in words if word not in recovery.command.words)[:TELLING_WORDS] or step.words
+    names = [word for word in step.words[1:] if programs.is_a_name(word) and word not in recovery.command.words]
+    return step.program, *names[:TELLING_WORDS]
 
 
 def _tested(votes: _Votes, error: Error, history: History) -> Solution | None:
