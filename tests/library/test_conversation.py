@@ -336,6 +336,24 @@ def test_conversations_are_mined_like_any_session(cli):
     assert "npm test" in report["findings"][0]["title"] and report["findings"][0]["sessions"] == 4
 
 
+@pytest.mark.parametrize("was_stored_alike", [False, True])
+def test_conversations_of_several_users_with_one_id_are_several_sessions(cli, store, was_stored_alike):
+    def listed():
+        return sorted(one["session"] for one in cli("sessions", "--json").json["sessions"])
+
+    with Reflector("coder") as reflector:
+        for name in "abcd":
+            failure = shell("npm test", 'npm error Missing script: "test"', 1)
+            messages = turn("Fix the bug.", failure, shell("pnpm test", "passed"))
+            reflector.conversation("main", project="shop", user=name).turn_finished(messages)
+            first = listed()
+    if was_stored_alike:
+        store.execute("UPDATE digests SET session = 'main'")
+    assert (listed(), len(set(first)), first[0]) == (first, 4, "main")
+    assert cli("reflect", "--sessions", "--json").json["findings"][0]["sessions"] == 4
+    assert cli("show", first[1]).status == 0
+
+
 @pytest.mark.parametrize(
     ("mistake", "named"),
     [

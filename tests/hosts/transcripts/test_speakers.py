@@ -258,3 +258,10 @@ def test_a_long_text_that_keeps_coming_word_for_word_is_stored_somewhere(home, h
 def test_cursor_writes_a_commands_or_a_buttons_text_as_the_prompt(home, stored, command):
     session = read_one(write_session(home, "cursor", [user(stored), says("Done.")]))
     assert (said(session), said(session, "command")) == ([], command)
+
+
+@pytest.mark.parametrize(("entrypoint", "times"), [("sdk-cli", 1), ("cli", 2)])
+def test_a_script_that_resumes_a_session_with_the_same_prompt_says_nothing_new(home, entrypoint, times):
+    path = write_session(home, "claude", [user(RULE), says("Done."), user(RULE)])
+    edited(path, lambda *lines: [line | {"entrypoint": entrypoint} for line in lines])
+    assert said(read_one(path)) == [RULE] * times

@@ -87,6 +87,7 @@ class Recorder(Struct):
         added, typed = (text, "") if is_hosts or self.is_foretold(text) else split_prompt(text)
         self.say("machine", added, time)
         self.say("user", typed, time)
+        self.foretell(text if self.session.headless else "")  # a loop or a timer resumes it with the same prompt
 
     def prompt_or_command(self, text: str, time: float, is_hosts: bool = False) -> None:
         """For a host that stores a command as it was typed."""

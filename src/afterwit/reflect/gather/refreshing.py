@@ -65,7 +65,7 @@ def _read(
         if each.source
     ]
     live = (
-        [digest_session(number, conversations.session(store, each.conversation))]
+        [digest_session(number, replace(conversations.session(store, each.conversation), id=each.entry.session))]
         for number, each in stale
         if each.conversation
     )

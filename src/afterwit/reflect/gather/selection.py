@@ -57,8 +57,7 @@ class Listed(Struct):
 
 def candidates(store: Store, sources: list[Source], *, with_stored: bool) -> list[Listed]:
     """The sessions of these sources, and those that only the store still has. Newest first."""
-    entries = digests.entries(store)
-    stored = {(entry.source, entry.host, entry.session): entry for entry in entries}
+    stored = {(entry.source, entry.host, entry.session): entry for entry in digests.entries(store)}
     located = cache(place_of)
     found = []
     for source in sources:
@@ -72,7 +71,7 @@ def candidates(store: Store, sources: list[Source], *, with_stored: bool) -> lis
         found += _conversations(store, stored)
         taken = {candidate.entry.identity for candidate in found}
         taken |= {(member.host, member.id, "") for source in sources for member in source.family()}
-        for entry in _outliving(entries):
+        for entry in _outliving(list(stored.values())):
             if entry.identity not in taken:
                 taken.add(entry.identity)
                 place = located(entry.reading.checkout) if entry.reading.checkout else Place(Project(entry.project), "")
@@ -129,10 +128,17 @@ def _belongs(candidate: Listed, wanted: Project) -> bool:
 
 
 def _conversations(store: Store, stored: dict[tuple[str, str, str], Entry]) -> list[Listed]:
-    found = []
-    for conversation in conversations.stored(store):
+    """Users may give their conversations the same id. The first keeps it, and the others are named apart."""
+    found, owners = [], {name: source for source, _, name in stored if source.startswith(LIBRARY)}
+    for conversation in reversed(conversations.stored(store)):
         identity = conversation.identity
-        key = f"{LIBRARY}{identity.key}", "chat", redact(identity.id)
+        source, name = f"{LIBRARY}{identity.key}", redact(identity.id)
+        apart = f"{name}-{identity.key[:8]}"
+        if apart in owners or owners.setdefault(name, source) != source:
+            if stored.pop((source, "chat", name), None):
+                digests.remove(store, source, name)
+            name = apart
+        key = source, "chat", name
         own = Reading(f"{mining.VERSION} {conversation.turns} {conversation.updated}")
         started = stored[key].started if key in stored else conversation.updated
         place = Place(Project(redact(identity.project or "")), "")
