@@ -1,6 +1,6 @@
 import pytest
 
-from afterwit.attempt import Attempt, Places
+from afterwit.attempt import Attempt, Respeller
 from afterwit.lesson import Replay, Trigger, replay
 
 TEST = Trigger(commands=("mix test",), lacks=("MIX_ENV=*",), errors=("MIX_ENV must be …",))
@@ -38,8 +38,8 @@ def test_replay_counts_only_its_own_error_and_only_successes_that_show():
 
 @pytest.mark.parametrize("path", ["D:\\shop\\src\\a.go", "d:/shop/src/a.go", "/d/shop/src/a.go"])
 def test_a_path_reads_the_same_however_its_machine_spelt_it(path):
-    assert Places(["D:\\shop"]).path(path) == "src/a.go"
+    assert Respeller(["D:\\shop"]).path(path) == "src/a.go"
 
 
 def test_a_home_folder_loses_its_owners_name():
-    assert Places(["/home/ada/shop"]).portable("cp /home/ada/shop/a /home/ada/shop2") == "cp $PROJECT/a ~/shop2"
+    assert Respeller(["/home/ada/shop"]).portable("cp /home/ada/shop/a /home/ada/shop2") == "cp $PROJECT/a ~/shop2"

@@ -86,7 +86,7 @@ class Remark(NamedTuple):
     id: str = ""  # the same in every copy of the session
 
 
-class Places:
+class Respeller:
     """Respells text from a session that ran in these checkouts."""
 
     def __init__(self, roots: Iterable[str]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from afterwit import config
-from afterwit.attempt import Attempt, Places
+from afterwit.attempt import Attempt, Respeller
 from afterwit.cli.terminal import add_json_flag, print_json, say
 from afterwit.errors import UsageError
 from afterwit.files import decode
@@ -72,14 +72,16 @@ def _asking() -> Callable[[Question], Answer]:
     with open_store(settings) as store:
         hinting.renew(store, project := project_at(folder).key)
         deliveries = InForce(store, settings).of(project, checkout)
-    places, marks = Places([str(checkout)]), Marks(settings.home)
+    respeller, marks = Respeller([str(checkout)]), Marks(settings.home)
 
     def ask(question: Question) -> Answer:
-        attempt = Attempt("shell", places.portable(question.command), folder=places.path(str(folder)))
+        attempt = Attempt("shell", respeller.portable(question.command), folder=respeller.path(str(folder)))
         if question.error is None:
             guards = watch.guards_for(deliveries, marks, [attempt])
             return Answer(stop=guards[0].text, lesson=guards[0].id) if guards else Answer()
-        hint = watch.hint_for(deliveries, attempt._replace(outcome="failed", error=watch.plain(question.error, places)))
+        hint = watch.hint_for(
+            deliveries, attempt._replace(outcome="failed", error=watch.plain(question.error, respeller))
+        )
         return Answer(hint=hint.text, lesson=hint.id) if hint else Answer()
 
     return ask

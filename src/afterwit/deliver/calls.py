@@ -4,7 +4,7 @@ import json
 import os
 import signal
 
-from afterwit.attempt import Attempt, Places
+from afterwit.attempt import Attempt, Respeller
 from afterwit.guards.deliveries import Deliveries, Delivery
 from afterwit.guards.marks import Marks
 from afterwit.guards.watch import Watch, ended, plain
@@ -23,23 +23,23 @@ def told(lessons: bytes, home: str, event: Event, checkout: str) -> str:
     watch = Watch(_decoded(lessons), Marks(home), event.session, event.subagent)
     if event.kind not in ("call", "result"):
         return watch.before_the_end()
-    places = Places([checkout])
-    attempts = [_attempt(call, event, places) for call in event.calls]
+    respeller = Respeller([checkout])
+    attempts = [_attempt(call, event, respeller) for call in event.calls]
     if event.kind == "call":
         return watch.before(attempts, event.call)
-    return watch.after([ended(attempt, event.status, plain(event.output, places)) for attempt in attempts])
+    return watch.after([ended(attempt, event.status, plain(event.output, respeller)) for attempt in attempts])
 
 
-def _attempt(call: tuple[str, str, str], event: Event, places: Places) -> Attempt:
+def _attempt(call: tuple[str, str, str], event: Event, respeller: Respeller) -> Attempt:
     kind, subject, new_text = call
 
     def located(path: str) -> str:
-        return places.path(os.path.realpath(os.path.join(event.cwd, os.path.expanduser(path))))  # noqa: PTH111, PTH118
+        return respeller.path(os.path.realpath(os.path.join(event.cwd, os.path.expanduser(path))))  # noqa: PTH111, PTH118
 
     if kind == "edit":
         return Attempt(kind, located(subject), tool=event.tool, detail=new_text)
     folder = UNKNOWN_FOLDER if event.folder is None else located(event.folder)
-    return Attempt(kind, places.portable(subject), folder=folder, tool=event.tool)
+    return Attempt(kind, respeller.portable(subject), folder=folder, tool=event.tool)
 
 
 def _decoded(lessons: bytes) -> Deliveries:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from afterwit import shell
-from afterwit.attempt import Places
+from afterwit.attempt import Respeller
 from afterwit.errors import UsageError
 from afterwit.guards import patterns
 from afterwit.lesson import Trigger
@@ -48,7 +48,7 @@ def _words(line: str) -> tuple[str, tuple[str, ...]]:
 
 def _globs(given: str, checkout: Path) -> tuple[str, ...]:
     """As in `.gitignore`: a folder stands for all in it, and a bare name for that name in any folder."""
-    path = Places([str(checkout), str(checkout.resolve())]).path(given) or "*"
+    path = Respeller([str(checkout), str(checkout.resolve())]).path(given) or "*"
     globs = {path.replace("/**/", "/"), path.replace("**", "*")}
     globs = {one.replace("**", "*") for one in globs | {one.removeprefix("**/") for one in (*globs, path)}}
     if "/" not in given.replace("\\", "/").rstrip("/") and not path.startswith("*"):

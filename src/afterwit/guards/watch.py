@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, Attempt, Places
+from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, Attempt, Respeller
 from afterwit.guards.deliveries import Deliveries, Delivery
 from afterwit.guards.marks import Marks
 from afterwit.lesson import Trigger
@@ -16,11 +16,11 @@ _OF_THE_SYSTEM = re.compile(r"/(?:usr/|opt/|s?bin/)|[\w-]+\.exe$")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
-def plain(output: str, places: Places) -> str:
+def plain(output: str, respeller: Respeller) -> str:
     """The output in the form in which errors are stored: with no colours, and with no path of this machine."""
     if len(output) > LONGEST_OUTPUT:
         output = f"{output[: LONGEST_OUTPUT // 2]}\n{output[-LONGEST_OUTPUT // 2 :]}"
-    return places.portable(_COLOUR.sub("", output))
+    return respeller.portable(_COLOUR.sub("", output))
 
 
 def ended(attempt: Attempt, status: str, output: str) -> Attempt:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from afterwit.attempt import Attempt, Places
+from afterwit.attempt import Attempt, Respeller
 from afterwit.config import Settings
 from afterwit.guards.deliveries import Deliveries
 from afterwit.guards.in_force import InForce
@@ -36,8 +36,8 @@ class Watching:
                 *(list(dict.fromkeys([*a, *b])) for a, b in zip(self._deliveries, more, strict=True))
             )
         self._watch = Watch(self._deliveries, Marks(store.home), conversation.key)
-        self._places = Places([project])
-        self._files = self._places if is_rooted(project) else Places([str(Path.cwd())])
+        self._respeller = Respeller([project])
+        self._files = self._respeller if is_rooted(project) else Respeller([str(Path.cwd())])
 
     def before(self, tool: str, arguments: Any) -> str:
         if not self._deliveries.guards:
@@ -49,18 +49,18 @@ class Watching:
             return ""
         attempts = self._attempts(call := describe("", tool, arguments), arguments)
         finish(Recorder(Session("", OTHER_AGENTS, "")), call, result, failed, 0)
-        return self._watch.after([ended(one, call.status, plain(call.output, self._places)) for one in attempts])
+        return self._watch.after([ended(one, call.status, plain(call.output, self._respeller)) for one in attempts])
 
     def before_the_end(self) -> str:
         return self._watch.before_the_end()
 
     def _attempts(self, call: Call, arguments: Any) -> list[Attempt]:
-        places = self._places
+        respeller = self._respeller
         if call.kind == "edit":
             edits = edits_in(arguments if isinstance(arguments, dict) else {"input": arguments})
             return [
                 Attempt(kind, self._files.path(path), tool=call.tool, detail=text)
                 for kind, path, text in edits or [("edit", call.subject, call.detail)]
             ]
-        subject = places.path(call.subject) if call.kind == "read" else places.portable(call.subject)
-        return [Attempt(call.kind, subject, folder=places.path(call.cwd), tool=call.tool, detail=call.detail)]
+        subject = respeller.path(call.subject) if call.kind == "read" else respeller.portable(call.subject)
+        return [Attempt(call.kind, subject, folder=respeller.path(call.cwd), tool=call.tool, detail=call.detail)]

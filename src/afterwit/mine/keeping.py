@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 
 from afterwit import shell
-from afterwit.attempt import Attempt, Outcome, Places, Remark, Violation
+from afterwit.attempt import Attempt, Outcome, Remark, Respeller, Violation
 from afterwit.mine import output
 from afterwit.mine.knowledge import linters
 from afterwit.redact import redact, strip_escapes
@@ -32,29 +32,29 @@ def kept(session: Session) -> tuple[list[Attempt], list[Remark]]:
     return list(islice(attempts, MOST_ATTEMPTS)), list(islice(_remarks(session), MOST_REMARKS))
 
 
-def _places_of(session: Session, top: Session) -> Places:
-    return _places(session.checkout or session.cwd, top.checkout or top.cwd, top.project.root)
+def _respeller_of(session: Session, top: Session) -> Respeller:
+    return _respeller(session.checkout or session.cwd, top.checkout or top.cwd, top.project.root)
 
 
 @lru_cache(maxsize=64)
-def _places(*roots: str) -> Places:
+def _respeller(*roots: str) -> Respeller:
     """One object for the same roots, so that their sessions share what `_path` remembers."""
-    return Places(roots)
+    return Respeller(roots)
 
 
 @lru_cache(maxsize=4096)
-def _path(places: Places, path: str, folder: str = "") -> str:
-    return redact(places.path(path, folder))
+def _path(respeller: Respeller, path: str, folder: str = "") -> str:
+    return redact(respeller.path(path, folder))
 
 
 def _attempts(member: Session, top: Session, thread: int) -> Iterator[Attempt]:
-    places, events, agent = _places_of(member, top), member.events, quote(member.agent, 80)
+    respeller, events, agent = _respeller_of(member, top), member.events, quote(member.agent, 80)
     for at, call in enumerate(events):
         if not isinstance(call, Call):
             continue
-        folder = _path(places, call.cwd) if call.cwd else ""
-        subject = _subject(call, places, folder)
-        outcome, lines, violations = _result(call, subject, places)
+        folder = _path(respeller, call.cwd) if call.cwd else ""
+        subject = _subject(call, respeller, folder)
+        outcome, lines, violations = _result(call, subject, respeller)
         yield Attempt(
             kind=call.kind,
             subject=subject,
@@ -62,37 +62,37 @@ def _attempts(member: Session, top: Session, thread: int) -> Iterator[Attempt]:
             error="\n".join(lines),
             folder=folder,
             tool=redact(call.tool),
-            detail=_detail(call, places) if call.detail else "",
+            detail=_detail(call, respeller) if call.detail else "",
             time=round(call.time, 1),
             seconds=_seconds(call),
             tokens=call.tokens,
             escalated=call.escalated,
             thread=thread,
             agent=agent,
-            said=_answer(events[at + 1 : at + 4], places) if outcome in ("failed", "denied") else "",
+            said=_answer(events[at + 1 : at + 4], respeller) if outcome in ("failed", "denied") else "",
             id=fingerprint(f"{call.id}{call.subject[:80]}@{call.time}") if call.time else "",
             violations=violations,
         )
 
 
-def _subject(call: Call, places: Places, folder: str) -> str:
+def _subject(call: Call, respeller: Respeller, folder: str) -> str:
     if call.kind == "shell":
-        return _cleaned(shell.without_documents(call.subject), places, LONGEST_SUBJECT)
+        return _cleaned(shell.without_documents(call.subject), respeller, LONGEST_SUBJECT)
     if call.kind in ("read", "edit") and call.subject:
-        return _path(places, call.subject[:LONGEST_SUBJECT], folder)
-    return _cleaned(call.subject, places, LONGEST_DETAIL)
+        return _path(respeller, call.subject[:LONGEST_SUBJECT], folder)
+    return _cleaned(call.subject, respeller, LONGEST_DETAIL)
 
 
-def _answer(following: list[Message | Call], places: Places) -> str:
+def _answer(following: list[Message | Call], respeller: Respeller) -> str:
     answer = next((one for one in following if isinstance(one, Message)), None)
-    return quote(places.portable(answer.text[:1000])) if answer and answer.role == "assistant" else ""
+    return quote(respeller.portable(answer.text[:1000])) if answer and answer.role == "assistant" else ""
 
 
-def _result(call: Call, subject: str, places: Places) -> tuple[Outcome, list[str], tuple[Violation, ...]]:
+def _result(call: Call, subject: str, respeller: Respeller) -> tuple[Outcome, list[str], tuple[Violation, ...]]:
     if call.status in ("rejected", "cancelled"):
         return "rejected" if call.status == "rejected" else "unknown", [], ()
     if call.status == "denied" or (call.kind != "shell" and call.status == "failed"):
-        lines = [output.shortened(line.strip()) for line in _cleaned(call.output, places, 1000).split("\n")]
+        lines = [output.shortened(line.strip()) for line in _cleaned(call.output, respeller, 1000).split("\n")]
         return "denied" if call.status == "denied" else "failed", list(filter(None, lines))[:3], ()
     text = call.output
     if call.status != "failed":
@@ -106,12 +106,12 @@ def _result(call: Call, subject: str, places: Places) -> tuple[Outcome, list[str
         outcome, lines = output.judged(call.status, raw := strip_escapes(text), commands)
         if not lines:
             return outcome, [], ()
-    text = places.portable(redact(text))  # whole, since a line alone may not show that it holds a secret
+    text = respeller.portable(redact(text))  # whole, since a line alone may not show that it holds a secret
     if text != raw:
         outcome, lines = output.judged(call.status, text, commands)
     by_rule: dict[str, Violation] = {}
     for rule, file, line in linters.violations(text) if outcome == "failed" else ():
-        by_rule.setdefault(rule, Violation(rule, places.path(file), output.shortened(line)))
+        by_rule.setdefault(rule, Violation(rule, respeller.path(file), output.shortened(line)))
     violations = tuple(by_rule.values())[:MOST_VIOLATIONS]
     reported = [violation.line for violation in violations]
     if reported:  # which say more than a line that was only guessed, or one that lacks its file
@@ -126,15 +126,15 @@ def _seconds(call: Call) -> float:
     return round(min(took, LONGEST_CALL_SECONDS), 1) if call.time and 0 < took <= AWAY_SECONDS else 0
 
 
-def _detail(call: Call, places: Places) -> str:
+def _detail(call: Call, respeller: Respeller) -> str:
     """An edit's text matters only where the edit missed, and then mostly for its indentation."""
     length = 40 if call.kind == "edit" and call.status != "failed" else LONGEST_DETAIL
-    return _cleaned(call.detail, places, length)
+    return _cleaned(call.detail, respeller, length)
 
 
 def _remarks(session: Session) -> Iterator[Remark]:
     """Nobody types to a subagent, nor the prompt that starts an unattended run."""
-    places, position = _places_of(session, session), 0
+    respeller, position = _respeller_of(session, session), 0
     last = Remark("")  # how the next remark stands to what came before it
     is_scripted = session.headless
     for event in () if session.parent else session.events:
@@ -156,10 +156,10 @@ def _remarks(session: Session) -> Iterator[Remark]:
             is_scripted = is_scripted and event.role != "user"
         if text := text.strip():
             name = fingerprint(f"{text[:80]}@{event.time}") if event.time else ""
-            yield Remark(_cleaned(text, places, LONGEST_REMARK), last.after, round(event.time, 1), position, name)
+            yield Remark(_cleaned(text, respeller, LONGEST_REMARK), last.after, round(event.time, 1), position, name)
             last = Remark("", "answer") if position else last
 
 
-def _cleaned(text: str, places: Places, length: int) -> str:
-    whole = places.portable(redact(text[: length + _MARGIN]))
+def _cleaned(text: str, respeller: Respeller, length: int) -> str:
+    whole = respeller.portable(redact(text[: length + _MARGIN]))
     return whole if len(whole) <= length and len(text) <= length + _MARGIN else whole[:length] + "…"

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct, convert
 from msgspec.structs import replace
 
-from afterwit.attempt import Attempt, Places, Remark
+from afterwit.attempt import Attempt, Remark, Respeller
 from afterwit.errors import RefusedError, UsageError
 from afterwit.gate import gate, proposals
 from afterwit.gate.asset import Form
@@ -193,8 +193,8 @@ def _backing(
     submission: Submission, draft: Draft, own: Reported | None, sources: Sources, folder: Path
 ) -> list[Signal]:
     """The events that can authorise the draft. What a tool printed never does, though it can show a failure."""
-    places = Places([str(folder), *{digest.project.root for digest in sources.history.digests}])
-    cited = [(sources.places_of(Quote(text, places)), "") for text in submission.quotes]
+    respeller = Respeller([str(folder), *{digest.project.root for digest in sources.history.digests}])
+    cited = [(sources.places_of(Quote(text, respeller)), "") for text in submission.quotes]
     if own and (signals := signals_of(own.trigger, own.evidence, sources.history)):
         cited.insert(0, (signals, f"{own.title} {own.signature} {own.fix.advice if own.fix else ''}"))
     # "Keep this as a skill" need not name its subject.
@@ -230,7 +230,7 @@ def _lesson_of(signals: list[Signal]) -> tuple[Trigger | None, Fix | None]:
     """The trigger and fix of the latest quoted failure. With none, a trigger on the words of the quoted orders."""
     for signal in reversed(signals):
         if isinstance(signal.event, Attempt) and signal.event.error:
-            shown = Quote(signal.quote, Places([]))
+            shown = Quote(signal.quote, Respeller([]))
             errors = signal.event.error.split("\n")
             trigger, form = trigger_for(signal.digest, next(filter(shown.is_in, errors), errors[0]))
             return trigger, Fix("", form)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from afterwit import shell
-from afterwit.attempt import PROJECT, Attempt, Places, Remark
+from afterwit.attempt import PROJECT, Attempt, Remark, Respeller
 from afterwit.errors import RefusedError
 from afterwit.mine.history import LOOKAHEAD, History, Signal
 from afterwit.mine.knowledge import programs
@@ -27,9 +27,9 @@ _WORD = re.compile(r"[^\W_]+")
 class Quote:
     """A cited text, compared by letters and digits so that it is found however it was cut, wrapped or respelt."""
 
-    def __init__(self, text: str, places: Places) -> None:
+    def __init__(self, text: str, respeller: Respeller) -> None:
         self.text = text
-        plain = places.portable(redact(text)).replace(PROJECT, "…").casefold()
+        plain = respeller.portable(redact(text)).replace(PROJECT, "…").casefold()
         self._parts = [part for piece in _CUT.split(plain) if (part := _letters(piece))]
         self._longest = max(_WORD.findall(_CUT.sub(" ", plain)), key=len, default="")
         is_unspaced = any(letter > "\u0e00" for letter in self._longest)
