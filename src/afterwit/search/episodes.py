@@ -33,7 +33,7 @@ OUTSIDE = "outside the sandbox"
 
 
 class ShownEpisode(Struct, frozen=True):
-    """One episode, as it is shown. That of a remark has no error, and its command is the call that came before."""
+    """One episode, as it is shown. For a remark, `error` is empty and `command` is the call before it."""
 
     session: str
     command: str
@@ -65,7 +65,7 @@ def signals_of(trigger: Trigger | None, evidence: Sequence[Evidence], history: H
 
 
 def shown_episodes(signals: Iterable[Signal], trigger: Trigger | None = None) -> list[ShownEpisode]:
-    """One for each session. Those that show what worked come first, then the newest."""
+    """One episode for each session. Those that show what worked come first, then the newest."""
     firsts = [same[0] for same in grouped(signals, lambda signal: signal.digest.origin).values()]
     newest = sorted(firsts, key=lambda signal: -signal.time)[:WEIGHED]
     episodes = (_shown(one, trigger) for one in newest)
@@ -130,13 +130,13 @@ def fix_shown(episode: Episode, line: str) -> str:
 
 
 def one_line(command: Command) -> str:
-    """On one line, with the variables that it inherited."""
+    """The command on one line, with the variables that it inherited."""
     inherited = [variable for variable in command.variables if variable.partition("=")[0] not in command.text]
     return clip(" ".join([*inherited, *command.text.split()]), CALL_LENGTH)
 
 
 def call_of(attempt: Attempt, line: str = "", trigger: Trigger | None = None) -> str:
-    """Of a long command line, only the commands that do its work or that the trigger or the error blames."""
+    """A call as short text. A long command line is cut to the commands that the trigger or the error blames."""
     text = " ".join(attempt.subject.split())
     if attempt.kind != "shell":
         return clip(f"{attempt.tool if attempt.kind in ('mcp', 'other') else attempt.kind} {text}".strip(), CALL_LENGTH)
@@ -171,7 +171,7 @@ def _shown(signal: Signal, trigger: Trigger | None = None) -> ShownEpisode:
 
 
 def _calls(attempts: list[Attempt]) -> list[str]:
-    """The first few, each once. Looking round is left out, unless nothing else was done."""
+    """The first few calls as text, each once. Those that only look are left out, unless there are no others."""
     acts = [one for one in attempts if one.kind == "edit" or any(map(programs.does_work, one.commands))]
     marks = {"worked": "", "unknown": ""}
     calls = (
@@ -190,7 +190,7 @@ def _is_other_work(recovery: Recovery) -> bool:
 
 
 def _heard(trigger: Trigger, history: History) -> list[Signal]:
-    """Each with the sentence that says it. A pasted log holds any few words, and counts only if the words are many."""
+    """The remarks that say a spoken rule, each with its sentence. A pasted log counts only for a long rule."""
     found = []
     for digest, remark in history.heard(trigger):
         heard = (one.text for one in typed(remark.text) if trigger.hears(terms(one.text)))

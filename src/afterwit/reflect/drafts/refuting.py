@@ -98,7 +98,7 @@ def _sides(sentence: Sentence) -> set[tuple[str, bool]]:
 
 
 def _reverses(ours: Sentence, theirs: Sentence, is_cited: bool) -> bool:
-    """A narrower order, such as "never use pnpm for global tools", may be an exception to an unquoted rule."""
+    """Whether our order is the opposite of theirs. A narrower one may be an exception to an unquoted rule."""
     ordered = {(mention.root, mention.is_banned) for mention in ours.order}
     flipped = {(mention.root, not mention.is_banned) for mention in theirs.order}
     is_narrower = len(ordered) > len(flipped) + (not ours.roles & {"conditions"})
@@ -106,7 +106,7 @@ def _reverses(ours: Sentence, theirs: Sentence, is_cited: bool) -> bool:
 
 
 def _commands_near(signals: Sequence[Signal]) -> Iterator[str]:
-    """Each start of two words or more, of the calls that failed and of those that came next."""
+    """The leading words, two or more, of each call that failed and of those that came next."""
     for signal in [one for one in signals if isinstance(one.event, Attempt)][-MOST_EPISODES:]:
         episode = episode_of(signal)
         for one in (episode, *episode.following(LOOKAHEAD)):
@@ -140,7 +140,7 @@ def _record(named: Command, history: History, is_exact: bool = True) -> _Record:
 
 
 def _is_the_same(command: Command, named: Command, is_exact: bool) -> bool:
-    """`pytest -x tests/a` is the draft's `pytest -x`: the flags must agree, but it may have further operands."""
+    """Whether a call is the draft's command. It may have more operands and, unless `is_exact`, more flags."""
     if programs.names(command)[: len(programs.names(named))] != programs.names(named):
         return False
     ours, theirs = ({*flags(one), *one.variables} for one in (named, command))
@@ -154,7 +154,7 @@ def _is_the_same(command: Command, named: Command, is_exact: bool) -> bool:
 
 
 def _sure_failures(record: _Record, history: History, trigger: Trigger | None) -> list[Episode]:
-    """The failures, if it nearly always fails with one error for which no test, sandbox or network is to blame."""
+    """The command's failures, if it nearly always fails one way, and not for a test, sandbox or network."""
     if trigger and trigger.errors and trigger.commands and trigger.matches(Attempt("shell", one_line(record.command))):
         hits = history.hits(trigger)
         is_certain = len(hits) >= CERTAIN * (len(hits) + history.replay(trigger).worked)
@@ -200,7 +200,7 @@ def _refuse_ban_on_the_fix(command: Command, form: Trigger, history: History) ->
 
 
 def _told(named: Command, history: History) -> str:
-    """A draft leaves out the flags that vary, so here a call may have more."""
+    """How the command has fared, in words. Calls with more flags count, since a draft leaves out those that vary."""
     record, name = _record(named, history, is_exact=False), code(clip(" ".join(named.text.split()), 80))
     if record.worked or record.failed:
         return f"{name} worked {len(record.worked)}, failed {len(record.failed)}"
