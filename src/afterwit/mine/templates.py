@@ -14,8 +14,9 @@ WORDS_FOR_A_GAP = 5  # a shorter line with one word changed is another error
 
 _VARIES = re.compile(
     r"^\[[^\]]+\] "  # a task runner's label
-    r"|[^\s'\"`(\[]*(?:[/\\@$~]|(?<!\S)\.(?= ))[^\s'\"`)\],]*"  # a path, URL or address
-    r"|[\w.-]+\.\w{1,6}(?=[:(]\d)"  # the file of a line number
+    r"|(?:(?<![^\s'\"`(\[])|(?=[)\],]))"  # tried once a word, and not at each of its letters
+    r"[^\s'\"`(\[]*(?:[/\\@$~]|(?<!\S)\.(?= ))[^\s'\"`)\],]*"  # a path, URL or address
+    r"|(?<![\w.-])[\w.-]+\.\w{1,6}(?=[:(]\d)"  # the file of a line number
     r"|(?<![\w-])(?![A-Z]+\d+\b)[\w-]*\d[\w.-]*"  # a number or an id, but no error's code
 )
 _GAPS = re.compile(rf"\W*{GAP}(?:\W*{GAP})+|^\W*{GAP}\W*|\W*{GAP}\W*$")

@@ -75,12 +75,13 @@ FORMATS = (
         "error: mismatched types\n --> a.rs:2:5\n  |",
     ),
 )
-_COMPILED = [(one.hint, re.compile(one.pattern, re.M)) for one in FORMATS]
+# A search finds a line feed several times sooner than it finds a `^`.
+_COMPILED = [(one.hint, re.compile(rf"\n{one.pattern}", re.M)) for one in FORMATS]
 _FILE_ALONE = re.compile(r"^\S[^\n:]{0,300}\.\w{1,6}$", re.M)
 
 
 def violations(output: str) -> Iterator[Violation]:
-    output = output.replace("\r\n", "\n") + "\n"
+    output = "\n" + output.replace("\r\n", "\n") + "\n"
     claimed: set[int] = set()  # a message may start with a code that a later format would take for another rule
     for hint, pattern in _COMPILED:
         for match in pattern.finditer(output) if hint in output else ():
