@@ -55,14 +55,14 @@ def test_a_finding_is_reworded_applied_and_undone(page, home, project):
 
 
 def test_a_reflection_shows_its_progress(page, monkeypatch):
-    seen, gather = threading.Event(), reflection.gather
+    seen, recall = threading.Event(), reflection.recall
 
     def slowly(store, selection, progress):
         progress(3, 8)
         seen.wait(60)
-        return gather(store, selection, progress)
+        return recall(store, selection, progress)
 
-    monkeypatch.setattr(reflection, "gather", slowly)
+    monkeypatch.setattr(reflection, "recall", slowly)
     page.goto("/findings")
     press(page, "Reflect")
     try:
