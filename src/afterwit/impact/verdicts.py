@@ -25,8 +25,7 @@ _ODDS_RATIOS = (1 / 2, 1 / 4, 1 / 16, 1 / 128)
 _HALF_LIVES = (1 / 8, 1 / 4, 1 / 2, 1, 2)  # of a friction that fades by itself, in lengths of the earlier history
 _FADED = 30  # halvings; any more would round a rate to nothing
 _ALWAYS = 0.95  # the highest rate that a fading friction is given, so that one clean session cannot refute it
-# Past this many further sessions, an estimate of how many a verdict needs is of no use to anyone.
-HORIZON = 1000
+HORIZON = 1000  # further sessions; an estimate of how many a verdict needs is of no use beyond that
 SHIFT = 3.5  # the gain in log-likelihood that shows two rates; a steady rate has it about one time in ten
 _Z = 1.96  # of a 95% interval
 
