@@ -136,7 +136,7 @@ def _remarks(session: Session) -> Iterator[Remark]:
     """Nobody types to a subagent, nor the prompt that starts an unattended run."""
     respeller, position = _respeller_of(session, session), 0
     last = Remark("")  # how the next remark stands to what came before it
-    is_scripted = session.headless
+    is_scripted = session.headless and not session.task  # a schedule's prompt is already known as such
     for event in () if session.parent else session.events:
         if isinstance(event, Call):
             position += 1

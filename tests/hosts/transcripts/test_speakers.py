@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from afterwit.mine.digest import digest
 from afterwit.session import Message
 from tests.hosts.transcripts.outline import edited, read_one
 from tests.support.transcripts import START, iso, read_lines, says, shell, tool, user, write_lines, write_session
@@ -265,3 +266,9 @@ def test_a_script_that_resumes_a_session_with_the_same_prompt_says_nothing_new(h
     path = write_session(home, "claude", [user(RULE), says("Done."), user(RULE)])
     edited(path, lambda *lines: [line | {"entrypoint": entrypoint} for line in lines])
     assert said(read_one(path)) == [RULE] * times
+
+
+def test_the_persons_first_reply_to_a_scheduled_run_is_a_remark(home):
+    path = write_session(home, "codex", [user(AUTOMATION), says("Done."), user("Always ask first.")])
+    edited(path, lambda first, *rest: [first | {"payload": first["payload"] | {"thread_source": "automation"}}, *rest])
+    assert [remark.text for remark in digest(read_one(path)).remarks] == ["Always ask first."]
