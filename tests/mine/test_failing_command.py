@@ -172,7 +172,7 @@ def test_a_fixer_belongs_before_its_check():
 
 def test_an_environment_that_must_be_entered_first():
     steps = fails("pytest", "bash: pytest: command not found"), ok("source .venv/bin/activate && pytest")
-    assert "Run `source .venv/bin/activate`" in lesson(times(3, *steps))
+    assert "Put `source .venv/bin/activate &&` before `pytest`" in lesson(times(3, *steps))
 
 
 def test_a_passing_fault_is_skipped_but_a_swallowed_error_is_not():

@@ -16,6 +16,9 @@ def beside_the_instructions(candidate: Candidate, solution: Solution, assets: li
             return
     is_for_all = solution.is_certain and candidate.draft and not candidate.draft.personal
     corrections = [one for swap in solution.swaps if is_for_all for one in _corrections(solution, *swap, assets)]
+    added = solution.novelty if solution.is_a_workaround else ""
+    # "Run `mix test` with `MIX_ENV=ci`" spells the failing command, and is right.
+    corrections = [one for one in corrections if not (added and added in one.old)]
     if corrections:
         candidate.kind = "stale_instruction"
         candidate.title += f" (as told by {listing(instructions.names_of(corrections))})"

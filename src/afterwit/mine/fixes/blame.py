@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from afterwit.lesson import Trigger, holds
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
-from afterwit.mine.fixes import proofs
+from afterwit.mine.fixes import proofs, stand_ins
 from afterwit.mine.fixes.differences import flags
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
@@ -30,16 +30,24 @@ def find(error: Error, history: History) -> Iterator[Solution]:
     seen = [(what, episode) for episode in error.episodes for what in dict.fromkeys(_blamed(error, episode))]
     ballots = grouped(seen, lambda pair: pair[0]).items()
     for (calls, advice), own in sorted(ballots, key=lambda item: -sessions_of(episode for _, episode in item[1])):
-        trigger, hits = dataclasses.replace(calls, errors=error.trigger.errors), [episode for _, episode in own]
+        trigger = dataclasses.replace(error.met_by(calls.commands), has=calls.has, pattern=calls.pattern)
+        hits = [episode for _, episode in own]
+        if is_misplaced := error.sort == "flag" and _works_after_dashes(trigger, hits, history):
+            head = " ".join(calls.commands[0].split()[:2])  # a third word names a test
+            hits = history.hits(trigger := dataclasses.replace(trigger, commands=(head,), lacks=("--",)))
+            advice = f"Give {code(head)} {code(f'-- {calls.has[0]}')}: it takes that flag only after `--`."
         words = [*calls.commands, *map(proofs.spelt, calls.has)]
         is_enough = error.sort in ("program", "flag") or sessions_of(hits) >= MIN_SESSIONS
         if is_enough and citing.may_be_written([], words, history.public) and _is_to_blame(trigger, hits, history):
             is_of_the_machine = calls.pattern or error.sort == "program" or programs.is_system_tool(words[0])
+            is_missing = error.sort in ("program", "flag", "task") and not (calls.pattern or is_misplaced)
+            other = stand_ins.for_calls(trigger, hits, history) if is_missing else ""
             yield Solution(
                 error=error,
                 trigger=trigger,
                 hits=hits,
-                advice=advice,
+                advice=_with_a_stand_in(advice, calls, other) if other else advice,
+                is_in_the_error=not (other or calls.pattern or is_misplaced),
                 is_certain=True,
                 is_personal=bool(is_of_the_machine),
                 taught=(advice,),
@@ -129,6 +137,19 @@ def _rejected_flag(command: Command, line: str) -> str:
     letter = re.search(r"-- ['`]?(\w)\b", line)
     named = (flag for flag in flags(command) if citing.is_named(flag, line))
     return next(named, f"-{letter[1]}" if letter and holds(command, f"-{letter[1]}") else "")
+
+
+def _with_a_stand_in(advice: str, calls: Trigger, other: str) -> str:
+    program = other.partition(" ")[0]
+    if program.endswith(f"/{calls.commands[0]}"):
+        return f"Use {code(program)}, not {code(calls.commands[0])}, which is not on PATH."
+    return f"{re.split('[:,] ', advice)[0]}: {code(other)} worked in its place."
+
+
+def _works_after_dashes(trigger: Trigger, hits: list[Episode], history: History) -> bool:
+    """As in `cargo test -- --nocapture`."""
+    passed_on = dataclasses.replace(trigger, has=(*trigger.has, "--"))
+    return bool(history.successes(passed_on)) and not any(passed_on.matches(hit.attempt) for hit in hits)
 
 
 def _is_to_blame(trigger: Trigger, hits: list[Episode], history: History) -> bool:

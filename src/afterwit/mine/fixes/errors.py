@@ -15,6 +15,7 @@ from afterwit.mine.output import DIAGNOSTIC, FAILED_TEST
 LINES_READ = 4  # of an error: its cause may stand below a failed test's name
 MOST_EPISODES = 60  # of one error, the latest, whose recoveries are read; replay still counts them all
 NEXT_CALLS = 4  # within which an edit is an answer to the error
+SETUPS = ("PATH=*", "source=*")
 _NAMED = ("task", "path", "program", "flag")  # causes whose errors name a thing, and are grouped by that
 
 
@@ -29,6 +30,14 @@ class Error:
     @property
     def sort(self) -> str:
         return self.cause.sort if self.cause else ""
+
+    @property
+    def may_lack_a_setup(self) -> bool:
+        return self.sort == "program" or (self.sort == "task" and "module" in self.trigger.errors[0])
+
+    def met_by(self, commands: tuple[str, ...]) -> Trigger:
+        """After `source .venv/bin/activate`, `pytest` is no longer the one that is missing."""
+        return Trigger(commands=commands, lacks=SETUPS * self.may_lack_a_setup, errors=self.trigger.errors)
 
     def line(self, episode: Episode) -> str:
         return self.trigger.error_in(episode.attempt.error)

@@ -35,7 +35,7 @@ def find(error: Error, history: History) -> Iterator[Solution]:
         if sessions_of(hits) >= MIN_SESSIONS and passed and max(passed) <= limit and citing.is_plain(f"{head} {name}"):
             what = f"the first line of {code(name)}" if name.startswith("-") else code(name)
             advice = f"With {code(head)}, keep {what} within {limit} characters."
-            yield Solution(error=error, trigger=trigger, hits=hits, advice=advice, is_plain=True)
+            yield Solution(error=error, trigger=trigger, hits=hits, advice=advice, is_plain=True, is_in_the_error=True)
 
 
 def _lengths(attempt: Attempt) -> Iterator[tuple[str, str, int]]:

@@ -37,6 +37,7 @@ class Solution:
     agreement: float = 1
     is_certain: bool = False  # the trigger all but always fails; otherwise the fix holds only once the error is seen
     is_plain: bool = False  # the error says what is missing or refused, so that one session's fix is no guess
+    is_in_the_error: bool = False  # worth knowing before the call, but nothing new once that has failed
     is_unsafe: bool = False
     is_personal: bool = False  # it is true of a machine or a host, whoever else is known to have tried
     is_a_workaround: bool = False  # a flag or a variable, which a change to the project could make needless

@@ -36,6 +36,7 @@ def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
         return programs.is_fixer(step)
     is_idle = (step.program == "git" and "submodule" not in step.words) or programs.only_checks(step)
     is_idle = is_idle or step.joint == "|" or not {"-", "-c", "-e"}.isdisjoint(step.words)  # a filter, or a script
+    is_idle = is_idle or (error.may_lack_a_setup and step.program in ("source", ".") and bool(recovery.then.sourced))
     is_narrower = error.is_a_report and any(one.sort in ("operand", "flag") for one in recovery.differences)
     return not (is_idle or is_narrower or recovery.lost or recovery.episode.attempt.outcome == "denied")
 

@@ -56,7 +56,8 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
     """A program that is the wrong one, or lacks a variable, is so for all the subcommands that met the error."""
     commands, line = [vote.recovery.command for vote in ballot], error.line(ballot[0].recovery.episode)
     met = {programs.head(one, 2) for episode in error.episodes for one in suspects(episode.attempt, line)}
-    is_general = error.sort == "program" or len(met) >= MANY_SUBCOMMANDS
+    is_blocked = error.episodes[0].attempt.outcome == "denied"  # a hook says which program it means
+    is_general = error.sort == "program" or len(met) >= MANY_SUBCOMMANDS - is_blocked
     starts = sorted({one.old for one, _ in ballot if one.sort == "start"}, key=len)
     if is_general and ballot[0].difference.sort == "variable":
         starts = sorted({programs.head(command, 1) for command in commands})
@@ -89,7 +90,7 @@ def _forms(difference: Difference, variants: list[Variant], error: Error) -> tup
     """The calls that lack the fix, and those that have it."""
     sort, old, new = difference
     fixed = Trigger(commands=tuple(variant.head for variant in variants))
-    failing = replace(fixed, errors=error.trigger.errors)
+    failing = error.met_by(fixed.commands)
     if sort == "start":
         return failing, Trigger(commands=tuple(dict.fromkeys(" ".join(plain(one.fixed.split())) for one in variants)))
     if sort == "operand":
@@ -99,7 +100,7 @@ def _forms(difference: Difference, variants: list[Variant], error: Error) -> tup
     if sort == "escalation":
         return replace(failing, escalated=False), replace(fixed, escalated=True)
     if new:
-        return replace(failing, lacks=(_mark(difference),)), replace(fixed, has=(_mark(difference),))
+        return replace(failing, lacks=(*failing.lacks, _mark(difference))), replace(fixed, has=(_mark(difference),))
     return replace(failing, has=(glob.escape(old),)), replace(fixed, lacks=(glob.escape(old),))
 
 

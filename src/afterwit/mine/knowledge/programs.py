@@ -66,6 +66,10 @@ def runs_source(command: Command) -> bool:
     return command.program in ("go", "cargo", "dotnet", "swift") and command.words[1:2] == ("run",)
 
 
+def is_interpreter(words: str) -> bool:
+    return words.rpartition("/")[2].rstrip("0123456789.") in _INTERPRETERS
+
+
 def is_system_tool(program: str) -> bool:
     """Its flags differ between macOS and Linux."""
     return program in _READERS or program in _FILE_CHORES

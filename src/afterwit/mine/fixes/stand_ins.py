@@ -1,0 +1,63 @@
+"""What agents ran in the place of a program or a flag that is not there."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from afterwit.attempt import Attempt
+from afterwit.lesson import Trigger
+from afterwit.mine import citing
+from afterwit.mine.fixes.differences import flags, operands
+from afterwit.mine.history import Episode, History
+from afterwit.mine.knowledge import hazards, programs
+from afterwit.shell import Command
+from afterwit.text import commonest
+
+NEXT_CALLS = 3  # after more, the agent may have turned to something else
+
+
+def for_calls(trigger: Trigger, hits: Sequence[Episode], history: History) -> str:
+    """`od -c`, where `sed -n 1p a | cat -A` failed and `sed -n 1p a | od -c` then worked. Empty if nothing did."""
+    found = (next(_stand_ins(trigger, hit), "") for hit in hits)
+    return commonest(one for one in found if one and _is_sound(one, trigger, history))
+
+
+def _is_sound(stand_in: str, trigger: Trigger, history: History) -> bool:
+    """It can be said safely, and has never met the same error."""
+    head, *added = re.split(" (?=-)", stand_in)
+    is_safe = not hazards.is_unsafe(f" {stand_in} ") and not any(map(hazards.does_less, added))
+    met = history.hits(Trigger(commands=(head,), has=tuple(added), errors=trigger.errors))
+    fails_too = any(not trigger.matches(one.attempt) for one in met)
+    return is_safe and not fails_too and citing.may_be_written([], [stand_in], history.public)
+
+
+def _stand_ins(trigger: Trigger, hit: Episode) -> Iterator[str]:
+    failed = hit.attempt
+    for old in trigger.culprits(failed)[:1]:
+        for later in (one.attempt for one in hit.following(NEXT_CALLS)):
+            if later.outcome == "worked" and not later.error and not trigger.matches(later):
+                for new in (
+                    one for one in later.commands if _takes_its_place(failed, old, later, one, bool(trigger.has))
+                ):
+                    added = [flag for flag in flags(new) if new.program != old.program or flag not in flags(old)]
+                    is_the_same = programs.head(new) == programs.head(old)
+                    yield " ".join([programs.head(new), *added]) if added or not is_the_same else ""
+
+
+def _takes_its_place(failed: Attempt, old: Command, later: Attempt, new: Command, is_of_a_flag: bool) -> bool:
+    """It stands between the same commands of a pipe, or is given the same thing, or is another check."""
+    if any(one.words == new.words for one in failed.commands) or programs.only_looks(old) != programs.only_looks(new):
+        return False
+    if programs.head(old) == programs.head(new):
+        return set(operands(old)[-1:]) <= set(new.words) and (old.joint == "|") == (new.joint == "|")
+    if new.silenced or (is_of_a_flag and not programs.is_system_tool(old.program)):
+        return False
+    if old.joint == "|":
+        return new.joint == "|" and _neighbours(failed, old) == _neighbours(later, new)
+    if programs.is_glue(old) or programs.is_glue(new):
+        return False
+    return (programs.is_check(old) and programs.is_check(new)) or not set(operands(old)).isdisjoint(new.words)
+
+
+def _neighbours(attempt: Attempt, command: Command) -> list[str]:
+    at = attempt.commands.index(command)
+    return [one.program for one in (attempt.commands[at - 1], *attempt.commands[at + 1 : at + 2])]
