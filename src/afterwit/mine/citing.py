@@ -17,6 +17,7 @@ _FIRST_WORD = re.compile(rf"{_PLAIN_WORD.pattern}|(?:[A-Z][a-z]{{1,14}}){{1,4}}"
 _CLAUSE_END = re.compile(r"[:;,.!?…()\[\]\"](?:\s|$)| \(| - ")
 _ERRORS_NAME = re.compile(
     r"(?<![a-z])(?!Assertion|Type|Value|Runtime)(?:[A-Z]{1,5}[a-z]{0,12}){1,3}(?:Error|Exception)\b"
+    r"|\b(?:TS|CS|E)\d{4}\b"
 )
 _PLAIN_PART = re.compile(r"@?[\w.+=:,/*-]{1,80}")  # a package's scope starts with `@`
 _PARTICULAR = re.compile(
@@ -27,7 +28,7 @@ _SETTINGS = frozenset(
     "true false on off yes no none auto always never ci test testing dev development local debug release production "
     "c utf-8 utf8 c.utf-8 en_us.utf-8 utc json text plain cat /dev/null".split()
 )
-_SCRATCH = re.compile(r"(?:/private)?/tmp/[a-z][a-z._-]{0,40}|\d{1,2}|\.[a-z_-]{0,20}")
+_SCRATCH = re.compile(r"(?:/private)?/tmp/[a-z][a-z._-]{0,40}|-?\d{1,2}|\d{1,4}[kmgKMG][bB]?|\.[a-z_-]{0,20}")
 # Where tools are installed, which says nothing of the person. A lesson that names such a place is that machine's own.
 INSTALLED = re.compile(
     r"(?:unix://)?(?:/usr|/opt|/Library|/Applications|(?:~|\$HOME)/\.[a-z]+)(?:/[\w.@+-]{1,40}){1,6}"
@@ -48,19 +49,23 @@ def error(line: str) -> str:
 
     It is the error's name, or the last words round a word for trouble, so it is a complaint and never an order.
     """
+    if name := _ERRORS_NAME.search(line):
+        return f"“{name[0]}”"
     for clause in reversed(_CLAUSE_END.split(line)):
         words = re.sub(r"^(?:\w+ )?error ", "", clause).split()
         at = next((at for at in range(len(words)) if _opens_a_complaint(words[at:])), None)
-        if at is not None and len(words) > 1 and not clause.isupper():
+        if at is not None and not clause.isupper():
             start = max(0, min(at - (words[at] == "not"), len(words) - CITED_WORDS))
             cited = words[start : start + CITED_WORDS]
-            if _are_plain(cited, opens=start == 0) and not _ERRORS_NAME.search(line):
-                return f"“{' '.join(cited[: -1 if len(cited[-1]) < 4 else None])}”"
-    return f"“{name[0]}”" if (name := _ERRORS_NAME.search(line)) else ""
+            cited = cited if _are_plain(cited, opens=start == 0) and len(cited[-1]) > 3 else cited[:-1]
+            if cited[1:] and words[at] in cited and _are_plain(cited, opens=start == 0):
+                return f"“{' '.join(cited)}”"
+    return ""
 
 
 def _opens_a_complaint(words: list[str]) -> bool:
-    return may_hold_an_error(f"{words[0]} ") or words[:2] == ["out", "of"]
+    """The word "error" by itself tells nothing, unless it ends a name such as "exec format error"."""
+    return words[:2] == ["out", "of"] or (may_hold_an_error(f"{words[0]} ") and (words[0] != "error" or not words[1:]))
 
 
 def mark(template: str, has_a_call: bool) -> str:
@@ -97,6 +102,11 @@ def names_nothing_private(words: str, public: Container[str]) -> bool:
 def is_a_name(test: str) -> bool:
     """Whether a test's name is short and plain enough to stand in a lesson."""
     return len(test.split()) <= 2 * CITED_WORDS and is_plain(test.replace(" > ", " "))
+
+
+def is_renumbered(old: str, new: str) -> bool:
+    """Whether plain words differ only in a small number that stands alone: `Pixel 8` and `Pixel 9`."""
+    return is_plain(f"{old} {new}") and len({re.sub(r" \d{1,2}\b", "", one) for one in (old, new)}) == 1
 
 
 def is_named(word: str, line: str) -> bool:

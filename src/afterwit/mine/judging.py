@@ -89,7 +89,7 @@ def judge(candidate: Candidate, history: History) -> Finding:
 def worth(finding: Finding) -> float:
     scores = finding.scores
     if finding.verdict != "recommend":  # with no lesson to weigh, what counts is how often it comes and what it costs
-        return finding.sessions * math.sqrt(scores.stability) * (1 + scores.cost) + WITH_A_FIX * bool(finding.fix)
+        return finding.sessions * scores.stability * (1 + scores.cost) + WITH_A_FIX * bool(finding.fix)
     return (scores.frequency + scores.cost / 2) * finding.confidence * (1 - scores.risk) * (0.05 + scores.stability)
 
 

@@ -30,14 +30,15 @@ _TROUBLE = re.compile(
 )
 _TROUBLE_START = re.compile(r"\s*(?:[✕●]|\d+\) )")
 _LOUD = re.compile(
-    r"(?:\[[^\]]+\] |E +)?\s*(?:(?:error|fatal(?: error)?|panic)(?:\[\w+\]| \w+\d)?: |npm (?:error|ERR!) |ERR_|\*\* \("
+    r"(?:\[[^\]]+\] |E +|│ )?\s*(?:\[\w+Error\] |(?:error|fatal(?: error)?|panic)(?:\[\w+\]| \w+\d)?: "
+    r"|npm (?:error|ERR!) |ERR_|\*\* \("
     r"|[\w.]+(?:Error|Exception)(?: \[\w+\])?: |failed to |unknown (?:\w+ )?(?:flag|option|command))",
     re.I,
 )
 # How tools sum up a run that failed.
 _VERDICT = re.compile(
     r"\n(?:[^\w\n]*+(?:FAIL|BUILD FAIL|Build FAILED)|make.{0,60} Error \d|Traceback )|ELIFECYCLE|task failed"
-    r"|\nDiff in |ould reformat|Code style issues"
+    r"|\nDiff in |ould reformat|\.\.Failed\n|Code style issues"
     r"|exit(?:ed with)? (?:status|code) [1-9]"
 )
 _FAILURES_COUNTED = re.compile(r"[1-9](?<!\w.)\d* (?:fail(?:ed|ing|ures?|s?$)|errors?\b|issues?:$)", re.M)
@@ -52,9 +53,10 @@ _BANNER_START = re.compile(
     r"|fail(?:\s+\S+(?:\s+[\[(\d].*)?)?$|npm (?:error|err!)(?: (?:code|path|errno|syscall|lifecycle)\b|$)"
     r"|make.*\*\*\* \[|[#>+]|\$ |file \"|===+ "
 )
-_TOTAL = re.compile(r"[0-9](?<!\w.)\d* (?:fail|errors?\b|passed|problems?)")
+_TOTAL = re.compile(r"[0-9](?<!\w.)\d* (?:fail(?!ed: )|errors?\b|passed|problems?)")
 _SIGNED = re.compile(r"\n([\w/().-]{2,30}+(?::\w{1,9}+){0,2}: .{1,600})")
 _HEADING = re.compile(r":\r?\n *(\S.*)")
+_BAD_STATUS = re.compile(r"(?<![\w.])[1-9]\d{0,2}\W*$")  # as a last `echo "exit=$?"` prints it
 _FRAME = re.compile(r'at \S.*:\d|File ".*\d')
 _TERSE = 3  # lines; a program that only looks and prints more than this is listing what it found
 _LONG_WORD = 60
@@ -66,6 +68,8 @@ _LINES_REMEMBERED = 4096  # tools print the same lines run after run
 def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outcome, list[str]]:
     """A shell call's outcome and error lines. `status` is the host's: `ok`, `failed` or `unknown`."""
     acting = [command for command in commands if not programs.is_glue(command)]
+    if status != "failed" and commands and "$?" in commands[-1].text and _BAD_STATUS.search(output[-30:]):
+        status = "failed"
     if status == "failed":
         lines = error_lines(output, commands)
         if any(map(programs.does_work, acting)) or any(map(_LOUD.match, lines)):

@@ -15,7 +15,7 @@ from afterwit.mine.records import Draft
 def find(history: History) -> Iterator[Candidate]:
     for cause in (cause for cause in CAUSES if cause.sort in ("shell", "habit")):
         trigger = cause.trigger
-        hits = [hit for hit in history.hits(trigger) if hit.attempt.outcome == "failed"]
+        hits = [hit for hit in history.hits(trigger) if hit.attempt.outcome != "denied"]
         if sessions_of(hits) < MIN_SESSIONS:
             continue
         if cause.calls:

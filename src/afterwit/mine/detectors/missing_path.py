@@ -11,12 +11,12 @@ from afterwit.attempt import PROJECT, Attempt, located
 from afterwit.gate.asset import Asset
 from afterwit.lesson import Fix, Trigger, line_showing
 from afterwit.mine import citing, instructions
-from afterwit.mine.detector import MANY_SESSIONS, MIN_SESSIONS, Candidate
+from afterwit.mine.detector import LEAST_SHARE, MANY_SESSIONS, MIN_SESSIONS, Candidate
 from afterwit.mine.history import Episode, History, Signal, cost_of, grouped, sessions_of
 from afterwit.mine.knowledge.causes import CAUSES
 from afterwit.mine.records import Correction, Draft
 from afterwit.shell import is_rooted
-from afterwit.text import code, commonest, listing
+from afterwit.text import code, commonest, listing, terms
 
 LOOKAHEAD = 8
 WORTH_A_LINE = 3  # sessions; two agents can make the same guess by chance
@@ -118,7 +118,10 @@ def _meant(path: str, miss: Miss) -> str:
             return used if used != path else ""
         if "." not in name and parent and folder == parent:
             return parent
-    return ""
+    words = set(terms(posixpath.splitext(name)[0]))
+    first = "".join(_opened(miss)[:1])  # a file that has moved keeps its type, and some word of its name
+    is_moved = "." in name and first.endswith(posixpath.splitext(name)[1]) and not words.isdisjoint(terms(first))
+    return first if is_moved and first != path else ""
 
 
 def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
@@ -136,7 +139,8 @@ def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
         return candidate
     candidate.fix = Fix(f"There is no {code(path)}: use {code(right)}.", Trigger(kind="", paths=_under(right)))
     candidate.draft, candidate.reason = Draft("rule", candidate.fix.advice), "One line points to the right place."
-    candidate.least = WORTH_A_LINE + (agreeing < WORTH_A_LINE) * len(misses)
+    rare = round(LEAST_SHARE * len(history.digests))
+    candidate.least = max(WORTH_A_LINE, rare) + (agreeing < WORTH_A_LINE) * len(misses)
     if corrections := _corrections(path, right, candidate.signals, history):
         candidate.kind, candidate.least, candidate.risk = "stale_instruction", MIN_SESSIONS, 0.05
         candidate.title = f"{code(path)} does not exist, but is named in {listing(instructions.names_of(corrections))}"

@@ -1,13 +1,13 @@
 """A check that fails the same way whatever the session changed: on one test, one file or folder, or one name."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from afterwit.lesson import Fix, Trigger
 from afterwit.mine import citing, templates
 from afterwit.mine.detector import Candidate
-from afterwit.mine.fixes.recoveries import suspects
+from afterwit.mine.fixes.recoveries import is_an_edit, suspects
 from afterwit.mine.history import Episode, History, Signal, cost_of, sessions_of
 from afterwit.mine.knowledge import programs
 from afterwit.mine.output import DIAGNOSTIC, failed_test
@@ -20,6 +20,7 @@ WORTH_A_LINE = 4
 OFTEN = 0.2  # of the sessions that run a check; many run only a part of it
 MOSTLY = 0.6  # of the sessions that run it in the very same way
 MOST_LEADS = 3
+NEXT_CALLS = 2
 _FILE = re.compile(r"[^\s:(\]]+\.\w{1,8}(?=[:(]\d)")
 _CODE = re.compile(r"error [A-Z]+\d+")
 _NAME = re.compile(r"""["'`‘]([\w@]+(?:[.-][\w/-]+)+)["'`’]""")  # dotted or hyphenated, so a module's or a package's
@@ -125,7 +126,11 @@ def _advice(sort: str, mark: str, head: str, seen: _Seen, ran: list[Episode]) ->
             f"{code(head)} also checks {code(mark)}, where nobody works, and fails on it. "
             "Leave that folder alone, and go by the rest of the report."
         )
-    is_usual = _sessions(seen) >= MOSTLY * (_sessions(seen) + sessions_of(passed))
+    # Many tests share a name. It is one failure only if it reads alike, and sessions do not answer it with an edit.
+    edited = (one for one, _ in seen if any(is_an_edit(later.attempt) for later in one.following(NEXT_CALLS)))
+    others = Counter(line for one, own in seen for line in set(one.attempt.error.split("\n")) - {own})
+    is_one = 3 * sessions_of(edited) <= _sessions(seen) and 2 * max(others.values(), default=len(seen)) > len(seen)
+    is_usual = is_one and _sessions(seen) >= MOSTLY * (_sessions(seen) + sessions_of(passed))
     if sort == "test" and is_usual and citing.is_a_name(mark):
         return (
             f"The test {code(mark)} fails in {code(head)} whatever is changed. "

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from afterwit.lesson import GAP
 from afterwit.mine import citing
-from afterwit.mine.fixes.differences import SORTS, Difference, operands, plain
+from afterwit.mine.fixes.differences import SORTS, Difference, has_the_same_target, plain
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.recoveries import Recovery
 from afterwit.mine.history import grouped, sessions_of
@@ -61,11 +61,12 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
     """Whether a difference of this sort can mend an error of that sort."""
     (sort, old, new), line = difference, error.line(recovery.episode)
     is_same_job = not recovery.lost
+    is_akin = is_same_job or has_the_same_target(recovery.command, recovery.then)
     if recovery.episode.attempt.outcome == "denied":  # any way round a refusal but the one that it names evades it
         asked = difference.novelty.partition(" ")[0]
         return bool(asked) and asked.lower() in recovery.episode.attempt.error.lower()
     if error.sort == "program" and any(citing.is_named(word, line) for word in recovery.command.words):
-        return sort == "start" and is_same_job and any(citing.is_named(word, line) for word in old.split())
+        return sort == "start" and is_akin and any(citing.is_named(word, line) for word in old.split())
     if error.sort == "flag":
         return sort == "operand" and old.startswith("-") and citing.is_named(old, line)
     if error.sort in ("path", "network"):  # it ran in the wrong place
@@ -76,13 +77,7 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         return sort in ("variable", "escalation") or (is_same_job and is_added)
     if sort == "start":
         is_objected_to = error.sort == "task" or citing.is_named(old.split()[-1], line)
-        return is_same_job or is_objected_to or _has_the_same_target(recovery)
+        return is_akin or is_objected_to
     if sort == "operand":
-        return bool(old and new) and "," not in old
+        return bool(old and new)
     return bool(new) or is_same_job
-
-
-def _has_the_same_target(recovery: Recovery) -> bool:
-    """As `gh api …/pulls/12` has that of `gh pr edit 12`."""
-    parts = {part for word in recovery.then.words for part in (word, *word.split("/"))}
-    return not parts.isdisjoint(operands(recovery.command)[:1] or programs.names(recovery.command)[2:][-1:])

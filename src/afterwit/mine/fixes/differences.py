@@ -67,15 +67,21 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     added = [_with_value(flag, new, old) for flag in flags(new) if flag not in (*flags(old), *QUIET)]
     added = [flag for flag in added if any(word.startswith(re.split("[= ]", flag)[0]) for word in after)]
     dropped = [flag for flag in flags(old) if flag not in (*flags(new), *QUIET)]
-    lost = [word for word in plain(before) if word not in new.words]
+    lost = [word for word in plain(before[1:]) if word not in new.words]
     values = [] if lost else [Difference("flag", "", flag).value for flag in added]
-    gained = [word for word in plain(after) if word not in (*old.words, *values, "env", *_set_by(new))]
+    gained = [word for word in plain(after[1:]) if word not in (*old.words, *values, "env", *_set_by(new))]
     found = [*_start(old, new, anchors, lost, gained), *_variables(old, new)]
     found += [*(Difference("flag", flag) for flag in dropped), *(Difference("flag", "", flag) for flag in added)]
     if len(dropped) == len(added) == 1:
         found.append(Difference("operand", dropped[0], added[0]))
     if (lost or gained) and not (found and found[0].sort == "start" and anchors == (0, 0)):
-        found.append(Difference("operand", "".join(lost[:1]), "".join(gained[:1])))
+        found.append(_swap("".join(lost[:1]), "".join(gained[:1])))
+    valued = ((word, other) for word in before for other in after if word[:1] == "-" and word not in after)
+    found += [
+        Difference("operand", word, other)
+        for word, other in valued
+        if "=" in word and other.startswith(word[: word.find("=") + 1])
+    ]
     if later.escalated and not failed.escalated:
         found.append(Difference("escalation"))
     folders = failed.folder_of(old), later.folder_of(new)
@@ -83,6 +89,12 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
         found.append(Difference("folder", *(folder or "." for folder in folders)))
     lost += [name for name in programs.names(old)[1 : anchors[0]] if anchors[1] and name not in (*new.words, "-m")]
     return Change(found, lost) if len(found) <= MOST_CHANGES + 1 else None
+
+
+def has_the_same_target(old: Command, new: Command) -> bool:
+    """As `gh api …/pulls/12` has that of `gh pr edit 12`, and `npm run test:unit` that of `npm test`."""
+    parts = {part for word in new.words[1:] for part in (word, *re.split("[/:._]", word))}
+    return not parts.isdisjoint(operands(old)[:1] or programs.names(old)[1:][-1:])
 
 
 def plain(words: Sequence[str]) -> list[str]:
@@ -101,7 +113,7 @@ def flags(command: Command) -> list[str]:
 
 def _anchors(old: Command, new: Command) -> tuple[int, int] | None:
     """The place in each of the first word that they share. What stands before it only starts the job."""
-    if old.words[0] == new.words[0]:
+    if old.words[0].removeprefix("./") == new.words[0].removeprefix("./"):
         return 0, 0
     near = new.words[: LONGEST_RUNNER + 1]
     for at, word in enumerate(old.words[: LONGEST_RUNNER + 1]):
@@ -117,25 +129,26 @@ def _start(old: Command, new: Command, at: tuple[int, int], lost: list[str], gai
     if at != (0, 0):
         ends = (at[0] + 1, at[1] + 1) if 0 in at else at
         ours = [word for word in old.words[: ends[0]] if word in names or not word.startswith("-")]
-        start = [word for word in new.words[: ends[1]] if word != "env" and "=" not in word]
-        while (
-            0 not in at
-            and start[1:]
-            and start[-1].startswith("-")
-            and old.words[at[0] :][:1] != theirs[len(start) :][:1]
-        ):
+        start = [word for word in new.words[: ends[1]] if word not in ("env", *_set_by(new))]
+        is_at_a_name = 0 in at or old.words[at[0] :][:1] == theirs[len(start) :][:1]
+        while not is_at_a_name and start[1:] and start[-1].startswith("-"):
             start.pop()  # a flag of the other program, before the operand that they share
         yield Difference("start", " ".join(ours), " ".join(start))
     elif lost and lost[0] in names:
         first = names.index(lost[0])
         ours = [*names[:first], *takewhile(lost.__contains__, names[first:])]
-        swapped = (
-            [*takewhile(lambda word: word not in old.words, theirs[first:])] if theirs[:first] == names[:first] else []
-        )
+        swapped = [*takewhile(lambda word: word not in old.words, theirs[first:])] * (theirs[:first] == names[:first])
         yield Difference("start", " ".join(ours), " ".join([*names[:first], *swapped] if swapped else theirs))
     elif gained and not lost and (later := [one for one in new.words[new.words.index(gained[0]) :] if one in names]):
         ours, start = list(names[: names.index(later[0]) + 1]), list(new.words[: new.words.index(later[0]) + 1])
         yield Difference("start", " ".join(ours), " ".join(start))
+
+
+def _swap(old: str, new: str) -> Difference:
+    """Of two lists such as `os=a,name=b`, the parts that differ."""
+    ours, theirs = old.split(","), new.split(",")
+    parts = ",".join(one for one in ours if one not in theirs), ",".join(one for one in theirs if one not in ours)
+    return Difference("operand", *parts)
 
 
 def _variables(old: Command, new: Command) -> Iterator[Difference]:

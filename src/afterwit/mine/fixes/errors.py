@@ -10,7 +10,7 @@ from afterwit.mine import templates
 from afterwit.mine.fixes.recoveries import Recovery, is_an_edit, recoveries
 from afterwit.mine.history import Episode, History, sessions_of
 from afterwit.mine.knowledge.causes import Cause, cause_of
-from afterwit.mine.output import DIAGNOSTIC, FAILED_TEST
+from afterwit.mine.output import DIAGNOSTIC, failed_test
 
 LINES_READ = 4  # of an error: its cause may stand below a failed test's name
 MOST_EPISODES = 60  # of one error, the latest, whose recoveries are read; replay still counts them all
@@ -78,24 +78,23 @@ def errors_of(history: History) -> list[Error]:
     seen: dict[str, dict[int, Episode]] = defaultdict(dict)
     known: dict[Cause, dict[int, Episode]] = defaultdict(dict)
     causes: dict[str, Cause] = {}
-    for episode in (one for one in history.failures if one.attempt.kind == "shell"):
+    for episode in failures(history):
         lines = episode.attempt.error.split("\n")
         for at, line in enumerate(lines[:1] if episode.attempt.outcome == "denied" else lines):
             cause = cause_of(line)
             if cause and cause.sort not in _NAMED:
                 if cause.sort != "work" or not at:  # under another error, it only sums that up
                     known[cause][id(episode)] = episode
-            elif at < LINES_READ and (template := _template(line, episode.attempt, cause)):
+            elif (
+                at < LINES_READ
+                and not (at and line.endswith(":"))
+                and (template := _template(line, episode.attempt, cause))
+            ):
                 seen[template][id(episode)] = episode
                 causes |= {template: cause} if cause else {}
             if cause and cause.sort == "task":  # one runner may supply every module that is missed
                 wider = next(error for error in cause.errors if line_showing(error, line))
                 seen[wider][id(episode)], causes[wider] = episode, cause
-    for episode in history.with_errors:  # a pipe hid the status, but elsewhere this line is all that a failure says
-        if episode.attempt.outcome == "worked" and "\n" not in episode.attempt.error:
-            own = seen.get(_template(episode.attempt.error, episode.attempt, None), {})
-            if any(one.attempt.has_failed and "\n" not in one.attempt.error for one in own.values()):
-                own[id(episode)] = episode
     for template, wider in templates.learned(seen.keys() - causes.keys()).items():
         seen[wider] |= seen[template]
     found = [Error(Trigger(errors=cause.errors), list(own.values()), cause) for cause, own in known.items()]
@@ -105,7 +104,16 @@ def errors_of(history: History) -> list[Error]:
     return found
 
 
+def failures(history: History) -> list[Episode]:
+    """The shell's. Also a call whose status a pipe hid, if it complains just as one with a bad status does."""
+    calls = [one for one in history.with_errors if one.attempt.kind == "shell"]
+    signs = {templates.masked(one.attempt.first_error) for one in calls if one.attempt.outcome == "failed"} - {""}
+    return [one for one in calls if one.attempt.has_failed or templates.masked(one.attempt.first_error) in signs]
+
+
 def _template(line: str, attempt: Attempt, cause: Cause | None) -> str:
+    if len(test := failed_test(line)) >= templates.SHORTEST:
+        return test
     return templates.masked(line if cause else templates.without_echoes(line, attempt))
 
 
@@ -119,4 +127,4 @@ def _telling(template: str, episodes: list[Episode], history: History) -> Trigge
 
 def _is_a_report(attempt: Attempt) -> bool:
     lines = attempt.error.split("\n")
-    return bool(attempt.violations) or any(DIAGNOSTIC.match(line) or FAILED_TEST.match(line) for line in lines)
+    return bool(attempt.violations) or any(DIAGNOSTIC.match(line) or failed_test(line) for line in lines)

@@ -23,6 +23,7 @@ from afterwit.text import code, listing
 CERTAIN = 0.8  # of the calls that a trigger matches, the share that must fail for a rule with no "if"
 FIX_FAILS = 0.15  # of a fix's uses, the share that may meet the same error again
 AGREEMENT = 0.5  # of the sessions that got past an error, the share that must have done it the same way
+EXPLAINED = 1 / 3  # of the sessions that met it, the share that must show a fix with an "if"; else it is many errors
 MOST_HEADS = 3  # commands named in one lesson
 
 
@@ -64,7 +65,7 @@ def heads_of(commands: Sequence[Command]) -> tuple[str, ...]:
     for program, own in sorted(by_program.items(), key=lambda item: (-len(item[1]), item[0])):
         names = zip(*map(programs.names, own), strict=False)
         shared = " ".join(same[0] for same in takewhile(lambda same: len(set(same)) == 1, names))
-        each = sorted({programs.head(command, 2) for command in own})
+        each = sorted({programs.head(one, 2 + (programs.names(one)[1:2] == ("run",))) for one in own})
         is_few = (
             shared == program
             and len(each) <= MOST_HEADS
@@ -118,7 +119,7 @@ def named(trigger: Trigger, joint: str = "and") -> str:
 
 def once_it_fails(trigger: Trigger, hits: Sequence[Episode], then: str) -> str:
     """For a command that often works, the fix holds only when its error is seen."""
-    lines = [trigger.error_in(hits[-1].attempt.error), *constant_lines(hits)]
+    lines = [trigger.error_in(hits[-1].attempt.error), *(one for one in constant_lines(hits) if not one.endswith(":"))]
     tests = (name for name in map(failed_test, lines) if name and all(name in hit.attempt.error for hit in hits))
     signs = (
         *(f"on {code(name)}" for name in tests if citing.is_a_name(name)),

@@ -56,7 +56,7 @@ def is_an_edit(attempt: Attempt) -> bool:
 
 
 def _recovery(episode: Episode, command: Command, following: list[Attempt], errors: Trigger) -> Recovery | None:
-    """The same job, if that is done again. Failing that, the nearest thing to it, or a fixer that ended it."""
+    """The same job, if that is done again. Failing that, the nearest thing to it, or just the steps."""
     failed, steps, others = episode.attempt, list[Command](), list[Recovery]()
     beside, detour = {one.words for one in failed.commands}, [failed]
     for later in following:
@@ -73,9 +73,9 @@ def _recovery(episode: Episode, command: Command, following: list[Attempt], erro
                 if is_new and programs.prepares(then):
                     steps.append(then)
         detour.append(later)
-    if fixers := [step for step in steps if programs.is_fixer(step) and failed.violations]:
-        others.append(Recovery(episode, command, fixers[-1], [], [], steps, detour[:1]))
-    return min(others, key=lambda one: len(one.lost), default=None)
+    if steps and not others:
+        return Recovery(episode, command, steps[0], [], list(command.words), steps, detour[:1])
+    return min(others, key=lambda one: len(one.lost))._replace(steps=steps) if others else None
 
 
 def _change(failed: Attempt, old: Command, later: Attempt, new: Command) -> Change | None:
@@ -86,7 +86,8 @@ def _change(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     if programs.is_fixer(new) and not programs.is_fixer(old) and programs.is_check(old):
         return None
     change = differences.between(failed, old, later, new)
-    if change is None and programs.is_check(old) and programs.is_check(new):
+    is_akin = (programs.is_check(old) and programs.is_check(new)) or differences.has_the_same_target(old, new)
+    if change is None and is_akin:
         return Change([Difference("start", programs.head(old), programs.head(new))], list(old.words))
     return change
 

@@ -4,21 +4,22 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator
 
-from afterwit.lesson import GAP, Trigger
+from afterwit.attempt import PROJECT
+from afterwit.lesson import Trigger
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes import proofs
-from afterwit.mine.fixes.differences import plain
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import Recovery, suspects
 from afterwit.mine.history import Episode, History, grouped, sessions_of
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.shell import Command
-from afterwit.text import code, commonest
+from afterwit.text import code
 
+AGREEMENT = 1 / 3  # of the sessions that got past an error; one step has several spellings, as a script and by hand
 USUALLY = 0.6  # of the sessions that run a command, the share that must have needed a step for it to be a habit
-TELLING_WORDS = 2  # after the program, by which two steps are the same
+SPECIFIC = 0.5  # of the sessions that take a step, the share that must take it after the error, if few tried again
 
 _Votes = list[tuple[Command, Recovery]]
 
@@ -26,45 +27,47 @@ _Votes = list[tuple[Command, Recovery]]
 def find(error: Error, history: History) -> Iterator[Solution]:
     """Of steps that as many sessions took, the nearest to the call comes first."""
     votes = [(step, one) for one in error.recoveries for step in reversed(one.steps) if _may_mend(step, one, error)]
-    ballots = grouped(votes, lambda vote: _sort_of(*vote)).values()
-    yield from filter(None, (_tested(ballot, error, history) for ballot in ballots))
+    ballots = list(grouped(votes, lambda vote: _sort_of(vote[0])).values())
+    yield from filter(None, (_tested(ballot, ballots, error, history) for ballot in ballots))
 
 
 def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
-    """Version control and another check prepare nothing. After a report, the same things must be checked again."""
+    """Version control, another check, a filter and a script that was written on the spot prepare nothing."""
     if error.sort == "format":
         return programs.is_fixer(step)
-    is_idle = (step.program == "git" and "submodule" not in step.words) or programs.only_checks(step)
-    is_idle = is_idle or step.joint == "|" or not {"-", "-c", "-e"}.isdisjoint(step.words)  # a filter, or a script
+    is_idle = (step.program in ("git", "gh") and "submodule" not in step.words) or programs.only_checks(step)
     is_idle = is_idle or (error.may_lack_a_setup and step.program in ("source", ".") and bool(recovery.then.sourced))
-    is_narrower = error.is_a_report and any(one.sort in ("operand", "flag") for one in recovery.differences)
-    return not (is_idle or is_narrower or recovery.lost or recovery.episode.attempt.outcome == "denied")
+    is_passing = step.joint == "|" or not {"-", "-c", "-e"}.isdisjoint(step.words)
+    return not (is_idle or is_passing or recovery.episode.attempt.outcome == "denied")
 
 
-def _sort_of(step: Command, recovery: Recovery) -> tuple[str, ...]:
-    """What it does that the failed command does not, whatever it was run with or on."""
-    if programs.is_fixer(step):
-        return ()
-    names = [word for word in step.words[1:] if programs.is_a_name(word) and word not in recovery.command.words]
-    return step.program, *names[:TELLING_WORDS]
+def _sort_of(step: Command) -> tuple[str, ...]:
+    """Its last two names, under whatever runner. All fixers are one sort."""
+    return (
+        () if programs.is_fixer(step) else ("source",) if step.program in ("source", ".") else programs.names(step)[-2:]
+    )
 
 
-def _tested(votes: _Votes, error: Error, history: History) -> Solution | None:
-    shown = [recovery for _, recovery in votes]
-    step = _spelt(votes)
+def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History) -> Solution | None:
     is_fixer = programs.is_fixer(votes[0][0]) and (error.is_a_report or error.sort in ("format", "habit"))
-    # Of the checks on one line, a formatter answers the one of its own name.
-    kin = [one.command for own, one in votes if is_fixer and programs.names(own) == programs.names(one.command)]
-    heads = proofs.heads_of(kin or [recovery.command for recovery in shown])
-    has = ("--check",) * bool(kin and all("--check" in command.words for command in kin))
-    trigger = dataclasses.replace(error.trigger, commands=heads, has=has)
+    votes = _with_their_checks(votes) if is_fixer else votes
+    shown = [recovery for _, recovery in votes]
+    trigger = dataclasses.replace(error.trigger, commands=proofs.heads_of([one.command for one in shown]))
+    if all("--check" in one.command.words for one in shown):
+        trigger = dataclasses.replace(trigger, has=("--check",))
     hits = history.hits(trigger)
-    agreement = proofs.agreement(shown, [one for one in error.recoveries if one.differences or one.steps], hits)
-    if not hits or (GAP in step and not is_fixer) or agreement < proofs.AGREEMENT or _may_be_chance(shown, step, error):
+    agreement = proofs.agreement(shown, [one for one in error.recoveries if one.steps or not one.lost], hits)
+    step, is_exact = _spelt(votes, history)
+    if not (hits and (is_exact or is_fixer)) or agreement < AGREEMENT or not _is_the_cause(votes, step, error, history):
+        return None
+    if 1 < sessions_of(one.episode for one in shown) < proofs.EXPLAINED * sessions_of(hits):
         return None
     if sum(_follows(hit, step) for hit in hits) > proofs.FIX_FAILS * len(hits):
         return None
-    run = code(step.removesuffix(f" {GAP}")) + " on the files that you changed" if GAP in step else code(step)
+    # A step that works only in the shell that another has set up.
+    first = [_spelt(own, history)[0] for own in ballots if _sort_of(own[0][0]) == ("source",) != _sort_of(votes[0][0])]
+    steps = [*first[:1] * all("source" in map("".join, map(_sort_of, one.steps)) for one in shown), step]
+    run = code(" && ".join(steps)) + " on the files that you changed" * (not is_exact)
     if is_fixer or _is_usual(hits, trigger.commands, history):
         advice = f"Run {run} before {proofs.named(trigger, 'or')}, which fails otherwise."
     else:
@@ -73,34 +76,70 @@ def _tested(votes: _Votes, error: Error, history: History) -> Solution | None:
         error=error,
         trigger=trigger,
         hits=hits,
-        advice=advice * citing.may_be_written(heads, [step.removesuffix(f" {GAP}")], history.public),
+        advice=advice * citing.may_be_written(trigger.commands, steps, history.public),
         shown=shown,
         agreement=agreement,
         is_unsafe=hazards.is_unsafe(f" {step} "),
         novelty=step,
-        taught=(step.removesuffix(f" {GAP}"), heads[0]),
+        taught=(step, trigger.commands[0]),
     )
 
 
-def _spelt(votes: _Votes) -> str:
-    """The shortest of its usual forms. If each gave it other operands, those are left open."""
-    typed = {(recovery.episode.digest.origin, " ".join(step.words)) for step, recovery in votes}
-    counts, least = Counter(line for _, line in typed), min(MIN_SESSIONS, len({session for session, _ in typed}))
-    if usual := [line for line, count in counts.items() if count >= max(least, max(counts.values()) / 2)]:
-        return min(usual, key=lambda line: (len(line.split()), -counts[line], line))
-    steps = (step for step, _ in votes)
-    return commonest(
-        " ".join([*(w for w in one.words if w in programs.names(one) or not plain([w])), GAP]) for one in steps
-    )
+def _with_their_checks(votes: _Votes) -> _Votes:
+    """Of several checks on one line, a formatter answers the one of its own name."""
+    is_kin = [programs.names(step) == programs.names(recovery.command) for step, recovery in votes]
+    answered = {id(recovery.episode) for (_, recovery), kin in zip(votes, is_kin, strict=True) if kin}
+    return [vote for vote, kin in zip(votes, is_kin, strict=True) if kin or id(vote[1].episode) not in answered]
 
 
-def _may_be_chance(shown: list[Recovery], step: str, error: Error) -> bool:
-    """Anything may have been run in between. Seen once, a step must be the only explanation."""
-    first = shown[0]
-    if sessions_of(one.episode for one in shown) > 1 or step in first.episode.attempt.error:
+def _spelt(votes: _Votes, history: History) -> tuple[str, bool]:
+    """The shortest of its usual forms, and whether that is whole. If each had other operands, it has none."""
+
+    def usual(lines: set[tuple[str, str]]) -> str:
+        counts = Counter(line for _, line in lines if citing.may_be_written([], [line], history.public))
+        least = max(min(MIN_SESSIONS, len({session for session, _ in lines})), max(counts.values(), default=0) / 2)
+        often = (line for line, count in counts.items() if count >= least)
+        return min(often, key=lambda line: (len(line.split()), -counts[line], line), default="")
+
+    typed = [
+        (one.episode.digest.origin, step, [w for w in step.words if PROJECT not in w or w[0] != "-"])
+        for step, one in votes
+    ]
+    if whole := usual({(session, " ".join(words).replace(f"{PROJECT}/", "")) for session, _, words in typed}):
+        return whole, True
+    bare = {
+        (session, " ".join(w for w in words if w in programs.names(step) or w[:1] == "-"))
+        for session, step, words in typed
+    }
+    return usual(bare) or min(bare)[1], False
+
+
+def _is_the_cause(votes: _Votes, step: str, error: Error, history: History) -> bool:
+    """The same call then worked. If it was seldom made again, the step must be one that only this error calls for."""
+    shown = [recovery for _, recovery in votes]
+    # After a report, a call that checks less shows nothing.
+    again = [one for one in shown if not (one.lost or (error.is_a_report and one.differences))]
+    is_answered = programs.is_fixer(votes[0][0]) and all(one.episode.attempt.violations for one in shown)
+    sessions = sessions_of(one.episode for one in shown)
+    if sessions_of(one.episode for one in (shown if is_answered else again)) >= MIN_SESSIONS:
+        return True
+    if sessions > MIN_SESSIONS and sessions_of(one.episode for step, one in votes if _passed_after(step, one)) > 1:
+        heads = tuple({programs.head(own) for own, _ in votes})
+        return sessions >= SPECIFIC * sessions_of(history.matching(Trigger(commands=heads)))
+    if sessions > 1 or not (again or is_answered):
         return False
+    first = shown[0]  # seen once, it must be named by the error, or be the only explanation
     blamed = {command.program for command in suspects(first.episode.attempt, error.line(first.episode))}
-    return len(blamed) > 1 or len(first.steps) > 1 or bool(first.differences) or error.is_a_report
+    is_alone = len(blamed) == len(first.steps) == 1 and not first.differences
+    return step in first.episode.attempt.error or (is_alone and (is_answered or not error.is_a_report))
+
+
+def _passed_after(step: Command, recovery: Recovery) -> bool:
+    """Another check went well next, or this one did later on, with no more rights than before."""
+    if recovery.then.words != step.words and programs.is_check(recovery.then) and recovery.differences:
+        return True
+    episode, calls = recovery.episode, Trigger(commands=(programs.head(recovery.command),), escalated=False)
+    return any(not one.error and calls.worked(one) for one in episode.digest.attempts[episode.at + 1 :])
 
 
 def _follows(hit: Episode, step: str) -> bool:

@@ -94,7 +94,11 @@ def _forms(difference: Difference, variants: list[Variant], error: Error) -> tup
     if sort == "start":
         return failing, Trigger(commands=tuple(dict.fromkeys(" ".join(plain(one.fixed.split())) for one in variants)))
     if sort == "operand":
-        return replace(failing, has=(glob.escape(old),)), replace(fixed, has=(glob.escape(difference.name),))
+        form = "*{}*" if "=" in old and old[0] != "-" else "{}"  # a part of a list
+        right = difference.name if new[0] == "-" and "=" not in old else new
+        return replace(failing, has=(form.format(glob.escape(old)),)), replace(
+            fixed, has=(form.format(glob.escape(right)),)
+        )
     if sort == "folder":
         return replace(failing, folders=(glob.escape(old),)), replace(fixed, folders=(glob.escape(new),))
     if sort == "escalation":
@@ -136,6 +140,8 @@ def _is_the_cause(difference: Difference, solution: Solution) -> bool:
     if difference.value == GAP and not difference.name.startswith("--"):
         return False  # a letter whose value always differs is another way of calling it
     if solution.agreement < proofs.AGREEMENT and not (solution.is_certain and is_repeated):
+        return False
+    if not solution.is_certain and is_repeated and solution.sessions < proofs.EXPLAINED * sessions_of(solution.hits):
         return False
     if solution.is_certain:
         is_plausible = is_same_job and (not old or sort in ("start", "folder"))

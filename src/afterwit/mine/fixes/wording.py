@@ -22,9 +22,11 @@ def worded(
     solution: Solution, difference: Difference, additions: list[str], variants: list[Variant], history: History
 ) -> Solution:
     (sort, old, new), trigger, cause = difference, solution.trigger, solution.error.sort
-    marks = [re.sub("=.*", "=", word) for word in map(proofs.spelt, trigger.has)]
-    is_fit = citing.may_be_written([*trigger.commands, *marks, old], additions, history.public)
-    words = [mark for mark in marks if mark != old and "=" not in mark]
+    marks = [re.sub("=.*", "=", word) for word in map(proofs.spelt, trigger.has) if word != old]
+    is_renumbered = sort == "operand" and citing.is_renumbered(old, new)
+    changed = ([], []) if is_renumbered else ([old], additions)
+    is_fit = citing.may_be_written([*trigger.commands, *marks, *changed[0]], changed[1], history.public)
+    words = [mark for mark in marks if "=" not in mark]
     fixed = listing(dict.fromkeys(code(" ".join([one.fixed, *words])) for one in variants), "or")
     added = " ".join(additions)
     # Where the place of an addition matters, the whole command is shown.
@@ -49,7 +51,7 @@ def worded(
             "flag": (variants[0].head, old or new, *marks),
             "folder": (variants[0].head.partition(" ")[0], f"{new}/"),
         }.get(sort, ()),
-        swaps=((old, new),) if sort in ("start", "operand") else tuple(variants),
+        swaps=((old, new),) if sort == "operand" else tuple(variants),
     )
 
 

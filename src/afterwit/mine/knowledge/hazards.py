@@ -33,6 +33,11 @@ _PRESENTATION = (
     "edit",
     "pathconv",
     "cgo",
+    "cache",
+    "dep",
+    "isolation",
+    "backend",
+    "parallel",
 )
 
 

@@ -44,7 +44,7 @@ FORMATS = (
         "B904 is the rule that we turned off",
     ),
     Format(  # ESLint, Stylelint: the file stands alone, above its complaints
-        r"^ {1,8}\d+:\d+ {1,6}(?:error|warning|✖) {1,4}\S.{4,300}? {2,150}(?P<rule>[@a-z][\w@/-]{2,70})$",
+        r"^ {0,8}\d+:\d+ {1,6}(?:[Ee]rror:?|[Ww]arning:?|✖) {1,4}\S.{4,300}? {2,150}(?P<rule>[@a-z][\w@/-]{2,70})$",
         "  ",
         "/shop/cart.ts\n  12:3  error  Unexpected console statement  no-console",
         "  12:30  error budget review",

@@ -29,7 +29,7 @@ _CHECK = re.compile(
 _FIXES = re.compile(r"(?i:fmt|format|fix|tidy)$|^black$|^isort$")
 _FIXING_FLAGS = frozenset("--write --fix --apply --autocorrect --auto-correct -w".split())
 _DRY_FLAGS = frozenset("--check --diff --dry-run --verify-no-changes --set-exit-if-changed -l".split())
-_NAME = re.compile(r":?[a-z][a-zA-Z0-9]*(?:[:_-][a-zA-Z0-9]+)*")
+_NAME = re.compile(r"(?::|@[a-z-]+/)?[a-z][a-zA-Z0-9]*(?:[:_-][a-zA-Z0-9]+)*")
 _SCRIPT = re.compile(r"[\w./-]{1,40}\.(?:py|js|mjs|ts|rb|php|sh)")
 _INTERPRETERS = ("python", "node", "ruby", "php")
 MOST_NAMES = 4  # after any runner: `python -m pytest` and `gh pr review list` are as long as they come
@@ -48,7 +48,7 @@ def is_glue(command: Command) -> bool:
 
 def only_looks(command: Command) -> bool:
     """It prints files or state, so an error in its output may just be text that it found."""
-    is_a_question = command.words[-1] in ("--help", "--version", "-version")
+    is_a_question = command.words[-1] in ("--help", "--version", "-version") or command.words[1:] in (("-v",), ("-V",))
     return command.program in _READERS or is_a_question or not _LOOKS.isdisjoint(_parts(command.words[:12])[1][1:3])
 
 
@@ -137,7 +137,11 @@ def _names(words: tuple[str, ...]) -> tuple[str, ...]:
         is_interpreted = found[-1].rpartition("/")[2].startswith(_INTERPRETERS) and (
             word == "-m" or _SCRIPT.fullmatch(word)
         )
-        if is_interpreted or (is_a_name(word) and not after_option):
+        if (
+            is_interpreted
+            or (found[-1] == "-m" and word.replace(".", "_").isidentifier())
+            or (is_a_name(word) and not after_option)
+        ):
             found.append(word)
         elif len(found) > 1 or not (word.startswith("-") or after_option):
             break

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from afterwit.attempt import Remark
 from afterwit.mine.detector import MIN_SESSIONS, Candidate
-from afterwit.mine.history import History, grouped, sessions_of
+from afterwit.mine.history import History, Signal, grouped, sessions_of
 from afterwit.mine.speech.sentences import EDIT, ROOT_LENGTH, TROUBLE, Sentence
 from afterwit.mine.speech.wordings import Wording, hearing, roots_of, signals_of, signature
 from afterwit.text import clip, stem, terms
@@ -19,8 +19,11 @@ LEAST_WEIGHT = 1.5  # in sessions that say little else
 DWELLING = 1.5  # sentences a session; a word that comes more often is what the session is about
 OF_THE_PRODUCT = 0.3  # the weight left to two words that both stand in the repository's paths
 ALONE = 0.7  # the weight left to a theme of one word
-REACTING = 0.85  # of the remarks with a reminder's word, the share that must answer an edit or break in on the work
-OBJECTING = 0.2  # of its sessions, the share that must plainly object to it
+# What a reminder follows, as shares of all reminders. A word's odds are those of these against the project's own.
+AS_A_REMINDER = {"edit": 0.5, "interruption": 0.25, "answer": 0.22, "nothing": 0.03}
+MOST_REMINDERS = 8  # sessions; what comes in more has a pair of words too
+OBJECTION = 2  # by which each plain objection to a word multiplies its odds
+LUCK = 0.1  # the odds that a word needs, for each word that could have had them
 
 Key = tuple[str, ...]  # one root or two
 
@@ -60,17 +63,23 @@ class Words:
                 self._holding[root].append(wording)
                 self._uses[root].update(signal.digest.origin for signal in wording.signals)
         self._in_paths = {stem(word)[:ROOT_LENGTH] for word in history.public}
+        afters = Counter(map(_after, signals_of(wordings)))
+        self._usually = {after: (afters[after] + 1) / (afters.total() + len(AS_A_REMINDER)) for after in AS_A_REMINDER}
+        self._luck = max(2, sum(len(uses) >= LEAST for uses in self._uses.values()) * LUCK)
 
     def reminders(self, root: str) -> list[Wording]:
-        """The sentences with a word that is no task's subject, and comes only when the person has seen the work."""
+        """The sentences with a word that comes as a reminder does, more than some word of the project would by luck."""
         members, uses = self._holding.get(root, []), self._uses[root]
-        is_of_the_product = root in self._in_paths or uses.total() > DWELLING * len(uses)
-        if len(uses) < LEAST or len(root) < 2 or root in (TROUBLE, EDIT) or is_of_the_product:
+        if (
+            not LEAST <= len(uses) <= MOST_REMINDERS
+            or len(root) < 2
+            or root in (TROUBLE, EDIT)
+            or uses.total() > DWELLING * len(uses)
+        ):
             return []
-        said = signals_of(members)
-        reactions = sum(isinstance(one.event, Remark) and one.event.after not in ("nothing", "answer") for one in said)
-        objections = sessions_of(signals_of(one for one in members if _objects_to(root, one.sentence)))
-        return members if reactions >= REACTING * len(said) and objections >= max(1, OBJECTING * len(uses)) else []
+        odds = math.prod(AS_A_REMINDER[after] / self._usually[after] for after in map(_after, signals_of(members)))
+        odds *= OBJECTION ** sum(_objects_to(root, one.sentence) for one in members) / (1 + (root in self._in_paths))
+        return members if odds >= self._luck else []
 
     def rarer(self, key: Key) -> str:
         return min(key, key=lambda root: len(self._uses[root]))
@@ -85,7 +94,7 @@ class Words:
             return 0
         uses = self._uses[self.rarer(key)]
         cohesion, dwelling = len(shares) / len(uses), sum(uses[session] for session in shares) / len(shares)
-        of_the_product = OF_THE_PRODUCT if self._in_paths.issuperset(key) else 1
+        of_the_product = OF_THE_PRODUCT if key[1:] and self._in_paths.issuperset(key) else 1
         return sum(shares.values()) * math.sqrt(cohesion) * of_the_product * min(1, DWELLING / dwelling)
 
 
@@ -139,6 +148,11 @@ def _candidate(key: Key, members: list[Wording], weight: float) -> Candidate:
         stability=min(1, weight / sessions_of(signals)),
         risk=0.2,
     )
+
+
+def _after(signal: Signal) -> str:
+    after = signal.event.after if isinstance(signal.event, Remark) else "nothing"
+    return "interruption" if after == "rejection" else after
 
 
 def _objects_to(root: str, sentence: Sentence) -> bool:
