@@ -10,12 +10,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from afterwit import hosts
-from afterwit.hosts.source import Source
+from afterwit.hosts.source import UNIQUE_ID_CHARS, Source
 from afterwit.redact import redact
 
 MAX_ID_CHARS = 200
 MAX_DEPTH = 50  # of subagents, and of forks of forks; a deeper one stands alone
-UNIQUE_ID_CHARS = 32  # an id this long was not chosen by a person
 COMPACTION_SECONDS = 3600  # at most, from the last write to a file to the start of the one that goes on from it
 
 ById = dict[tuple[str, str], Source]

@@ -17,9 +17,7 @@ from typing import Any
 from msgspec import Struct
 
 from afterwit.errors import AfterwitError
-from afterwit.hosts.documents import at
 from afterwit.hosts.hook import OWN_CALL
-from afterwit.hosts.parsing.recorder import as_count
 from afterwit.session import Tokens
 
 # In place of the host's own. The real one goes on standard input, where no process list shows it.
@@ -79,10 +77,6 @@ class Program(Struct, frozen=True):
     def briefly(self) -> "Program":
         """For clearing up, which has to happen after a timeout too."""
         return Program(self.path, self.folder, time.monotonic() + BRIEF_SECONDS)
-
-
-def count(value: object, *keys: str) -> int:
-    return as_count(at(value, *keys))
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

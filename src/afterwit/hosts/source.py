@@ -9,6 +9,7 @@ from afterwit.errors import AfterwitError
 
 NO_MESSAGES = "has no messages"
 UNKNOWN_FORMAT = "its format is not known"
+UNIQUE_ID_CHARS = 32  # an id this long was not chosen by a person, nor counted up
 
 
 class TranscriptError(AfterwitError):

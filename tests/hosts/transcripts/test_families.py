@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import uuid
 from contextlib import closing
 
 import pytest
@@ -251,12 +252,13 @@ def test_a_pi_session_that_names_another_and_copies_nothing_was_handed_its_task(
     assert [line for line in outline(session) if line.startswith("user")] == ["user: Thanks."]
 
 
-def test_a_codex_rollout_that_was_copied_under_another_id_counts_once(home, cli):
-    turn = {"type": "event_msg", "payload": {"type": "task_started", "turn_id": "first"}}
+@pytest.mark.parametrize(("turn_id", "calls"), [(str(uuid.UUID(int=7)), 2), ("1", 4)])
+def test_a_codex_rollout_is_known_for_a_copy_by_its_first_turn_unless_that_is_only_numbered(home, cli, turn_id, calls):
+    turn = {"type": "event_msg", "payload": {"type": "task_started", "turn_id": turn_id}}
     path = edited(write_session(home, "codex", STEPS), lambda first, *rest: [first, turn, *rest])
     first, *rest = read_lines(path)
     write_lines(path.with_name("rollout-copy.jsonl"), [first | {"payload": first["payload"] | {"id": "copy"}}, *rest])
-    assert sorted(counts(cli)) == [(0, 0), (2, 80)]
+    assert (len(counts(cli)), sum(each for each, _ in counts(cli))) == (2, calls)
 
 
 def test_a_claude_session_that_goes_on_in_new_files_after_compactions_is_one(home, cli):

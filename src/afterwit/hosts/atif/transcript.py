@@ -10,7 +10,7 @@ from afterwit.hosts.chat.results import finish
 from afterwit.hosts.documents import at
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.parsing.decoding import NULL, parse, parse_document, seconds, text_of, value
-from afterwit.hosts.parsing.recorder import Count, Recorder
+from afterwit.hosts.parsing.recorder import Recorder, count
 from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.reader import Reader
 from afterwit.hosts.source import Source, file_source
@@ -25,31 +25,15 @@ class ToolCall(Struct):
     arguments: Raw = NULL
 
 
-class Reference(Struct):
-    trajectory_path: str | None = None
-
-
 class Result(Struct):
     source_call_id: str | None = None
     content: Any = None
     extra: Any = None
-    subagent_trajectory_ref: list[Reference] | None = None
+    subagent_trajectory_ref: list[Any] | None = None
 
 
 class Observation(Struct):
     results: list[Result] = []
-
-
-class Metrics(Struct):
-    prompt_tokens: Count = 0
-    completion_tokens: Count = 0
-    cached_tokens: Count = 0
-
-
-class Totals(Struct):
-    total_prompt_tokens: Count = 0
-    total_completion_tokens: Count = 0
-    total_cached_tokens: Count = 0
 
 
 class Step(Struct):
@@ -59,7 +43,7 @@ class Step(Struct):
     model_name: str | None = None
     tool_calls: list[ToolCall] | None = None
     observation: Observation | None = None
-    metrics: Metrics | None = None
+    metrics: Any = None
     is_copied_context: bool | None = None
     extra: dict[str, Any] | None = None
 
@@ -75,7 +59,7 @@ class Trajectory(Struct):
     trajectory_id: str | None = None
     agent: Agent | None = None
     steps: list[Raw] = []
-    final_metrics: Totals | None = None
+    final_metrics: Any = None
     continued_trajectory_ref: str | None = None
     subagent_trajectories: list[Raw] | None = None
     extra: dict[str, Any] | None = None
@@ -94,9 +78,9 @@ def survey(path: Path) -> Iterator[Source]:
         if extra and not source.cwd:
             source.cwd = text_of(extra.get("cwd") or extra.get("cwds")).partition("\n")[0]
     results = (result for step in steps if step.observation for result in step.observation.results)
-    references = (reference for result in results for reference in result.subagent_trajectory_ref or ())
+    paths = (text_of(at(ref, "trajectory_path")) for result in results for ref in result.subagent_trajectory_ref or ())
     # These only join files that were chosen anyway: a transcript never decides what is opened.
-    source.delegates = [str(path.parent / ref.trajectory_path) for ref in references if ref.trajectory_path]
+    source.delegates = [str(path.parent / each) for each in paths if each]
     if trajectory.continued_trajectory_ref:
         source.continued_in = str(path.parent / trajectory.continued_trajectory_ref)
     yield source
@@ -126,9 +110,8 @@ def _record(recorder: Recorder, trajectory: Trajectory, depth: int) -> Recorder:
         if inner := parse(raw, Trajectory):
             own = Session(inner.trajectory_id or f"{session.id}/{index}", "atif", session.cwd, parent=session.id)
             session.subagents.append(_record(Recorder(own), inner, depth - 1).close())
-    if (totals := trajectory.final_metrics) and all(member.tokens == Tokens() for member in session.family()):
-        counts = totals.total_prompt_tokens, totals.total_completion_tokens, totals.total_cached_tokens
-        recorder.spend("", Tokens.of_request(*counts))
+    if all(member.tokens == Tokens() for member in session.family()):
+        recorder.spend("", _tokens(trajectory.final_metrics, "total_"))
     return recorder
 
 
@@ -139,14 +122,17 @@ def _step(recorder: Recorder, step: Step) -> None:
     else:
         recorder.say("assistant" if step.source == "agent" else "machine", text_of(step.message), time)
     recorder.use(step.model_name)
-    if used := step.metrics:
-        recorder.spend("", Tokens.of_request(used.prompt_tokens, used.completion_tokens, used.cached_tokens))
+    recorder.spend("", _tokens(step.metrics))
     for tool in step.tool_calls or ():
         recorder.call_anew(describe(tool.tool_call_id, tool.function_name, value(tool.arguments)), time)
     for result in step.observation.results if step.observation else ():
         if call := recorder.find(result.source_call_id) if result.source_call_id else recorder.unanswered():
             is_error = any(at(extra, "tool_result_is_error") for extra in (step.extra, result.extra))
             finish(recorder, call, result.content, is_error, time, result.extra)
+
+
+def _tokens(metrics: object, prefix: str = "") -> Tokens:
+    return Tokens.of_request(*(count(metrics, f"{prefix}{kind}_tokens") for kind in ("prompt", "completion", "cached")))
 
 
 READER = Reader(recognises, survey, read)

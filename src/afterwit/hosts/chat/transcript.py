@@ -12,7 +12,7 @@ from msgspec import Raw
 from afterwit.hosts.chat.results import finish
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.parsing.decoding import MAX_RECORD_BYTES, Lines, document, parse, seconds, text_of, value
-from afterwit.hosts.parsing.recorder import Count, Recorder
+from afterwit.hosts.parsing.recorder import Recorder, count
 from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.reader import Reader
 from afterwit.hosts.source import Source, TranscriptError, file_source, without_messages
@@ -22,21 +22,6 @@ Fields = Mapping[str, Any]
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "shell_call", "tool_use", "mcp_call", "mcp_tool_use")
 _RESULTS = ("tool_result", "mcp_tool_result", *(f"{kind}_output" for kind in _CALLS))
 _ROLES = ("user", "assistant", "system", "developer", "tool", "function")
-
-
-class Cached(msgspec.Struct):
-    cached_tokens: Count = 0
-
-
-class Usage(msgspec.Struct):
-    prompt_tokens: Count = 0
-    completion_tokens: Count = 0
-    input_tokens: Count = 0
-    output_tokens: Count = 0
-    cache_read_input_tokens: Count = 0
-    cache_creation_input_tokens: Count = 0
-    prompt_tokens_details: Cached | None = None
-    input_tokens_details: Cached | None = None
 
 
 def from_messages(messages: Iterable[Any], session_id: str = "", project: Project | None = None) -> Session:
@@ -161,11 +146,11 @@ def _result(recorder: Recorder, fields: Fields, time: float) -> None:
 
 
 def _spend(recorder: Recorder, usage: Any) -> None:
-    if usage and (used := parse(msgspec.json.encode(usage), Usage)):
-        cached = (used.prompt_tokens_details or used.input_tokens_details or Cached()).cached_tokens or 0
-        fresh = max(0, (used.prompt_tokens or used.input_tokens or 0) - cached)
-        cache = cached or used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
-        recorder.spend("", Tokens(fresh, used.completion_tokens or used.output_tokens or 0, *cache))
+    cached = max(count(usage, f"{sent}_tokens_details", "cached_tokens") for sent in ("prompt", "input"))
+    sent = count(usage, "prompt_tokens") or count(usage, "input_tokens")
+    output = count(usage, "completion_tokens") or count(usage, "output_tokens")
+    cache = cached or count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
+    recorder.spend("", Tokens(max(0, sent - cached), output, *cache))
 
 
 def _time(fields: Any) -> float:

@@ -1,6 +1,7 @@
 """Claude Code as a model."""
 
-from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Program, count
+from afterwit.hosts.parsing.recorder import count
+from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Program
 from afterwit.session import Tokens
 
 _ARGUMENTS = ("-p", "--tools", "", "--strict-mcp-config", "--no-session-persistence", "--verbose")

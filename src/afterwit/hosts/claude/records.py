@@ -1,5 +1,7 @@
 """The fields of a Claude Code transcript that are read. The rest is skipped undecoded."""
 
+from typing import Any
+
 from msgspec import Raw, Struct
 
 from afterwit.hosts.parsing.decoding import NULL
@@ -71,10 +73,6 @@ class Decision(Struct, gc=False, rename="camel"):
         return (self.source or "").startswith("user") and self.reason_type != "rule"
 
 
-class Fork(Struct, gc=False, rename="camel"):
-    session_id: str | None = None
-
-
 class Record(Struct, gc=False, rename="camel"):
     type: str = ""
     uuid: str | None = None
@@ -94,7 +92,7 @@ class Record(Struct, gc=False, rename="camel"):
     turn_origin: str | None = None
     team_name: str | None = None
     agent_name: str | None = None
-    forked_from: Fork | str | None = None
+    forked_from: Any = None
     tool_denial_kind: str | None = None
     permission_decision: Decision | str | None = None
     data: Progress | None = None

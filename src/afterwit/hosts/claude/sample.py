@@ -14,11 +14,8 @@ def write(session: Session, home: Path) -> None:
     lines: list[dict[str, Any]] = []
     for number, (time, message) in enumerate(_messages(session)):
         if message["role"] == "assistant":
-            usage = {
-                "input_tokens": USAGE.input,
-                "output_tokens": USAGE.output,
-                "cache_read_input_tokens": USAGE.cache_read,
-            }
+            usage = {"input_tokens": USAGE.input, "output_tokens": USAGE.output}
+            usage["cache_read_input_tokens"] = USAGE.cache_read
             message |= {"id": f"msg_{session.id[:8]}{number:04}", "model": session.models[0], "usage": usage}
         lines.append(
             {

@@ -1,13 +1,15 @@
 """Claude Code's transcripts: one JSON Lines file a session, and one for each subagent."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from afterwit.hosts.claude.records import OTHER_RECORDS, Body, Fork, Origin, Record
+from afterwit.hosts.claude.records import OTHER_RECORDS, Body, Origin, Record
 from afterwit.hosts.claude.thread import SCHEDULED, Thread, is_from_host
+from afterwit.hosts.documents import at
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, document, parse, seconds, text_of, value
 from afterwit.hosts.parsing.recorder import Recorder
@@ -16,6 +18,7 @@ from afterwit.hosts.source import Source, file_source, is_lines, without_message
 from afterwit.session import Session
 
 _LONE_TYPES = ("summary", "file-history-snapshot")  # the records that name no session
+_UUID = re.compile(r"[^-]{8}(?:-[^-]{4}){3}-[^-]{12}")
 _UNATTENDED = ("sdk", "mcp", "claude-code-github-action")
 
 
@@ -42,12 +45,10 @@ def survey(path: Path) -> Iterator[Source]:
             if source.id.startswith("agent-") or (record.is_sidechain and record.agent_id):
                 folders = [folder.parent.name for folder in path.parents if folder.name == "subagents"]
                 source.parent = record.session_id or (folders[0] if folders else "unknown")
-            elif record.session_id and not _is_uuid(source.id):
+            elif record.session_id and not _UUID.fullmatch(source.id):
                 source.id = record.session_id
-            elif isinstance(record.forked_from, Fork):
-                source.forked_from = record.forked_from.session_id or ""
-            elif record.session_id != source.id:
-                source.forked_from = record.session_id or ""
+            elif (original := text_of(at(record.forked_from, "sessionId")) or record.session_id) != source.id:
+                source.forked_from = original or ""
             break
     else:
         source.problem = without_messages(lines.damaged)
@@ -118,10 +119,6 @@ def _is_unattended(first: Record, body: Body) -> bool:
     if first.turn_origin == "scheduled" or SCHEDULED.match(text) or is_teammate:
         return True
     return (first.entrypoint or "").startswith(_UNATTENDED) and not _is_typed(first)
-
-
-def _is_uuid(name: str) -> bool:
-    return len(name) == 36 and name.count("-") == 4
 
 
 READER = Reader(recognises, survey, read, is_transcript, is_self_contained=True)

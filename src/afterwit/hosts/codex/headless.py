@@ -5,7 +5,8 @@ import json
 from afterwit.errors import RefusedError
 from afterwit.hosts.documents import Document, at, document_of, table
 from afterwit.hosts.layout import layout
-from afterwit.hosts.program import Answer, Program, count
+from afterwit.hosts.parsing.recorder import count
+from afterwit.hosts.program import Answer, Program
 from afterwit.session import Tokens
 
 _ARGUMENTS = "exec --json --ephemeral --ignore-user-config --ignore-rules --skip-git-repo-check --sandbox read-only"

@@ -27,10 +27,6 @@ class Counters(Struct, gc=False):
     last_token_usage: Usage | None = None
 
 
-class Git(Struct, gc=False):
-    repository_url: str | None = None
-
-
 class Payload(Struct, gc=False):
     type: str | None = None
     id: str | None = None
@@ -42,7 +38,7 @@ class Payload(Struct, gc=False):
     session_id: Any = None
     turn_attribution: Any = None
     history_base: Raw = NULL
-    git: Git | None = None
+    git: Any = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None
     subagent_history_start_ordinal: int | None = None

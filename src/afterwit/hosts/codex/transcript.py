@@ -12,6 +12,7 @@ from msgspec.structs import astuple
 from afterwit.hosts.codex.prompts import has_no_person, is_unasked, is_unattended, record_prompt, typed_in
 from afterwit.hosts.codex.records import OTHER_ITEMS, OTHER_RECORDS, Counters, Payload, Record, Usage
 from afterwit.hosts.codex.results import Result, read_result, read_script
+from afterwit.hosts.documents import at
 from afterwit.hosts.layout import Layout, matching
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, seconds, text_of, value
@@ -19,12 +20,11 @@ from afterwit.hosts.parsing.prompts import commands_of, split_prompt
 from afterwit.hosts.parsing.recorder import Recorder, without_thought
 from afterwit.hosts.parsing.tools import command_line, describe
 from afterwit.hosts.reader import Reader
-from afterwit.hosts.source import Source, file_source, is_lines, without_messages
+from afterwit.hosts.source import UNIQUE_ID_CHARS, Source, file_source, is_lines, without_messages
 from afterwit.session import Call, Message, Role, Tokens
 
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _SKILL = re.compile(r"<skill>\s{0,9}<name>([^<]{1,200})</name>")
-_IMPORTED = "external-import-turn"
 _REVIEWS = ("entered_review_mode", "EnteredReviewMode")
 HEADER_RECORDS = 20
 
@@ -49,13 +49,13 @@ def survey(path: Path) -> Iterator[Source]:
             source.id, source.forked_from = meta.id or source.id, meta.forked_from_id or ""
             if f"{meta.session_id}_{meta.id}" in path.name:  # some versions give each file of a thread its own id
                 source.id = meta.session_id
-            source.remote = (meta.git and meta.git.repository_url) or ""
+            source.remote = text_of(at(meta.git, "repository_url"))
             source.parent, source.headless = _subagent(meta)[0], is_unattended(meta)
         elif record.type == "session_meta" and meta.id != source.id:  # an early fork replays its original's header
             source.forked_from = source.forked_from or meta.id or ""
         if source.cwd and (source.parent or source.forked_from or meta.turn_id):
-            turn = meta.turn_id or ""
-            source.opening = "" if turn.startswith(_IMPORTED) else turn  # which a copy under another id keeps
+            # A copy under another id keeps its turns' ids. Early versions and imports only number them.
+            source.opening = meta.turn_id if meta.turn_id and len(meta.turn_id) >= UNIQUE_ID_CHARS else ""
             break
     if first is None:
         source.problem = without_messages(lines.damaged or source.size)
@@ -145,7 +145,7 @@ class Parser(Struct):
 
     def _turn(self, turn: str) -> None:
         session = self.recorder.session
-        self.replaying = turn.startswith(_IMPORTED)  # from another host, where it is counted
+        self.replaying = turn.startswith("external-import-turn")  # from another host, where it is counted
         # Version 7 ids start with their time, which a replay keeps although it gets new timestamps.
         if (session.parent or session.forked_from) and turn[14:15] == session.id[14:15] == "7":
             self.replaying = turn[:13] < session.id[:13]

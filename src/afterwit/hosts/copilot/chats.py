@@ -9,7 +9,7 @@ from typing import Any
 from afterwit.hosts.documents import Document, at, document_of, items, table
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, opened, parse_document, seconds, text_of, value
 from afterwit.hosts.parsing.editors import path_of
-from afterwit.hosts.parsing.recorder import Recorder, as_count
+from afterwit.hosts.parsing.recorder import Recorder, count
 from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.source import Source, file_source
 from afterwit.session import CallStatus, Tokens
@@ -120,7 +120,7 @@ def _request(recorder: Recorder, request: Document) -> None:
         recorder.say("interruption", "", time)
     used = table(request, "result", "usage") | metadata | request
     counts = (used.get("promptTokens"), used.get("completionTokens") or used.get("outputTokens"))
-    recorder.spend(text_of(request.get("requestId")), Tokens(*map(as_count, counts)))
+    recorder.spend(text_of(request.get("requestId")), Tokens(*map(count, counts)))
     recorder.tick(seconds(at(request, "modelState", "completedAt")))
 
 

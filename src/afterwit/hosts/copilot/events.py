@@ -9,10 +9,10 @@ from typing import Any
 from msgspec import Raw, Struct, field
 from msgspec.structs import astuple
 
-from afterwit.hosts.documents import at, file_text
+from afterwit.hosts.documents import at, file_text, table
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, parse, seconds, text_of, value
-from afterwit.hosts.parsing.recorder import TEXT_CHARS, Count, Recorder, abridged
+from afterwit.hosts.parsing.recorder import TEXT_CHARS, Count, Recorder, abridged, count
 from afterwit.hosts.parsing.tools import describe, tokens_in
 from afterwit.hosts.source import Source, file_source, without_messages
 from afterwit.session import Call, CallStatus, Session, Tokens
@@ -31,21 +31,6 @@ _ENDED = re.compile(
 _RUNNING = re.compile(r"<command (?:started in (?:detached )?background )?with shellId: ([^\s>]{1,100})[^\n]*>$")
 _REFUSALS: dict[object, CallStatus] = {"denied": "denied", "rejected": "rejected", "aborted": "cancelled"}
 _PLACE_CHARS = 400  # from the end of an output, for the line that says how the command stands
-
-
-class Usage(Struct, gc=False, rename="camel"):
-    input_tokens: Count = 0
-    output_tokens: Count = 0
-    cache_read_tokens: Count = 0
-    cache_write_tokens: Count = 0
-
-    @property
-    def tokens(self) -> Tokens:
-        return Tokens.of_request(self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens)
-
-
-class Metrics(Struct, gc=False):
-    usage: Usage = field(default_factory=Usage)
 
 
 class Request(Struct, gc=False, rename="camel"):
@@ -85,8 +70,8 @@ class Data(Request, gc=False, rename="camel"):
     decision_source: str | None = None
     agent_name: str | None = None
     summary_content: str | None = None
-    usage: Usage | None = None
-    model_metrics: dict[str, Metrics] | None = None
+    usage: Any = None
+    model_metrics: dict[str, Any] | None = None
 
 
 class Event(Struct, gc=False, rename="camel"):
@@ -100,8 +85,8 @@ class Event(Struct, gc=False, rename="camel"):
 def survey(path: Path) -> Iterator[Source]:
     source = file_source("copilot", path)
     source.id = path.parent.name if source.id == "events" else source.id
-    lines, count = Lines(path, Event, block=PEEK_BYTES), 0
-    for count, event in enumerate(islice(lines, HEADER_RECORDS), 1):  # noqa: B007
+    lines, number = Lines(path, Event, block=PEEK_BYTES), 0
+    for number, event in enumerate(islice(lines, HEADER_RECORDS), 1):  # noqa: B007
         data = event.data
         if event.type == "session.start":
             source.started = seconds(data.start_time or event.timestamp)
@@ -117,7 +102,7 @@ def survey(path: Path) -> Iterator[Source]:
             source.started = source.started or seconds(event.timestamp)
             if event.type == "assistant.message":
                 break
-    if not source.opening and count < HEADER_RECORDS:
+    if not source.opening and number < HEADER_RECORDS:
         source.problem = without_messages(lines.damaged)
     source.cwd = source.cwd or _noted_folder(path)
     # The copy that VS Code writes for hooks has no results.
@@ -158,7 +143,7 @@ class Parser(Struct):
             self._decision(recorder, data)
         elif kind == "session.usage_record" and data.usage:
             self.is_metered = True
-            recorder.spend(event.id or "", data.usage.tokens)
+            recorder.spend(event.id or "", tokens_of(data.usage))
         elif kind == "session.shutdown" and not self.is_metered:
             self._shutdown(event)
         elif kind == "session.compaction_complete":
@@ -239,13 +224,23 @@ class Parser(Struct):
 
     def _shutdown(self, event: Event) -> None:
         """Earlier versions give input only here: since the last start in some, and since the first in others."""
-        total = sum((metrics.usage.tokens for metrics in (event.data.model_metrics or {}).values()), Tokens())
+        total = total_of(event.data.model_metrics)
         added = [now - then for now, then in zip(astuple(total), astuple(self.total), strict=True)]
         is_nearer = self.written and abs(added[1] - self.written) < abs(total.output - self.written)
         spent = Tokens(*added) if total == self.total or (is_nearer and min(added) >= 0) else total
         output = 0 if self.written else spent.output
         self.recorder.spend(event.id or "", Tokens(spent.input, output, spent.cache_read, spent.cache_write))
         self.total, self.written = total, 0
+
+
+def tokens_of(usage: object) -> Tokens:
+    return Tokens.of_request(
+        *(count(usage, f"{kind}Tokens") for kind in ("input", "output", "cacheRead", "cacheWrite"))
+    )
+
+
+def total_of(by_model: object) -> Tokens:
+    return sum((tokens_of(at(metrics, "usage")) for metrics in table(by_model).values()), Tokens())
 
 
 def _noted_folder(path: Path) -> str:

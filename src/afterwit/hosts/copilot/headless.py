@@ -5,10 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
+from afterwit.hosts.copilot.events import total_of
 from afterwit.hosts.documents import document_of, table
 from afterwit.hosts.layout import layout
-from afterwit.hosts.program import Answer, Program, count
-from afterwit.session import Tokens
+from afterwit.hosts.program import Answer, Program
 
 # An empty list of tools would mean all of them, so it is given a name that none has.
 _ARGUMENTS = ("--available-tools=none", "--no-custom-instructions", "--disable-builtin-mcps", "--no-auto-update")
@@ -23,11 +23,8 @@ def ask(program: Program, prompt: str, model: str) -> Answer:
             output = program.run(*_ARGUMENTS, *options, f"--session-id={session}", stdin=prompt)
         finally:  # it has no way not to save the session
             shutil.rmtree(layout("copilot", None).root / "session-state" / session, ignore_errors=True)
-        used = [table(metrics, "usage") for metrics in table(document_of(usage), "modelMetrics").values()]
+        tokens = total_of(document_of(usage).get("modelMetrics"))
     said = {event.get("type"): table(event, "data") for event in output.events()}
     if output.status or "assistant.message" not in said:
         raise output.failure(said.get("session.error", {}).get("message"))
-    counts = (
-        sum(count(each, f"{kind}Tokens") for each in used) for kind in ("input", "output", "cacheRead", "cacheWrite")
-    )
-    return Answer(str(said["assistant.message"].get("content", "")), Tokens.of_request(*counts))
+    return Answer(str(said["assistant.message"].get("content", "")), tokens)

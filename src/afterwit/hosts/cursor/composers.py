@@ -12,7 +12,7 @@ from afterwit.hosts.cursor.messages import described, finish, record_prompt
 from afterwit.hosts.documents import Document, at, strings, table
 from afterwit.hosts.parsing.decoding import parse, seconds, text_of, value
 from afterwit.hosts.parsing.editors import path_of
-from afterwit.hosts.parsing.recorder import Recorder, as_count
+from afterwit.hosts.parsing.recorder import Recorder, count
 from afterwit.hosts.parsing.sqlite import connected
 from afterwit.hosts.source import Source
 from afterwit.session import Tokens
@@ -43,7 +43,7 @@ def survey(path: Path) -> Iterator[Source]:
     with connected(path) as database:
         for key, data in database.execute(_CHATS):
             name, composer = key.partition(":")[2], parse(data or b"{}", Composer) or Composer()
-            if not (count := len(composer.full_conversation_headers_only) or len(composer.conversation)):
+            if not (length := len(composer.full_conversation_headers_only) or len(composer.conversation)):
                 continue  # it was opened, and never used
             first = next(_bubbles(database, name, composer))
             folders = [at(composer.workspace_identifier, "uri"), *strings(first, "workspaceUris")]
@@ -51,8 +51,8 @@ def survey(path: Path) -> Iterator[Source]:
                 "cursor",
                 name,
                 str(path),
-                stamp=f"{count}:{zlib.crc32(data)}",
-                size=count * BUBBLE_BYTES,
+                stamp=f"{length}:{zlib.crc32(data)}",
+                size=length * BUBBLE_BYTES,
                 part=PART,
                 started=seconds(composer.created_at),
                 cwd=next(filter(None, map(path_of, folders)), ""),
@@ -94,9 +94,9 @@ def _record(recorder: Recorder, bubble: Document) -> None:
         record_prompt(recorder, text, time)
     elif bubble:
         recorder.pass_over(bubble.get("type"))
-    counts = [at(bubble, "tokenCount", kind) for kind in ("inputTokens", "outputTokens")]
+    counts = [count(bubble, "tokenCount", kind) for kind in ("inputTokens", "outputTokens")]
     if any(counts):
-        recorder.spend(f"{time}/{len(recorder.usage)}", Tokens(*map(as_count, counts)))
+        recorder.spend(f"{time}/{len(recorder.usage)}", Tokens(*counts))
 
 
 def _call(recorder: Recorder, tool: Document, time: float) -> None:

@@ -6,7 +6,8 @@ import uuid
 from afterwit.files import write_atomically
 from afterwit.hosts.documents import at, table
 from afterwit.hosts.layout import layout
-from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Program, count
+from afterwit.hosts.parsing.recorder import count
+from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Program
 from afterwit.session import Tokens
 
 _ARGUMENTS = ("--output-format", "json", "--extensions", "none", "--allowed-mcp-server-names", "none")

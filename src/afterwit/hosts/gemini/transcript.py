@@ -46,7 +46,8 @@ _MACHINE = (
     "Here is a summary of changes in the user's editor context",
     "I ran the following shell command:",
     "Background execution update:",
-    "System: ",
+    "System: Please continue",
+    "System: Potential loop",
 )
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _STEERING = re.compile(r"User steering update:\n<user_input>(.*)</user_input>", re.DOTALL)

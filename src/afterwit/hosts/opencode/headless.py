@@ -6,7 +6,8 @@ import re
 from contextlib import suppress
 
 from afterwit.hosts.documents import at, table
-from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Output, Program, count
+from afterwit.hosts.parsing.recorder import count
+from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Output, Program
 from afterwit.session import Tokens
 
 _AGENT = {"mode": "primary", "prompt": SYSTEM_PROMPT, "permission": {"*": "deny"}}

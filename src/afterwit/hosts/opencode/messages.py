@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from afterwit.hosts.parsing.decoding import NULL, parse, seconds, text_of, value
-from afterwit.hosts.parsing.recorder import TEXT_CHARS, Count, Recorder, abridged
+from afterwit.hosts.parsing.recorder import TEXT_CHARS, Count, Recorder, abridged, count
 from afterwit.hosts.parsing.tools import describe, status_without_code
 from afterwit.session import CallStatus, Tokens
 
@@ -40,17 +40,12 @@ class Times(Struct, gc=False):
     end: float | None = None
 
 
-class Cache(Struct, gc=False):
-    read: Count = 0
-    write: Count = 0
-
-
 class Usage(Struct, gc=False):
     input: Count = 0
     output: Count = 0
     reasoning: Count = 0
     total: Count = 0
-    cache: Cache | None = None
+    cache: Any = None
 
 
 class Metadata(Struct, gc=False):
@@ -136,8 +131,7 @@ def record(recorder: Recorder, kind: str, data: bytes | Raw, parts: Iterable[byt
 
 
 def _tokens(used: Usage) -> Tokens:
-    cache = used.cache or Cache()
-    counts = used.input or 0, used.output or 0, cache.read or 0, cache.write or 0
+    counts = used.input or 0, used.output or 0, count(used.cache, "read"), count(used.cache, "write")
     is_within_output = used.total == sum(counts)  # as early versions had it
     return Tokens(*counts, reasoning=0 if is_within_output else used.reasoning or 0)
 

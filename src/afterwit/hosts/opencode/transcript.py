@@ -18,15 +18,11 @@ from afterwit.hosts.reader import Reader
 from afterwit.hosts.source import Source, file_source
 
 
-class Location(Struct):
-    directory: str = ""
-
-
 class Info(Struct):
     id: str = ""
     parent: str | None = field(default=None, name="parentID")
     directory: str | None = None
-    location: Location | None = None
+    location: Any = None
     time: Times | None = None
 
 
@@ -55,7 +51,7 @@ def survey(path: Path) -> Iterator[Source]:
     source, export = file_source("opencode", path), parse_document(path, Export)
     info = export.info
     source.id, source.parent = info.id or source.id, info.parent or ""
-    source.cwd = info.directory or (info.location.directory if info.location else "")
+    source.cwd = info.directory or text_of(at(info.location, "directory"))
     source.started = seconds(info.time and info.time.created)
     for raw in export.messages[:1]:
         first = parse((parse(raw, Exported) or Exported(raw)).info, Info)

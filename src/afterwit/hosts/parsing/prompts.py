@@ -21,7 +21,7 @@ _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$[@1-9]|\$\{[^}\n]*\}|\{\{args\}\}|!`[^`\n]*`|[!@]\{[^}\n]*\}")
 TEMPLATE_CHARS = 20  # a shorter stored text is one that a person might type as well
 _PLAIN_START = re.compile(rf"""[^\n"'`\\\d]{{{TEMPLATE_CHARS},60}}""")  # up to what a script escapes or fills in
-KNOWN_BY_CHARS = 120  # of a template's start; its later lines may have been edited since
+OPENING_CHARS = 120  # of a template's start; its later lines may have been edited since
 LONG_CHARS = 200  # nobody types this much again word for word,
 RESENT_TIMES = 2  # though they may send a prompt a second time
 
@@ -61,12 +61,12 @@ def unexpand(session: Session, templates: Iterable[tuple[str, str]]) -> None:
     for name, template in templates if typed else ():
         before, *after = _PLACEHOLDER.split(_FRONT_MATTER.sub("", template).strip())
         pieces = [piece.strip() for piece in (before, *after)]
-        if not (fixed := [piece[:KNOWN_BY_CHARS] for piece in pieces if len(piece) >= TEMPLATE_CHARS]):
+        if not (fixed := [piece[:OPENING_CHARS] for piece in pieces if len(piece) >= TEMPLATE_CHARS]):
             continue
         for message in typed:
             if (
                 message.role == "user"
-                and message.text.startswith(pieces[0][:KNOWN_BY_CHARS])
+                and message.text.startswith(pieces[0][:OPENING_CHARS])
                 and fixed[0] in message.text
             ):
                 message.role, message.text = "command", f"/{name} {_arguments(message.text, pieces)}".strip()

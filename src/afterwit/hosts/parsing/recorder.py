@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, STOPPED
+from afterwit.hosts.documents import at
 from afterwit.hosts.parsing.prompts import split_prompt
 from afterwit.hosts.source import Source
 from afterwit.redact import redact
@@ -29,8 +30,9 @@ _THOUGHT = re.compile(r"<(think|thinking|thought|reasoning)>")
 _MARGIN = 100
 
 
-def as_count(value: object) -> int:
-    return value if isinstance(value, int) and 0 <= value <= MAX_COUNT else 0
+def count(value: object, *keys: str) -> int:
+    """The count at `keys`, or 0 if there is none."""
+    return found if isinstance(found := at(value, *keys), int) and 0 <= found <= MAX_COUNT else 0
 
 
 def abridged(text: str, limit: int) -> str:
@@ -235,8 +237,8 @@ class Recorder(Struct):
         ]
         return self.session
 
-    def _settle(self, count: int) -> None:
-        settled = [self.usage.pop(reply) for reply in list(islice(self.usage, count))]
+    def _settle(self, replies: int) -> None:
+        settled = [self.usage.pop(reply) for reply in list(islice(self.usage, replies))]
         self.session.tokens += Tokens(
             sum(tokens.input for tokens in settled),
             sum(tokens.output for tokens in settled),

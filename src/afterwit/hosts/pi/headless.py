@@ -1,7 +1,8 @@
 """pi as a model."""
 
 from afterwit.hosts.documents import at
-from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Program, count
+from afterwit.hosts.parsing.recorder import count
+from afterwit.hosts.program import SYSTEM_PROMPT, Answer, Program
 from afterwit.session import Tokens
 
 _ARGUMENTS = (
