@@ -61,6 +61,27 @@ def test_a_hint_says_what_worked_instead_or_is_not_given(learn, line, error, the
     assert told in hint if told else hint is None
 
 
+def test_the_fix_for_one_test_is_not_hinted_for_another_that_fails_alike(learn):
+    def report(test):
+        return f"tests/test_a.py:19: AssertionError\nFAILED tests/test_a.py::{test} - assert 8 == 0\n1 failed"
+
+    ask = learn(
+        [("pytest", "9 passed", 0)] * 3,
+        [("pytest", report("test_day"), 1), ("TZ=UTC pytest", "9 passed", 0)],
+        [("pytest", "9 passed", 0)] * 3,
+    )
+    assert [bool(ask("pytest", report(test))["hint"]) for test in ("test_day", "test_total")] == [True, False]
+
+
+@pytest.mark.parametrize(("usual", "is_hinted"), [("e2e", True), ("src", False)])
+def test_a_folder_is_hinted_only_if_the_command_mostly_runs_there(learn, usual, is_hinted):
+    error = "pattern ./...: directory prefix . does not contain main module"
+    ask = learn(
+        [(f"cd {usual} && go vet ./...", "", 0)] * 3, [("go vet ./...", error, 1), ("cd e2e && go vet ./...", "", 0)]
+    )
+    assert bool(ask("go vet ./...", error)["hint"]) == is_hinted
+
+
 def test_a_right_instruction_that_is_ignored_is_left_as_it_is(learn, project):
     (project / "CLAUDE.md").write_text(text := "- Always run `mix test` with `MIX_ENV=ci`.\n")
     ask = learn(*[[("mix test", "** (Mix) MIX_ENV must be ci", 1), ("MIX_ENV=ci mix test", "0 failures", 0)]] * 3)
