@@ -415,3 +415,49 @@ def test_a_flag_that_is_passed_on_is_corrected_in_its_place():
         "Run `npm test -- --exit`.",
         "Or run `npm test -- -g cart --exit`.",
     ]
+
+
+def test_a_step_needs_the_call_to_have_passed_after_it():
+    refused = fails("prisma migrate dev", "Error: the environment is non-interactive, which is not supported.")
+    assert not lessons(times(4, refused, ok("prisma migrate deploy")))
+
+
+def test_a_step_that_only_this_error_calls_for_is_proved_by_another_check():
+    stale = fails("tsc", "src/a.ts(1,6): error TS2353: 'peak' does not exist in type 'Input'.")
+    sessions = times(3, stale, ok("node -v"), ok("npx prisma generate"), ok("pnpm typecheck"))
+    assert lesson(sessions).startswith("Run `npx prisma generate` before `tsc`")
+
+
+def test_a_step_is_said_with_its_folder():
+    stale = fails("tsc", "src/a.ts(1,6): error TS2339: Property 'save' does not exist")
+    assert "`make bindings` in `native/`" in lesson(times(3, stale, ok("cd native && make bindings"), ok("tsc")))
+
+
+def test_a_flag_that_was_swapped_is_not_said_to_lack_its_successor():
+    steps = fails("cargo test --lib", "error: no library targets found"), ok("cargo test --bin shop"), ok("cargo test")
+    assert "--lib` with" not in lesson(times(3, *steps))
+
+
+def test_the_value_of_a_dropped_flag_is_no_operand():
+    failure = fails("dotnet build -v q", "error MSB1011: Specify which project to use")
+    assert "`Shop.sln`" in (text := lesson(times(3, failure, ok("dotnet build Shop.sln")))) and "`q`" not in text
+
+
+def test_a_runner_keeps_the_values_of_its_flags():
+    steps = fails("bin/stan", "error: it ran out of memory"), ok("php -d memory_limit=-1 bin/stan")
+    assert not any("-d bin" in text for text in lessons(times(3, *steps)))
+
+
+def test_one_part_of_a_list_is_corrected():
+    line = "xcodebuild test -destination 'platform=iOS Simulator,name=iPhone 15'"
+    steps = fails(line, "error: Unable to find a device"), ok(line.replace("15", "17"))
+    [finding] = recommended(times(3, *steps), instructions(f"```\n{line}\n```\n"))
+    assert [one.new for one in finding.draft.corrections] == [line.replace("15", "17")]
+
+
+@pytest.mark.parametrize("hidden", ["npm test | tail", 'npm test; echo "exit=$?"'])
+def test_a_hidden_failure_is_known_by_its_like(hidden):
+    busy = "Tests can only run if no other editor is open."
+    output = f"{busy}\nexit=1" if "$?" in hidden else busy
+    sessions = [session(fails("npm test", busy)), *times(2, ok(hidden, output), ok("npm run test:unit"))]
+    assert lesson(sessions).startswith("Use `npm run test:unit`, not `npm test`")

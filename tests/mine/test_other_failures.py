@@ -86,6 +86,17 @@ def test_a_test_that_fails_in_most_sessions_is_named_until_it_passes():
     assert not lessons(times(4, edit(), broken, edit(), ok("pytest")))
 
 
+def test_tests_that_only_share_a_name_are_no_standing_failure():
+    reports = (f"--- FAIL: TestHandle (0.00s)\nm{n}_test.go:28: got 11{n}, want 3" for n in range(5))
+    assert not lessons([session(fails("go test ./...", report)) for report in reports])
+
+
+def test_a_file_that_has_moved_is_known_by_what_was_opened_next():
+    steps = read("docs/rules.md", "File does not exist."), ok("ls docs"), read("docs/spec/sums.md")
+    [finding] = mine(times(3, *steps), instructions("See `docs/rules.md`.\n"))
+    assert [one.new for one in finding.draft.corrections] == ["See `docs/spec/sums.md`."]
+
+
 def test_a_check_that_trips_on_a_folder_where_nobody_works():
     def run(n):
         return session(edit(), fails("npm run format:check", f"[warn] .notes/{n}/a.md\n[warn] Code style issues found"))

@@ -17,7 +17,7 @@ _FIRST_WORD = re.compile(rf"{_PLAIN_WORD.pattern}|(?:[A-Z][a-z]{{1,14}}){{1,4}}"
 _CLAUSE_END = re.compile(r"[:;,.!?…()\[\]\"](?:\s|$)| \(| - ")
 _ERRORS_NAME = re.compile(
     r"(?<![a-z])(?!Assertion|Type|Value|Runtime)(?:[A-Z]{1,5}[a-z]{0,12}){1,3}(?:Error|Exception)\b"
-    r"|\b(?:TS|CS|E)\d{4}\b"
+    r"|\b(?:TS|CS|MSB|E)\d{4}\b"
 )
 _PLAIN_PART = re.compile(r"@?[\w.+=:,/*-]{1,80}")  # a package's scope starts with `@`
 _PARTICULAR = re.compile(

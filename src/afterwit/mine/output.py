@@ -110,6 +110,11 @@ def failed_test(line: str) -> str:
     return re.sub(r" [(\[][\d.]+ ?m?s[)\]]| - .*| FAILED$", "", line[test.end() - 1 :]) if test else ""
 
 
+def is_a_heading(line: str) -> bool:
+    """Such as "The following commands failed:", which stands above any error."""
+    return line.endswith(":") and len(line) < _LONG_WORD
+
+
 def is_a_log(text: str) -> bool:
     """Whether pasted text is a program's output: it has an error, a diagnostic or a stack frame."""
     lines = map(str.strip, text.split("\n"))
@@ -158,7 +163,7 @@ def _with_a_signer(output: str) -> list[str]:
 
 
 def _rank(line: str, commands: Sequence[Command]) -> int:
-    if line.endswith(":"):
+    if is_a_heading(line) or (line.startswith("[ERROR]") and not may_hold_an_error(line[7:])):
         return 5
     if _is_signed(line, commands):
         return 0

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from afterwit.attempt import Attempt
 from afterwit.lesson import Trigger
 from afterwit.mine import citing, instructions
 from afterwit.mine.detector import LEAST_SHARE, MANY_SESSIONS, MIN_SESSIONS, Candidate
@@ -20,7 +19,7 @@ from afterwit.mine.records import Draft
 from afterwit.text import clip, code, commonest
 
 WITH_AN_IF = 3  # sessions for a rule that holds only once its error is seen, which replay can test less well
-STOPPED_ODDS = 0.05  # that the very calls which failed now and then have worked so often since by luck
+STOPPED_ODDS = 0.01  # that the very calls which failed now and then have worked so often since by luck
 TITLE_ERROR = 110  # characters
 
 
@@ -59,8 +58,7 @@ def _one_fix_each(solved: list[tuple[Solution, Candidate]]) -> Iterator[Candidat
 
 
 def _solved(solution: Solution, history: History) -> Candidate:
-    detours = {id(one.episode.attempt): one.detour for one in solution.shown}
-    candidate = _candidate(solution.error, solution.trigger, solution.hits, detours)
+    candidate = _candidate(solution.error, solution.trigger, solution.hits, solution)
     candidate.fix, candidate.stability = solution.fix, solution.agreement
     if solution.is_unsafe:
         candidate.reason, candidate.needs = hazards.UNSAFE_WORKAROUND, "a way past it that keeps the safeguard"
@@ -95,7 +93,8 @@ def _has_stopped(solution: Solution, history: History) -> bool:
     worked = (one for one in history.on_machines_of(hits).successes(trigger) if one.digest.started >= first)
     same = [one for one in worked if any(command.words in failed for command in one.attempt.commands)]
     clean = sessions_of(one for one in same if one.digest.started > last)
-    rate = sessions_of(hits) / sessions_of([*hits, *(one for one in same if one.digest.started <= last)])
+    chances = sessions_of([*hits, *(one for one in same if one.digest.started <= last)])
+    rate = (sessions_of(hits) - 1) / max(1, chances - 1)  # the count starts at a failure, which so proves nothing
     return clean >= MIN_SESSIONS and (1 - rate) ** clean < STOPPED_ODDS
 
 
@@ -132,7 +131,7 @@ def _is_repeated(solution: Solution, history: History) -> bool:
 
 def _is_personal(solution: Solution, history: History) -> bool:
     """It is true of one machine or host, not of the repository: others make the same calls, and never meet it."""
-    if solution.is_personal or citing.INSTALLED.search(solution.advice):
+    if solution.is_personal or citing.INSTALLED.search(solution.advice) or ".cmd" in solution.novelty:
         return True
     met, worked = {(hit.digest.person, hit.digest.host) for hit in solution.hits}, history.successes(solution.trigger)
     if solution.is_certain:
@@ -146,7 +145,7 @@ def _unsolved(error: Error, left: list[Episode]) -> Iterator[Candidate]:
     if error.sort in ("shell", "path") or not is_first or not any(one.attempt.has_failed for one in left):
         return
     for heads, own in _by_command(error, left):
-        candidate = _candidate(error, Trigger(commands=heads, errors=error.trigger.errors), own, {})
+        candidate = _candidate(error, Trigger(commands=heads, errors=error.trigger.errors), own)
         if error.is_work:
             candidate.reason, candidate.stability = "Tests, compilers and merges are meant to fail now and then.", 0
         elif own[0].attempt.outcome == "denied" and not is_from_a_hook(own[0].attempt.error):
@@ -178,7 +177,9 @@ def _by_command(error: Error, left: list[Episode]) -> Iterator[tuple[tuple[str, 
         left = [one for one in left if not calls.matches(one.attempt)]
 
 
-def _candidate(error: Error, trigger: Trigger, hits: list[Episode], detours: dict[int, list[Attempt]]) -> Candidate:
+def _candidate(error: Error, trigger: Trigger, hits: list[Episode], solution: Solution | None = None) -> Candidate:
+    detours = {id(one.episode.attempt): one.detour for one in solution.shown} if solution else {}
+    lacked = solution.novelty if solution and (solution.is_a_workaround or not solution.form) else ""
     signals = [
         Signal(hit.digest, hit.attempt, error.line(hit), cost_of(detours.get(id(hit.attempt), [hit.attempt])))
         for hit in hits
@@ -187,7 +188,7 @@ def _candidate(error: Error, trigger: Trigger, hits: list[Episode], detours: dic
     signals.sort(key=lambda signal: signal.quote != line)
     heads, what = " / ".join(trigger.commands), proofs.named(trigger)
     verb = "is blocked" if hits[0].attempt.outcome == "denied" else "fail" if len(trigger.commands) > 1 else "fails"
-    lacking = f" without {code(proofs.spelt(trigger.lacks[0]).rstrip('='))}" if trigger.lacks else ""
+    lacking = f" without {code(lacked)}" if lacked else ""
     said = f"{error.cause.says}: " if error.cause and error.sort in ("sandbox", "format") else ""
     lines = " / ".join(clip(one, 120) for one in dict.fromkeys([line, *proofs.constant_lines(hits)]))
     return Candidate(

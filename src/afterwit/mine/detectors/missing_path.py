@@ -21,7 +21,7 @@ from afterwit.text import code, commonest, listing, terms
 LOOKAHEAD = 8
 WORTH_A_LINE = 3  # sessions; two agents can make the same guess by chance
 ALIKE = 0.8  # of two files' names in one folder, as `lint.yml` and `lint.yaml` are
-_NOT_THERE = Trigger(kind="", errors=next(cause.errors for cause in CAUSES if cause.sort == "path"))
+_NOT_THERE = Trigger(kind="", errors=(*next(one.errors for one in CAUSES if one.sort == "path"), "odule not found"))
 _STAY = (
     "The shell stays in the folder of its last `cd`, from one call to the next. "
     "Give `cd` an absolute path, and do not assume that you are in the repository's root."
@@ -89,7 +89,11 @@ def _sort(miss: Miss, history: History) -> str:
 
 def _opened(miss: Miss) -> list[str]:
     """The paths that the next attempts used with success, in order."""
-    later = (one.attempt for one in miss.episode.following(LOOKAHEAD) if one.attempt.outcome == "worked")
+    later = (
+        one.attempt
+        for one in miss.episode.following(LOOKAHEAD)
+        if one.attempt.outcome == "worked" and not one.attempt.error
+    )
     return [path for attempt in later for path in _paths(attempt)]
 
 
@@ -119,8 +123,12 @@ def _meant(path: str, miss: Miss) -> str:
         if "." not in name and parent and folder == parent:
             return parent
     words = set(terms(posixpath.splitext(name)[0]))
-    first = "".join(_opened(miss)[:1])  # a file that has moved keeps its type, and some word of its name
-    is_moved = "." in name and first.endswith(posixpath.splitext(name)[1]) and not words.isdisjoint(terms(first))
+    first = "".join(_opened(miss)[:1])  # a file that has moved keeps its type, and its folder or a word of its name
+    is_moved = (
+        "." in name
+        and first.endswith(posixpath.splitext(name)[1])
+        and (first.startswith(f"{parent}/") or not words.isdisjoint(terms(first)))
+    )
     return first if is_moved and first != path else ""
 
 

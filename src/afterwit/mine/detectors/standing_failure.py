@@ -1,5 +1,6 @@
 """A check that fails the same way whatever the session changed: on one test, one file or folder, or one name."""
 
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -121,9 +122,10 @@ def _advice(sort: str, mark: str, head: str, seen: _Seen, ran: list[Episode]) ->
     last = max(one.time for one, _ in seen)
     if sort != "file" and sum(one.time > last for one in passed) > 1:
         return ""
-    if sort == "folder" and citing.is_plain(mark):
+    inside = [file for one, _ in seen for _, file, _ in one.attempt.violations if file.startswith(mark)]
+    if sort == "folder" and citing.is_plain(folder := f"{posixpath.commonpath([*map(posixpath.dirname, inside)])}/"):
         return (
-            f"{code(head)} also checks {code(mark)}, where nobody works, and fails on it. "
+            f"{code(head)} also checks {code(folder)}, where nobody works, and fails on it. "
             "Leave that folder alone, and go by the rest of the report."
         )
     # Many tests share a name. It is one failure only if it reads alike, and sessions do not answer it with an edit.

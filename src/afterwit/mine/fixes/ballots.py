@@ -68,7 +68,8 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
     if error.sort == "program" and any(citing.is_named(word, line) for word in recovery.command.words):
         return sort == "start" and is_akin and any(citing.is_named(word, line) for word in old.split())
     if error.sort == "flag":
-        return sort == "operand" and old.startswith("-") and citing.is_named(old, line)
+        is_renamed = sort == "start" and is_akin and any(citing.is_named(word, line) for word in recovery.lost[:1])
+        return is_renamed or (sort == "operand" and old.startswith("-") and citing.is_named(old, line))
     if error.sort in ("path", "network"):  # it ran in the wrong place
         is_moved = (sort == "start" and (is_same_job or old in line)) or (sort == "folder" and is_same_job)
         return (is_moved or sort == "variable") and programs.does_work(recovery.command) and "cd:" not in line
@@ -79,5 +80,5 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         is_objected_to = error.sort == "task" or citing.is_named(old.split()[-1], line)
         return is_akin or is_objected_to
     if sort == "operand":
-        return bool(old and new)
+        return bool(new) and (bool(old) or is_same_job)
     return bool(new) or is_same_job

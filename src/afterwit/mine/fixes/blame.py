@@ -117,14 +117,22 @@ def _scripts(program: str, line: str) -> _Blamed:
 
 
 def _blocked(commands: tuple[Command, ...], said: str) -> _Blamed:
-    """The most exact first: a command with a flag that the hook names, the command, or an operand of any."""
+    """The most exact first: a command with a word that the hook names, the command, or a file that any is given."""
     for command in (one for one in commands if not programs.is_glue(one)):
         head = programs.head(command, 2)
-        words = [word for word in command.words[1:] if word not in head.split() and citing.is_named(word, said)]
-        if citing.is_named(command.program, said):
-            for has in (*((glob.escape(word),) for word in words), ()):
-                trigger = Trigger(commands=(head,), has=has)
-                yield trigger, f"A hook blocks {proofs.named(trigger)}, so do not call it."
+        given = (part for word in command.words[1:] if word not in head.split() for part in word.split(":"))
+        words = [word for word in given if word and citing.is_named(word, said)]
+        if re.search(rf"\b{re.escape(head.rpartition(' ')[2])}", said):
+            for word in words:
+                if word.startswith("-"):
+                    yield (
+                        Trigger(commands=(head,), has=(word,)),
+                        f"A hook blocks {code(f'{head} {word}')}, so do not call it.",
+                    )
+                else:
+                    calls = Trigger(commands=(head,), has=(f"*{glob.escape(word)}",))
+                    yield calls, f"A hook blocks any {code(head)} that names {code(word)}: go another way."
+            yield Trigger(commands=(head,)), f"A hook blocks {code(head)}, so do not call it."
         for word in (one for one in words if "." in one or "/" in one):
             yield (
                 Trigger(has=(glob.escape(word),)),

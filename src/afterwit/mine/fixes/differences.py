@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from afterwit.attempt import Attempt
@@ -42,6 +42,10 @@ class Difference(NamedTuple):
         return " ".join(word for word in self.new.split() if word not in self.old.split() and word.strip("-"))
 
     @property
+    def is_an_addition(self) -> bool:
+        return self.sort in ("variable", "flag", "operand") and not self.old
+
+    @property
     def runner(self) -> str:
         """`uv run`, of the start from `pytest` to `uv run pytest`."""
         is_wrapped = self.sort == "start" and self.new.endswith(f" {self.old}")
@@ -50,7 +54,7 @@ class Difference(NamedTuple):
     @property
     def keeps_its_program(self) -> bool:
         """It starts the same program in another way: under a runner, by its path, or with a word put in."""
-        program = self.old.partition(" ")[0].rpartition("/")[2]
+        program = self.old.partition(" ")[0].rpartition("/")[2].removesuffix("3")  # `python3` is `python`
         return self.sort == "start" and any(word.startswith(program) for word in re.split("[/ ]", self.new))
 
 
@@ -67,7 +71,8 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     added = [_with_value(flag, new, old) for flag in flags(new) if flag not in (*flags(old), *QUIET)]
     added = [flag for flag in added if any(word.startswith(re.split("[= ]", flag)[0]) for word in after)]
     dropped = [flag for flag in flags(old) if flag not in (*flags(new), *QUIET)]
-    lost = [word for word in plain(before[1:]) if word not in new.words]
+    settings = [word for flag, word in pairwise(before) if flag[:1] == "-" and flag not in new.words and word.isalnum()]
+    lost = [word for word in plain(before[1:]) if word not in (*new.words, *settings)]
     values = [] if lost else [Difference("flag", "", flag).value for flag in added]
     gained = [word for word in plain(after[1:]) if word not in (*old.words, *values, "env", *_set_by(new))]
     found = [*_start(old, new, anchors, lost, gained), *_variables(old, new)]
@@ -138,7 +143,9 @@ def _start(old: Command, new: Command, at: tuple[int, int], lost: list[str], gai
         first = names.index(lost[0])
         ours = [*names[:first], *takewhile(lost.__contains__, names[first:])]
         swapped = [*takewhile(lambda word: word not in old.words, theirs[first:])] * (theirs[:first] == names[:first])
-        yield Difference("start", " ".join(ours), " ".join([*names[:first], *swapped] if swapped else theirs))
+        start = " ".join([*names[:first], *swapped])
+        is_whole = swapped and (ours[-1] != names[-1] or start.startswith(programs.head(new, 1)))
+        yield Difference("start", " ".join(ours), start if is_whole else " ".join(theirs))
     elif gained and not lost and (later := [one for one in new.words[new.words.index(gained[0]) :] if one in names]):
         ours, start = list(names[: names.index(later[0]) + 1]), list(new.words[: new.words.index(later[0]) + 1])
         yield Difference("start", " ".join(ours), " ".join(start))

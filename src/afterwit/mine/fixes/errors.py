@@ -10,7 +10,7 @@ from afterwit.mine import templates
 from afterwit.mine.fixes.recoveries import Recovery, is_an_edit, recoveries
 from afterwit.mine.history import Episode, History, sessions_of
 from afterwit.mine.knowledge.causes import Cause, cause_of
-from afterwit.mine.output import DIAGNOSTIC, failed_test
+from afterwit.mine.output import DIAGNOSTIC, failed_test, is_a_heading
 
 LINES_READ = 4  # of an error: its cause may stand below a failed test's name
 MOST_EPISODES = 60  # of one error, the latest, whose recoveries are read; replay still counts them all
@@ -87,7 +87,7 @@ def errors_of(history: History) -> list[Error]:
                     known[cause][id(episode)] = episode
             elif (
                 at < LINES_READ
-                and not (at and line.endswith(":"))
+                and not (at and is_a_heading(line))
                 and (template := _template(line, episode.attempt, cause))
             ):
                 seen[template][id(episode)] = episode

@@ -15,7 +15,7 @@ from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.recoveries import Recovery
 from afterwit.mine.history import Episode, History, grouped, sessions_of
 from afterwit.mine.knowledge import programs
-from afterwit.mine.output import failed_test
+from afterwit.mine.output import failed_test, is_a_heading
 from afterwit.mine.records import Wish
 from afterwit.shell import Command
 from afterwit.text import code, listing
@@ -119,7 +119,7 @@ def named(trigger: Trigger, joint: str = "and") -> str:
 
 def once_it_fails(trigger: Trigger, hits: Sequence[Episode], then: str) -> str:
     """For a command that often works, the fix holds only when its error is seen."""
-    lines = [trigger.error_in(hits[-1].attempt.error), *(one for one in constant_lines(hits) if not one.endswith(":"))]
+    lines = [trigger.error_in(hits[-1].attempt.error), *(one for one in constant_lines(hits) if not is_a_heading(one))]
     tests = (name for name in map(failed_test, lines) if name and all(name in hit.attempt.error for hit in hits))
     signs = (
         *(f"on {code(name)}" for name in tests if citing.is_a_name(name)),

@@ -80,8 +80,8 @@ def _recovery(episode: Episode, command: Command, following: list[Attempt], erro
 
 def _change(failed: Attempt, old: Command, later: Attempt, new: Command) -> Change | None:
     """A look round is not the same job under another name, and nor is a fixer that of its check."""
-    is_wrapped = failed.outcome == "denied" or old.words[0] in new.words[1:]
-    if programs.is_glue(new) or (programs.only_looks(new) != programs.only_looks(old) and not is_wrapped):
+    is_kept = failed.outcome == "denied" or programs.names(old)[-1] in new.words[1:]
+    if programs.is_glue(new) or (programs.only_looks(new) != programs.only_looks(old) and not is_kept):
         return None
     if programs.is_fixer(new) and not programs.is_fixer(old) and programs.is_check(old):
         return None

@@ -30,7 +30,8 @@ def _moved(error: Error, says: str, history: History) -> Solution | None:
         for recovery in error.recoveries
         for one in recovery.differences
         if one.sort == "variable"
-        and ("/" in one.value or one.value.startswith("."))
+        and one.new
+        and ("/" in one.value or one.value[:1] in ".")
         and _LEAVING not in recovery.differences
     ]
     if not (name := commonest(one.name for one, _ in moves)):
@@ -54,6 +55,8 @@ def _moved(error: Error, says: str, history: History) -> Solution | None:
         shown=shown,
         is_plain=True,
         is_personal=True,
+        is_a_workaround=True,
+        novelty=name,
         taught=(name,),
         # A cache can move for every command alike. Another variable, such as `NODE_ENV`, could break some.
         wish=Wish("shell_variable", name, value) if "CACHE" in name.upper() and "/tmp/" in value else None,

@@ -17,7 +17,7 @@ def solutions(errors: Iterable[Error], history: History) -> Iterator[Solution]:
     for solution in sorted(found, key=_best_first):
         hits = {id(hit.attempt) for hit in solution.hits}
         shown = {id(recovery.episode.attempt) for recovery in solution.shown} or hits
-        taken = explained if solution.is_plain else explained | on_the_way
+        taken = explained if solution.error.sort in ("sandbox", "network") else explained | on_the_way
         if 2 * len(hits & taken) < len(hits) and 2 * len(shown & taken) < len(shown):
             explained |= hits
             on_the_way.update(id(attempt) for recovery in solution.shown for attempt in recovery.detour)

@@ -4,7 +4,7 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator
 
-from afterwit.attempt import PROJECT
+from afterwit.attempt import PROJECT, located
 from afterwit.lesson import Trigger
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
@@ -15,7 +15,7 @@ from afterwit.mine.fixes.recoveries import Recovery, suspects
 from afterwit.mine.history import Episode, History, grouped, sessions_of
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.shell import Command
-from afterwit.text import code
+from afterwit.text import code, commonest
 
 AGREEMENT = 1 / 3  # of the sessions that got past an error; one step has several spellings, as a script and by hand
 USUALLY = 0.6  # of the sessions that run a command, the share that must have needed a step for it to be a habit
@@ -32,10 +32,10 @@ def find(error: Error, history: History) -> Iterator[Solution]:
 
 
 def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
-    """Version control, another check, a filter and a script that was written on the spot prepare nothing."""
+    """Version control, a filter and a script that was written on the spot prepare nothing."""
     if error.sort == "format":
         return programs.is_fixer(step)
-    is_idle = (step.program in ("git", "gh") and "submodule" not in step.words) or programs.only_checks(step)
+    is_idle = step.program in ("git", "gh") and "submodule" not in step.words
     is_idle = is_idle or (error.may_lack_a_setup and step.program in ("source", ".") and bool(recovery.then.sourced))
     is_passing = step.joint == "|" or not {"-", "-c", "-e"}.isdisjoint(step.words)
     return not (is_idle or is_passing or recovery.episode.attempt.outcome == "denied")
@@ -50,7 +50,7 @@ def _sort_of(step: Command) -> tuple[str, ...]:
 
 def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History) -> Solution | None:
     is_fixer = programs.is_fixer(votes[0][0]) and (error.is_a_report or error.sort in ("format", "habit"))
-    votes = _with_their_checks(votes) if is_fixer else votes
+    votes = _for_the_culprits(votes)
     shown = [recovery for _, recovery in votes]
     trigger = dataclasses.replace(error.trigger, commands=proofs.heads_of([one.command for one in shown]))
     if all("--check" in one.command.words for one in shown):
@@ -68,6 +68,8 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
     first = [_spelt(own, history)[0] for own in ballots if _sort_of(own[0][0]) == ("source",) != _sort_of(votes[0][0])]
     steps = [*first[:1] * all("source" in map("".join, map(_sort_of, one.steps)) for one in shown), step]
     run = code(" && ".join(steps)) + " on the files that you changed" * (not is_exact)
+    folder = commonest(located(own.folder, "") or "." for own, _ in votes if " ".join(own.words) == step)
+    run += f" in {code(f'{folder}/')}" if folder.strip(".") and citing.is_plain(folder) else ""
     if is_fixer or _is_usual(hits, trigger.commands, history):
         advice = f"Run {run} before {proofs.named(trigger, 'or')}, which fails otherwise."
     else:
@@ -85,11 +87,18 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
     )
 
 
-def _with_their_checks(votes: _Votes) -> _Votes:
-    """Of several checks on one line, a formatter answers the one of its own name."""
-    is_kin = [programs.names(step) == programs.names(recovery.command) for step, recovery in votes]
-    answered = {id(recovery.episode) for (_, recovery), kin in zip(votes, is_kin, strict=True) if kin}
-    return [vote for vote, kin in zip(votes, is_kin, strict=True) if kin or id(vote[1].episode) not in answered]
+def _for_the_culprits(votes: _Votes) -> _Votes:
+    """Of the commands on one line, the one that the most failures have; then a formatter's own check; then the last."""
+    lines = Counter(head for head, _ in {(programs.head(one.command), id(one.episode)) for _, one in votes})
+
+    def blame(vote: tuple[Command, Recovery]) -> tuple[int, bool]:
+        step, recovery = vote
+        return lines[programs.head(recovery.command)], programs.names(step) == programs.names(recovery.command)
+
+    culprits = {
+        id(max(reversed(own), key=blame)[1]) for own in grouped(votes, lambda vote: id(vote[1].episode)).values()
+    }
+    return [vote for vote in votes if id(vote[1]) in culprits]
 
 
 def _spelt(votes: _Votes, history: History) -> tuple[str, bool]:
@@ -121,12 +130,17 @@ def _is_the_cause(votes: _Votes, step: str, error: Error, history: History) -> b
     again = [one for one in shown if not (one.lost or (error.is_a_report and one.differences))]
     is_answered = programs.is_fixer(votes[0][0]) and all(one.episode.attempt.violations for one in shown)
     sessions = sessions_of(one.episode for one in shown)
-    if sessions_of(one.episode for one in (shown if is_answered else again)) >= MIN_SESSIONS:
+    may_prepare = not programs.only_checks(votes[0][0])  # another check is most often just the next thing done
+    if may_prepare and sessions_of(one.episode for one in (shown if is_answered else again)) >= MIN_SESSIONS:
         return True
-    if sessions > MIN_SESSIONS and sessions_of(one.episode for step, one in votes if _passed_after(step, one)) > 1:
+    if (
+        sessions > MIN_SESSIONS
+        and (may_prepare or len(again) > MIN_SESSIONS)
+        and sessions_of(one.episode for step, one in votes if _passed_after(step, one)) > 1
+    ):
         heads = tuple({programs.head(own) for own, _ in votes})
         return sessions >= SPECIFIC * sessions_of(history.matching(Trigger(commands=heads)))
-    if sessions > 1 or not (again or is_answered):
+    if sessions > 1 or not may_prepare or not (again or is_answered):
         return False
     first = shown[0]  # seen once, it must be named by the error, or be the only explanation
     blamed = {command.program for command in suspects(first.episode.attempt, error.line(first.episode))}

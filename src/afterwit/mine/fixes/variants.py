@@ -35,9 +35,10 @@ def _tested(ballot: list[Vote], votes: list[Vote], error: Error, history: Histor
     trigger, form = _forms(difference, variants, error)
     if not (variants and (hits := history.hits(trigger))):
         return None
-    if difference.sort in ("flag", "variable"):
-        trigger = replace(trigger, lacks=trigger.lacks + _alternatives(shown, votes))
+    trigger = replace(trigger, lacks=trigger.lacks + _alternatives(shown, votes))
     certain = proofs.narrowed(trigger, hits, history)
+    if certain and any(not any(holds(one.then, mark) for one in shown) for mark in {*certain.has} - {*trigger.has}):
+        return None  # what tells its failures from the rest was left out each time, and that is what mended it
     solution = Solution(
         error=error,
         trigger=certain or trigger,
@@ -76,6 +77,8 @@ def _variant(head: str, difference: Difference, additions: list[str], ballot: li
             start = difference.new if plain(own.new.split()) == plain(difference.new.split()) else own.new
             return Variant(head, start + head.removeprefix(own.old))
         if own.sort != "start" and runs(recovery.then, head):
+            if own.sort == "operand" and not own.old:
+                return Variant(head, f"{head} {own.new}")
             if own.sort != "flag" or not own.new:
                 return Variant(head, " ".join([*additions * (own.sort == "variable"), head]).strip())
             words = recovery.then.words
@@ -93,7 +96,7 @@ def _forms(difference: Difference, variants: list[Variant], error: Error) -> tup
     failing = error.met_by(fixed.commands)
     if sort == "start":
         return failing, Trigger(commands=tuple(dict.fromkeys(" ".join(plain(one.fixed.split())) for one in variants)))
-    if sort == "operand":
+    if sort == "operand" and old:
         form = "*{}*" if "=" in old and old[0] != "-" else "{}"  # a part of a list
         right = difference.name if new[0] == "-" and "=" not in old else new
         return replace(failing, has=(form.format(glob.escape(old)),)), replace(
@@ -109,14 +112,14 @@ def _forms(difference: Difference, variants: list[Variant], error: Error) -> tup
 
 
 def _mark(added: Difference) -> str:
-    """The glob for a flag or a variable, whatever its value."""
+    """The glob for an operand, or for a flag or a variable whatever its value."""
     return glob.escape(added.name) + "=*" * (added.sort == "variable")
 
 
 def _alternatives(shown: Sequence[Recovery], votes: list[Vote]) -> tuple[str, ...]:
-    """Other flags and variables that got past the error without this fix. A call that has one proves nothing."""
+    """Other additions that got past the error without this fix. A call that has one proves nothing."""
     own = set(map(id, shown))
-    marks = {_mark(one) for one, by in votes if one.sort in ("flag", "variable") and one.new and id(by) not in own}
+    marks = {_mark(one) for one, by in votes if one.is_an_addition and id(by) not in own}
     commands = [*(one.then for one in shown), *(vote.recovery.command for vote in votes)]
     return tuple(sorted(mark for mark in marks if not any(holds(command, mark) for command in commands)))
 
@@ -144,9 +147,9 @@ def _is_the_cause(difference: Difference, solution: Solution) -> bool:
     if not solution.is_certain and is_repeated and solution.sessions < proofs.EXPLAINED * sessions_of(solution.hits):
         return False
     if solution.is_certain:
-        is_plausible = is_same_job and (not old or sort in ("start", "folder"))
+        is_plausible = is_same_job and sort != "operand" and (not old or sort in ("start", "folder"))
         return is_repeated or is_named or is_plausible or solution.error.sort == "task"
     # The call often works as it is, so the fix may only add to it.
-    if sort in ("flag", "folder"):
+    if sort in ("flag", "folder") or (sort == "operand" and not old):
         return is_same_job and bool(new) and ((is_named and not old) or solution.sessions >= WITH_AN_IF)
     return not old or (is_same_job and difference.keeps_its_program)

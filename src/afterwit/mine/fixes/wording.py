@@ -42,7 +42,7 @@ def worded(
         is_plain=cause == "program" and bool(difference.runner),
         is_unsafe=_is_unsafe(difference, additions, trigger.commands, cause),
         is_personal=sort == "escalation" or programs.is_system_tool(solution.shown[0].command.program),
-        is_a_workaround=sort in ("variable", "flag"),
+        is_a_workaround=sort in ("variable", "flag") or difference.is_an_addition,
         anywhere=anywhere if difference.runner and is_fit else "",
         novelty=difference.novelty,
         taught={
@@ -51,16 +51,16 @@ def worded(
             "flag": (variants[0].head, old or new, *marks),
             "folder": (variants[0].head.partition(" ")[0], f"{new}/"),
         }.get(sort, ()),
-        swaps=((old, new),) if sort == "operand" else tuple(variants),
+        swaps=((old, new),) if sort == "operand" and old else tuple(variants),
     )
 
 
 def _always(solution: Solution, difference: Difference, added: str, fixed: str) -> str:
     (sort, old, new), trigger, cause = difference, solution.trigger, solution.error.sort
     what = named(replace(trigger, has=tuple(one for one in trigger.has if proofs.spelt(one) != old)))
-    if sort == "operand" and cause == "flag":
+    if sort == "operand" and old and cause == "flag":
         return f"{what} has no {code(old)}: use {code(new)}."
-    if sort == "operand":
+    if sort == "operand" and old:
         return f"With {what}, use {code(new)}, not {code(old)}, which fails here."
     if sort == "folder":
         return f"Run {what} from {_place(new)}, not from {_place(old)}."

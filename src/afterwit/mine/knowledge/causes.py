@@ -140,7 +140,8 @@ CAUSES = (
     Cause(
         "format",
         "files are not formatted",
-        ("ould reformat", "[warn] ", " format ━", "Diff in ", "not properly formatted", "code style violations"),
+        ("ould reformat", "[warn] ", " format ━", "Diff in ", "not properly formatted",
+         "code style violations", "format violations"),
         "Would reformat: cart.py",
         "invalid format string",
     ),

@@ -26,7 +26,7 @@ _CHECK = re.compile(
     r"|rubocop|jest|mocha|e2e|phpunit|verify|\bci\b",
     re.I,
 )
-_FIXES = re.compile(r"(?i:fmt|format|fix|tidy)$|^black$|^isort$")
+_FIXES = re.compile(r"(?i:fmt|format|fix|tidy|spotless:?apply)$|^black$|^isort$")
 _FIXING_FLAGS = frozenset("--write --fix --apply --autocorrect --auto-correct -w".split())
 _DRY_FLAGS = frozenset("--check --diff --dry-run --verify-no-changes --set-exit-if-changed -l".split())
 _NAME = re.compile(r"(?::|@[a-z-]+/)?[a-z][a-zA-Z0-9]*(?:[:_-][a-zA-Z0-9]+)*")

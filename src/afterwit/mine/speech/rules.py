@@ -176,7 +176,7 @@ def _clearest(rule: Rule) -> Wording | None:
 
 
 def _least(rule: Rule, best: Wording) -> int:
-    is_firm = best.sentence.is_lasting or _is_insisted_on(rule)
+    is_firm = best.sentence.is_lasting or _is_insisted_on(rule) or roots_of(rule.order) == {TONGUE}
     return MIN_SESSIONS if is_firm and _sessions(rule.stated) > 1 else HABIT
 
 

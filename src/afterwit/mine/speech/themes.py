@@ -79,7 +79,7 @@ class Words:
             return []
         odds = math.prod(AS_A_REMINDER[after] / self._usually[after] for after in map(_after, signals_of(members)))
         odds *= OBJECTION ** sum(_objects_to(root, one.sentence) for one in members) / (1 + (root in self._in_paths))
-        return members if odds >= self._luck else []
+        return members if odds >= self._luck and len(members) > 1 else []  # one wording alone is small talk
 
     def rarer(self, key: Key) -> str:
         return min(key, key=lambda root: len(self._uses[root]))
