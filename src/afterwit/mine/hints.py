@@ -1,5 +1,6 @@
 """The failures that a project has got past before, even once, each with what worked and its error does not say."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -13,6 +14,8 @@ from afterwit.mine.knowledge.causes import CAUSES
 from afterwit.mine.output import failed_test
 from afterwit.mine.records import Finding
 
+_SIGN = re.compile(r"(?<= fails )(?:on `.+?`|with “.+?”)(?=, )")  # a rule says how to know the error; a hint follows it
+
 
 def solved(project: History, findings: Iterable[Finding] = ()) -> Iterator[tuple[Trigger, Fix]]:
     """The best supported first. A failed call gets a fix's advice if it is a hit of the trigger.
@@ -23,33 +26,31 @@ def solved(project: History, findings: Iterable[Finding] = ()) -> Iterator[tuple
         if cause.advice and cause.sort != "work" and project.hits(cause.trigger):
             yield Trigger(pattern=cause.only_in, errors=cause.mended or cause.errors), Fix(cause.advice)
     for solution in solving.solutions(errors_of(project), project):
-        if solution.fix and not (
-            solution.is_in_the_error or _is_dictated(solution) or _is_one_tasks(solution, project)
-        ):
-            yield from ((trigger, solution.fix) for trigger in _telling(solution))
+        if solution.fix and _is_news(solution) and (trigger := _where_it_holds(solution, project)):
+            yield trigger, replace(solution.fix, advice=_SIGN.sub("like this", solution.advice))
     for finding in findings:
         if finding.fix and finding.trigger and finding.trigger.errors and finding.trigger.kind != "shell":
             yield finding.trigger, finding.fix
 
 
-def _telling(solution: Solution) -> Iterator[Trigger]:
-    """Any test may fail with `AssertionError`, so such a failure is known by the test that the fix got past."""
-    mended = [one.episode for one in solution.shown]
-    tests = [set(filter(None, map(failed_test, one.attempt.error.split("\n")))) for one in mended]
-    if solution.is_certain or solution.error.cause or not any(tests) or citing.error(solution.error.line(mended[0])):
-        yield solution.trigger
-    elif shared := set.intersection(*tests):
-        yield replace(solution.trigger, errors=tuple(sorted(shared)))
-
-
-def _is_one_tasks(solution: Solution, project: History) -> bool:
-    """The folder that one task needed, where the same commands mostly run in another."""
-    if not (form := solution.form) or not form.folders:
-        return False
-    return 2 * len(project.successes(form)) <= len(project.successes(replace(form, folders=())))
-
-
-def _is_dictated(solution: Solution) -> bool:
-    """A hook that refuses a call often spells the one to make."""
+def _is_news(solution: Solution) -> bool:
+    """A hook that refuses a call often spells the one to make, and a formatter's check is plainly mended by itself."""
     refused = [one for one in solution.shown if one.episode.attempt.outcome == "denied"]
-    return 2 * sum(" ".join(one.then.words[:2]) in one.episode.attempt.error for one in refused) > len(refused)
+    is_dictated = 2 * sum(" ".join(one.then.words[:2]) in one.episode.attempt.error for one in refused) > len(refused)
+    is_its_own_fixer = solution.error.sort == "format" and solution.novelty.startswith(solution.trigger.commands)
+    return not (solution.is_in_the_error or is_dictated or is_its_own_fixer)
+
+
+def _where_it_holds(solution: Solution, project: History) -> Trigger | None:
+    """A rule's words can hedge. A hint is given for every hit of its trigger, which must therefore be exact."""
+    trigger, form, error, shown = solution.trigger, solution.form, solution.error, solution.shown
+    if form and form.folders:  # one task's folder is none, where the same commands mostly run in another
+        is_usual = 2 * len(project.successes(form)) > len(project.successes(replace(form, folders=())))
+        return trigger if is_usual else None
+    if error.sort == "network" and not trigger.commands:  # an unknown host has other causes than a sandbox
+        return replace(trigger, commands=tuple(sorted({one.command.words[0] for one in shown}))) if shown else None
+    tests = [set(filter(None, map(failed_test, one.episode.attempt.error.split("\n")))) for one in shown]
+    if solution.is_certain or error.cause or not any(tests) or citing.error(error.line(shown[0].episode)):
+        return trigger
+    shared = set.intersection(*tests)  # any test may fail with `AssertionError`
+    return replace(trigger, errors=tuple(sorted(shared))) if shared else None
