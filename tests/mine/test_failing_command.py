@@ -461,3 +461,27 @@ def test_a_hidden_failure_is_known_by_its_like(hidden):
     output = f"{busy}\nexit=1" if "$?" in hidden else busy
     sessions = [session(fails("npm test", busy)), *times(2, ok(hidden, output), ok("npm run test:unit"))]
     assert lesson(sessions).startswith("Use `npm run test:unit`, not `npm test`")
+
+
+def test_a_look_before_a_changed_call_is_no_step():
+    failure = fails("npx jest a.ts", "SyntaxError: Cannot use import statement outside a module")
+    steps = failure, ok("npm pkg get scripts.test"), ok("NODE_OPTIONS=--experimental-vm-modules npx jest a.ts")
+    assert lesson(times(3, *steps)).startswith("Run `npx jest` with `NODE_OPTIONS")
+
+
+@pytest.mark.parametrize("then", ["flutter test test/unit", "flutter test -x golden", "git add test/a.dart"])
+def test_fewer_tests_or_other_work_never_stand_in_for_a_check_whose_report_is_unknown(then):
+    assert not lessons(times(4, fails("flutter test -j test", "Golden: Pixel test failed"), ok(then)))
+
+
+def test_a_corrected_line_is_a_call_that_worked():
+    busy = "Tests can only run if no other editor is open."
+    sessions = [session(fails(line, busy), ok("npm run test:unit")) for line in ["npm test", "npm run test"] * 2]
+    [finding] = recommended(sessions, instructions("Run `npm test`.\n"))
+    assert [one.new for one in finding.draft.corrections] == ["Run `npm run test:unit`."]
+
+
+def test_an_error_that_quotes_the_subcommand_says_that_it_is_gone_in_any_words():
+    gone = fails("pnpm --filter web spec", 'Keines der Pakete hat ein "spec"-Skript')
+    [finding] = recommended(times(3, gone, ok("pnpm --filter web test")), instructions("`pnpm --filter web spec`\n"))
+    assert [one.new for one in finding.draft.corrections] == ["`pnpm --filter web test`"]

@@ -102,7 +102,7 @@ def test_a_check_that_trips_on_a_folder_where_nobody_works():
         return session(edit(), fails("npm run format:check", f"[warn] .notes/{n}/a.md\n[warn] Code style issues found"))
 
     assert "also checks `.notes/`" in lesson([run(n) for n in range(4)])
-    assert not lessons([session(edit(".notes/0/a.md")), *map(run, range(4))])
+    assert not lessons([session(edit("apps/web/.notes/0/a.md")), *map(run, range(4))])
 
 
 @pytest.mark.parametrize(

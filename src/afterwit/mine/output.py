@@ -14,19 +14,21 @@ UNSURE_CHARS = 1500  # read at each end of an output whose status was good: an e
 
 SHELL_SAYS = re.compile(r"(?:\(eval\)|(?:/[\w/]+/)?(?:ba|z|da)?sh|\w+(?=:(?:cd:)?\d))(?::\w+)*(?:: line \d+|: \d+)?: ")
 FAILED_TEST = re.compile(
-    r"(?:\[[^\]]+\] )?\s*(?:(?:--- )?FAIL: |FAILED (?!\()|FAIL +\S+\.\w+ |[✕●] |\(fail\) |not ok |\d+\) "
+    r"(?:\[[^\]]+\] )?\s*(?:(?:--- )?FAIL: |FAILED (?!\()|ERROR (?=\S+\.py\b)"
+    r"|FAIL +\S+\.\w+ |[✕●] |\(fail\) |not ok |\d+\) "
     r"|(?!> Task)(?=.* FAILED$))\S"
 )
 DIAGNOSTIC = re.compile(
     r"(?:\[[^\]]+\] |\w+: )?\s*[^\s:(]+\.\w{1,8}(?::\d+(?::\d+)?|\(\d+,\d+\))(?::| -) (?!.*[Ww]arning|in \S+$)"
-    r"|error\[E\d+\]"
+    r"|error\[E\d+\]|\s*error • "
 )
 # A search is several times quicker if every alternative starts with a plain character. So what must start a line has a
 # pattern of its own, and a word's boundary is looked back at.
 _TROUBLE = re.compile(
-    r"e(?:rr(?:or|o\b|!)|xce(?:ption|ed)|xclude)|fa(?:tal|il)|panic|n(?:ot |'t |o (?<!\wno ))|cannot|denied|block"
+    r"e(?:rr(?:or|o\b|[!_])|xce(?:ption|ed)|xclude)|fa(?:tal|il)|panic|n(?:ot |'t |o (?<!\wno ))|cannot|denied|block"
     r"|un(?:able|known|recogni|expected|supported)|i(?:nvalid|llegal|s a directory)|m(?:issing|ust )|timed? ?out"
     r"|re(?:ad-only|fus|ject|quir)|a(?:mbiguous|lready)|wrong|modified by|out of |\.\w{1,6}[:(]\d"
+    r"|错误|失败|失敗|エラー|오류|실패|ошибк|fehler"
 )
 _TROUBLE_START = re.compile(r"\s*(?:[✕●]|\d+\) )")
 _LOUD = re.compile(
@@ -38,6 +40,7 @@ _LOUD = re.compile(
 # How tools sum up a run that failed.
 _VERDICT = re.compile(
     r"\n(?:[^\w\n]*+(?:FAIL|BUILD FAIL|Build FAILED)|make.{0,60} Error \d|Traceback )|ELIFECYCLE|task failed"
+    r"|[Tt]ests? failed"
     r"|\nDiff in |ould reformat|\.\.Failed\n|Code style issues"
     r"|exit(?:ed with)? (?:status|code) [1-9]"
 )
@@ -84,7 +87,7 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
     if status == "ok" and len(commands) == 1:
         return "worked", []
     signed = _signed(output, commands)
-    is_looking = any(map(programs.only_looks, acting))
+    is_looking = any(map(programs.prints_text, acting))
     if is_looking or not acting:
         # What it printed may be a file or a log, so only a last check's verdict, or a complaint of this line, counts.
         if acting and programs.is_check(acting[-1]) and _has_a_verdict(output[-300:]):
@@ -107,7 +110,11 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
 def failed_test(line: str) -> str:
     """Its name, without how long it took or why it failed. Empty for any other line."""
     test = FAILED_TEST.match(line)
-    return re.sub(r" [(\[][\d.]+ ?m?s[)\]]| - .*| FAILED$", "", line[test.end() - 1 :]) if test else ""
+    return (
+        re.sub(r" [(\[][\d.]+ ?m?s[)\]]| - .*|(?: \.\.\.)? FAILED$", "", line[test.end() - 1 :]).removeprefix("test ")
+        if test
+        else ""
+    )
 
 
 def is_a_heading(line: str) -> bool:

@@ -19,6 +19,7 @@ _VARIES = re.compile(
     r"|(?<![\w.-])[\w.-]+\.\w{1,6}(?=[:(]\d)"  # the file of a line number
     r"|(?<![\w-])(?![A-Z]+\d+\b)[\w-]*\d[\w.-]*"  # a number or an id, but no error's code
 )
+_QUOTED = re.compile(r"""(?<!\w)['"`][\w.]+['"`]""")
 _GAPS = re.compile(rf"\W*{GAP}(?:\W*{GAP})+|^\W*{GAP}\W*|\W*{GAP}\W*$")
 
 
@@ -41,12 +42,14 @@ def without_echoes(line: str, attempt: Attempt) -> str:
 
 
 def learned(templates: Iterable[str]) -> dict[str, str]:
-    """For each template that differs from others in one word alone, the template that they share."""
+    """For each template that differs from others in one word or in what it quotes, the one that they share."""
     kin: dict[str, list[str]] = defaultdict(list)
     for template in sorted(set(templates)):
         words = template.split(" ")
         for at in range(len(words)) if WORDS_FOR_A_GAP <= len(words) <= 30 else ():
             kin[" ".join([*words[:at], GAP, *words[at + 1 :]])].append(template)
+        if len(words) > WORDS_FOR_A_GAP and len(_QUOTED.findall(template)) > 1:
+            kin[_QUOTED.sub(GAP, template)].append(template)
     shared: dict[str, str] = {}
     for wider, members in sorted(kin.items(), key=lambda pair: (-len(pair[1]), pair[0])):
         if len(members) > 1 and (wider := masked(wider)):

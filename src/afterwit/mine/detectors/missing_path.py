@@ -21,7 +21,7 @@ from afterwit.text import code, commonest, listing, terms
 LOOKAHEAD = 8
 WORTH_A_LINE = 3  # sessions; two agents can make the same guess by chance
 ALIKE = 0.8  # of two files' names in one folder, as `lint.yml` and `lint.yaml` are
-_NOT_THERE = Trigger(kind="", errors=(*next(one.errors for one in CAUSES if one.sort == "path"), "odule not found"))
+_NOT_THERE = Trigger(kind="", errors=next(cause.errors for cause in CAUSES if cause.sort == "path"))
 _STAY = (
     "The shell stays in the folder of its last `cd`, from one call to the next. "
     "Give `cd` an absolute path, and do not assume that you are in the repository's root."

@@ -38,7 +38,9 @@ _Seen = list[tuple[Episode, str]]
 def find(history: History) -> Iterator[Candidate]:
     for project in history.projects.values():
         edited = {one.attempt.subject for one in project.by_kind.get("edit", ())}
-        folders = {path[: slash.end()] for path in edited for slash in re.finditer("/", path)}
+        # A tool may give its paths from a package's folder on.
+        starts = {path[at.end() :] for path in edited for at in re.finditer("^|/", path)}
+        folders = {path[: slash.end()] for path in starts for slash in re.finditer("/", path)}
         seen: dict[tuple[str, str], _Seen] = defaultdict(list)
         for episode in (one for one in project.failures if one.attempt.kind == "shell"):
             for key, line in dict(_marks(episode, folders)).items():

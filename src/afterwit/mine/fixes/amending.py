@@ -36,7 +36,8 @@ def _corrections(solution: Solution, old: str, new: str, assets: list[Asset]) ->
                 fixed = f"{command.text}{' --' * ('--' not in command.words)}{new.removeprefix(f'{old} --')}"
             else:
                 fixed = instructions.whole(old).sub(lambda _: new, command.text, 1)
-            text = text.replace(command.text, fixed, 1)
+            if solution.form and solution.form.matches(Attempt("shell", fixed)):  # as in the calls that worked
+                text = text.replace(command.text, fixed, 1)
         return text
 
     found = instructions.corrected(assets, old, rewrite)

@@ -9,6 +9,7 @@ from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.recoveries import Recovery
 from afterwit.mine.history import grouped, sessions_of
 from afterwit.mine.knowledge import hazards, programs
+from afterwit.shell import Command
 from afterwit.text import commonest
 
 
@@ -38,7 +39,7 @@ def usual_form(ballot: list[Vote]) -> Difference:
         return min(every, key=lambda one: (len(one.novelty), -every.count(one)))
     values, is_flag = [one.value for one in every], every[0].sort == "flag"
     usual = every[values.index("" if is_flag and "" in values else commonest(values))]
-    varies = is_flag and usual.value and 2 * values.count(usual.value) <= len(values) > 1
+    varies = is_flag and usual.value and values.count(usual.value) <= max(1, len(values) // 3) < len(values)
     return usual._replace(new=f"{usual.name} {GAP}") if varies else usual
 
 
@@ -61,6 +62,12 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
     """Whether a difference of this sort can mend an error of that sort."""
     (sort, old, new), line = difference, error.line(recovery.episode)
     is_same_job = not recovery.lost
+    if (
+        sort == "start"
+        and not difference.keeps_its_program
+        and _line_of_work(recovery.command) != _line_of_work(recovery.then)
+    ):
+        return False
     is_akin = is_same_job or has_the_same_target(recovery.command, recovery.then)
     if recovery.episode.attempt.outcome == "denied":  # any way round a refusal but the one that it names evades it
         asked = difference.novelty.partition(" ")[0]
@@ -72,6 +79,7 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         return is_renamed or (sort == "operand" and old.startswith("-") and citing.is_named(old, line))
     if error.sort in ("path", "network"):  # it ran in the wrong place
         is_moved = (sort == "start" and (is_same_job or old in line)) or (sort == "folder" and is_same_job)
+        is_moved = is_moved or (sort == "operand" and bool(old and new) and citing.is_named(old, line))
         return (is_moved or sort == "variable") and programs.does_work(recovery.command) and "cd:" not in line
     if error.is_a_report or error.sort == "format":  # a call that checks less only hides it
         is_added = difference.keeps_its_program or (sort == "flag" and bool(new) and not hazards.selects(new))
@@ -79,6 +87,17 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
     if sort == "start":
         is_objected_to = error.sort == "task" or citing.is_named(old.split()[-1], line)
         return is_akin or is_objected_to
+    if (
+        difference.is_an_addition
+        and programs.only_checks(recovery.command)
+        and (sort == "operand" or hazards.selects(new))
+    ):
+        return False  # it runs fewer tests, whether or not their report could be read
     if sort == "operand":
         return bool(new) and (bool(old) or is_same_job)
     return bool(new) or is_same_job
+
+
+def _line_of_work(command: Command) -> tuple[bool, bool]:
+    """Only a check stands in for a check, and only version control for that."""
+    return programs.only_checks(command), not {"git", "gh"}.isdisjoint(command.words[:2])

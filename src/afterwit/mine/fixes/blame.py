@@ -15,7 +15,7 @@ from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import suspects
 from afterwit.mine.history import Episode, History, grouped, sessions_of
-from afterwit.mine.knowledge import programs
+from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.knowledge.causes import CAUSES, is_from_a_hook
 from afterwit.shell import Command
 from afterwit.text import code
@@ -100,7 +100,7 @@ def _blamed(error: Error, episode: Episode) -> _Blamed:
 
 def _quoted(command: Command, line: str, sort: str) -> _Blamed:
     names = programs.names(command)
-    for word in re.findall(r"""["'`“‘]([\w@:./-]{2,40})["'`”’]""", line):
+    for word in re.findall(r"""["'`“‘]([\w@:.-]{2,40})["'`”’]""", line):
         if sort == "task" and word in names[1:]:
             head = " ".join(names[: names.index(word) + 1])
             yield Trigger(commands=(head,)), f"There is no {code(head)} here, so do not call it."
@@ -122,6 +122,8 @@ def _blocked(commands: tuple[Command, ...], said: str) -> _Blamed:
         head = programs.head(command, 2)
         given = (part for word in command.words[1:] if word not in head.split() for part in word.split(":"))
         words = [word for word in given if word and citing.is_named(word, said)]
+        if hazards.is_unsafe(f"{command.program} ") and (flag := "".join(flags(command)[:1])):  # whatever the hook says
+            yield Trigger(commands=(head,), has=(flag,)), f"A hook blocks {code(f'{head} {flag}')}, so do not call it."
         if re.search(rf"\b{re.escape(head.rpartition(' ')[2])}", said):
             for word in words:
                 if word.startswith("-"):

@@ -72,8 +72,9 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     added = [flag for flag in added if any(word.startswith(re.split("[= ]", flag)[0]) for word in after)]
     dropped = [flag for flag in flags(old) if flag not in (*flags(new), *QUIET)]
     settings = [word for flag, word in pairwise(before) if flag[:1] == "-" and flag not in new.words and word.isalnum()]
-    lost = [word for word in plain(before[1:]) if word not in (*new.words, *settings)]
-    values = [] if lost else [Difference("flag", "", flag).value for flag in added]
+    optional = ["run"] * (old.program in ("npm", "pnpm", "yarn"))
+    lost = [word for word in plain(before[1:]) if word not in (*new.words, *settings, *optional)]
+    values = [] if lost and dropped else [Difference("flag", "", flag).value for flag in added]
     gained = [word for word in plain(after[1:]) if word not in (*old.words, *values, "env", *_set_by(new))]
     found = [*_start(old, new, anchors, lost, gained), *_variables(old, new)]
     found += [*(Difference("flag", flag) for flag in dropped), *(Difference("flag", "", flag) for flag in added)]

@@ -7,7 +7,7 @@ from functools import cached_property
 from afterwit.attempt import Attempt
 from afterwit.lesson import Trigger, line_showing
 from afterwit.mine import templates
-from afterwit.mine.fixes.recoveries import Recovery, is_an_edit, recoveries
+from afterwit.mine.fixes.recoveries import Recovery, cause_in, is_an_edit, recoveries
 from afterwit.mine.history import Episode, History, sessions_of
 from afterwit.mine.knowledge.causes import Cause, cause_of
 from afterwit.mine.output import DIAGNOSTIC, failed_test, is_a_heading
@@ -81,7 +81,7 @@ def errors_of(history: History) -> list[Error]:
     for episode in failures(history):
         lines = episode.attempt.error.split("\n")
         for at, line in enumerate(lines[:1] if episode.attempt.outcome == "denied" else lines):
-            cause = cause_of(line)
+            cause = cause_of(line) if at else cause_in(episode.attempt, line)
             if cause and cause.sort not in _NAMED:
                 if cause.sort != "work" or not at:  # under another error, it only sums that up
                     known[cause][id(episode)] = episode
@@ -92,9 +92,9 @@ def errors_of(history: History) -> list[Error]:
             ):
                 seen[template][id(episode)] = episode
                 causes |= {template: cause} if cause else {}
-            if cause and cause.sort == "task":  # one runner may supply every module that is missed
-                wider = next(error for error in cause.errors if line_showing(error, line))
-                seen[wider][id(episode)], causes[wider] = episode, cause
+            for wider in cause.errors if cause and cause.sort == "task" else ():
+                if cause and line_showing(wider, line):  # one runner may supply every module that is missed
+                    seen[wider][id(episode)], causes[wider] = episode, cause
     for template, wider in templates.learned(seen.keys() - causes.keys()).items():
         seen[wider] |= seen[template]
     found = [Error(Trigger(errors=cause.errors), list(own.values()), cause) for cause, own in known.items()]

@@ -23,7 +23,8 @@ from afterwit.text import code, listing
 CERTAIN = 0.8  # of the calls that a trigger matches, the share that must fail for a rule with no "if"
 FIX_FAILS = 0.15  # of a fix's uses, the share that may meet the same error again
 AGREEMENT = 0.5  # of the sessions that got past an error, the share that must have done it the same way
-EXPLAINED = 1 / 3  # of the sessions that met it, the share that must show a fix with an "if"; else it is many errors
+EXPLAINED = 1 / 3  # of the sessions that met an error, the share that must show a fix with an "if"
+BEYOND_LUCK = 4  # sessions that show a fix, however many others met its error
 MOST_HEADS = 3  # commands named in one lesson
 
 
@@ -94,6 +95,12 @@ def agreement(shown: Sequence[Recovery], every: Sequence[Recovery], hits: Sequen
     own = {id(hit.attempt) for hit in hits}
     agreeing = sessions_of(one.episode for one in shown)
     return agreeing / max(agreeing, sessions_of(one.episode for one in every if id(one.episode.attempt) in own))
+
+
+def explains_enough(shown: Sequence[Recovery], hits: Sequence[Episode]) -> bool:
+    """An error of many causes, such as a compiler's, will now and then be followed by anything."""
+    sessions = sessions_of(one.episode for one in shown)
+    return sessions == 1 or sessions >= min(BEYOND_LUCK, EXPLAINED * sessions_of(hits))
 
 
 def holds_up(form: Trigger, trigger: Trigger, history: History) -> bool:

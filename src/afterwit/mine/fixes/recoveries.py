@@ -1,5 +1,6 @@
 """What one agent did to get past one error."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from afterwit.mine.fixes import differences
 from afterwit.mine.fixes.differences import Change, Difference
 from afterwit.mine.history import LOOKAHEAD, Episode
 from afterwit.mine.knowledge import programs
-from afterwit.mine.knowledge.causes import cause_of
+from afterwit.mine.knowledge.causes import CAUSES, Cause, cause_of
 from afterwit.shell import Command
 
 _OF_THE_CALL = ("program", "flag", "task", "sandbox")  # the causes that no edit of the code would mend
@@ -35,11 +36,19 @@ class Recovery(NamedTuple):
 def recoveries(episode: Episode, errors: Trigger) -> Iterator[Recovery]:
     """One for each command that may be to blame, and was got past with no edit that could have mended it."""
     line, following = errors.error_in(episode.attempt.error), [one.attempt for one in episode.following(LOOKAHEAD)]
-    if not ((cause := cause_of(line)) and cause.sort in _OF_THE_CALL):
+    if not ((cause := cause_in(episode.attempt, line)) and cause.sort in _OF_THE_CALL):
         following = following[: next((at for at, one in enumerate(following) if is_an_edit(one)), None)]
     for command in suspects(episode.attempt, line):
         if recovery := _recovery(episode, command, following, errors):
             yield recovery
+
+
+def cause_in(attempt: Attempt, line: str) -> Cause | None:
+    """A known one. Or else, in whatever words, an error that quotes the subcommand says that it is not there."""
+    quoted = set(re.findall(r"""["'`“‘]([\w:-]{2,30})["'`”’]""", line))
+    heads = (programs.head(one, 2).split() for one in attempt.commands if quoted and programs.does_work(one))
+    is_refused = attempt.outcome == "failed" and any(not quoted.isdisjoint(head[1:][-1:]) for head in heads)
+    return cause_of(line) or (next(one for one in CAUSES if one.sort == "task") if is_refused else None)
 
 
 def suspects(attempt: Attempt, line: str) -> list[Command]:
@@ -62,6 +71,8 @@ def _recovery(episode: Episode, command: Command, following: list[Attempt], erro
     for later in following:
         if errors.error_in(later.error):
             steps = []
+        elif "git stash" in later.subject and "git stash" not in failed.subject:
+            continue  # it tries other code, to see whose fault the error is
         elif later.outcome == "worked" or _fails_otherwise(later):
             for then in _outermost(later):
                 is_new = then.words not in beside

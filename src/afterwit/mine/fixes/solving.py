@@ -34,10 +34,12 @@ def _solutions(error: Error, history: History) -> Iterator[Solution]:
 def _best_first(solution: Solution) -> tuple[object, ...]:
     """What worked in several sessions beats what is only known to fail, and that beats what worked once.
 
-    Of one fix for several lines of an error, that for the line which comes least often without it.
+    Then the same call beats another, if it is always needed. Of one fix for several lines of an error, that for the
+    line which comes least often without it.
     """
     is_told = solution.fix is not None and (solution.sessions >= MIN_SESSIONS or solution.is_plain)
+    is_direct = solution.is_certain and any(not one.lost for one in solution.shown)
     met, error = sessions_of(solution.hits), solution.error
     place = solution.hits[0].attempt.error.find(error.line(solution.hits[0]))
     support = (-solution.sessions, not error.cause, met) if solution.shown else (0, -met, 0)
-    return not is_told, solution.sessions == 1, not solution.fix, *support, place
+    return not is_told, solution.sessions == 1, not solution.fix, not is_direct, *support, place

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from afterwit.attempt import Attempt
 from afterwit.lesson import Trigger
 from afterwit.mine import citing
+from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes.differences import flags, operands
-from afterwit.mine.history import Episode, History
+from afterwit.mine.history import Episode, History, sessions_of
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.shell import Command
 from afterwit.text import commonest
@@ -17,8 +18,13 @@ NEXT_CALLS = 3  # after more, the agent may have turned to something else
 
 def for_calls(trigger: Trigger, hits: Sequence[Episode], history: History) -> str:
     """`od -c`, where `sed -n 1p a | cat -A` failed and `sed -n 1p a | od -c` then worked. Empty if nothing did."""
-    found = (next(_stand_ins(trigger, hit), "") for hit in hits)
-    return commonest(one for one in found if one and _is_sound(one, trigger, history))
+    shown = {(hit.digest.origin, next(_stand_ins(trigger, hit), "")) for hit in hits}
+    found = [one for _, one in shown if one and _is_sound(one, trigger, history)]
+    # Any next call has some other flag. So where several sessions met the error, two must agree.
+    least = (
+        min(MIN_SESSIONS, sessions_of(hits)) if trigger.has and not programs.is_system_tool(trigger.commands[0]) else 1
+    )
+    return commonest(one for one in found if found.count(one) >= least)
 
 
 def _is_sound(stand_in: str, trigger: Trigger, history: History) -> bool:

@@ -32,13 +32,19 @@ def find(error: Error, history: History) -> Iterator[Solution]:
 
 
 def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
-    """Version control, a filter and a script that was written on the spot prepare nothing."""
+    """Version control, a filter and a script that was written on the spot prepare nothing.
+
+    Nor does a step before a call that had to be changed as well.
+    """
     if error.sort == "format":
         return programs.is_fixer(step)
     is_idle = step.program in ("git", "gh") and "submodule" not in step.words
     is_idle = is_idle or (error.may_lack_a_setup and step.program in ("source", ".") and bool(recovery.then.sourced))
     is_passing = step.joint == "|" or not {"-", "-c", "-e"}.isdisjoint(step.words)
-    return not (is_idle or is_passing or recovery.episode.attempt.outcome == "denied")
+    is_changed = not recovery.lost and any(
+        one.sort == "start" or (one.is_an_addition and not hazards.selects(one.new)) for one in recovery.differences
+    )
+    return not (is_idle or is_passing or is_changed or recovery.episode.attempt.outcome == "denied")
 
 
 def _sort_of(step: Command) -> tuple[str, ...]:
@@ -60,7 +66,7 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
     step, is_exact = _spelt(votes, history)
     if not (hits and (is_exact or is_fixer)) or agreement < AGREEMENT or not _is_the_cause(votes, step, error, history):
         return None
-    if 1 < sessions_of(one.episode for one in shown) < proofs.EXPLAINED * sessions_of(hits):
+    if not proofs.explains_enough(shown, hits):
         return None
     if sum(_follows(hit, step) for hit in hits) > proofs.FIX_FAILS * len(hits):
         return None
@@ -149,11 +155,13 @@ def _is_the_cause(votes: _Votes, step: str, error: Error, history: History) -> b
 
 
 def _passed_after(step: Command, recovery: Recovery) -> bool:
-    """Another check went well next, or this one did later on, with no more rights than before."""
+    """Another check went well next, or this one did later on, with no more rights or variables than before."""
     if recovery.then.words != step.words and programs.is_check(recovery.then) and recovery.differences:
         return True
-    episode, calls = recovery.episode, Trigger(commands=(programs.head(recovery.command),), escalated=False)
-    return any(not one.error and calls.worked(one) for one in episode.digest.attempts[episode.at + 1 :])
+    episode, failed = recovery.episode, recovery.command
+    calls = Trigger(commands=(programs.head(failed),), escalated=False)
+    later = (one for one in episode.digest.attempts[episode.at + 1 :] if not one.error and calls.worked(one))
+    return any(own.variables == failed.variables for one in later for own in calls.culprits(one))
 
 
 def _follows(hit: Episode, step: str) -> bool:

@@ -17,6 +17,7 @@ from afterwit.mine.fixes.recoveries import Recovery, suspects
 from afterwit.mine.fixes.wording import Variant, worded
 from afterwit.mine.history import History, sessions_of
 from afterwit.mine.knowledge import programs
+from afterwit.shell import Command
 
 WITH_AN_IF = 3  # sessions that must show a flag or a folder to mend a command which often works without it
 MANY_SUBCOMMANDS = 3  # that met one error, which is then the program's
@@ -30,8 +31,15 @@ def find(error: Error, history: History) -> Iterator[Solution]:
 def _tested(ballot: list[Vote], votes: list[Vote], error: Error, history: History) -> Solution | None:
     """None if history says that the difference is not the cause."""
     shown, difference = [vote.recovery for vote in ballot], usual_form(ballot)
+    if (
+        difference.sort == "flag"
+        and difference.value
+        and not citing.may_be_written([], [difference.new], history.public)
+    ):
+        difference = difference._replace(new=f"{difference.name} {GAP}")
     additions = _additions(difference, shown)
     variants = [one for head in _heads(ballot, error) if (one := _variant(head, difference, additions, ballot))]
+    variants = [one for one in variants if any(_spells(one.fixed, recovery.then) for recovery in shown)]
     trigger, form = _forms(difference, variants, error)
     if not (variants and (hits := history.hits(trigger))):
         return None
@@ -89,6 +97,15 @@ def _variant(head: str, difference: Difference, additions: list[str], ballot: li
     return None
 
 
+def _spells(advised: str, command: Command) -> bool:
+    """Whether a call had all these words, in their order. Nothing is advised that nobody has run."""
+    typed = iter(re.split("[= ]", " ".join(word.removeprefix("./") for word in command.words)))
+    words = re.sub(r"\w+=(?:\$\(.*\)|\S*) ", "", advised) if "=" in advised.partition(" ")[0] else advised
+    return all(
+        word.removeprefix("./") in typed for word in re.split("[= ]", words) if GAP not in word and "/tmp/" not in word
+    )
+
+
 def _forms(difference: Difference, variants: list[Variant], error: Error) -> tuple[Trigger, Trigger]:
     """The calls that lack the fix, and those that have it."""
     sort, old, new = difference
@@ -144,7 +161,7 @@ def _is_the_cause(difference: Difference, solution: Solution) -> bool:
         return False  # a letter whose value always differs is another way of calling it
     if solution.agreement < proofs.AGREEMENT and not (solution.is_certain and is_repeated):
         return False
-    if not solution.is_certain and is_repeated and solution.sessions < proofs.EXPLAINED * sessions_of(solution.hits):
+    if not (solution.is_certain or proofs.explains_enough(solution.shown, solution.hits)):
         return False
     if solution.is_certain:
         is_plausible = is_same_job and sort != "operand" and (not old or sort in ("start", "folder"))

@@ -51,7 +51,7 @@ def worded(
             "flag": (variants[0].head, old or new, *marks),
             "folder": (variants[0].head.partition(" ")[0], f"{new}/"),
         }.get(sort, ()),
-        swaps=((old, new),) if sort == "operand" and old else tuple(variants),
+        swaps=((old, new),) if sort == "operand" and old else tuple(map(_smallest, variants)),
     )
 
 
@@ -88,6 +88,12 @@ def _once_it_has_failed(solution: Solution, difference: Difference, added: str, 
 def _for_a_partial_run(solution: Solution, difference: Difference, added: str, fixed: str) -> str:
     how = f"give {code(solution.trigger.commands[0].split()[-1])} {added}" if added else f"use {fixed}"
     return f"When you run only some tests, {how}: the coverage threshold fails any partial run."
+
+
+def _smallest(variant: Variant) -> tuple[str, str]:
+    """Only the last word, if no other changes: a line may have flags between the others."""
+    (start, _, old), (same, _, new) = variant.head.rpartition(" "), variant.fixed.rpartition(" ")
+    return (old, new) if start and start == same else variant
 
 
 def _place(folder: str) -> str:

@@ -32,6 +32,7 @@ def find(error: Error, history: History) -> Iterator[Solution]:
                 * citing.may_be_written([], [runner], history.public),
                 shown=shown,
                 agreement=proofs.agreement(shown, error.recoveries, hits),
+                is_certain=is_blocked,
                 is_unsafe=hazards.is_unsafe(f" {runner} "),
                 is_personal=is_blocked,
                 novelty=runner,

@@ -60,4 +60,5 @@ def does_less(addition: str) -> bool:
 def selects(flag: str) -> bool:
     """Whether it picks some of the tests, as `-k` and `--filter` do."""
     name = re.split("[= ]", flag)[0].lstrip("-").lower()
-    return len(name) == 1 or name.startswith(("filter", "grep", "test", "run", "only", "package", "spec", "last", "lf"))
+    picks = ("filter", "grep", "test", "run", "only", "package", "spec", "last", "lf")
+    return flag.startswith("-") and (name in ("k", "m", "t", "g", "x", "p") or name.startswith(picks))

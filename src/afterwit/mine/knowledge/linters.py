@@ -55,6 +55,12 @@ FORMATS = (
         "src/cart.ts:3:9 lint/suspicious/noExplicitAny ━━━",
         "src/cart.ts:3:9 parse ━━━",
     ),
+    Format(  # Dart
+        r"^ {0,8}(?:error|warning|info) • .{5,300} • (?P<file>\S{1,200}\.dart):\d+:\d+ • (?P<rule>\w{3,60})$",
+        " • ",
+        "info • Don't invoke 'print' • lib/cart.dart:3:5 • avoid_print",
+        "Linux • linux-x64 • Ubuntu",
+    ),
     Format(  # commitlint
         r"^✖ {1,4}.{5,300} \[(?P<rule>[a-z-]{5,30})\]$",
         "✖",

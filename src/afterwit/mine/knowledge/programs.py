@@ -47,9 +47,14 @@ def is_glue(command: Command) -> bool:
 
 
 def only_looks(command: Command) -> bool:
+    """It changes nothing, and checks nothing."""
+    asks = command.words[-1] in ("--help", "--version", "-version") or command.words[1:] in (("-v",), ("-V",))
+    return asks or prints_text(command) or any(name.endswith("-help") for name in command.words[1:2])
+
+
+def prints_text(command: Command) -> bool:
     """It prints files or state, so an error in its output may just be text that it found."""
-    is_a_question = command.words[-1] in ("--help", "--version", "-version") or command.words[1:] in (("-v",), ("-V",))
-    return command.program in _READERS or is_a_question or not _LOOKS.isdisjoint(_parts(command.words[:12])[1][1:3])
+    return command.program in _READERS or not _LOOKS.isdisjoint(_parts(command.words[:12])[1][1:3])
 
 
 def does_work(command: Command) -> bool:

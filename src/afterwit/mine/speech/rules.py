@@ -136,7 +136,7 @@ def _reminders(rule: Rule, words: Words) -> list[Wording]:
     banned = (words.reminders(one.root) for one in rule.order if one.is_banned or one.root in _TONGUES)
     found = [one for one in max(banned, key=_sessions, default=[]) if not _is_against(rule.order, one.sentence)]
     is_repeated = any(map(_is_again, found)) or _sessions(rule.stated) > 1
-    return found if is_repeated and _sessions(found) > HABIT else []
+    return found if is_repeated and _sessions(found) >= HABIT else []
 
 
 def _is_against(order: tuple[Mention, ...], sentence: Sentence) -> bool:
