@@ -1,6 +1,7 @@
 """Errors that mean the same in every project, whichever command meets them."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from afterwit.lesson import Trigger, line_showing, telling_part
@@ -255,6 +256,7 @@ CAUSES = (
 _ERRORS = [(telling_part(error), error, cause) for cause in CAUSES for error in cause.errors]
 
 
+@lru_cache(maxsize=20_000)  # each way of mending an error asks of the same lines
 def cause_of(line: str) -> Cause | None:
     return next((cause for part, error, cause in _ERRORS if part in line and line_showing(error, line)), None)
 
