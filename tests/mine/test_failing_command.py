@@ -471,7 +471,7 @@ def test_a_look_before_a_changed_call_is_no_step():
 
 @pytest.mark.parametrize("then", ["flutter test test/unit", "flutter test -x golden", "git add test/a.dart"])
 def test_fewer_tests_or_other_work_never_stand_in_for_a_check_whose_report_is_unknown(then):
-    assert not lessons(times(4, fails("flutter test -j test", "Golden: Pixel test failed"), ok(then)))
+    assert not lessons(times(4, fails("flutter test", "Golden: Pixel test failed"), ok(then)))
 
 
 def test_a_corrected_line_is_a_call_that_worked():

@@ -81,7 +81,7 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     if len(dropped) == len(added) == 1:
         found.append(Difference("operand", dropped[0], added[0]))
     if (lost or gained) and not (found and found[0].sort == "start" and anchors == (0, 0)):
-        found.append(_swap("".join(lost[:1]), "".join(gained[:1])))
+        found.append(_swap("".join(lost[:1]), gained))
     valued = ((word, other) for word in before for other in after if word[:1] == "-" and word not in after)
     found += [
         Difference("operand", word, other)
@@ -144,17 +144,18 @@ def _start(old: Command, new: Command, at: tuple[int, int], lost: list[str], gai
         first = names.index(lost[0])
         ours = [*names[:first], *takewhile(lost.__contains__, names[first:])]
         swapped = [*takewhile(lambda word: word not in old.words, theirs[first:])] * (theirs[:first] == names[:first])
-        start = " ".join([*names[:first], *swapped])
-        is_whole = swapped and (ours[-1] != names[-1] or start.startswith(programs.head(new, 1)))
-        yield Difference("start", " ".join(ours), start if is_whole else " ".join(theirs))
+        start = [*names[:first], *swapped]
+        is_whole = swapped and (ours[-1] != names[-1] or " ".join(start).startswith(programs.head(new, 1)))
+        yield Difference("start", " ".join(ours), " ".join(start if is_whole else theirs))
     elif gained and not lost and (later := [one for one in new.words[new.words.index(gained[0]) :] if one in names]):
         ours, start = list(names[: names.index(later[0]) + 1]), list(new.words[: new.words.index(later[0]) + 1])
         yield Difference("start", " ".join(ours), " ".join(start))
 
 
-def _swap(old: str, new: str) -> Difference:
-    """Of two lists such as `os=a,name=b`, the parts that differ."""
-    ours, theirs = old.split(","), new.split(",")
+def _swap(old: str, gained: list[str]) -> Difference:
+    """For a path, another path. Of two lists such as `os=a,name=b`, the parts that differ."""
+    alike = [word for word in gained if "/" in word or not gained[1:]] if "/" in old else gained
+    ours, theirs = old.split(","), "".join(alike[:1]).split(",")
     parts = ",".join(one for one in ours if one not in theirs), ",".join(one for one in theirs if one not in ours)
     return Difference("operand", *parts)
 
