@@ -82,6 +82,20 @@ def test_a_folder_is_hinted_only_if_the_command_mostly_runs_there(learn, usual, 
     assert bool(ask("go vet ./...", error)["hint"]) == is_hinted
 
 
+def test_where_sessions_agree_on_no_fix_for_a_missing_module_the_last_is_hinted(learn):
+    fixes = ("uv run --extra grid pytest", "uv run --all-extras pytest", "uv run --group geo pytest")
+    passing = [("uv run pytest", "9 passed", 0)] * 3
+    ask = learn(*([("uv run pytest", NO_YAML, 1), (fix, "9 passed", 0), *passing] for fix in fixes))
+    assert "--group" in ask("uv run pytest", NO_YAML)["hint"]
+
+
+def test_a_guard_stands_down_when_transcripts_show_its_call_working(learn):
+    ask = learn(*[[("tsc -b", missing("tsc"), 127), ("npx tsc -b", "", 0)]] * 2)
+    assert ask("tsc")["stop"]
+    assert learn([("tsc -b; echo done", "done", 0)] * 2)("tsc")["stop"]
+    assert learn([("tsc -b", "", 0)] * 2)("tsc")["stop"] is None
+
+
 def test_a_right_instruction_that_is_ignored_is_left_as_it_is(learn, project):
     (project / "CLAUDE.md").write_text(text := "- Always run `mix test` with `MIX_ENV=ci`.\n")
     ask = learn(*[[("mix test", "** (Mix) MIX_ENV must be ci", 1), ("MIX_ENV=ci mix test", "0 failures", 0)]] * 3)

@@ -1,16 +1,23 @@
-"""Works out a project's hints from its stored sessions. A report does not need them, and never waits for this."""
+"""Works out from a project's stored sessions its hints, and which guards they refute. No report waits for this."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from afterwit.errors import RefusedError
+from afterwit.gate import journal
 from afterwit.gate.checks import screening
 from afterwit.guards.deliveries import Delivery
 from afterwit.guards.in_force import keep_hints
 from afterwit.guards.marks import Marks
+from afterwit.guards.watch import is_refuted_by
 from afterwit.mine.records import Digest, Finding
 from afterwit.store import Store, digests, memos
 from afterwit.text import fingerprint
 
+if TYPE_CHECKING:
+    from afterwit.mine.history import History
+
+REFUTING_CALLS = 2  # since the last failure; a guard was still proposed after one
 MOST_HINTS = 200  # of a project; each is held against every command's output
 MOST_SESSIONS = 300  # the latest; a fix from before these is more likely stale than useful
 
@@ -30,8 +37,20 @@ def renew(store: Store, project: str, findings: Iterable[Finding] = ()) -> None:
         Delivery(f"h_{fingerprint(fix.advice)}", fix.advice, trigger) for trigger, fix in solved(history, findings)
     )
     keep_hints(store, project, list(filter(_is_fit, dict.fromkeys(hints)))[:MOST_HINTS])
+    _stand_down_refuted(store, history)
     memos.save_memo(store, name, inputs, "")
     Marks(store.home).forget_old_sessions()
+
+
+def _stand_down_refuted(store: Store, history: "History") -> None:
+    """The hook sees a guard's call work. Where only `afterwit check` is asked, nothing but the transcripts show it."""
+    for change in journal.lessons(store):
+        trigger = change.lesson.trigger if change.lesson and change.form == "guard" else None
+        if trigger and trigger.errors and (hits := history.hits(trigger)):
+            last = max(hit.time for hit in hits)
+            since = (one for one in history.on_machines_of(hits).successes(trigger) if one.time > last)
+            if sum(is_refuted_by(trigger, one.attempt) for one in since) >= REFUTING_CALLS:
+                Marks(store.home).stand_down(change.id)
 
 
 def _is_fit(hint: Delivery) -> bool:

@@ -108,7 +108,7 @@ class Watch:
         marks, session = self._marks, self._session
         for attempt in attempts:
             for guard in self._deliveries.guards:
-                if marks.has(session, self._told(guard)) and _has_surely_worked(guard.trigger, attempt):
+                if marks.has(session, self._told(guard)) and is_refuted_by(guard.trigger, attempt):
                     marks.stand_down(guard.id)
             for check in self._deliveries.checks:
                 if attempt.kind == "edit" and attempt.outcome == "worked" and _is_in_project(attempt.subject):
@@ -134,9 +134,11 @@ class Watch:
         return f"told {delivery.id} {self._subagent}"
 
 
-def _has_surely_worked(trigger: Trigger, attempt: Attempt) -> bool:
-    """`make > log; echo done` and `make &` show nothing of how `make` went."""
+def is_refuted_by(trigger: Trigger, attempt: Attempt) -> bool:
+    """Whether the call has surely worked. `make > log; echo done` and `make &` show nothing of that."""
     if not trigger.worked(attempt) or attempt.subject.rstrip().endswith("&"):
+        return False
+    if trigger.commands and _allows_for_failure(trigger, attempt):
         return False
     culprits = trigger.culprits(attempt)
     later = attempt.commands[attempt.commands.index(culprits[-1]) + 1 :] if culprits else ()

@@ -9,11 +9,12 @@ from afterwit.mine import citing
 from afterwit.mine.fixes import solving
 from afterwit.mine.fixes.errors import errors_of
 from afterwit.mine.fixes.proofs import Solution
-from afterwit.mine.history import History
+from afterwit.mine.history import History, grouped
 from afterwit.mine.knowledge.causes import CAUSES
 from afterwit.mine.output import failed_test
 from afterwit.mine.records import Finding
 
+LAST_SESSIONS = 3  # that met an error, each asked for its own fix where they agree on none
 _SIGN = re.compile(r"(?<= fails )(?:on `.+?`|with “.+?”)(?=, )")  # a rule says how to know the error; a hint follows it
 
 
@@ -25,12 +26,26 @@ def solved(project: History, findings: Iterable[Finding] = ()) -> Iterator[tuple
     for cause in CAUSES:
         if cause.advice and cause.sort != "work" and project.hits(cause.trigger):
             yield Trigger(pattern=cause.only_in, errors=cause.mended or cause.errors), Fix(cause.advice)
-    for solution in solving.solutions(errors_of(project), project):
+    for solution in _solutions(project):
         if solution.fix and _is_news(solution) and (trigger := _where_it_holds(solution, project)):
             yield trigger, replace(solution.fix, advice=_SIGN.sub("like this", solution.advice))
     for finding in findings:
         if finding.fix and finding.trigger and finding.trigger.errors and finding.trigger.kind != "shell":
             yield finding.trigger, finding.fix
+
+
+def _solutions(project: History) -> list[Solution]:
+    """Sessions may each have supplied a missing thing in their own way. That makes no rule, but the last is a hint."""
+    errors = errors_of(project)
+    found = list(solving.solutions(errors, project))
+    explained = {id(hit.attempt) for solution in found for hit in solution.hits}
+    for error in (one for one in errors if one.may_lack_a_setup and id(one.episodes[-1].attempt) not in explained):
+        sessions = list(grouped(error.episodes, lambda episode: episode.digest.origin).values())
+        alone = (replace(error, episodes=own) for own in reversed(sessions[-LAST_SESSIONS:]) if sessions[1:])
+        if last := next((one for own in alone for one in solving.solutions([own], project) if one.shown), None):
+            found.append(last)
+            explained.update(id(hit.attempt) for hit in last.hits)
+    return found
 
 
 def _is_news(solution: Solution) -> bool:
