@@ -83,10 +83,10 @@ def test_a_folder_is_hinted_only_if_the_command_mostly_runs_there(learn, usual, 
 
 
 def test_where_sessions_agree_on_no_fix_for_a_missing_module_the_last_is_hinted(learn):
-    fixes = ("uv run --extra grid pytest", "uv run --all-extras pytest", "uv run --group geo pytest")
+    fixes = ("uv run --extra grid pytest", "uv run --group geo pytest", "uv run --all-extras pytest")
     passing = [("uv run pytest", "9 passed", 0)] * 3
     ask = learn(*([("uv run pytest", NO_YAML, 1), (fix, "9 passed", 0), *passing] for fix in fixes))
-    assert "--group" in ask("uv run pytest", NO_YAML)["hint"]
+    assert "--all-extras" in ask("uv run pytest", NO_YAML)["hint"]
 
 
 def test_a_guard_stands_down_when_transcripts_show_its_call_working(learn):

@@ -167,6 +167,7 @@ def _is_the_cause(difference: Difference, solution: Solution) -> bool:
         is_plausible = is_same_job and sort != "operand" and (not old or sort in ("start", "folder"))
         return is_repeated or is_named or is_plausible or solution.error.sort == "task"
     # The call often works as it is, so the fix may only add to it.
+    is_tied = is_named or (sort == "flag" and solution.error.may_lack_a_setup)  # as `--with` supplies a module
     if sort in ("flag", "folder") or (sort == "operand" and not old):
-        return is_same_job and bool(new) and ((is_named and not old) or solution.sessions >= WITH_AN_IF)
+        return is_same_job and bool(new) and ((is_tied and not old) or solution.sessions >= WITH_AN_IF)
     return not old or (is_same_job and difference.keeps_its_program)
