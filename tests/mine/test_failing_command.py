@@ -285,7 +285,7 @@ def test_a_fix_that_the_person_bans_is_not_recommended():
 
 def test_a_flag_that_an_alias_rejects_is_not_blamed_on_the_program():
     sessions = times(2, fails("rg a --type py", "grep: unrecognized option `--type'"))
-    assert lesson(sessions).startswith("On this machine `rg` is sometimes replaced by `grep`")
+    assert "can turn `rg` into `grep`, which has no `--type`" in lesson(sessions)
 
 
 def test_a_check_that_the_person_has_to_report_belongs_before_the_turn_ends():
@@ -399,7 +399,7 @@ def test_what_a_hook_names_and_always_blocks_is_a_lesson():
 
 def test_a_sandbox_that_nobody_leaves_is_known_by_a_program_that_always_fails():
     offline = fails("gh pr list", "error connecting to api.example.com")
-    assert "or do without it" in lesson(times(3, offline, headless=True))
+    assert "do without any" in lesson(times(3, offline, headless=True))
     assert not lessons(times(3, offline, ok("gh pr view"), headless=True)) and not lessons(times(3, offline))
 
 
@@ -485,3 +485,32 @@ def test_an_error_that_quotes_the_subcommand_says_that_it_is_gone_in_any_words()
     gone = fails("pnpm --filter web spec", 'Keines der Pakete hat ein "spec"-Skript')
     [finding] = recommended(times(3, gone, ok("pnpm --filter web test")), instructions("`pnpm --filter web spec`\n"))
     assert [one.new for one in finding.draft.corrections] == ["`pnpm --filter web test`"]
+
+
+def test_the_line_for_the_whole_suite_keeps_its_coverage():
+    steps = fails("pytest a.py", "FAIL Required test coverage of 95% not reached"), ok("pytest a.py --no-cov")
+    [finding] = recommended(times(3, *steps), instructions("Tests: `pytest`\n"))
+    assert not finding.draft.corrections
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [fails("gh pr checks", "build pending 0"), ok("gh pr checks --watch")],
+        [fails("python app.py", 'RuntimeError: it requires "forms"'), ok("pip install forms"), ok("python app.py")],
+        [fails("curl localhost", "HTTP/1.1 502 Bad Gateway"), ok("curl -L localhost")],
+    ],
+)
+def test_waiting_installing_once_and_luck_are_no_lessons(steps):
+    assert not lessons(times(4, *steps))
+
+
+def test_a_flag_that_gave_way_to_another_was_not_just_left_out():
+    lines = (f"db types --project-id p{n}x" for n in range(3))
+    sessions = [session(fails("db types --local", "error: cannot connect"), ok(line)) for line in lines]
+    assert not any("without `--local`" in text for text in lessons(sessions))
+
+
+def test_a_server_error_that_a_proxy_causes_is_no_passing_fault():
+    steps = fails("curl localhost", "HTTP/1.1 502 Bad Gateway"), ok("curl --noproxy localhost localhost")
+    assert "--noproxy" in lesson(times(3, *steps))

@@ -12,7 +12,7 @@ UNCHECKED = "cart.go:9:2: Error return value is not checked (errcheck)"
 
 @pytest.mark.parametrize("cause", causes.CAUSES, ids=lambda cause: cause.says)
 def test_a_known_cause_holds_for_its_example_and_not_its_counter_example(cause):
-    assert causes.cause_of(cause.example) == cause
+    assert cause.trigger.error_in(cause.example) and (cause.only_in or causes.cause_of(cause.example) == cause)
     assert not any(line_showing(error, cause.counter_example) for error in cause.errors)
 
 
@@ -55,7 +55,7 @@ def test_paths_that_fail_after_an_earlier_cd_are_one_lesson():
 
 def test_a_lint_rule_counts_only_where_the_sessions_own_edit_broke_it():
     lint = fails("make lint", UNCHECKED)
-    assert "Check every returned error" in lesson(times(3, edit("cart.go"), lint))
+    assert "Check returned errors" in lesson(times(3, edit("cart.go"), lint))
     assert not [f for f in mine(times(3, edit("other.go"), lint)) if f.kind == "lint_rule"]
     assert not [f for f in mine(times(3, lint, edit("cart.go"), lint)) if f.kind == "lint_rule"]
 

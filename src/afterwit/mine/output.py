@@ -81,6 +81,7 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
         lines = [line for line in _with_a_signer(output) if _is_signed(line, commands)] or lines * is_terse
         # Searches and comparisons answer "no" with a failing status.
         answers = any(programs.is_system_tool(one.program) or one.program in ("git", "test", "[") for one in commands)
+        answers = answers or any(programs.head(one, 3) == "gh pr checks" for one in commands)
         if not lines and (answers or (acting and not output.strip())):
             return "worked", []
         return "failed", _one_of_each(lines) or _ends(output)

@@ -58,8 +58,9 @@ def _marks(episode: Episode, edited_folders: set[str]) -> Iterator[tuple[tuple[s
     is_a_test_run = any(map(failed_test, lines))
     for _, file, line in episode.attempt.violations:
         folders = (file[: slash.end()] for slash in re.finditer("/", file) if not is_rooted(file))
-        if (folder := next((one for one in folders if one not in edited_folders), "")) and folder in line:
-            yield ("folder", folder), line
+        folder = next((one for one in folders if one not in edited_folders), "")
+        if spelt := next((one for one in (folder, folder.replace("/", "\\")) if one in line), ""):
+            yield ("folder", spelt), line
     for line in lines:
         if test := failed_test(line):
             yield ("test", test), line
@@ -112,6 +113,13 @@ def _candidate(sort: str, mark: str, seen: _Seen, history: History) -> Candidate
     return candidate
 
 
+def _folder_at_fault(unedited: str, seen: _Seen) -> str:
+    """The one that holds every file reported. A single file says little, so then it is at most one level down."""
+    files = {file for one, _ in seen for _, file, _ in one.attempt.violations if file.startswith(unedited)}
+    parts = posixpath.commonpath([*map(posixpath.dirname, files)]).split("/")
+    return "/".join(parts if len(files) > 1 else parts[: unedited.count("/") + 1]) + "/"
+
+
 def _advice(sort: str, mark: str, head: str, seen: _Seen, ran: list[Episode]) -> str:
     """Empty once the very calls that failed have gone well twice, since its cause is then mended."""
     failed = {command.words for one, _ in seen for command in Trigger(commands=(head,)).culprits(one.attempt)}
@@ -124,8 +132,7 @@ def _advice(sort: str, mark: str, head: str, seen: _Seen, ran: list[Episode]) ->
     last = max(one.time for one, _ in seen)
     if sort != "file" and sum(one.time > last for one in passed) > 1:
         return ""
-    inside = [file for one, _ in seen for _, file, _ in one.attempt.violations if file.startswith(mark)]
-    if sort == "folder" and citing.is_plain(folder := f"{posixpath.commonpath([*map(posixpath.dirname, inside)])}/"):
+    if sort == "folder" and citing.is_plain(folder := _folder_at_fault(mark.replace("\\", "/"), seen)):
         return (
             f"{code(head)} also checks {code(folder)}, where nobody works, and fails on it. "
             "Leave that folder alone, and go by the rest of the report."

@@ -77,6 +77,10 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
     if error.sort == "flag":
         is_renamed = sort == "start" and is_akin and any(citing.is_named(word, line) for word in recovery.lost[:1])
         return is_renamed or (sort == "operand" and old.startswith("-") and citing.is_named(old, line))
+    if error.sort == "passing":  # whatever is tried next will work, so only what goes round it counts
+        return (
+            is_same_job and sort in ("variable", "flag") and any(word in new.lower() for word in ("proxy", "offline"))
+        )
     if error.sort in ("path", "network"):  # it ran in the wrong place
         is_moved = (sort == "start" and (is_same_job or old in line)) or (sort == "folder" and is_same_job)
         is_moved = is_moved or (sort == "operand" and bool(old and new) and citing.is_named(old, line))
@@ -95,7 +99,8 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         return False  # it runs fewer tests, whether or not their report could be read
     if sort == "operand":
         return bool(new) and (bool(old) or is_same_job)
-    return bool(new) or is_same_job
+    gave_way = any(one.sort == "flag" and one.new for one in recovery.differences) and not citing.is_named(old, line)
+    return bool(new) or (is_same_job and not gave_way)
 
 
 def _line_of_work(command: Command) -> tuple[bool, bool]:

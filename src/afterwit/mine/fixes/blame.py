@@ -3,7 +3,7 @@
 import dataclasses
 import glob
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from afterwit.lesson import Trigger, holds
@@ -18,7 +18,7 @@ from afterwit.mine.history import Episode, History, grouped, sessions_of
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.knowledge.causes import CAUSES, is_from_a_hook
 from afterwit.shell import Command
-from afterwit.text import code
+from afterwit.text import code, listing
 
 # Ways of passing a script, which some shims and sandboxes cannot take.
 SCRIPTS = {"an argument of several lines": r""" -\w ["'][^"'\n]*\n""", "a here-document": r"(?: -)? <<(?!<)"}
@@ -65,9 +65,12 @@ def aliases(history: History) -> Iterator[Solution]:
             seen[given[0].words[0], signer].append(episode)
     for (program, signer), hits in seen.items():
         trigger = Trigger(commands=(program,), errors=tuple(f"{signer}: …{error}" for error in cause.errors))
+        said = ((command, trigger.error_in(hit.attempt.error)) for hit in hits for command in hit.attempt.commands)
+        lacked = Counter(_rejected_flag(command, line) for command, line in said if command.words[0] == program)
+        such = [code(flag) for flag, _ in lacked.most_common(3) if flag and citing.is_plain(flag)]
         advice = (
-            f"On this machine {code(program)} is sometimes replaced by {code(signer)}, which rejects its flags. "
-            f"Call {code(signer)} itself, with its own flags."
+            f"On this machine a hook or an alias can turn {code(program)} into {code(signer)}, which has no "
+            f"{listing(such, 'or') or 'such flags'}. Give {code(program)} only flags that {code(signer)} has too."
         ) * citing.is_plain(program)
         yield Solution(error=Error(trigger, hits, cause), trigger=trigger, hits=hits, advice=advice, is_personal=True)
 

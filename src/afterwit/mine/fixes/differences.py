@@ -68,9 +68,10 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     if not (anchors := _anchors(old, new)):
         return None
     before, after = old.words[anchors[0] :], new.words[anchors[1] :]
-    added = [_with_value(flag, new, old) for flag in flags(new) if flag not in (*flags(old), *QUIET)]
+    quiet = QUIET - {"-s"} if old.program == "git" else QUIET  # which signs off
+    added = [_with_value(flag, new, old) for flag in flags(new) if flag not in (*flags(old), *quiet)]
     added = [flag for flag in added if any(word.startswith(re.split("[= ]", flag)[0]) for word in after)]
-    dropped = [flag for flag in flags(old) if flag not in (*flags(new), *QUIET)]
+    dropped = [flag for flag in flags(old) if flag not in (*flags(new), *quiet)]
     settings = [word for flag, word in pairwise(before) if flag[:1] == "-" and flag not in new.words and word.isalnum()]
     optional = ["run"] * (old.program in ("npm", "pnpm", "yarn"))
     lost = [word for word in plain(before[1:]) if word not in (*new.words, *settings, *optional)]

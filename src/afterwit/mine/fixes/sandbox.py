@@ -87,9 +87,10 @@ def _left(error: Error, says: str, history: History) -> Solution | None:
     what = listing(map(code, trigger.commands), "or")
     if is_certain or error.sort == "network":
         such_as = f", such as {what}," * (len({head.split()[0] for head in trigger.commands}) == 1)
-        advice = (
-            f"{says[0].upper()}{says[1:]}. Ask to run any command that this blocks{such_as} outside the sandbox"
-            f"{' from the start' if shown else ', or do without it'}."
+        advice = f"{says[0].upper()}{says[1:]}. " + (
+            f"Ask to run any command that this blocks{such_as} outside the sandbox from the start."
+            if shown or any(attempt.escalated for hit in hits for attempt in hit.digest.attempts)
+            else f"When you are in it, do without any command that this blocks{such_as} and say so."  # none could ask
         )
     else:
         advice = f"If {what or 'a command'} fails because {says}, ask to run it outside the sandbox."

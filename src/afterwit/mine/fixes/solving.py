@@ -25,7 +25,7 @@ def solutions(errors: Iterable[Error], history: History) -> Iterator[Solution]:
 
 
 def _solutions(error: Error, history: History) -> Iterator[Solution]:
-    if error.sort not in ("shell", "work", "passing"):
+    if error.sort not in ("shell", "work"):
         every = (limits, sandbox, wrappers, setups, variants, steps, blame)
         for way in (sandbox, blame) if error.sort == "sandbox" else every:
             yield from way.find(error, history)

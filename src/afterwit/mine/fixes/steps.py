@@ -36,10 +36,11 @@ def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
 
     Nor does a step before a call that had to be changed as well.
     """
-    if error.sort == "format":
-        return programs.is_fixer(step)
+    if error.sort in ("format", "passing"):
+        return error.sort == "format" and programs.is_fixer(step)
     is_idle = step.program in ("git", "gh") and "submodule" not in step.words
     is_idle = is_idle or (error.may_lack_a_setup and step.program in ("source", ".") and bool(recovery.then.sourced))
+    is_idle = is_idle or not {"install", "add", "i"}.isdisjoint(programs.names(step)[:-1])  # a package stays installed
     is_passing = step.joint == "|" or not {"-", "-c", "-e"}.isdisjoint(step.words)
     is_changed = not recovery.lost and any(
         one.sort == "start" or (one.is_an_addition and not hazards.selects(one.new)) for one in recovery.differences
@@ -76,8 +77,8 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
     run = code(" && ".join(steps)) + " on the files that you changed" * (not is_exact)
     folder = commonest(located(own.folder, "") or "." for own, _ in votes if " ".join(own.words) == step)
     run += f" in {code(f'{folder}/')}" if folder.strip(".") and citing.is_plain(folder) else ""
-    if is_fixer or _is_usual(hits, trigger.commands, history):
-        advice = f"Run {run} before {proofs.named(trigger, 'or')}, which fails otherwise."
+    if (is_usual := _is_usual(hits, trigger.commands, history)) or is_fixer:
+        advice = f"Run {run} before {proofs.named(trigger, 'or')}{', which fails otherwise' * is_usual}."
     else:
         advice = proofs.once_it_fails(trigger, hits, f"run {run} and try again")
     return Solution(

@@ -36,6 +36,7 @@ def worded(
         f"In a project that uses {code(difference.name)}, run {fixed}: {named(trigger)} alone "
         f"{'is not on PATH' if cause == 'program' else 'can fail'} on this machine."
     )
+    swaps = ((old, new),) if sort == "operand" and old else tuple(map(_smallest, variants))
     return replace(
         solution,
         advice=is_fit * say(solution, difference, code(added) if is_simple else "", fixed),
@@ -51,7 +52,7 @@ def worded(
             "flag": (variants[0].head, old or new, *marks),
             "folder": (variants[0].head.partition(" ")[0], f"{new}/"),
         }.get(sort, ()),
-        swaps=((old, new),) if sort == "operand" and old else tuple(map(_smallest, variants)),
+        swaps=() if cause == "coverage" else swaps,  # the line for the whole suite keeps its threshold
     )
 
 

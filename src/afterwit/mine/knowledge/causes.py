@@ -113,6 +113,24 @@ CAUSES = (
     ),
     Cause(
         "shell",
+        "Git Bash turns a `/flag` into a path",
+        ("'C:/Program Files/Git/",),
+        "ERROR: Invalid argument/option - 'C:/Program Files/Git/PID'.",
+        "C:/Program Files/nodejs/npm: not found",
+        "Git Bash turns an argument that starts with `/` into a path: double the slash, as in `taskkill //F`, "
+        "or set `MSYS_NO_PATHCONV=1`.",
+    ),
+    Cause(
+        "habit",
+        "`cargo test` is given two filters: unexpected argument",
+        ("error: unexpected argument '…' found",),
+        "error: unexpected argument 'cart' found",
+        "error: unexpected token",
+        "`cargo test` takes one filter: put several after `--`.",
+        only_in=r"\bcargo test(?: -p \S+| --?[a-z-]+)* [\w:]+ [a-z_][\w:]*",
+    ),
+    Cause(
+        "shell",
         "Python prints in a legacy code page: UnicodeEncodeError",
         tuple(f"UnicodeEncodeError: '{page}" for page in ("charmap", "cp", "gbk", "shift_jis")),
         "UnicodeEncodeError: 'cp932' codec can't encode character",
@@ -253,7 +271,7 @@ CAUSES = (
         "error: conflicting types for total",
     ),
 )  # fmt: skip
-_ERRORS = [(telling_part(error), error, cause) for cause in CAUSES for error in cause.errors]
+_ERRORS = [(telling_part(error), error, cause) for cause in CAUSES if not cause.only_in for error in cause.errors]
 
 
 @lru_cache(maxsize=20_000)  # each way of mending an error asks of the same lines

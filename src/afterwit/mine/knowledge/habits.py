@@ -11,7 +11,7 @@ _CHOICES = re.compile(rf"\[((?:[a-z][a-z-]{{0,15}}, ){{1,{MOST_CHOICES}}}[a-z][a
 
 # By the rules' names and, after a colon, by what most of their messages must say.
 HABITS = {
-    "errcheck": "Check every returned error, in tests and deferred calls too, and discard none with `_`",
+    "errcheck": "Check returned errors and type assertions, in tests too, and do not just assign them to `_`",
     "wrapcheck": 'Wrap errors from other packages and from interfaces, as in `fmt.Errorf("doing x: %w", err)`',
     "errorlint": "Compare errors with `errors.Is` and `errors.As`, and wrap them with `%w`",
     "noctx": "Use the variants that take a context, such as `exec.CommandContext` and `http.NewRequestWithContext`",
@@ -22,8 +22,8 @@ HABITS = {
     "forcetypeassert": "Check the second result of every type assertion",
     "paralleltest": "Call `t.Parallel()` in every test",
     "thelper": "Start test helpers with `t.Helper()`",
-    "goconst": "Give a string that comes several times a constant",
-    "nolintlint": "Give each `//nolint` its linter and a reason, and leave none that suppresses nothing",
+    "goconst": "Use a named constant for a string that is repeated",
+    "nolintlint: should": "Give each `//nolint` its linter and a reason",
     "usetesting": "In tests, use `t.Context()`, `t.TempDir()` and `t.Setenv()`",
     "lll E501 max-len line_length LineLength MaxLineLength MD013": "Keep lines within {limit} characters",
     "RUF001 RUF002 RUF003": "Use ASCII punctuation in comments, docstrings and strings, not its full-width look-alikes",

@@ -61,4 +61,8 @@ def selects(flag: str) -> bool:
     """Whether it picks some of the tests, as `-k` and `--filter` do."""
     name = re.split("[= ]", flag)[0].lstrip("-").lower()
     picks = ("filter", "grep", "test", "run", "only", "package", "spec", "last", "lf")
-    return flag.startswith("-") and (name in ("k", "m", "t", "g", "x", "p") or name.startswith(picks))
+    return (
+        flag.startswith("-")
+        and not flag[-1].isdigit()
+        and (name in ("k", "m", "t", "g", "x", "p") or name.startswith(picks))
+    )

@@ -16,7 +16,7 @@ _READERS = frozenset(
 # As the last subcommand of any program: `git log`, `gh run view`, `kubectl logs`.
 _LOOKS = frozenset(
     "status diff log logs show view list ls ps info version help blame grep branch ls-files ls-tree rev-parse rev-list "
-    "cat-file".split()
+    "cat-file checks".split()
 )
 _FILE_CHORES = frozenset("mkdir cp mv rm touch chmod ln rmdir mktemp kill pkill open".split())
 _GLUE_IN_A_PIPE = _GLUE | _READERS
