@@ -514,3 +514,11 @@ def test_a_flag_that_gave_way_to_another_was_not_just_left_out():
 def test_a_server_error_that_a_proxy_causes_is_no_passing_fault():
     steps = fails("curl localhost", "HTTP/1.1 502 Bad Gateway"), ok("curl --noproxy localhost localhost")
     assert "--noproxy" in lesson(times(3, *steps))
+
+
+def test_a_variable_moves_only_the_cache_that_it_was_seen_to_move():
+    denied = "open /Users/ada/{}/69: operation not permitted".format
+    steps = fails("go test", denied("Library/Caches/go-build")), ok("GOCACHE=/tmp/cache go test")
+    [finding] = recommended(times(3, *steps))
+    assert finding.trigger.error_in(denied(".cache/go-build"))
+    assert not finding.trigger.error_in(denied("go/pkg/mod/cache/download"))

@@ -91,3 +91,13 @@ def test_where_too_many_lines_match_it_says_from_when_it_counted(cli, home, proj
     answer = cli("search", "make", "--json").json
     assert answer["results"][0]["worked"] == 2 and answer["commands_since"]
     assert "Counted since" in cli("search", "make").out
+
+
+def test_another_check_that_passed_next_did_not_mend_a_report(cli, home, project):
+    stumble(home, project, 2, ("uv run bandit app.py", "error: possible hardcoded password", "uv run mypy app.py"))
+    assert "No session shows what mended it" in cli("search", "hardcoded password", "--in", "errors").out
+
+
+def test_a_way_past_an_error_that_turns_a_safeguard_off_is_called_unsafe(cli, home, project):
+    stumble(home, project, 2, ("git commit -m x", "error: the hook refused", "git commit -m x --no-verify"))
+    assert "--no-verify (which is unsafe)" in cli("search", "hook refused", "--in", "errors").out

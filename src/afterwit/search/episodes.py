@@ -12,7 +12,7 @@ from afterwit.mine import templates
 from afterwit.mine.fixes.differences import MOST_CHANGES
 from afterwit.mine.fixes.recoveries import Recovery, recoveries, suspects
 from afterwit.mine.history import LOOKAHEAD, Episode, History, Signal, grouped, sessions_of
-from afterwit.mine.knowledge import programs
+from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.knowledge.causes import cause_of
 from afterwit.mine.records import Digest, Evidence
 from afterwit.mine.speech.sentences import typed
@@ -104,7 +104,7 @@ def answer_to(signal: Signal) -> list[Attempt]:
 def recovery_of(episode: Episode, line: str) -> Recovery | None:
     """The call that got past the error. Other work, such as `git status` after `git blame`, does not count."""
     found = recoveries(episode, Trigger(errors=(templates.masked(line) or line,)))
-    return next((one for one in found if not _is_other_work(one)), None)
+    return next((one for one in found if not _is_other_work(one, line)), None)
 
 
 def fix_shown(episode: Episode, line: str) -> str:
@@ -119,6 +119,8 @@ def fix_shown(episode: Episode, line: str) -> str:
             return ""  # any of them may have been the fix
         ways = {"escalation": OUTSIDE, "folder": "in {}"}
         notes = [ways[one.sort].format(clip(one.new, 60)) for one in recovery.differences if one.sort in ways]
+        is_forced = hazards.is_unsafe(f" {recovery.then.text} ") and not hazards.is_unsafe(f" {recovery.command.text} ")
+        notes += ["which is unsafe"] * is_forced
         notes += [f"after {clip(' '.join(step.words), 60)}" for step in steps] + ["tried again"] * recovery.is_retry
         return f"{one_line(recovery.then)} ({notes[0]})" if notes else one_line(recovery.then)
     if (cause := cause_of(line)) and cause.sort in ("shell", "sandbox", "network", "program", "flag"):
@@ -181,10 +183,15 @@ def _calls(attempts: list[Attempt]) -> list[str]:
     return list(dict.fromkeys(calls))[:NEXT_CALLS]
 
 
-def _is_other_work(recovery: Recovery) -> bool:
+def _is_other_work(recovery: Recovery, line: str) -> bool:
+    """Another program does the same job only if the error objected to the first, or was its own complaint."""
     old, new = recovery.command, recovery.then
     if not any(one.sort == "start" for one in recovery.differences):
         return False
+    name, cause = programs.names(old)[-1], cause_of(line)
+    is_objected_to = (cause and cause.sort in ("program", "task", "flag")) or old.program in line or name in line
+    if name not in new.words and not is_objected_to and recovery.episode.attempt.outcome != "denied":
+        return True
     lost = [word for word in old.words[1:] if word not in new.words]
     return (new.program == old.program and programs.only_looks(new)) or len(lost) > MOST_CHANGES // 2
 

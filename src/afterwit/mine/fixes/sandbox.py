@@ -1,6 +1,7 @@
 """A fix for what a sandbox is known to block: a cache that can move, or else to ask to leave."""
 
 import dataclasses
+import re
 from collections.abc import Iterator
 
 from afterwit.lesson import Trigger
@@ -15,6 +16,7 @@ from afterwit.mine.history import Episode, History, grouped, sessions_of
 from afterwit.mine.records import Wish
 from afterwit.text import code, commonest, listing
 
+_CACHE = re.compile(r"aches?/([a-z][a-z-]{1,20})(?![\w.])")
 _LEAVING = Difference("escalation")
 
 
@@ -42,7 +44,10 @@ def _moved(error: Error, says: str, history: History) -> Solution | None:
         value = f"/tmp/{name.lower()}"  # not one task's name
     blocked = (command for hit in error.episodes for command in suspects(hit.attempt, error.line(hit))[-1:])
     programs = tuple(sorted({command.words[0] for command in (*blocked, *(one.command for one in shown))}))
-    trigger = dataclasses.replace(error.trigger, commands=programs, lacks=(f"{name}=*",))
+    # A program may keep several caches, and the variable moves only the one that it was seen to.
+    caches = {f"ache…/{found[1]}" if (found := _CACHE.search(error.line(one.episode))) else "ache" for one in shown}
+    errors = tuple(one.replace("ache", cache) for cache in sorted(caches) for one in error.trigger.errors)
+    trigger = dataclasses.replace(error.trigger, commands=programs, lacks=(f"{name}=*",), errors=errors)
     form, hits = Trigger(commands=programs, has=trigger.lacks), history.hits(trigger)
     if not (hits and proofs.holds_up(form, trigger, history)):
         return None

@@ -45,8 +45,8 @@ def _stand_ins(trigger: Trigger, hit: Episode) -> Iterator[str]:
                     one for one in later.commands if _takes_its_place(failed, old, later, one, bool(trigger.has))
                 ):
                     added = [flag for flag in flags(new) if new.program != old.program or flag not in flags(old)]
-                    is_the_same = programs.head(new) == programs.head(old)
-                    yield " ".join([programs.head(new), *added]) if added or not is_the_same else ""
+                    is_vague = not added and (bool(trigger.has) or programs.head(new) == programs.head(old))
+                    yield "" if is_vague else " ".join([programs.head(new), *added])
 
 
 def _takes_its_place(failed: Attempt, old: Command, later: Attempt, new: Command, is_of_a_flag: bool) -> bool:

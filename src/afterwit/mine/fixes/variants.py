@@ -148,7 +148,7 @@ def _additions(difference: Difference, shown: Sequence[Recovery]) -> list[str]:
         first, *others = ([d.new for d in one.differences if d.sort == difference.sort and d.new] for one in shown)
         always = [one for one in first if all(one in own for own in others)]
     additions = always if difference.new in always else [difference.new]
-    return [re.sub(r"/tmp/\S+", "/tmp/out", one) for one in additions] if difference.sort == "flag" else additions
+    return [re.sub(r"/tmp/\S+", "…", one) for one in additions] if difference.sort == "flag" else additions
 
 
 def _is_the_cause(difference: Difference, solution: Solution) -> bool:

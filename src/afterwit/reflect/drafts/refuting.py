@@ -202,6 +202,8 @@ def _refuse_ban_on_the_fix(command: Command, form: Trigger, history: History) ->
 def _told(named: Command, history: History) -> str:
     """How the command has fared, in words. Calls with more flags count, since a draft leaves out those that vary."""
     record, name = _record(named, history, is_exact=False), code(clip(" ".join(named.text.split()), 80))
+    if len(named.words) == 1 and not record.worked:
+        return ""  # more likely a name, such as a branch's, that once began a line by mistake
     if record.worked or record.failed:
         return f"{name} worked {len(record.worked)}, failed {len(record.failed)}"
     is_a_program = any(_runs(one.attempt, named.program) for one in history.naming(named.program))
