@@ -29,6 +29,7 @@ _PART = re.compile(
 )
 _QUOTED_PART = re.compile(r'`?(?:[^"\\$`]|\\.|\$(?!\())*+', re.S)
 _BACKTICKS = re.compile(r"`([^\s`][^`]*+)`")  # before a space or a line's end, it is PowerShell's escape
+_IN_A_WINDOWS_PATH = re.compile(r"\\[\w.]")  # nobody escapes a letter inside a word
 _ESCAPE = re.compile(r'\\(["$`\\])')
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
@@ -175,7 +176,7 @@ class _Reader:
                 text, position = part[0], max(part.end(), position + 1)
                 if in_quotes:
                     value.append(_ESCAPE.sub(r"\1", text))
-                elif text[0] in "'\\":
+                elif text[0] in "'\\" and not (value and _IN_A_WINDOWS_PATH.fullmatch(text)):
                     value.append(text[1:].removesuffix("'") if text[0] == "'" else text[1:])
                     bare.append('"')
                 else:

@@ -522,3 +522,9 @@ def test_a_variable_moves_only_the_cache_that_it_was_seen_to_move():
     [finding] = recommended(times(3, *steps))
     assert finding.trigger.error_in(denied(".cache/go-build"))
     assert not finding.trigger.error_in(denied("go/pkg/mod/cache/download"))
+
+
+@pytest.mark.parametrize("program", [r".venv\Scripts\tool.exe", r'"C:\Program Files\tool.exe"', "'to'ol"])
+def test_a_program_may_be_spelt_in_any_way(program):
+    steps = fails(f"{program} sync", "error: the index is gone"), fails("npm test", "error: no script"), ok("pnpm test")
+    assert "pnpm test" in lesson(times(3, *steps))

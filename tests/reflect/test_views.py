@@ -2,6 +2,7 @@
 
 import subprocess
 
+from afterwit.mine.detectors import workflow
 from afterwit.reflect.brief import MOST_BYTES
 from tests.support.findings import write
 from tests.support.friction import DEPLOY, recommended, stumble
@@ -83,3 +84,15 @@ def test_a_line_that_was_written_after_the_failures_says_so(cli, home, project):
         steps = [user("Go."), shell("tool fetch", "error: nothing was found", 1)]
         write_session(home, "claude", steps, cwd=project, start=START + number)
     assert "CLAUDE.md:2 (of 2037-01-01; 0 sessions since)" in cli("reflect", "--brief").out
+
+
+def test_a_detector_that_fails_is_named_each_time_and_the_others_still_report(cli, home, project, monkeypatch):
+    def find(history):
+        raise IndexError
+
+    find.__module__ = workflow.__name__
+    monkeypatch.setattr(workflow, "find", find)
+    stumble(home, project, 3)
+    for _ in range(2):
+        out = cli("reflect").out
+        assert "`workflow` detector failed" in out and "pnpm" in out

@@ -1,7 +1,7 @@
 """Digests in, findings out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
@@ -24,10 +24,14 @@ SAME_EVENTS = 0.5  # of a candidate's events, the share that makes it a repeat o
 _OF_WORDS: tuple[Detector, ...] = (delegation, repeated_words, unchecked_work)
 
 
-def find(digests: Iterable[Digest], assets: Sequence[Asset] = ()) -> list[Finding]:
-    """Best first. The order of `digests` does not matter."""
+class DetectorError(Exception):
+    """A detector met something that it was not written for. Its one argument is the detector's name."""
+
+
+def find(digests: Iterable[Digest], assets: Sequence[Asset] = (), without: Collection[str] = ()) -> list[Finding]:
+    """Best first. The order of `digests` does not matter. The detectors named in `without` are not run."""
     history = History.of(digests, assets)
-    findings = [_judged(candidate, history) for candidate in _across_projects(candidates(history))]
+    findings = [_judged(candidate, history) for candidate in _across_projects(candidates(history, without))]
     order = ("recommend", "needs_evidence", "skip")
     return sorted(
         findings,
@@ -40,21 +44,32 @@ def find(digests: Iterable[Digest], assets: Sequence[Asset] = ()) -> list[Findin
     )
 
 
-def candidates(history: History) -> Iterator[Candidate]:
-    with _on_words(history) as spoken:
-        found = _found((each for each in detectors.every() if each not in _OF_WORDS), history) + spoken()
+def candidates(history: History, without: Collection[str] = ()) -> Iterator[Candidate]:
+    chosen = [each for each in detectors.every() if _name(each) not in without]
+    with _on_words([each for each in chosen if each in _OF_WORDS], history) as spoken:
+        found = _found((each for each in chosen if each not in _OF_WORDS), history) + spoken()
     return _agreeing(list(_each_once(found)))
 
 
-def _on_words(history: History) -> AbstractContextManager[Callable[[], list[Candidate]]]:
-    find = partial(_found, _OF_WORDS, history)
+def _on_words(chosen: list[Detector], history: History) -> AbstractContextManager[Callable[[], list[Candidate]]]:
+    find = partial(_found, chosen, history)
     if sum(len(digest.remarks) for digest in history.digests) < MANY_REMARKS:
         return nullcontext(find)
     return cores.meanwhile(find, (one for d in history.digests for one in (d, *d.remarks, *d.attempts)))
 
 
 def _found(chosen: Iterable[Detector], history: History) -> list[Candidate]:
-    return [candidate for detector in chosen for candidate in detector.find(history)]
+    found: list[Candidate] = []
+    for detector in chosen:
+        try:
+            found += detector.find(history)
+        except Exception as error:
+            raise DetectorError(_name(detector)) from error
+    return found
+
+
+def _name(detector: Detector) -> str:
+    return detector.find.__module__.rpartition(".")[2]
 
 
 def _judged(candidate: Candidate, history: History) -> Finding:

@@ -1,5 +1,6 @@
 """The miner and the backtest, remembered. Both are pure, so with nothing new neither is run."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -18,13 +19,20 @@ class Mining:
 
     def __init__(self, store: Store, digests: Sequence[Digest], project: str | None) -> None:
         self._store, self._digests, self._project = store, digests, project or ""
+        self.broken: list[str] = []  # the detectors that failed, and were left out so that the others can report
         self._inputs = digests.overview.checksum if isinstance(digests, Recalled) else memos.checksum(*digests)
 
     def findings(self, assets: Sequence[Asset]) -> list[Finding]:
         def find() -> list[Finding]:
-            from afterwit.mine.miner import find
+            from afterwit.mine.miner import DetectorError, find
 
-            return find(self._digests, assets)
+            while True:
+                try:
+                    return find(self._digests, assets, self.broken)
+                except DetectorError as error:
+                    if os.environ.get("AFTERWIT_DEBUG"):
+                        raise
+                    self.broken.append(str(error))
 
         return self._remembered("findings", assets, list[Finding], find)
 
@@ -40,5 +48,6 @@ class Mining:
         name, inputs = f"{what} {self._project}", memos.checksum(memos.edition(), self._inputs, given)
         if (record := memos.memo(self._store, name, inputs)) is None:
             record = msgspec.json.encode(work()).decode()
-            memos.save_memo(self._store, name, inputs, record)
+            if not self.broken:
+                memos.save_memo(self._store, name, inputs, record)
         return msgspec.json.decode(record, type=shape)

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from afterwit.reflect.model_pass.improving import Estimate
 
 Announce = Callable[["Estimate"], None]
+_BROKEN = "This report is not whole: afterwit's `{}` detector failed. Set AFTERWIT_DEBUG=1 to see where."
 _NO_SESSIONS_HERE = "No session of this project was found. `--sessions` reads those of every project."
 
 
@@ -124,7 +125,7 @@ def _report(this: _Reflection) -> Report:
         focus=[redact(word) for word in this.request.focus],
         dismissed=dismissed,
         backtest=mining.backtest([one.finding for one in outcomes if one.proposal]),
-        notes=[*this.notes, *_away(outcomes, this.checkouts)],
+        notes=[*this.notes, *_away(outcomes, this.checkouts), *map(_BROKEN.format, mining.broken)],
         notices=read.notices,
     )
     changes = [one.proposal for one in outcomes if one.proposal]

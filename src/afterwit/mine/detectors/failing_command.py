@@ -163,9 +163,10 @@ def _by_command(error: Error, left: list[Episode]) -> Iterator[tuple[tuple[str, 
     while left:
         sessions: dict[str, set[str]] = defaultdict(set)
         for episode in left:
-            for command in suspects(episode.attempt, error.line(episode)):
-                for length in (1, 2, 3):
-                    sessions[programs.head(command, length)].add(episode.digest.origin)
+            blamed = suspects(episode.attempt, error.line(episode))
+            for head in {programs.head(command, length) for command in blamed for length in (1, 2, 3)}:
+                if Trigger(commands=(head,)).matches(episode.attempt):  # none can name a program with a space in it
+                    sessions[head].add(episode.digest.origin)
         head = max(sorted(sessions), key=lambda head: (len(sessions[head]), len(head)), default="")
         is_rare = len(sessions[head]) <= MIN_SESSIONS < sessions_of(left) - 1
         is_spread = is_rare and error.sort not in ("flag", "program")  # those name a different thing each time
