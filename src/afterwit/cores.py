@@ -39,8 +39,8 @@ def meanwhile(work: Callable[[], T], shared: Iterable[object]) -> Iterator[Calla
     if child == 0:
         try:
             os.close(reading)
-            with os.fdopen(writing, "wb") as pipe:
-                _Sender(pipe, known).dump(work())
+            with os.fdopen(writing, "wb") as outlet:
+                _Sender(outlet, known).dump(work())
         finally:
             os._exit(0)
     os.close(writing)
