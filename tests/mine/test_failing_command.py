@@ -528,3 +528,51 @@ def test_a_variable_moves_only_the_cache_that_it_was_seen_to_move():
 def test_a_program_may_be_spelt_in_any_way(program):
     steps = fails(f"{program} sync", "error: the index is gone"), fails("npm test", "error: no script"), ok("pnpm test")
     assert "pnpm test" in lesson(times(3, *steps))
+
+
+def test_a_line_that_orders_the_flag_at_fault_loses_it():
+    steps = fails("cargo clippy --all-features", "error: failed to run a build script"), ok("cargo clippy")
+    [finding] = recommended(times(3, *steps), instructions("Lint: `cargo clippy --all-features -- -D warnings`\n"))
+    assert [one.new for one in finding.draft.corrections] == ["Lint: `cargo clippy -- -D warnings`"]
+
+
+def test_reading_the_help_is_not_the_fix_and_a_windows_path_may_be_named():
+    run = r".venv\Scripts\python.exe -m shop report"
+    steps = fails(f"{run} --days 7", "Error: No such option: --days"), ok(f"{run} --help"), ok(f"{run} --window 7")
+    assert f"`{run}` has no `--days`: use `--window" in lesson(times(3, *steps))
+
+
+def test_a_look_before_a_call_that_got_a_variable_is_no_step():
+    steps = fails("go test", "panic: Docker not found"), ok("systemctl is-active pod"), ok("POD=hidden1234 go test ./a")
+    assert not any("systemctl" in text for text in lessons(times(4, *steps)))
+
+
+def test_a_flags_value_that_was_changed_is_corrected_in_the_line_that_gave_it():
+    steps = fails("psql -U postgres shop", 'error: role "postgres" does not exist'), ok("psql -U shop shop")
+    [finding] = recommended(times(3, *steps), instructions("Database: `psql -U postgres shop`\n"))
+    assert [one.new for one in finding.draft.corrections] == ["Database: `psql -U shop shop`"]
+
+
+def test_a_fix_of_two_parts_is_given_whole():
+    steps = fails("db run --on shop_x", "error: no database 'shop_x'"), ok("db run --on main -e dev")
+    text = lesson(times(3, *steps))
+    assert "-e dev" in text and "`main`" in text
+
+
+def test_what_is_stopped_for_a_call_is_started_again():
+    steps = fails("make client", "error: the file is locked"), ok("pm2 stop api"), ok("make client")
+    assert lesson(times(3, *steps)).endswith("Start it again afterwards.")
+
+
+def test_a_missing_program_that_is_only_tried_in_place_of_another_has_no_line_of_its_own():
+    tries = (fails(f"{name} 5 make", f"zsh: command not found: {name}") for name in ("timeout", "gtimeout"))
+    assert lesson(times(3, *tries, ok("make"))).startswith("`timeout` is not installed")
+
+
+def test_a_value_that_tells_the_failing_calls_apart_is_named_with_its_flag():
+    steps = (
+        ok("cargo test -p core"),
+        fails("cargo test -p server", "error: no database"),
+        ok("DB=1 cargo test -p server"),
+    )
+    assert "cargo test -p server" in lesson(times(3, *steps))

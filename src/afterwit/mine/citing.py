@@ -17,7 +17,7 @@ _FIRST_WORD = re.compile(rf"{_PLAIN_WORD.pattern}|(?:[A-Z][a-z]{{1,14}}){{1,4}}"
 _CLAUSE_END = re.compile(r"[:;,.!?…()\[\]\"](?:\s|$)| \(| - ")
 _ERRORS_NAME = re.compile(
     r"(?<![a-z])(?!Assertion|Type|Value|Runtime)(?:[A-Z]{1,5}[a-z]{0,12}){1,3}(?:Error|Exception)\b"
-    r"|\b(?:TS|CS|MSB|E)\d{4}\b"
+    r"|\b(?:TS|CS|MSB|E)\d{4}\b|(?<=[a-z]\.)(?!Assertion|Type|Value|Runtime)(?:[A-Z][a-z]{1,12}){2,3}(?=: )"
 )
 _PLAIN_PART = re.compile(r"@?[\w.+=:,/*-]{1,80}")  # a package's scope starts with `@`
 _PARTICULAR = re.compile(
@@ -56,10 +56,10 @@ def error(line: str) -> str:
         at = next((at for at in range(len(words)) if _opens_a_complaint(words[at:])), None)
         if at is not None and not clause.isupper():
             start = max(0, min(at - (words[at] == "not"), len(words) - CITED_WORDS))
-            cited = words[start : start + CITED_WORDS]
-            cited = cited if _are_plain(cited, opens=start == 0) and len(cited[-1]) > 3 else cited[:-1]
-            if cited[1:] and words[at] in cited and _are_plain(cited, opens=start == 0):
-                return f"“{' '.join(cited)}”"
+            for first, end in ((start, start + CITED_WORDS), (start, start + CITED_WORDS - 1), (at - 1, at + 1)):
+                cited = words[first:end] if first >= 0 else []
+                if cited[1:] and words[at] in cited and len(cited[-1]) > 3 and _are_plain(cited, opens=first == 0):
+                    return f"“{' '.join(cited)}”"
     return ""
 
 
@@ -83,7 +83,8 @@ def _are_plain(words: list[str], opens: bool) -> bool:
 
 def is_plain(words: str) -> bool:
     """A program, flags or a path in the repository: no address, host, ticket, home folder or shell syntax."""
-    return all(_PLAIN_PART.fullmatch(word) and not _PARTICULAR.search(word) for word in words.split())
+    slashed = re.sub(r"(?<=[\w.:])\\(?=[\w.])", "/", words)  # as Windows spells a path
+    return all(_PLAIN_PART.fullmatch(word) and not _PARTICULAR.search(word) for word in slashed.split())
 
 
 def may_be_written(failing: Iterable[str], brought_in: Iterable[str], public: Container[str]) -> bool:
@@ -101,7 +102,7 @@ def names_nothing_private(words: str, public: Container[str]) -> bool:
 
 def is_a_name(test: str) -> bool:
     """Whether a test's name is short and plain enough to stand in a lesson."""
-    return len(test.split()) <= 2 * CITED_WORDS and is_plain(test.replace(" > ", " "))
+    return len(test.split()) <= 2 * CITED_WORDS and is_plain(re.sub(" [>›] ", " ", test))
 
 
 def is_renumbered(old: str, new: str) -> bool:

@@ -52,7 +52,8 @@ _BANNER = re.compile(
     r"|failed to push some|see above"
 )
 _BANNER_START = re.compile(
-    r"\W*+(?:(?:warn(?:ing)?|hint|note|info|usage|task|traceback|at|raise|throw|ok|pass|success)\b|\w*errors?\W*$|$)"
+    r"\W*+(?:(?:warn(?:ing)?|hint|note|info|usage|task(?!: task)|traceback|at|raise|throw|ok|pass|success)\b"
+    r"|\w*errors?\W*$|$)"
     r"|fail(?:\s+\S+(?:\s+[\[(\d].*)?)?$|npm (?:error|err!)(?: (?:code|path|errno|syscall|lifecycle)\b|$)"
     r"|make.*\*\*\* \[|[#>+]|\$ |file \"|===+ "
 )

@@ -28,6 +28,7 @@ def find(history: History) -> Iterator[Candidate]:
     for project in history.projects.values():
         errors = [error for error in errors_of(project) if sessions_of(error.episodes) >= least]
         solved = [one for one in solving.solutions(errors, project) if least == 1 or _is_repeated(one, project)]
+        solved = [one for one in solved if not _is_a_detour(one, solved)]
         yield from _one_fix_each([(solution, _solved(solution, project)) for solution in solved])
         on_the_way = (attempt for one in solved for recovery in one.shown for attempt in recovery.detour)
         explained = {*map(id, on_the_way), *(id(hit.attempt) for one in solved for hit in one.hits)}
@@ -35,6 +36,15 @@ def find(history: History) -> Iterator[Candidate]:
             left = [one for one in error.episodes if id(one.attempt) not in explained]
             if 2 * len(left) > len(error.episodes):
                 yield from _unsolved(error, left)
+
+
+def _is_a_detour(solution: Solution, solved: list[Solution]) -> bool:
+    """A program that is not there, and is only ever tried as a way round another failure, ends with that one."""
+    if solution.error.sort != "program" or solution.shown:
+        return False
+    own = {id(hit.attempt) for hit in solution.hits}
+    others = {id(hit.attempt) for other in solved for hit in other.hits} - own
+    return all(any(id(one) in others for one in hit.digest.attempts[: hit.at][-2:]) for hit in solution.hits)
 
 
 def _one_fix_each(solved: list[tuple[Solution, Candidate]]) -> Iterator[Candidate]:

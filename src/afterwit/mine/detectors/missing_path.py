@@ -120,6 +120,8 @@ def _meant(path: str, miss: Miss) -> str:
             other == name or (folder == parent and SequenceMatcher(None, name, other).ratio() >= ALIKE)
         ):
             return used if used != path else ""
+        if "." in name and posixpath.basename(folder) == posixpath.splitext(name)[0]:
+            return f"{folder}/"  # the file has been split
         if "." not in name and parent and folder == parent:
             return parent
     words = set(terms(posixpath.splitext(name)[0]))
@@ -230,4 +232,4 @@ def _candidate(key: str, title: str, misses: list[Miss], path: str) -> Candidate
 
 
 def _under(path: str) -> tuple[str, ...]:
-    return glob.escape(path), f"{glob.escape(path)}/*"
+    return glob.escape(path), f"{glob.escape(path.rstrip('/'))}/*"

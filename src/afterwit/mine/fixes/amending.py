@@ -1,5 +1,7 @@
 """Holds a solution against the instructions: a line may forbid it, order the mistake, or teach it already."""
 
+import re
+
 from afterwit.attempt import Attempt
 from afterwit.gate.asset import Asset
 from afterwit.mine import instructions
@@ -34,6 +36,8 @@ def _corrections(solution: Solution, old: str, new: str, assets: list[Asset]) ->
         for command in solution.trigger.culprits(Attempt("shell", text.strip().removeprefix("$ "))):
             if new.startswith(f"{old} -- "):  # what is passed on goes last, after the one `--`
                 fixed = f"{command.text}{' --' * ('--' not in command.words)}{new.removeprefix(f'{old} --')}"
+            elif not new:  # a flag is to go; a value after it might be its own
+                fixed = re.sub(rf" {re.escape(old)}(?= -|$)", "", command.text, count=1)
             else:
                 fixed = instructions.whole(old).sub(lambda _: new, command.text, 1)
             if solution.form and solution.form.matches(Attempt("shell", fixed)):  # as in the calls that worked

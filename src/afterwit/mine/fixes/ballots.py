@@ -37,7 +37,8 @@ def usual_form(ballot: list[Vote]) -> Difference:
     every = [vote.difference for vote in ballot]
     if every[0].sort == "start":
         return min(every, key=lambda one: (len(one.novelty), -every.count(one)))
-    values, is_flag = [one.value for one in every], every[0].sort == "flag"
+    values = [one.value for one in every]
+    is_flag = every[0].sort == "flag" or (every[0].new.startswith("-") and "=" not in every[0].old)
     usual = every[values.index("" if is_flag and "" in values else commonest(values))]
     varies = is_flag and usual.value and values.count(usual.value) <= max(1, len(values) // 3) < len(values)
     return usual._replace(new=f"{usual.name} {GAP}") if varies else usual

@@ -79,10 +79,14 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     gained = [word for word in plain(after[1:]) if word not in (*old.words, *values, "env", *_set_by(new))]
     found = [*_start(old, new, anchors, lost, gained), *_variables(old, new)]
     found += [*(Difference("flag", flag) for flag in dropped), *(Difference("flag", "", flag) for flag in added)]
-    if len(dropped) == len(added) == 1:
-        found.append(Difference("operand", dropped[0], added[0]))
+    if len(dropped) == 1 and added:  # of several, the one that stands in its place
+        in_its_place = flags(new)[flags(old).index(dropped[0]) :][:1]
+        renamed = [one for one in added if not added[1:] or Difference("flag", "", one).name in in_its_place]
+        found += [Difference("operand", dropped[0], one) for one in renamed]
     if (lost or gained) and not (found and found[0].sort == "start" and anchors == (0, 0)):
-        found.append(_swap("".join(lost[:1]), gained))
+        flag = next((flag for flag, word in pairwise(before) if flag[:1] == "-" and [word] == lost[:1]), "")
+        value = [word for same, word in pairwise(after) if same == flag and word[:1] != "-"]
+        found.append(_swap("".join(lost[:1]), value[:1] or gained))
     valued = ((word, other) for word in before for other in after if word[:1] == "-" and word not in after)
     found += [
         Difference("operand", word, other)

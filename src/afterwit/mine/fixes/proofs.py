@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from afterwit.lesson import Fix, Trigger, holds
 from afterwit.mine import citing, templates
@@ -158,5 +158,11 @@ def _narrowings(trigger: Trigger, hits: Sequence[Episode]) -> Iterator[Trigger]:
     ]
     marks = [one for one in marks if one not in trigger.has and all(any(holds(c, one) for c in own) for own in failed)]
     blamed = [one for one in marks if one.startswith("--") and all(one in hit.attempt.error for hit in hits)]
-    for more in (*([one] for one in blamed), [], *([one] for one in marks)):
-        yield dataclasses.replace(trigger, has=(*trigger.has, *more))
+    for more in (*([one] for one in blamed), [], *([*_flag_of(one, failed), one] for one in marks)):
+        yield dataclasses.replace(trigger, has=tuple(dict.fromkeys((*trigger.has, *more))))
+
+
+def _flag_of(word: str, failed: list[list[Command]]) -> list[str]:
+    """The flag that it always follows, as in `-p server`. Without that, it would mean something else."""
+    before = {one for own in failed for command in own for one, then in pairwise(command.words) if then == word}
+    return [one for one in before if len(before) == 1 and one[0] == "-" != word[0] and one not in QUIET]

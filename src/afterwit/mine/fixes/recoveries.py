@@ -77,7 +77,7 @@ def _recovery(episode: Episode, command: Command, following: list[Attempt], erro
             for then in _outermost(later):
                 is_new = then.words not in beside
                 change = _change(failed, command, later, then) if is_new or then.words == command.words else None
-                if change and not then.silenced:
+                if change and not then.silenced and "--help" not in then.words:
                     others.append(Recovery(episode, command, then, *change, list(steps), list(detour)))
                     if not change.lost:
                         return others[-1]

@@ -45,6 +45,7 @@ def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
     is_changed = not recovery.lost and any(
         one.sort == "start" or (one.is_an_addition and not hazards.selects(one.new)) for one in recovery.differences
     )
+    is_changed = is_changed or any(one.sort == "variable" and one.new for one in recovery.differences)
     return not (is_idle or is_passing or is_changed or recovery.episode.attempt.outcome == "denied")
 
 
@@ -81,6 +82,7 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
         advice = f"Run {run} before {proofs.named(trigger, 'or')}{', which fails otherwise' * is_usual}."
     else:
         advice = proofs.once_it_fails(trigger, hits, f"run {run} and try again")
+    advice += " Start it again afterwards." * bool({"stop", "down"} & set(step.split()))
     return Solution(
         error=error,
         trigger=trigger,

@@ -32,7 +32,7 @@ def _tested(ballot: list[Vote], votes: list[Vote], error: Error, history: Histor
     """None if history says that the difference is not the cause."""
     shown, difference = [vote.recovery for vote in ballot], usual_form(ballot)
     if (
-        difference.sort == "flag"
+        (difference.sort == "flag" or (difference.new[:1] == "-" and "=" not in difference.old))
         and difference.value
         and not citing.may_be_written([], [difference.new], history.public)
     ):
@@ -68,7 +68,7 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
     is_blocked = error.episodes[0].attempt.outcome == "denied"  # a hook says which program it means
     is_general = error.sort == "program" or len(met) >= MANY_SUBCOMMANDS - is_blocked
     starts = sorted({one.old for one, _ in ballot if one.sort == "start"}, key=len)
-    if is_general and ballot[0].difference.sort == "variable":
+    if is_general and ballot[0].difference.sort in ("variable", "flag" * is_blocked):
         starts = sorted({programs.head(command, 1) for command in commands})
 
     def widest(head: str) -> str:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
+from afterwit.lesson import GAP
 from afterwit.mine import citing
 from afterwit.mine.fixes import proofs
 from afterwit.mine.fixes.differences import Difference
@@ -26,6 +27,10 @@ def worded(
     is_renumbered = sort == "operand" and citing.is_renumbered(old, new)
     changed = ([], []) if is_renumbered else ([old], additions)
     is_fit = citing.may_be_written([*trigger.commands, *marks, *changed[0]], changed[1], history.public)
+    other_half = ""
+    if sort != "operand" and (swap := _swap_beside(solution)):
+        is_fit = is_fit and citing.may_be_written([swap.old], [swap.new], history.public)
+        other_half = f" Give it {code(swap.new)}, not {code(swap.old)}."
     words = [mark for mark in marks if "=" not in mark]
     fixed = listing(dict.fromkeys(code(" ".join([one.fixed, *words])) for one in variants), "or")
     added = " ".join(additions)
@@ -36,10 +41,10 @@ def worded(
         f"In a project that uses {code(difference.name)}, run {fixed}: {named(trigger)} alone "
         f"{'is not on PATH' if cause == 'program' else 'can fail'} on this machine."
     )
-    swaps = ((old, new),) if sort == "operand" and old else tuple(map(_smallest, variants))
+    swaps = ((old, new),) if sort in ("operand", "flag") and old else tuple(map(_smallest, variants))
     return replace(
         solution,
-        advice=is_fit * say(solution, difference, code(added) if is_simple else "", fixed),
+        advice=is_fit * (say(solution, difference, code(added) if is_simple else "", fixed) + other_half),
         is_plain=cause == "program" and bool(difference.runner),
         is_unsafe=_is_unsafe(difference, additions, trigger.commands, cause),
         is_personal=sort == "escalation" or programs.is_system_tool(solution.shown[0].command.program),
@@ -52,8 +57,17 @@ def worded(
             "flag": (variants[0].head, old or new, *marks),
             "folder": (variants[0].head.partition(" ")[0], f"{new}/"),
         }.get(sort, ()),
-        swaps=() if cause == "coverage" else swaps,  # the line for the whole suite keeps its threshold
+        swaps=() if cause == "coverage" or GAP in new else swaps,  # the line for the whole suite keeps its threshold
     )
+
+
+def _swap_beside(solution: Solution) -> Difference | None:
+    """An operand that the error objects to, and that every recovery changed in the same way as well."""
+    first, *others = solution.shown
+    line = solution.error.line(first.episode)
+    swaps = (one for one in first.differences if one.sort == "operand" and one.new and one.old[:1] not in "-")
+    always = (one for one in swaps if citing.is_named(one.old, line) and all(one in by.differences for by in others))
+    return next(always, None) if others else None
 
 
 def _always(solution: Solution, difference: Difference, added: str, fixed: str) -> str:

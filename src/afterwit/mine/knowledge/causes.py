@@ -87,6 +87,33 @@ CAUSES = (
     ),
     Cause(
         "shell",
+        "A here-document is sent to PowerShell: missing file specification",
+        ("Missing file specification after redirection operator",),
+        "Missing file specification after redirection operator.",
+        "Missing closing '}' in statement block",
+        "PowerShell has no `<<`: pipe a here-string, as in `@'…'@ | python -` with each mark on its own line, "
+        "or put the script in a file.",
+    ),
+    Cause(
+        "shell",
+        "PowerShell passes a `*` on unexpanded: os error 123",
+        ("*…(os error 123)",),
+        "rg: src/*.py: The filename, directory name, or volume label syntax is incorrect. (os error 123)",
+        "rg: src/a.py: The system cannot find the file specified. (os error 2)",
+        "PowerShell does not expand `*` for a program: give `rg` a folder and `-g '*.ext'`.",
+    ),
+    Cause(
+        "shell",
+        "A package's script sets a variable, and runs in `cmd.exe`: is not recognized",
+        ("_…' is not recognized as an internal",),
+        "'NODE_ENV' is not recognized as an internal or external command,",
+        "'jest' is not recognized as an internal or external command,",
+        "On this machine a package's scripts run in `cmd.exe`, where one that starts with `NAME=value` fails: "
+        "set the variable and run the script's command yourself.",
+        only_in=r"\b(?:p?npm|yarn) ",
+    ),
+    Cause(
+        "shell",
         "PowerShell's commands are sent to Bash: command not found",
         tuple(f": {verb}-…: command not found" for verb in ("Get", "Set", "New", "Remove", "Select", "Test", "Copy")),
         "bash: line 1: Get-ChildItem: command not found",
@@ -233,7 +260,7 @@ CAUSES = (
         "is not there",
         (
             *("Missing script", "No rule to make target", "cript not found", "does not contain recipe"),
-            *("nknown command", "nrecognized subcommand", "o such command", "No module named"),
+            *("nknown command", "nrecognized subcommand", "o such command", "No module named", 'Task "…" does not'),
         ),
         'npm error Missing script: "test"',
         "error: missing semicolon",

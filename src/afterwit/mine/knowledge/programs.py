@@ -23,7 +23,7 @@ _GLUE_IN_A_PIPE = _GLUE | _READERS
 _PLAIN = _GLUE | _READERS | _FILE_CHORES  # they have no subcommands, and do none of a project's work
 _CHECK = re.compile(
     r"test|spec\b|lint|check|fmt|format|\bvet\b|build|compile|clippy|\btsc\b|mypy|pyright|ruff|biome|prettier"
-    r"|rubocop|jest|mocha|e2e|phpunit|verify|\bci\b",
+    r"|rubocop|jest|mocha|e2e|phpunit|verify|analy[sz]e\b|\bci\b",
     re.I,
 )
 _FIXES = re.compile(r"(?i:fmt|format|fix|tidy|spotless:?apply)$|^black$|^isort$")
@@ -139,7 +139,7 @@ def _parts(words: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
 def _names(words: tuple[str, ...]) -> tuple[str, ...]:
     found, after_option = [words[0]], False
     for word in words[1:]:
-        is_interpreted = found[-1].rpartition("/")[2].startswith(_INTERPRETERS) and (
+        is_interpreted = re.split(r"[/\\]", found[-1])[-1].startswith(_INTERPRETERS) and (
             word == "-m" or _SCRIPT.fullmatch(word)
         )
         if (
