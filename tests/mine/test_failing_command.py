@@ -576,3 +576,14 @@ def test_a_value_that_tells_the_failing_calls_apart_is_named_with_its_flag():
         ok("DB=1 cargo test -p server"),
     )
     assert "cargo test -p server" in lesson(times(3, *steps))
+
+
+def test_a_missing_program_that_each_session_starts_in_its_own_way_is_still_missing():
+    gone, runners = "bash: psql: command not found", ("docker exec shop-db-1", "docker exec shop-db-2", "mise x --")
+    sessions = [session(fails("psql -U root", gone), ok(f"{runner} psql -U app")) for runner in runners]
+    assert "`mise x -- psql`" in lesson(sessions)
+
+
+def test_a_coverage_threshold_is_no_guard_since_the_whole_suite_passes_it():
+    steps = fails("pytest a.py", "FAIL Required test coverage of 95% not reached"), ok("pytest a.py --no-cov")
+    assert not recommended(times(3, *steps))[0].delivery

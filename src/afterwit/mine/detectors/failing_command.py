@@ -28,8 +28,10 @@ def find(history: History) -> Iterator[Candidate]:
     for project in history.projects.values():
         errors = [error for error in errors_of(project) if sessions_of(error.episodes) >= least]
         solved = [one for one in solving.solutions(errors, project) if least == 1 or _is_repeated(one, project)]
-        solved = [one for one in solved if not _is_a_detour(one, solved)]
-        yield from _one_fix_each([(solution, _solved(solution, project)) for solution in solved])
+        candidates = [(solution, _solved(solution, project)) for solution in solved]
+        for candidate in (candidate for solution, candidate in candidates if _is_a_detour(solution, solved)):
+            candidate.least = sessions_of(candidate.signals) + 1  # worth a guard, which is free, but no line
+        yield from _one_fix_each(candidates)
         on_the_way = (attempt for one in solved for recovery in one.shown for attempt in recovery.detour)
         explained = {*map(id, on_the_way), *(id(hit.attempt) for one in solved for hit in one.hits)}
         for error in errors:

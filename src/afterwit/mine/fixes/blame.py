@@ -18,7 +18,7 @@ from afterwit.mine.history import Episode, History, grouped, sessions_of
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.knowledge.causes import CAUSES, is_from_a_hook
 from afterwit.shell import Command
-from afterwit.text import code, listing
+from afterwit.text import code, commonest, listing
 
 # Ways of passing a script, which some shims and sandboxes cannot take.
 SCRIPTS = {"an argument of several lines": r""" -\w ["'][^"'\n]*\n""", "a here-document": r"(?: -)? <<(?!<)"}
@@ -41,13 +41,17 @@ def find(error: Error, history: History) -> Iterator[Solution]:
         if is_enough and citing.may_be_written([], words, history.public) and _is_to_blame(trigger, hits, history):
             is_of_the_machine = calls.pattern or error.sort == "program" or programs.is_system_tool(words[0])
             is_missing = error.sort in ("program", "flag", "task") and not (calls.pattern or is_misplaced)
-            other = stand_ins.for_calls(trigger, hits, history) if is_missing else ""
+            if is_elsewhere := not (calls.has or calls.pattern) and _runs_under_another(words[0], history):
+                if error.sort != "program":
+                    continue
+                advice = _by_its_runner(words[0], error, history)
+            other = stand_ins.for_calls(trigger, hits, history) if is_missing and not is_elsewhere else ""
             yield Solution(
                 error=error,
                 trigger=trigger,
                 hits=hits,
                 advice=_with_a_stand_in(advice, calls, other) if other else advice,
-                is_in_the_error=not (other or calls.pattern or is_misplaced),
+                is_in_the_error=not (other or calls.pattern or is_misplaced or is_elsewhere),
                 is_certain=True,
                 is_personal=bool(is_of_the_machine),
                 taught=(advice,),
@@ -169,11 +173,19 @@ def _is_to_blame(trigger: Trigger, hits: list[Episode], history: History) -> boo
     if trigger.pattern:  # no error names a shape, so that must be the one thing that the failures share
         otherwise = history.replay(dataclasses.replace(trigger, pattern=""))
         return otherwise.failed == len(hits) and otherwise.worked > 0 and proofs.precision(trigger, hits, history) > 0.5
-    if history.on_machines_of(hits).successes(trigger):
-        return False
-    # A missing program must not have run under a runner either.
-    return bool(trigger.has) or not any(
-        one.attempt.outcome == "worked" and programs.does_work(command) and trigger.commands[0] in command.words[1:5]
-        for one in history.naming(trigger.commands[0])
+    return not history.on_machines_of(hits).successes(trigger)
+
+
+def _runs_under_another(program: str, history: History) -> bool:
+    return any(
+        one.attempt.outcome == "worked" and programs.does_work(command) and program in command.words[1:6]
+        for one in history.naming(program)
         for command in one.attempt.commands
     )
+
+
+def _by_its_runner(program: str, error: Error, history: History) -> str:
+    """Sessions may each have started it in their own way. Any that may be written will do."""
+    starts = (one for own in error.recoveries for one in own.differences if one.old == program and one.runner)
+    fit = commonest(one.new for one in starts if citing.may_be_written([], [one.new], history.public))
+    return f"{code(program)} is not on PATH on this machine{f': it has worked as {code(fit)}' if fit else ''}."

@@ -12,7 +12,7 @@ _CHOICES = re.compile(rf"\[((?:[a-z][a-z-]{{0,15}}, ){{1,{MOST_CHOICES}}}[a-z][a
 # By the rules' names and, after a colon, by what most of their messages must say.
 HABITS = {
     "errcheck": "Check returned errors and type assertions, in tests too, and do not just assign them to `_`",
-    "wrapcheck": 'Wrap errors from other packages and from interfaces, as in `fmt.Errorf("doing x: %w", err)`',
+    "wrapcheck": 'Wrap errors from other packages and interfaces, but never `io.EOF`: `fmt.Errorf("x: %w", err)`',
     "errorlint": "Compare errors with `errors.Is` and `errors.As`, and wrap them with `%w`",
     "noctx": "Use the variants that take a context, such as `exec.CommandContext` and `http.NewRequestWithContext`",
     "ireturn": "Return concrete types, not interfaces",
