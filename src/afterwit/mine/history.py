@@ -22,6 +22,7 @@ from afterwit.text import terms
 
 FEW_SESSIONS = 10
 LOOKAHEAD = 15  # attempts; what works after more than these is some other work
+RECENT_CALLS = 128  # triggers whose matches are kept; those of `git` alone can be a tenth of all attempts
 _FAILED = ("failed", "denied")
 
 T = TypeVar("T")
@@ -76,6 +77,37 @@ class _Project:
         return Index(list(chain.from_iterable(digest.attempts for digest in self.digests)))
 
 
+class _Errors:
+    """Episodes by the text of their error, so that each text is searched once."""
+
+    def __init__(self, episodes: Iterable[Episode]) -> None:
+        self._episodes = [one for one in episodes if one.attempt.error]
+        self._places = grouped(range(len(self._episodes)), lambda at: self._episodes[at].attempt.error)
+
+    def showing(self, trigger: Trigger) -> list[Episode]:
+        """Those with one of its errors, in order."""
+        near = {text for part in map(telling_part, trigger.errors) for text in self._places if part in text}
+        places = sorted(at for text in near if trigger.error_in(text) for at in self._places[text])
+        return [self._episodes[at] for at in places]
+
+
+@dataclasses.dataclass
+class _Calls:
+    """What a trigger matches, whatever its errors. A project's many errors are met by the same few commands."""
+
+    matched: list[Episode]
+    worked: list[Episode]
+
+    @cached_property
+    def errors(self) -> _Errors:
+        return _Errors(self.matched)
+
+    @cached_property
+    def sessions(self) -> set[int]:
+        """The `id` of each one's digest."""
+        return {id(one.digest) for one in self.matched}
+
+
 class History:
     """Sessions, oldest first, and the assets that exist. A fork has its source's `origin` and none of its events."""
 
@@ -90,6 +122,7 @@ class History:
         }
         self._ranks = {id(digest): rank for rank, digest in enumerate(digests)}
         self._hits: dict[Trigger, list[Episode]] = {}
+        self._recent: dict[Trigger, _Calls] = {}
         self._of_machines: dict[frozenset[tuple[str, str]], History | None] = {}
         self._of_projects: dict[frozenset[str], History] = {}
 
@@ -154,27 +187,23 @@ class History:
         paths = {*names, *(path for path in self.paths if not is_rooted(path))}
         return set(re.findall(r"[^\W_]+", " ".join(paths).lower()))
 
-    def matching(self, trigger: Trigger) -> list[Episode]:
-        if not trigger.is_foreseeable:
-            return self._found_by_errors(trigger)
-        calls = _calls(trigger)
-        return self._gathered(lambda index: index.find(calls).matched)
+    def matching(self, trigger: Trigger) -> Sequence[Episode]:
+        return self._calls(trigger).matched if trigger.is_foreseeable else self._found_by_errors(trigger)
 
     def hits(self, trigger: Trigger) -> list[Episode]:
-        if trigger.errors and not trigger.commands:
-            return self._found_by_errors(trigger)
-        matched = self.matching(trigger)
         if not trigger.errors:
-            return matched
-        return [one for one in matched if one.attempt.error and trigger.error_in(one.attempt.error)]
+            return list(self.matching(trigger))
+        if not trigger.commands:
+            return self._found_by_errors(trigger)
+        return self._calls(trigger).errors.showing(trigger)
 
-    def successes(self, trigger: Trigger) -> list[Episode]:
+    def successes(self, trigger: Trigger) -> Sequence[Episode]:
         """The calls of which `Trigger.worked` holds."""
         if not trigger.is_foreseeable:
             return []
-        calls = _calls(trigger)
-        found = self._gathered(lambda index: index.find(calls).worked)
-        return [one for one in found if not (one.attempt.error and trigger.error_in(one.attempt.error))]
+        calls = self._calls(trigger)
+        hidden = {id(one) for one in calls.errors.showing(trigger) if one.attempt.outcome == "worked"}
+        return [one for one in calls.worked if id(one) not in hidden] if hidden else calls.worked
 
     def replay(self, trigger: Trigger) -> Replay:
         """As `lesson.replay` gives it."""
@@ -196,18 +225,29 @@ class History:
             return [digest for digest in self.digests if digest.remarks]
         if not trigger or not (trigger.is_foreseeable or form):
             return list(self.digests)
-        tried = {id(episode.digest) for one in (trigger, form) if one for episode in self.matching(one)}
+        tried: set[int] = set()
+        for one in filter(None, (trigger, form)):
+            tried |= self._calls(one).sessions if one.is_foreseeable else {id(e.digest) for e in self.matching(one)}
         return [digest for digest in self.digests if id(digest) in tried]
 
     def naming(self, words: str) -> list[Episode]:
         """Those whose line spells all these words, which is told without parsing it."""
         return self._gathered(lambda index: index.spelling(words))
 
+    def _calls(self, trigger: Trigger) -> _Calls:
+        calls = dataclasses.replace(trigger, errors=(), said=())
+        found = self._recent.pop(calls, None) or _Calls(
+            self._gathered(lambda index: index.find(calls).matched),
+            self._gathered(lambda index: index.find(calls).worked),
+        )
+        self._recent[calls] = found
+        if len(self._recent) > RECENT_CALLS:
+            del self._recent[next(iter(self._recent))]
+        return found
+
     def _found_by_errors(self, trigger: Trigger) -> list[Episode]:
         if trigger not in self._hits:
-            showing = {text for part in map(telling_part, trigger.errors) for text in self._errors if part in text}
-            near = (self.with_errors[at] for at in sorted(at for text in showing for at in self._errors[text]))
-            self._hits[trigger] = [one for one in near if trigger.is_hit(one.attempt)]
+            self._hits[trigger] = [one for one in self._errors.showing(trigger) if trigger.matches(one.attempt)]
         return list(self._hits[trigger])
 
     def _gathered(self, find: Callable[[Index], list[int]] | None) -> list[Episode]:
@@ -229,9 +269,8 @@ class History:
         }
 
     @cached_property
-    def _errors(self) -> dict[str, list[int]]:
-        """Each text's places in `with_errors`."""
-        return grouped(range(len(self.with_errors)), lambda at: self.with_errors[at].attempt.error)
+    def _errors(self) -> _Errors:
+        return _Errors(self.with_errors)
 
     @cached_property
     def _remarks(self) -> list[tuple[Digest, Remark]]:
@@ -266,10 +305,6 @@ def cost_of(attempts: Sequence[Attempt]) -> Cost:
 def _holds(places: list[int], place: int) -> bool:
     """They are in order."""
     return places[-1] >= place and places[bisect_left(places, place)] == place
-
-
-def _calls(trigger: Trigger) -> Trigger:
-    return dataclasses.replace(trigger, errors=(), said=())
 
 
 def _without_copies(digests: Iterable[Digest]) -> Iterator[Digest]:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ class Index:
     def find(self, calls: Trigger) -> Matches:
         """For a trigger that is foreseeable and has no errors."""
         if calls not in self._found:
-            self._found[calls] = self._by_command(calls) if calls.is_about_a_command else self._by_subject(calls)
+            self._found[calls] = self._search(calls)
         return self._found[calls]
 
     def spelling(self, words: str) -> list[int]:
@@ -40,6 +41,12 @@ class Index:
         for word in words.split(" "):
             found = [line for line in found if word in line]
         return sorted(at for line in found for at in lines[line])
+
+    def _search(self, calls: Trigger) -> Matches:
+        if calls.escalated is not None:
+            either = self.find(replace(calls, escalated=None))
+            return Matches(*([at for at in own if self._attempts[at].escalated == calls.escalated] for own in either))
+        return self._by_command(calls) if calls.is_about_a_command else self._by_subject(calls)
 
     def _by_subject(self, calls: Trigger) -> Matches:
         near: list[int] = []

@@ -46,6 +46,7 @@ def is_glue(command: Command) -> bool:
     return command.program in (_GLUE_IN_A_PIPE if command.joint == "|" else _GLUE)
 
 
+@lru_cache(maxsize=16_384)
 def only_looks(command: Command) -> bool:
     """It changes nothing, and checks nothing."""
     asks = command.words[-1] in ("--help", "--version", "-version") or command.words[1:] in (("-v",), ("-V",))
@@ -80,6 +81,7 @@ def is_system_tool(program: str) -> bool:
     return program in _READERS or program in _FILE_CHORES
 
 
+@lru_cache(maxsize=16_384)
 def is_check(command: Command) -> bool:
     """It builds, tests, lints or formats."""
     return command.program not in ("git", "gh") and does_work(command) and bool(_CHECK.search(head(command)))
