@@ -79,8 +79,8 @@ def _was_got_past(episode: Episode, line: str) -> bool:
     """The session made the very same call go well, so the failure was its own, or has a fix."""
     failed = {command.words for command in suspects(episode.attempt, line)}
     later = (one for one in episode.digest.attempts[episode.at + 1 :] if one.outcome == "worked" and not one.error)
-    program = next(iter(failed), ("",))[0]
-    return any(command.words in failed for one in later if program in one.subject for command in one.commands)
+    near = (one for one in later if any(words[0] in one.subject for words in failed))
+    return any(command.words in failed for one in near for command in one.commands)
 
 
 def _candidate(sort: str, mark: str, seen: _Seen, history: History) -> Candidate | None:
