@@ -236,13 +236,13 @@ class History:
 
     def _calls(self, trigger: Trigger) -> _Calls:
         calls = dataclasses.replace(trigger, errors=(), said=())
-        found = self._recent.pop(calls, None) or _Calls(
-            self._gathered(lambda index: index.find(calls).matched),
-            self._gathered(lambda index: index.find(calls).worked),
-        )
-        self._recent[calls] = found
-        if len(self._recent) > RECENT_CALLS:
-            del self._recent[next(iter(self._recent))]
+        if not (found := self._recent.get(calls)):
+            if len(self._recent) >= RECENT_CALLS:
+                self._recent.clear()
+            found = self._recent[calls] = _Calls(
+                self._gathered(lambda index: index.find(calls).matched),
+                self._gathered(lambda index: index.find(calls).worked),
+            )
         return found
 
     def _found_by_errors(self, trigger: Trigger) -> list[Episode]:
