@@ -587,3 +587,35 @@ def test_a_missing_program_that_each_session_starts_in_its_own_way_is_still_miss
 def test_a_coverage_threshold_is_no_guard_since_the_whole_suite_passes_it():
     steps = fails("pytest a.py", "FAIL Required test coverage of 95% not reached"), ok("pytest a.py --no-cov")
     assert not recommended(times(3, *steps))[0].delivery
+
+
+def test_two_corrections_of_one_line_are_offered_in_turn():
+    tests = fails("npm test", 'npm error Missing script: "test"'), ok("pnpm test")
+    types = fails("mypy .", "error: Duplicate module named a"), ok("mypy shop")
+    line = instructions("Tests: `npm test`; types: `mypy .`\n")
+    assert len(recommended(times(3, *tests), line)) == len(recommended(times(3, *types), line)) == 1
+    assert len(recommended([*times(3, *tests), *times(3, *types)], line)) == 1
+
+
+def test_several_wrong_names_for_one_thing_get_one_line():
+    def tried(name):
+        return times(3, fails(f"db open -n {name}", f"error: no database '{name}' is known"), ok("db open -n main"))
+
+    assert "`main`" in lesson([*tried("shop_a"), *tried("shop_b")])
+
+
+def test_a_suite_that_cannot_start_is_no_test_that_always_fails():
+    steps = fails("npx jest a.ts", "● Test suite failed to run\nError: wrong NODE_MODULE_VERSION"), ok("yarn test a.ts")
+    assert "`yarn test`" in lesson(times(4, *steps))
+
+
+def test_a_flag_that_stood_beside_the_rejected_one_does_not_replace_it():
+    gone = 'The "--columns" option does not exist.'
+    sessions = times(3, fails("app routes --columns", gone), ok("app routes --path"))
+    assert "use `--path`" in lesson(sessions)
+    assert "--path" not in lesson([*sessions, session(fails("app routes --columns --path", gone))])
+
+
+def test_the_stores_stub_is_a_python_that_is_not_there():
+    stub = "Python was not found; run without arguments to install from the Microsoft Store"
+    assert "`py`" in lesson(times(2, fails("python3 a.py", stub), ok("py a.py")))

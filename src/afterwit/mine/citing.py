@@ -113,7 +113,8 @@ def is_renumbered(old: str, new: str) -> bool:
 def is_named(word: str, line: str) -> bool:
     """Whether an error holds this word by itself, other than as its signer."""
     is_inside = re.search(rf"(?<![\w./-]){re.escape(word)}(?![\w/-]|\.\w)", line.partition(": ")[2] or line)
-    return bool(is_inside) or line.startswith((f"{word}: command", f"'{word}'"))
+    is_a_stub = word.startswith("python") and "Microsoft Store" in line  # Windows names it only as "Python"
+    return bool(is_inside) or is_a_stub or line.startswith((f"{word}: command", f"'{word}'"))
 
 
 def _is_fit(words: str, public: Container[str]) -> bool:

@@ -74,6 +74,11 @@ def corrected(assets: Iterable[Asset], named: str, rewrite: Callable[[str], str]
     return list(dict.fromkeys(found))
 
 
+def orders(assets: Iterable[Asset], flag: str) -> bool:
+    """Whether some line has this flag in a command to run, and not in a warning."""
+    return bool(corrected(assets, flag, replacing(flag, "")))
+
+
 def _orders(line: str, named: str) -> bool:
     """A program's name alone is a mention, as in "we use `pytest`", unless the line says to run it."""
     if not named.isalnum() or f"`{named}`" not in line:

@@ -48,7 +48,7 @@ def candidates(history: History, without: Collection[str] = ()) -> Iterator[Cand
     chosen = [each for each in detectors.every() if _name(each) not in without]
     with _on_words([each for each in chosen if each in _OF_WORDS], history) as spoken:
         found = _found((each for each in chosen if each not in _OF_WORDS), history) + spoken()
-    return _agreeing(list(_each_once(found)))
+    return _one_change_a_line(_agreeing(list(_each_once(found))))
 
 
 def _on_words(chosen: list[Detector], history: History) -> AbstractContextManager[Callable[[], list[Candidate]]]:
@@ -111,6 +111,18 @@ def _agreeing(candidates: list[Candidate]) -> Iterator[Candidate]:
                 candidate.signals += rule.signals
                 joined.add(id(rule))
     return (candidate for candidate in candidates if id(candidate) not in joined)
+
+
+def _one_change_a_line(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    """A second correction would not find the line once the first is made. The next reflection has it."""
+    changed: set[tuple[str, str]] = set()
+    for candidate in candidates:
+        lines = {(one.path, one.old) for one in candidate.draft.corrections} if candidate.draft else set()
+        if lines & changed:
+            candidate.reason, candidate.needs = "Another finding corrects the same line.", "that correction first"
+        elif _is_ready(candidate):
+            changed |= lines
+        yield candidate
 
 
 def _project(candidate: Candidate) -> str:

@@ -15,7 +15,7 @@ UNSURE_CHARS = 1500  # read at each end of an output whose status was good: an e
 SHELL_SAYS = re.compile(r"(?:\(eval\)|(?:/[\w/]+/)?(?:ba|z|da)?sh|\w+(?=:(?:cd:)?\d))(?::\w+)*(?:: line \d+|: \d+)?: ")
 FAILED_TEST = re.compile(
     r"(?:\[[^\]]+\] )?\s*(?:(?:--- )?FAIL: |FAILED (?!\()|ERROR (?=\S+\.py\b)"
-    r"|FAIL +\S+\.\w+ |[✕●] |\(fail\) |not ok |\d+\) "
+    r"|FAIL +\S+\.\w+ |[✕●] (?!Test suite failed|Console$)|\(fail\) |not ok |\d+\) "
     r"|(?!> Task)(?=.* FAILED$))\S"
 )
 DIAGNOSTIC = re.compile(
@@ -34,7 +34,7 @@ _TROUBLE_START = re.compile(r"\s*(?:[✕●]|\d+\) )")
 _LOUD = re.compile(
     r"(?:\[[^\]]+\] |E +|│ )?\s*(?:\[\w+Error\] |(?:error|fatal(?: error)?|panic)(?:\[\w+\]| \w+\d)?: "
     r"|npm (?:error|ERR!) |ERR_|\*\* \("
-    r"|[\w.]+(?:Error|Exception)(?: \[\w+\])?: |failed to |unknown (?:\w+ )?(?:flag|option|command))",
+    r"|[\w.]+(?:Error|Exception)(?: \[\w+\])?: |failed to |unknown (?:\w+ )?(?:flag|option|command|field))",
     re.I,
 )
 # How tools sum up a run that failed.

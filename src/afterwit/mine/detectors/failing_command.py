@@ -29,7 +29,7 @@ def find(history: History) -> Iterator[Candidate]:
         errors = [error for error in errors_of(project) if sessions_of(error.episodes) >= least]
         solved = [one for one in solving.solutions(errors, project) if least == 1 or _is_repeated(one, project)]
         candidates = [(solution, _solved(solution, project)) for solution in solved]
-        for candidate in (candidate for solution, candidate in candidates if _is_a_detour(solution, solved)):
+        for candidate in (candidate for solution, candidate in candidates if _is_a_detour(solution)):
             candidate.least = sessions_of(candidate.signals) + 1  # worth a guard, which is free, but no line
         yield from _one_fix_each(candidates)
         on_the_way = (attempt for one in solved for recovery in one.shown for attempt in recovery.detour)
@@ -40,19 +40,20 @@ def find(history: History) -> Iterator[Candidate]:
                 yield from _unsolved(error, left)
 
 
-def _is_a_detour(solution: Solution, solved: list[Solution]) -> bool:
+def _is_a_detour(solution: Solution) -> bool:
     """A program that is not there, and is only ever tried as a way round another failure, ends with that one."""
     if solution.error.sort != "program" or solution.shown:
         return False
     own = {id(hit.attempt) for hit in solution.hits}
-    others = {id(hit.attempt) for other in solved for hit in other.hits} - own
-    return all(any(id(one) in others for one in hit.digest.attempts[: hit.at][-2:]) for hit in solution.hits)
+    before = (hit.digest.attempts[max(0, hit.at - 2) : hit.at] for hit in solution.hits)
+    return all(any(one.has_failed and id(one) not in own for one in calls) for calls in before)
 
 
 def _one_fix_each(solved: list[tuple[Solution, Candidate]]) -> Iterator[Candidate]:
     """Two errors with one fix are one finding. Where fixes disagree, the better supported one stands."""
     by_text: dict[str, Candidate] = {}
     ruled: set[Trigger] = set()  # the calls that a lesson says never to make
+    put_right: set[object] = set()  # the errors for which a lesson gives the right word, whatever wrong one was tried
     for solution, candidate in sorted(solved, key=lambda pair: (-sessions_of(pair[1].signals), pair[1].key)):
         calls = dataclasses.replace(solution.trigger, errors=())
         kept = by_text.setdefault(candidate.draft.text, candidate) if candidate.draft else candidate
@@ -61,6 +62,10 @@ def _one_fix_each(solved: list[tuple[Solution, Candidate]]) -> Iterator[Candidat
             kept.signals += [signal for signal in candidate.signals if id(signal.event) not in known]
             kept.trigger = dataclasses.replace(kept.trigger, errors=kept.trigger.errors + solution.trigger.errors)
             continue
+        if candidate.draft and solution.trigger.has and not candidate.draft.corrections:
+            wrong = solution.trigger.commands, solution.trigger.errors
+            candidate.least += len(candidate.signals) * (wrong in put_right)  # a guard, then, and no second line
+            put_right.update([wrong] * bool(solution.form))
         if candidate.draft and ((solution.is_certain and calls in ruled) or solution.form in ruled):
             candidate.draft, candidate.fix, candidate.needs = None, None, "one fix that serves both"
             candidate.reason = "It does not agree with the fix for another error."

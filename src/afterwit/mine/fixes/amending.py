@@ -27,7 +27,7 @@ def beside_the_instructions(candidate: Candidate, solution: Solution, assets: li
         candidate.draft = Draft("rule", corrections[0].new.strip().lstrip("-* "), corrections=corrections)
         candidate.reason = "That line sends the agent the wrong way. Correcting it adds nothing to the prompt."
         candidate.risk, candidate.least = 0.05, MIN_SESSIONS
-    elif solution.taught:
+    elif solution.taught and not any(instructions.orders(assets, old) for old, new in solution.swaps if not new):
         instructions.unless_said(candidate, assets, *filter(None, solution.taught))
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from afterwit.lesson import GAP
+from afterwit.lesson import GAP, holds
 from afterwit.mine import citing
 from afterwit.mine.fixes.differences import SORTS, Difference, has_the_same_target, plain
 from afterwit.mine.fixes.errors import Error
@@ -77,7 +77,8 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         return sort == "start" and is_akin and any(citing.is_named(word, line) for word in old.split())
     if error.sort == "flag":
         is_renamed = sort == "start" and is_akin and any(citing.is_named(word, line) for word in recovery.lost[:1])
-        return is_renamed or (sort == "operand" and old.startswith("-") and citing.is_named(old, line))
+        is_beside = any(holds(command, difference.name) for one in error.episodes for command in one.attempt.commands)
+        return is_renamed or (sort == "operand" and old[:1] == "-" and citing.is_named(old, line) and not is_beside)
     if error.sort == "passing":  # whatever is tried next will work, so only what goes round it counts
         return (
             is_same_job and sort in ("variable", "flag") and any(word in new.lower() for word in ("proxy", "offline"))
@@ -100,7 +101,7 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         return False  # it runs fewer tests, whether or not their report could be read
     if sort == "operand":
         return bool(new) and (bool(old) or is_same_job)
-    gave_way = any(one.sort == "flag" and one.new for one in recovery.differences) and not citing.is_named(old, line)
+    gave_way = any(one.sort == "flag" and one.new for one in recovery.differences)
     return bool(new) or (is_same_job and not gave_way)
 
 

@@ -131,6 +131,8 @@ def _anchors(old: Command, new: Command) -> tuple[int, int] | None:
         is_kin = at == 1 and word in near[1:] and old.program[:4] in near[near.index(word, 1) - 1]  # `python3 -c`
         if word[1:] and word in near and (is_kin or not word.startswith("-")):
             return at, near.index(word)
+        if at and word == new.program:  # `bundle exec rspec` and `bin/rspec`
+            return at, 0
     return (1, 1) if old.program == new.program else None
 
 

@@ -42,4 +42,12 @@ def _best_first(solution: Solution) -> tuple[object, ...]:
     met, error = sessions_of(solution.hits), solution.error
     place = solution.hits[0].attempt.error.find(error.line(solution.hits[0]))
     support = (-solution.sessions, not error.cause, met) if solution.shown else (0, -met, 0)
-    return not is_told, solution.sessions == 1, not solution.fix, not is_direct, *support, place
+    return (
+        not is_told,
+        solution.sessions == 1,
+        not solution.fix,
+        error.sort != "sandbox",
+        not is_direct,
+        *support,
+        place,
+    )

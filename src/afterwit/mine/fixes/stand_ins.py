@@ -32,7 +32,8 @@ def _is_sound(stand_in: str, trigger: Trigger, history: History) -> bool:
     head, *added = re.split(" (?=-)", stand_in)
     is_safe = not hazards.is_unsafe(f" {stand_in} ") and not any(map(hazards.does_less, added))
     met = history.hits(Trigger(commands=(head,), has=tuple(added), errors=trigger.errors))
-    fails_too = any(not trigger.matches(one.attempt) for one in met)
+    # A flag that stood beside the rejected one is no stand-in for it.
+    fails_too = any(not trigger.matches(one.attempt) or (added and head in trigger.commands) for one in met)
     return is_safe and not fails_too and citing.may_be_written([], [stand_in], history.public)
 
 

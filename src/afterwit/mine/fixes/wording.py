@@ -74,7 +74,8 @@ def _always(solution: Solution, difference: Difference, added: str, fixed: str) 
     (sort, old, new), trigger, cause = difference, solution.trigger, solution.error.sort
     what = named(replace(trigger, has=tuple(one for one in trigger.has if proofs.spelt(one) != old)))
     if sort == "operand" and old and cause == "flag":
-        return f"{what} has no {code(old)}: use {code(new)}."
+        instead = f"{code(new)} worked in its place" if GAP in new else f"use {code(new)}"  # with another value
+        return f"{what} has no {code(old)}: {instead}."
     if sort == "operand" and old:
         return f"With {what}, use {code(new)}, not {code(old)}, which fails here."
     if sort == "folder":

@@ -240,17 +240,21 @@ CAUSES = (
     Cause(
         "program",
         "is not on PATH: command not found",
-        ("command not found", "sh: …: not found", " is not recognized as ", "executable file not found", "to spawn"),
+        ("command not found", "sh: …: not found", " is not recognized as ", "executable file not found", "to spawn",
+         "Python … Microsoft Store"),
         "bash: rg: command not found",
         "error: package not found",
     ),
     Cause(
         "flag",
         "an unknown flag",
-        tuple(
-            f"{word} {thing}"
-            for word in ("nknown", "nrecognized", "nrecognised", "nvalid", "llegal", "nexpected", "o such")
-            for thing in ("flag", "option", "argument", "switch", "shorthand flag")
+        (
+            *(
+                f"{word} {thing}"
+                for word in ("nknown", "nrecognized", "nrecognised", "nvalid", "llegal", "nexpected", "o such")
+                for thing in ("flag", "option", "argument", "switch", "shorthand flag")
+            ),
+            *("is not expected in this context", "option does not exist"),
         ),
         "grep: invalid option -- P",
         "error: unknown revision",

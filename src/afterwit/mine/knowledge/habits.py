@@ -64,6 +64,7 @@ HABITS = {
     "collapsible_if SIM102": "Join nested `if`s into one",
     "unwrap_used": "Handle errors in place of calling `unwrap`",
     "cast_possible_truncation cast_sign_loss cast_possible_wrap": "Convert integers with `try_from`, not `as`",
+    "indexing_slicing": "Read a slice with `get`, not by an index",
     "doc_markdown": "Put identifiers in doc comments between backticks",
     "missing_errors_doc": "Give every public function that returns a `Result` an `# Errors` section",
     "force_unwrapping force_cast force_try": "Unwrap, cast and try safely, never with `!`",

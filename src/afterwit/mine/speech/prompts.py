@@ -28,9 +28,7 @@ _PART = re.compile(r"\s+|[\w$/.-]*\w|.", re.A | re.S)
 
 def find(signals: list[Signal], history: History) -> Iterator[tuple[list[Signal], Candidate | None]]:
     """Each family of copies. There is no candidate for what a program wrote."""
-    long = [
-        (one, found) for one in signals if len(one.quote) > LEAST_TERMS and len(found := _terms(one)) >= LEAST_TERMS
-    ]
+    long = [(one, found) for one in signals if len(one.quote) > LEAST_TERMS and _is_long(found := _terms(one))]
     openings, endings = grouped(long, lambda one: one[1][:EDGE]), grouped(long, lambda one: one[1][-EDGE:])
     taken: set[int] = set()
     for group in sorted([*openings.values(), *endings.values()], key=lambda group: -len(group)):
@@ -42,6 +40,11 @@ def find(signals: list[Signal], history: History) -> Iterator[tuple[list[Signal]
 
 def _terms(signal: Signal) -> tuple[str, ...]:
     return tuple(terms(_VALUE.sub(" ", signal.quote)))
+
+
+def _is_long(found: tuple[str, ...]) -> bool:
+    """A script without spaces has a term for every letter, and about two letters to a word."""
+    return len(found) - sum(len(term) <= 2 and not term.isascii() for term in found) / 2 >= LEAST_TERMS
 
 
 def _is_prose(text: str) -> bool:
