@@ -62,6 +62,13 @@ class Lesson(Struct, frozen=True, kw_only=True):
     trigger: Trigger | None = None
     fix: Fix | None = None
 
+    def covers(self, project: str) -> bool:
+        return self.scope == "global" or not self.projects or project in self.projects
+
+    def reaches(self, project: str, host: str) -> bool:
+        """Whether a session is in its scope, on a host that loads it."""
+        return self.covers(project) and (not self.hosts or host in self.hosts)
+
 
 class _Subject(Struct, frozen=True, kw_only=True):
     """What a proposal hands on to its change."""

@@ -34,7 +34,7 @@ def advise(store: Store, digests: Iterable[Digest] | Sessions = (), project: str
     for one in tracker.tracks():
         source, lesson = one.source, one.source.lesson
         is_there = one.ended is None and one.standing != "removed"
-        if lesson and is_there and (project is None or chances.covers(lesson, project)):
+        if lesson and is_there and (project is None or lesson.covers(project)):
             if isinstance(source, Trial):
                 found.append(_on_trial(store, one, source))
             else:

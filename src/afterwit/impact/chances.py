@@ -7,7 +7,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from afterwit.attempt import STOPPED, Attempt, located
-from afterwit.gate.changes import Lesson
 from afterwit.impact.effects import Tries
 from afterwit.impact.verdicts import Count
 from afterwit.lesson import Trigger
@@ -135,15 +134,6 @@ class Sessions:
         """By kind of call; under no kind, those that made any."""
         found = {kind: {one.digest.origin for one in own} for kind, own in self.history.by_kind.items()}
         return {**found, "": set().union(*found.values())}
-
-
-def covers(lesson: Lesson, project: str) -> bool:
-    return lesson.scope == "global" or not lesson.projects or project in lesson.projects
-
-
-def reaches(lesson: Lesson, project: str, host: str) -> bool:
-    """Whether a session is in the lesson's scope, on a host that loads it."""
-    return covers(lesson, project) and (not lesson.hosts or host in lesson.hosts)
 
 
 def count(chances: Sequence[Chance]) -> Count:

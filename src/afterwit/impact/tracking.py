@@ -12,7 +12,7 @@ import msgspec
 from afterwit.gate import journal
 from afterwit.gate.asset import Asset
 from afterwit.gate.changes import Change, Lesson
-from afterwit.impact import chances, trials, verdicts
+from afterwit.impact import trials, verdicts
 from afterwit.impact.chances import Chance, Sessions, count
 from afterwit.impact.effects import Standing, Tries
 from afterwit.impact.periods import Periods
@@ -194,7 +194,7 @@ def _reaches(lesson: Lesson, path: str, project: Project, host: str) -> bool:
     """A checkout keeps its lessons when its remote, and so its key, changes."""
     root = project.root
     holds_file = bool(root and path.startswith(root)) and Path(path).is_relative_to(root) and Path(root) != Path.home()
-    return chances.reaches(lesson, lesson.projects[0] if holds_file and lesson.projects else project.key, host)
+    return lesson.reaches(lesson.projects[0] if holds_file and lesson.projects else project.key, host)
 
 
 def _runs_as(change: Change, digest: Digest) -> bool:

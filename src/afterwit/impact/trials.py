@@ -9,7 +9,6 @@ from afterwit.gate import journal
 from afterwit.gate.changes import Lesson, Proposal
 from afterwit.gate.steps import Append
 from afterwit.hosts.projects import name_of
-from afterwit.impact import chances
 from afterwit.impact.halves import is_given
 from afterwit.impact.standing import Files
 from afterwit.store import Store, new_id
@@ -115,4 +114,4 @@ def _is_a_projects(notes: str) -> bool:
 def _takes_part(lesson: Lesson, project: str, host: str) -> bool:
     """An agent built on the library loads no file, so it joins the trials of the project that it names."""
     is_named = host == "chat" and any(project in (key, name_of(key)) for key in lesson.projects if key)
-    return is_named or chances.reaches(lesson, project, host)
+    return is_named or lesson.reaches(project, host)

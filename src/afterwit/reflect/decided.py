@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -16,10 +17,12 @@ from afterwit.impact import trials
 from afterwit.impact.retired import retired
 from afterwit.impact.standing import Files
 from afterwit.mine.records import Digest, Finding
-from afterwit.reflect.recognising import Earlier, Recogniser
 from afterwit.reflect.report import Report, Reported, State
 from afterwit.store import Store, encoded, events
 from afterwit.store import finding_rows as rows
+
+if TYPE_CHECKING:
+    from afterwit.reflect.recognising import Recogniser
 
 # A dismissed finding returns when this many times its sessions show it.
 RETURNS_AT = 2
@@ -96,7 +99,9 @@ class Decisions:
         }
 
     @cached_property
-    def _recogniser(self) -> Recogniser:
+    def _recogniser(self) -> "Recogniser":
+        from afterwit.reflect.recognising import Earlier, Recogniser
+
         applied = {one.lesson.finding: one.lesson for same in self._applied.values() for one in same if one.lesson}
         lessons = applied | self._on_trial | self._retired
         earlier, moved = [], moves.known_moves(self._store)

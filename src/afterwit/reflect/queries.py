@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from afterwit.gate.asset import Asset
 from afterwit.hosts.projects import project_at
-from afterwit.mine.history import History
 from afterwit.mine.records import Digest
 from afterwit.reflect.checkouts import checkouts, working_folder
 from afterwit.reflect.gather import Gathered, Progress, Selection, gather
@@ -17,6 +16,7 @@ from afterwit.reflect.request import Request
 from afterwit.store import Store, digests
 
 if TYPE_CHECKING:
+    from afterwit.mine.history import History
     from afterwit.search.episodes import ShownEpisode
     from afterwit.usage.items import Usage
 
@@ -54,8 +54,10 @@ def usage_of(sessions: list[Digest], project: Path | None = None) -> "Usage":
     return usage(sessions, inventory_of(here), here)
 
 
-def history_of(store: Store, *findings: Reported, assets: Sequence[Asset] = ()) -> History:
+def history_of(store: Store, *findings: Reported, assets: Sequence[Asset] = ()) -> "History":
     """The stored sessions of the findings' projects. No transcript is read."""
+    from afterwit.mine.history import History
+
     keys = {key for finding in findings for key in finding.project_keys}
     cited = {seen.session for finding in findings for seen in finding.evidence}
     entries = digests.entries(store)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
@@ -12,10 +13,12 @@ from afterwit.hosts import reading
 from afterwit.hosts.parsing import checkpoints
 from afterwit.hosts.source import NO_MESSAGES
 from afterwit.mine.records import Digest
-from afterwit.reflect.gather.digesting import Digested, Task, digest_all, digest_session
 from afterwit.reflect.gather.selection import Listed
 from afterwit.store import Store, conversations, digests
 from afterwit.store.digests import Entry
+
+if TYPE_CHECKING:
+    from afterwit.reflect.gather.digesting import Digested
 
 Progress = Callable[[int, int], None]  # how many sessions have been read, and how many are to be
 _LASTING_PROBLEMS = (NO_MESSAGES, reading.OUR_OWN_SESSION)  # any other may be gone by the next run
@@ -57,6 +60,8 @@ def _read(
     known: dict[object, object],
     progress: Progress | None,
 ) -> None:
+    from afterwit.reflect.gather.digesting import Task, digest_all, digest_session
+
     folder = store.home / "checkpoints"
     checkpoints.prune(folder)
     tasks = [
@@ -78,7 +83,7 @@ def _read(
             progress(done, len(stale))
 
 
-def _take(result: Refreshed, outcome: Digested, known: dict[object, object]) -> tuple[Entry, str] | None:
+def _take(result: Refreshed, outcome: "Digested", known: dict[object, object]) -> tuple[Entry, str] | None:
     """Note an outcome, and return the row to store for it."""
     entry, stored = result.candidate.entry, result.candidate.stored
     entry.reading = replace(entry.reading, damaged=outcome.damaged, problem=outcome.problem)
