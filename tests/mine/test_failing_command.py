@@ -601,7 +601,7 @@ def test_several_wrong_names_for_one_thing_get_one_line():
     def tried(name):
         return times(3, fails(f"db open -n {name}", f"error: no database '{name}' is known"), ok("db open -n main"))
 
-    assert "`main`" in lesson([*tried("shop_a"), *tried("shop_b")])
+    assert "`-n main`" in lesson([*tried("shop_a"), *tried("shop_b")])
 
 
 def test_a_suite_that_cannot_start_is_no_test_that_always_fails():
@@ -619,3 +619,30 @@ def test_a_flag_that_stood_beside_the_rejected_one_does_not_replace_it():
 def test_the_stores_stub_is_a_python_that_is_not_there():
     stub = "Python was not found; run without arguments to install from the Microsoft Store"
     assert "`py`" in lesson(times(2, fails("python3 a.py", stub), ok("py a.py")))
+
+
+def test_a_path_that_is_right_only_from_another_folder_comes_with_that_folder():
+    failure = fails("go test ./sdk/...", "error: main module does not contain package sdk")
+    assert lesson(times(3, failure, ok("cd sdk && go test ./..."))).endswith("Run it from `sdk/`.")
+    assert not any("use `./...`" in text for text in lessons(times(3, failure, ok("go -C sdk test ./..."))))
+
+
+def test_a_script_keeps_its_name_where_it_shares_only_the_word_run():
+    steps = fails("npx vitest run a.ts", "Error: wrong NODE_MODULE_VERSION"), ok("npm run test:electron -- a.ts")
+    assert lesson(times(3, *steps)).startswith("Use `npm run test:electron`")
+
+
+def test_a_program_that_ran_by_its_path_is_not_called_uninstalled():
+    steps = fails("adb devices", "bash: adb: command not found"), ok("~/AppData/Sdk/adb.exe devices")
+    assert "not on PATH" in lesson(times(3, *steps))
+
+
+def test_a_line_that_orders_what_is_not_there_is_corrected_and_not_contradicted():
+    flag = fails("lint run --out=short", "Error: unknown flag: --out"), ok("ls")
+    task = fails("npm run type-check", 'npm error Missing script: "type-check"'), ok("npm run typecheck")
+    lines = instructions("Lint: `lint run --out=short ./...`\nTypes: `npm run type-check`\n")
+    found = recommended([*times(3, *flag), *times(3, *task)], lines)
+    assert sorted(one.draft.corrections[0].new for one in found) == [
+        "Lint: `lint run ./...`",
+        "Types: `npm run typecheck`",
+    ]

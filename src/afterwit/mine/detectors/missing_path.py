@@ -122,6 +122,8 @@ def _meant(path: str, miss: Miss) -> str:
             return used if used != path else ""
         if "." in name and posixpath.basename(folder) == posixpath.splitext(name)[0]:
             return f"{folder}/"  # the file has been split
+        if "." in name and other.partition(".")[0] == name.partition(".")[0] != "" and used == _opened(miss)[0]:
+            return used if used != path else ""  # it has another type now
         if "." not in name and parent and folder == parent:
             return parent
     words = set(terms(posixpath.splitext(name)[0]))

@@ -37,10 +37,10 @@ def _corrections(solution: Solution, old: str, new: str, assets: list[Asset]) ->
             if new.startswith(f"{old} -- "):  # what is passed on goes last, after the one `--`
                 fixed = f"{command.text}{' --' * ('--' not in command.words)}{new.removeprefix(f'{old} --')}"
             elif not new:  # a flag is to go; a value after it might be its own
-                fixed = re.sub(rf" {re.escape(old)}(?= -|$)", "", command.text, count=1)
+                fixed = re.sub(rf" {re.escape(old)}(?:=\S+|(?= -|$))", "", command.text, count=1)
             else:
                 fixed = instructions.whole(old).sub(lambda _: new, command.text, 1)
-            if solution.form and solution.form.matches(Attempt("shell", fixed)):  # as in the calls that worked
+            if not solution.form or solution.form.matches(Attempt("shell", fixed)):  # as in the calls that worked
                 text = text.replace(command.text, fixed, 1)
         return text
 

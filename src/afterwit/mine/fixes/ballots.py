@@ -69,6 +69,8 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         and _line_of_work(recovery.command) != _line_of_work(recovery.then)
     ):
         return False
+    if sort == "operand" and any(one.sort == "flag" and f"/{one.value}/" in f"/{old}" for one in recovery.differences):
+        return False  # the same path, from the folder that a flag such as `-C` names
     is_akin = is_same_job or has_the_same_target(recovery.command, recovery.then)
     if recovery.episode.attempt.outcome == "denied":  # any way round a refusal but the one that it names evades it
         asked = difference.novelty.partition(" ")[0]

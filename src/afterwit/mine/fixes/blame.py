@@ -46,6 +46,8 @@ def find(error: Error, history: History) -> Iterator[Solution]:
                     continue
                 advice = _by_its_runner(words[0], error, history)
             other = stand_ins.for_calls(trigger, hits, history) if is_missing and not is_elsewhere else ""
+            if error.sort == "program" and not (other or is_elsewhere) and _runs_by_its_path(words[0], history):
+                advice = f"{code(words[0])} is not on PATH on this machine: call it by its full path."
             yield Solution(
                 error=error,
                 trigger=trigger,
@@ -55,7 +57,15 @@ def find(error: Error, history: History) -> Iterator[Solution]:
                 is_certain=True,
                 is_personal=bool(is_of_the_machine),
                 taught=(advice,),
+                swaps=_swaps(calls, other) if is_missing else (),
             )
+
+
+def _swaps(calls: Trigger, other: str) -> tuple[tuple[str, str], ...]:
+    """For a line that orders what is not there. It loses a flag only if none was seen to take its place."""
+    if calls.has:
+        return () if other else ((calls.has[0], ""),)
+    return ((calls.commands[0], other),) if other else ()
 
 
 def aliases(history: History) -> Iterator[Solution]:
@@ -182,6 +192,11 @@ def _runs_under_another(program: str, history: History) -> bool:
         for one in history.naming(program)
         for command in one.attempt.commands
     )
+
+
+def _runs_by_its_path(program: str, history: History) -> bool:
+    worked = (one.attempt for one in history.naming(program) if one.attempt.outcome == "worked")
+    return any(command.program == program != command.words[0] for one in worked for command in one.commands)
 
 
 def _by_its_runner(program: str, error: Error, history: History) -> str:

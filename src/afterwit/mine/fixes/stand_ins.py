@@ -20,10 +20,9 @@ def for_calls(trigger: Trigger, hits: Sequence[Episode], history: History) -> st
     """`od -c`, where `sed -n 1p a | cat -A` failed and `sed -n 1p a | od -c` then worked. Empty if nothing did."""
     shown = {(hit.digest.origin, next(_stand_ins(trigger, hit), "")) for hit in hits}
     found = [one for _, one in shown if one and _is_sound(one, trigger, history)]
-    # Any next call has some other flag. So where several sessions met the error, two must agree.
-    least = (
-        min(MIN_SESSIONS, sessions_of(hits)) if trigger.has and not programs.is_system_tool(trigger.commands[0]) else 1
-    )
+    # Any next call has some other flag or script. So where several sessions met the error, two must agree.
+    is_a_part = (trigger.has or " " in trigger.commands[0]) and not programs.is_system_tool(trigger.commands[0])
+    least = min(MIN_SESSIONS, sessions_of(hits)) if is_a_part else 1
     return commonest(one for one in found if found.count(one) >= least)
 
 

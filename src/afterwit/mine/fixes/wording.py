@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from afterwit.lesson import GAP
@@ -11,6 +12,7 @@ from afterwit.mine.fixes.differences import Difference
 from afterwit.mine.fixes.proofs import Solution, named
 from afterwit.mine.history import History
 from afterwit.mine.knowledge import hazards, programs
+from afterwit.shell import Command
 from afterwit.text import code, listing
 
 
@@ -31,6 +33,10 @@ def worded(
     if sort != "operand" and (swap := _swap_beside(solution)):
         is_fit = is_fit and citing.may_be_written([swap.old], [swap.new], history.public)
         other_half = f" Give it {code(swap.new)}, not {code(swap.old)}."
+    moves = {next((one.new for one in own.differences if one.sort == "folder"), "") for own in solution.shown}
+    if sort == "operand" and "/" in old and any(moves):  # the new path is right only from there
+        is_fit = is_fit and len(moves) == 1 and citing.is_plain(max(moves))
+        other_half = f" Run it from {_place(max(moves))}."
     words = [mark for mark in marks if "=" not in mark]
     fixed = listing(dict.fromkeys(code(" ".join([one.fixed, *words])) for one in variants), "or")
     added = " ".join(additions)
@@ -57,7 +63,7 @@ def worded(
             "flag": (variants[0].head, old or new, *marks),
             "folder": (variants[0].head.partition(" ")[0], f"{new}/"),
         }.get(sort, ()),
-        swaps=() if cause == "coverage" or GAP in new else swaps,  # the line for the whole suite keeps its threshold
+        swaps=() if cause == "coverage" or GAP in new or other_half else swaps,  # the whole suite keeps its threshold
     )
 
 
@@ -77,7 +83,9 @@ def _always(solution: Solution, difference: Difference, added: str, fixed: str) 
         instead = f"{code(new)} worked in its place" if GAP in new else f"use {code(new)}"  # with another value
         return f"{what} has no {code(old)}: {instead}."
     if sort == "operand" and old:
-        return f"With {what}, use {code(new)}, not {code(old)}, which fails here."
+        flag = _flag_before(old, solution.shown[0].command)
+        flag = f"{flag} " if flag and all(_flag_before(new, one.then) == flag for one in solution.shown) else ""
+        return f"With {what}, use {code(flag + new)}, not {code(flag + old)}, which fails here."
     if sort == "folder":
         return f"Run {what} from {_place(new)}, not from {_place(old)}."
     if sort == "escalation":
@@ -93,6 +101,10 @@ def _always(solution: Solution, difference: Difference, added: str, fixed: str) 
     fails = "is not on PATH" if cause == "program" else "fails here"
     is_blocked = solution.hits[0].attempt.outcome == "denied"
     return f"Use {fixed}, not {named(trigger, 'or')}, which {'a hook blocks' if is_blocked else fails}."
+
+
+def _flag_before(word: str, command: Command) -> str:
+    return next((one for one, then in pairwise(command.words) if then == word and one[0:1] == "-" != word[0]), "")
 
 
 def _once_it_has_failed(solution: Solution, difference: Difference, added: str, fixed: str) -> str:
