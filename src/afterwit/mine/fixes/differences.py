@@ -139,7 +139,7 @@ def _anchors(old: Command, new: Command) -> tuple[int, int] | None:
 def _start(old: Command, new: Command, at: tuple[int, int], lost: list[str], gained: list[str]) -> Iterator[Difference]:
     """Another program, a runner put before it or taken away, or another subcommand."""
     names, theirs = programs.names(old), programs.names(new)
-    if 0 not in at and old.words[at[0]] == "run" and not set(theirs[at[1] + 1 :][:1]) <= set(old.words):
+    if 0 not in at and old.words[at[0] :][:1] == ("run",) and not set(theirs[at[1] + 1 :][:1]) <= set(old.words):
         # `vitest run` and `npm run unit` share a word, and no job.
         yield Difference("start", " ".join(old.words[: at[0] + 1]), " ".join(theirs[: at[1] + 2]))
     elif at != (0, 0):

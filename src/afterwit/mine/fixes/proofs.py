@@ -165,4 +165,4 @@ def _narrowings(trigger: Trigger, hits: Sequence[Episode]) -> Iterator[Trigger]:
 def _flag_of(word: str, failed: list[list[Command]]) -> list[str]:
     """The flag that it always follows, as in `-p server`. Without that, it would mean something else."""
     before = {one for own in failed for command in own for one, then in pairwise(command.words) if then == word}
-    return [one for one in before if len(before) == 1 and one[0] == "-" != word[0] and one not in QUIET]
+    return [one for one in before if len(before) == 1 and one[:1] == "-" != word[:1] and one not in QUIET]

@@ -104,7 +104,7 @@ def _always(solution: Solution, difference: Difference, added: str, fixed: str) 
 
 
 def _flag_before(word: str, command: Command) -> str:
-    return next((one for one, then in pairwise(command.words) if then == word and one[0:1] == "-" != word[0]), "")
+    return next((one for one, then in pairwise(command.words) if then == word and one[:1] == "-" != word[:1]), "")
 
 
 def _once_it_has_failed(solution: Solution, difference: Difference, added: str, fixed: str) -> str:
