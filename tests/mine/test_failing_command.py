@@ -646,3 +646,11 @@ def test_a_line_that_orders_what_is_not_there_is_corrected_and_not_contradicted(
         "Lint: `lint run ./...`",
         "Types: `npm run typecheck`",
     ]
+
+
+def test_a_command_is_named_once_whatever_flags_its_runner_had():
+    def steps(npx):
+        return fails(f"{npx} prettier -c .", "[warn] a.md"), ok("npx prettier --write ."), ok(f"{npx} prettier -c .")
+
+    [finding] = recommended([*times(2, *steps("npx")), *times(2, *steps("npx --no-install"))])
+    assert finding.trigger.commands == ("npx prettier",)

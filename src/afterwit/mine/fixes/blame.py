@@ -32,40 +32,30 @@ def find(error: Error, history: History) -> Iterator[Solution]:
     for (calls, advice), own in sorted(ballots, key=lambda item: -sessions_of(episode for _, episode in item[1])):
         trigger = dataclasses.replace(error.met_by(calls.commands), has=calls.has, pattern=calls.pattern)
         hits = [episode for _, episode in own]
-        if is_misplaced := error.sort == "flag" and _works_after_dashes(trigger, hits, history):
+        is_misplaced = error.sort == "flag" and _works_after_dashes(trigger, hits, history)
+        if is_misplaced:
             head = " ".join(calls.commands[0].split()[:2])  # a third word names a test
             hits = history.hits(trigger := dataclasses.replace(trigger, commands=(head,), lacks=("--",)))
             advice = f"Give {code(head)} {code(f'-- {calls.has[0]}')}: it takes that flag only after `--`."
         words = [*calls.commands, *map(proofs.spelt, calls.has)]
         is_enough = error.sort in ("program", "flag") or sessions_of(hits) >= MIN_SESSIONS
         if is_enough and citing.may_be_written([], words, history.public) and _is_to_blame(trigger, hits, history):
-            is_of_the_machine = calls.pattern or error.sort == "program" or programs.is_system_tool(words[0])
-            is_missing = error.sort in ("program", "flag", "task") and not (calls.pattern or is_misplaced)
-            if is_elsewhere := not (calls.has or calls.pattern) and _runs_under_another(words[0], history):
-                if error.sort != "program":
-                    continue
-                advice = _by_its_runner(words[0], error, history)
-            other = stand_ins.for_calls(trigger, hits, history) if is_missing and not is_elsewhere else ""
-            if error.sort == "program" and not (other or is_elsewhere) and _runs_by_its_path(words[0], history):
-                advice = f"{code(words[0])} is not on PATH on this machine: call it by its full path."
-            yield Solution(
+            solution = Solution(
                 error=error,
                 trigger=trigger,
                 hits=hits,
-                advice=_with_a_stand_in(advice, calls, other) if other else advice,
-                is_in_the_error=not (other or calls.pattern or is_misplaced or is_elsewhere),
+                advice=advice,
+                is_in_the_error=not (calls.pattern or is_misplaced),
                 is_certain=True,
-                is_personal=bool(is_of_the_machine),
+                is_personal=bool(calls.pattern) or error.sort == "program" or programs.is_system_tool(words[0]),
                 taught=(advice,),
-                swaps=_swaps(calls, other) if is_missing else (),
             )
-
-
-def _swaps(calls: Trigger, other: str) -> tuple[tuple[str, str], ...]:
-    """For a line that orders what is not there. It loses a flag only if none was seen to take its place."""
-    if calls.has:
-        return () if other else ((calls.has[0], ""),)
-    return ((calls.commands[0], other),) if other else ()
+            if not (calls.has or calls.pattern) and _runs_under_another(words[0], history):
+                yield from [_by_its_runner(solution, words[0], history)] if error.sort == "program" else ()
+            elif solution.is_in_the_error and calls.commands and error.sort in ("program", "flag", "task"):
+                yield _with_a_stand_in(solution, calls, history)
+            else:
+                yield solution
 
 
 def aliases(history: History) -> Iterator[Solution]:
@@ -166,17 +156,27 @@ def _rejected_flag(command: Command, line: str) -> str:
     return next(named, f"-{letter[1]}" if letter and holds(command, f"-{letter[1]}") else "")
 
 
-def _with_a_stand_in(advice: str, calls: Trigger, other: str) -> str:
-    program = other.partition(" ")[0]
-    if program.endswith(f"/{calls.commands[0]}"):
-        return f"Use {code(program)}, not {code(calls.commands[0])}, which is not on PATH."
-    return f"{re.split('[:,] ', advice)[0]}: {code(other)} worked in its place."
+def _with_a_stand_in(solution: Solution, calls: Trigger, history: History) -> Solution:
+    """What worked in the place of a thing that is not there. A line that orders the thing is put right by it."""
+    head, other = calls.commands[0], stand_ins.for_calls(solution.trigger, solution.hits, history)
+    if not other:
+        if solution.error.sort == "program" and _runs_by_its_path(head, history):
+            advice = f"{code(head)} is not on PATH on this machine: call it by its full path."
+            return dataclasses.replace(solution, advice=advice)
+        return dataclasses.replace(solution, swaps=tuple((flag, "") for flag in calls.has))
+    if (program := other.partition(" ")[0]).endswith(f"/{head}"):
+        advice = f"Use {code(program)}, not {code(head)}, which is not on PATH."
+    else:
+        advice = f"{re.split('[:,] ', solution.advice)[0]}: {code(other)} worked in its place."
+    swaps = () if calls.has else ((head, other),)
+    return dataclasses.replace(solution, advice=advice, is_in_the_error=False, swaps=swaps)
 
 
 def _works_after_dashes(trigger: Trigger, hits: list[Episode], history: History) -> bool:
     """As in `cargo test -- --nocapture`."""
     passed_on = dataclasses.replace(trigger, has=(*trigger.has, "--"))
-    return bool(history.successes(passed_on)) and not any(passed_on.matches(hit.attempt) for hit in hits)
+    has_worked = trigger.commands and trigger.has and history.successes(passed_on)
+    return bool(has_worked) and not any(passed_on.matches(hit.attempt) for hit in hits)
 
 
 def _is_to_blame(trigger: Trigger, hits: list[Episode], history: History) -> bool:
@@ -199,8 +199,9 @@ def _runs_by_its_path(program: str, history: History) -> bool:
     return any(command.program == program != command.words[0] for one in worked for command in one.commands)
 
 
-def _by_its_runner(program: str, error: Error, history: History) -> str:
+def _by_its_runner(solution: Solution, program: str, history: History) -> Solution:
     """Sessions may each have started it in their own way. Any that may be written will do."""
-    starts = (one for own in error.recoveries for one in own.differences if one.old == program and one.runner)
+    starts = (one for own in solution.error.recoveries for one in own.differences if one.old == program and one.runner)
     fit = commonest(one.new for one in starts if citing.may_be_written([], [one.new], history.public))
-    return f"{code(program)} is not on PATH on this machine{f': it has worked as {code(fit)}' if fit else ''}."
+    advice = f"{code(program)} is not on PATH on this machine{f': it has worked as {code(fit)}' if fit else ''}."
+    return dataclasses.replace(solution, advice=advice, is_in_the_error=not fit)

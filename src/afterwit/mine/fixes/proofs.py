@@ -73,7 +73,7 @@ def heads_of(commands: Sequence[Command]) -> tuple[str, ...]:
             and not any(one == program or "." in one[len(program) :] for one in each)
         )
         found += each if is_few else [shared]
-    return tuple(found[:MOST_HEADS])
+    return tuple(dict.fromkeys(found))[:MOST_HEADS]
 
 
 def narrowed(trigger: Trigger, hits: Sequence[Episode], history: History) -> Trigger | None:
