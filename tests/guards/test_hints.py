@@ -8,6 +8,10 @@ import pytest
 from afterwit import config
 from afterwit.deliver.spool import Spool
 from afterwit.deliver.wake import work_off
+from afterwit.guards.deliveries import Delivery
+from afterwit.guards.in_force import keep_hints
+from afterwit.hosts.projects import project_at
+from afterwit.lesson import Trigger
 from tests.support.lessons import FAILS
 
 
@@ -96,3 +100,17 @@ def test_quoting_is_hinted_for_a_flag_or_a_url_but_not_for_files_that_are_missin
 def test_an_error_that_spells_the_fix_needs_no_hint(hinted):
     assert hinted.after("npm test", f"{FAILS[1]}\nDid you mean pnpm test?", failed=True) is None
     assert hinted.after("npm test", f"{FAILS[1]}\nThis project uses pnpm.", failed=True)
+
+
+@pytest.mark.parametrize(("source", "is_told"), [("cli", True), ("exec", False)])
+def test_only_a_run_that_somebody_attends_is_told_to_ask_to_leave_the_sandbox(
+    host, cli, store, tmp_path, source, is_told
+):
+    blocked = Trigger(commands=("go test",), errors=("not permitted",), escalated=False)
+    keep_hints(store, project_at(host.cwd).key, [Delivery("h_1", "Ask to run it outside the sandbox.", blocked)])
+    (rollout := tmp_path / "rollout.jsonl").write_text(f'{{"source":"{source}"}}')
+    cli("install", "codex", "--yes")
+    host.name = "codex"
+    host.send("SessionStart")
+    work_off(Spool(str(config.state_folder())))
+    assert bool(host.after("go test", "error: bind: not permitted", transcript_path=str(rollout))) == is_told

@@ -20,7 +20,10 @@ def told(lessons: bytes, home: str, event: Event, checkout: str) -> str:
     if hasattr(signal, "alarm"):
         signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
         signal.alarm(PATIENCE_SECONDS)
-    watch = Watch(_decoded(lessons), Marks(home), event.session, event.subagent)
+    deliveries = _decoded(lessons)
+    if event.unattended:  # nobody could let a call out of the sandbox
+        deliveries = deliveries._replace(hints=[one for one in deliveries.hints if one.trigger.escalated is None])
+    watch = Watch(deliveries, Marks(home), event.session, event.subagent)
     if event.kind not in ("call", "result"):
         return watch.before_the_end()
     respeller = Respeller([checkout])

@@ -14,6 +14,8 @@ class Payloads(Hook):
     def event(self, payload: Payload) -> Event | None:
         if (event := super().event(payload)) and event.kind in ("start", "turn"):
             event.has_screen = _has_a_screen(event.transcript)
+        elif event and event.kind == "result" and event.transcript:
+            event.unattended = not _has_a_screen(event.transcript)
         return event
 
     def read_call(self, event: Event, tool: str, arguments: object) -> None:
