@@ -10,6 +10,7 @@ from afterwit.shell import commands
     [
         ("a 1 && b 'x y' | c; d || e", ["a 1", "b x y", "c", "d", "e"]),
         (r".venv\Scripts\python.exe src\.a\b.py a\ b \ls", [r".venv\Scripts\python.exe src\.a\b.py a b ls"]),
+        ("a=(git push -f) && make", ["", "make"]),
         ("make > out.txt 2>&1 # then deploy", ["make"]),
         ("timeout 9 env A=1 go test", ["timeout 9", "env", "go test"]),
         ("cat <<'X'\nmix test\nX\nls", ["cat", "ls"]),

@@ -30,6 +30,7 @@ _PART = re.compile(
 _QUOTED_PART = re.compile(r'`?(?:[^"\\$`]|\\.|\$(?!\())*+', re.S)
 _BACKTICKS = re.compile(r"`([^\s`][^`]*+)`")  # before a space or a line's end, it is PowerShell's escape
 _IN_A_WINDOWS_PATH = re.compile(r"\\[\w.]")  # nobody escapes a letter inside a word
+_ARRAY = re.compile(r"[^()`]*+\)")
 _ESCAPE = re.compile(r'\\(["$`\\])')
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
@@ -120,6 +121,8 @@ class _Reader:
                     joint = operator.replace("|&", "|")
                 elif operator == ")" and depth:
                     return position
+                elif line[position - 2 : position] == "=(" and (array := _ARRAY.match(line, position)):
+                    position = array.end()  # its words are text
                 elif operator == "(" and depth < MAX_NESTING:
                     position = self._nested(position, depth)
                 elif operator == "\n" and documents and line.startswith("…\n", position):

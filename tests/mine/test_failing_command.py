@@ -654,3 +654,8 @@ def test_a_command_is_named_once_whatever_flags_its_runner_had():
 
     [finding] = recommended([*times(2, *steps("npx")), *times(2, *steps("npx --no-install"))])
     assert finding.trigger.commands == ("npx prettier",)
+
+
+def test_a_check_of_the_format_that_seldom_fails_needs_no_line():
+    steps = fails("prettier -c .", "[warn] a.md"), ok("prettier --write ."), ok("prettier -c .")
+    assert lessons(times(3, *steps)) and not lessons([*times(30, ok("prettier -c b.md")), *times(3, *steps)])

@@ -148,3 +148,8 @@ def test_an_argument_that_a_tool_always_needs():
 
 def test_a_search_that_finds_nothing_has_not_failed():
     assert not mine(times(4, fails("rg TODO", ""), ok("ls")))
+
+
+def test_a_right_path_that_nobody_has_used_for_long_may_be_gone_too():
+    missed = times(3, read("docs/a.md", "File does not exist."), read("docs/old/a.md"))
+    assert lessons(missed) and not lessons([*missed, *times(20, read("src/cart.py"))])

@@ -115,3 +115,8 @@ def test_a_procedure_is_a_lead_unless_it_is_written_down():
 def test_everyday_commands_are_no_procedure():
     lines = ("git status", "git diff", "pnpm format", "pnpm lint", "pnpm test", "git add -A", "git commit", "git push")
     assert mine(times(8, *map(ok, lines))) == []
+
+
+def test_a_file_that_a_prompt_attaches_does_not_name_its_command():
+    [plain], [attached] = (recommended(pasting([start + PROMPT.format("it")] * 3)) for start in ("", "@NOTES.md "))
+    assert attached.draft.name == plain.draft.name

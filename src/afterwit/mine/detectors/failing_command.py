@@ -19,6 +19,7 @@ from afterwit.mine.records import Draft
 from afterwit.text import clip, code, commonest
 
 WITH_AN_IF = 3  # sessions for a rule that holds only once its error is seen, which replay can test less well
+OFTEN_UNFORMATTED = 0.2  # of the sessions that run a check of the format
 STOPPED_ODDS = 0.01  # that the very calls which failed now and then have worked so often since by luck
 TITLE_ERROR = 110  # characters
 
@@ -129,6 +130,9 @@ def _was_mended_at_the_root(solution: Solution) -> bool:
 
 def _least(solution: Solution, history: History) -> int:
     """A thing that is not there costs one call, and its error says all that the line would."""
+    if solution.error.sort == "format":  # a check that seldom fails is only doing its job
+        ran = history.matching(Trigger(commands=solution.trigger.commands))
+        return max(WITH_AN_IF, round(OFTEN_UNFORMATTED * sessions_of(ran)))
     is_a_slip = solution.error.sort == "flag" or not (solution.shown or solution.is_plain)
     if is_a_slip and len(history.digests) > MANY_SESSIONS:
         return MIN_SESSIONS + 1

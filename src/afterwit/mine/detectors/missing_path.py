@@ -20,6 +20,7 @@ from afterwit.text import code, commonest, listing, terms
 
 LOOKAHEAD = 8
 WORTH_A_LINE = 3  # sessions; two agents can make the same guess by chance
+LONG_UNUSED = 20  # sessions, and a third of all; by then the file may have moved again
 ALIKE = 0.8  # of two files' names in one folder, as `lint.yml` and `lint.yaml` are
 _NOT_THERE = Trigger(kind="", errors=next(cause.errors for cause in CAUSES if cause.sort == "path"))
 _STAY = (
@@ -158,7 +159,17 @@ def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
         candidate.title = f"{code(path)} does not exist, but is named in {listing(instructions.names_of(corrections))}"
         candidate.draft = Draft("rule", corrections[0].new.strip().lstrip("-* "), corrections=corrections)
         candidate.reason = "That line sends the agent the wrong way. Correcting it adds nothing to the prompt."
+    elif _is_long_unused(right, misses, history):
+        candidate.reason, candidate.needs = (
+            "Neither path has been used for a long time.",
+            "a sign that it is still there",
+        )
     return candidate
+
+
+def _is_long_unused(right: str, misses: list[Miss], history: History) -> bool:
+    last = max(history.paths.get(right.rstrip("/"), 0), *(miss.episode.time for miss in misses))
+    return sum(digest.started > last for digest in history.digests) >= max(LONG_UNUSED, len(history.digests) / 3)
 
 
 def _corrections(path: str, right: str, signals: list[Signal], history: History) -> list[Correction]:

@@ -121,7 +121,7 @@ def _is_saved_in(said: list[str], text: str) -> bool:
 
 def _name(text: str, history: History) -> str:
     """Its first two words of a subject, or more where a command has that name."""
-    opening = _VALUE.sub(" ", text.replace(ARGUMENT, " "))[:300]
+    opening = _VALUE.sub(" ", re.sub(r"(?<!\S)@\S+", " ", text.replace(ARGUMENT, " ")))[:300]  # `@FILE` only attaches
     words = [
         name for word in cues.read(opening)[1] if word.is_telling and (name := slug(opening[word.start : word.end]))
     ]
