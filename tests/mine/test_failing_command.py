@@ -659,3 +659,9 @@ def test_a_command_is_named_once_whatever_flags_its_runner_had():
 def test_a_check_of_the_format_that_seldom_fails_needs_no_line():
     steps = fails("prettier -c .", "[warn] a.md"), ok("prettier --write ."), ok("prettier -c .")
     assert lessons(times(3, *steps)) and not lessons([*times(30, ok("prettier -c b.md")), *times(3, *steps)])
+
+
+def test_a_form_that_a_hook_mostly_refuses_is_no_fix():
+    steps = fails("npm test", 'npm error Missing script: "test"'), ok("pnpm test")
+    refused = fails("pnpm test", "PreToolUse:Bash hook error: no", status="denied")
+    assert not any("Use `pnpm test`" in text for text in lessons([*times(2, *steps), *times(3, refused)]))

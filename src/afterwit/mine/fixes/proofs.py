@@ -104,12 +104,13 @@ def explains_enough(shown: Sequence[Recovery], hits: Sequence[Episode]) -> bool:
 
 
 def holds_up(form: Trigger, trigger: Trigger, history: History) -> bool:
-    """The calls that have the fix have worked, and have seldom met the error again."""
+    """The calls that have the fix have worked more often than been refused, and have seldom met the error again."""
     unfixed, errors = {id(one.attempt) for one in history.matching(trigger)}, Trigger(errors=trigger.errors)
     again = [
         bool(errors.error_in(one.attempt.error)) for one in history.matching(form) if id(one.attempt) not in unfixed
     ]
-    return sum(again) <= FIX_FAILS * len(again) and bool(history.successes(form))
+    refused = sum(one.attempt.outcome == "denied" and id(one.attempt) not in unfixed for one in history.matching(form))
+    return sum(again) <= FIX_FAILS * len(again) and len(history.successes(form)) > refused
 
 
 def has_worked_since(trigger: Trigger, hits: Sequence[Episode], history: History) -> bool:
