@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from afterwit.hosts.copilot.dialect import DIALECT
 from afterwit.hosts.documents import Document, at, document_of, items, table
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, opened, parse_document, seconds, text_of, value
 from afterwit.hosts.parsing.editors import path_of
@@ -132,7 +133,7 @@ def _call(recorder: Recorder, part: Document, asked: Document, result: str, time
     elif not arguments and (link := _LINK.search(text_of(at(part, "invocationMessage", "value")))):
         arguments = {"path": path_of(link[1])}
     described = describe(
-        text_of(part.get("toolCallId")), text_of(asked.get("name")) or _TOOLS.get(tool, tool), arguments
+        text_of(part.get("toolCallId")), text_of(asked.get("name")) or _TOOLS.get(tool, tool), arguments, DIALECT
     )
     if not (call := recorder.call(described, time)):
         return

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Raw, Struct, field
 from msgspec.structs import astuple
 
+from afterwit.hosts.copilot.dialect import DIALECT
 from afterwit.hosts.documents import at, file_text, table
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, parse, seconds, text_of, value
@@ -180,7 +181,9 @@ class Parser(Struct):
         if request.mcp_server_name:
             name = f"mcp__{request.mcp_server_name}__{request.mcp_tool_name or name}"
         arguments = value(request.arguments)
-        call = describe(request.tool_call_id, name, (isinstance(arguments, str) and value(arguments)) or arguments)
+        call = describe(
+            request.tool_call_id, name, (isinstance(arguments, str) and value(arguments)) or arguments, DIALECT
+        )
         call.cwd = call.cwd or self.cwd
         recorder.call_anew(call, time, len(request.arguments))
 

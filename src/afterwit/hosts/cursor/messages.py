@@ -11,9 +11,20 @@ from msgspec import Struct
 from afterwit.hosts.documents import at, items, table
 from afterwit.hosts.parsing.decoding import text_of
 from afterwit.hosts.parsing.recorder import Recorder
-from afterwit.hosts.parsing.tools import describe
+from afterwit.hosts.parsing.tools import Dialect, describe
 from afterwit.session import Call, CallStatus
 
+_DIALECT = Dialect(
+    {
+        "shell": "run_terminal_command run_terminal_command_v2",
+        "read": "read_file_v2",
+        "edit": "strreplace applypatch editnotebook search_replace edit_file_v2",
+        "search": "glob_file_search ripgrep_raw_search codebase_search semantic_search semanticsearch list_dir_v2",
+        "agent": "task_v2",
+    },
+    dict.fromkeys(("relativeWorkspacePath", "target_directory", "target_notebook", "targetFile", "target_file"), "file")
+    | {"glob_pattern": "query", "globPattern": "query", "search_term": "query"},
+)
 _TIME = re.compile(r"<timestamp>\w+, (\w{3})\w* (\d\d?, \d{4}, \d\d?:\d\d [AP]M) \(UTC(?:([+-]\d\d?)(?::(\d\d))?)?\)")
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
 _CANNED = (
@@ -91,7 +102,7 @@ def record_prompt(recorder: Recorder, text: str, time: float) -> None:
 def described(call_id: str, name: str, arguments: Any) -> Call:
     if name == "CallMcpTool":
         name, arguments = f"mcp__{at(arguments, 'server')}__{at(arguments, 'toolName')}", at(arguments, "arguments")
-    return describe(call_id, name, arguments)
+    return describe(call_id, name, arguments, _DIALECT)
 
 
 def finish(recorder: Recorder, call: Call, output: str, is_error: bool, time: float) -> None:

@@ -2,39 +2,45 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from afterwit.session import CHARACTERS_PER_TOKEN, Call, CallKind, CallStatus
 
+
+class Dialect(NamedTuple):
+    """Names that only one host uses, for its tools and for their arguments."""
+
+    tools: Mapping[CallKind, str] = {}  # in small letters, with spaces between
+    arguments: Mapping[str, str] = {}  # each with its common name
+
+    def kind_of(self, tool: str) -> CallKind | None:
+        return next((kind for kind, names in self.tools.items() if tool in names.split()), None)
+
+
 _NAMES: dict[CallKind, str] = {
     "shell": "bash shell sh powershell exec_command shell_command local_shell container.exec run_shell_command "
-    "run_command run_shell run_bash run_terminal_cmd execute_bash execute_command bash_command terminal pty_spawn "
-    "run_in_terminal run_terminal_command run_terminal_command_v2",
-    "read": "read read_file read_many_files view view_file view_image open_file notebookread readfile read_file_v2",
+    "run_command run_shell run_bash run_terminal_cmd execute_bash execute_command bash_command terminal pty_spawn",
+    "read": "read read_file read_many_files view view_file view_image open_file notebookread readfile",
     "edit": "edit multiedit write notebookedit apply_patch patch replace write_file edit_file create_file "
-    "str_replace str_replace_editor str_replace_based_edit_tool create strreplace applypatch editnotebook "
-    "search_replace edit_file_v2 replace_string_in_file multi_replace_string_in_file insert_edit_into_file",
-    "search": "grep glob ls list find grep_search grep_files search_file_content search_files list_directory list_dir "
-    "rg file_search glob_file_search ripgrep_raw_search codebase_search semantic_search semanticsearch list_dir_v2",
-    "fetch": "webfetch websearch web_fetch web_search google_web_search fetch fetch_webpage",
+    "str_replace str_replace_editor str_replace_based_edit_tool",
+    "search": "grep glob ls list find rg grep_search grep_files file_search search_file_content search_files "
+    "list_directory list_dir",
+    "fetch": "webfetch websearch web_fetch web_search google_web_search fetch",
     "skill": "skill slashcommand activate_skill",
-    "agent": "task agent subagent spawn_agent invoke_agent delegate_to_agent runsubagent task_v2",
+    "agent": "task agent subagent spawn_agent invoke_agent delegate_to_agent",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
-_PATH = tuple(
-    "file_path filePath path absolute_path notebook_path dir_path filename file target_file targetFile "
-    "target_notebook target_directory relativeWorkspacePath".split()
-)
+_PATH = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "dir_path", "filename", "file")
 _SUBJECT: dict[CallKind, tuple[str, ...]] = {
     "shell": ("command", "cmd", "keystrokes", "commands", "script", "input"),
     "read": (*_PATH, "paths"),
     "edit": _PATH,
-    "search": ("pattern", "query", "glob_pattern", "globPattern", *_PATH),
-    "fetch": ("url", "query", "search_term", "prompt"),
+    "search": ("pattern", "query", *_PATH),
+    "fetch": ("url", "query", "prompt"),
     "skill": ("skill", "name", "id", "command"),
     "agent": ("subagent_type", "agent", "agent_name", "agent_type"),
 }
@@ -60,10 +66,13 @@ IMAGE_TOKENS = 1500  # about what a screenshot costs, however long its encoding
 REPLACED_CHARS = 300  # enough to see how the text was indented and its lines were ended
 
 
-def describe(call_id: str, tool: str, arguments: Any) -> Call:
+def describe(call_id: str, tool: str, arguments: Any, dialect: Dialect | None = None) -> Call:
     """A call that has no result yet."""
     kind = _KINDS.get(tool.lower()) or ("mcp" if tool.startswith("mcp_") else "other")
     fields = arguments if isinstance(arguments, dict) else {"input": arguments}
+    if dialect:
+        kind = dialect.kind_of(tool.lower()) or kind
+        fields = {common: fields[own] for own, common in dialect.arguments.items() if fields.get(own)} | fields
     if kind in ("mcp", "other"):
         detail = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments or {}).decode()
         return Call(call_id, tool, kind, detail=detail)
