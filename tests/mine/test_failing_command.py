@@ -665,3 +665,8 @@ def test_a_form_that_a_hook_mostly_refuses_is_no_fix():
     steps = fails("npm test", 'npm error Missing script: "test"'), ok("pnpm test")
     refused = fails("pnpm test", "PreToolUse:Bash hook error: no", status="denied")
     assert not any("Use `pnpm test`" in text for text in lessons([*times(2, *steps), *times(3, refused)]))
+
+
+def test_a_wait_that_the_host_keeps_refusing_is_a_lead_and_no_rule():
+    blocked = fails("sleep 60 && gh pr checks", "Blocked: sleep 60 followed by: gh pr checks", status="denied")
+    assert [one.verdict for one in mine(times(3, blocked))] == ["needs_evidence"]

@@ -167,7 +167,10 @@ def _unsolved(error: Error, left: list[Episode]) -> Iterator[Candidate]:
         return
     for heads, own in _by_command(error, left):
         candidate = _candidate(error, Trigger(commands=heads, errors=error.trigger.errors), own)
-        if error.is_work:
+        if error.is_work and error.cause and error.cause.advice:
+            candidate.reason = "The host says what to do each time, but the next session makes the same call."
+            candidate.needs, candidate.stability = "the way to do it in this project, from its episodes", 0.5
+        elif error.is_work:
             candidate.reason, candidate.stability = "Tests, compilers and merges are meant to fail now and then.", 0
         elif own[0].attempt.outcome == "denied" and not is_from_a_hook(own[0].attempt.error):
             candidate.reason, candidate.stability = "The host refused it, and no lesson should get round that.", 0
