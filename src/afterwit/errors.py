@@ -35,6 +35,6 @@ class MissingExtraError(AfterwitError):
 
     def __init__(self, feature: str, extra: str) -> None:
         super().__init__(
-            f"{feature} needs the '{extra}' extra. Give the tool that you got afterwit with (pip, pipx, uv or uvx) "
-            f"'PATH[{extra}]' for its clone or wheel, or 'afterwit[{extra}] @ git+URL'. 'all' has every extra."
+            f"{feature} needs the '{extra}' extra. Install afterwit again with it, by pip, pipx, uv or uvx: "
+            f"as '.[{extra}]' in a clone, or as 'afterwit[{extra}] @ git+URL'. 'all' has every extra."
         )

@@ -187,7 +187,7 @@ def test_a_missing_extra_is_a_fault_only_if_the_host_would_start_the_server(
     monkeypatch.setattr("afterwit.deliver.parts.find_spec", lambda _: None)
     cli("install", "claude", "--yes")
     server = install_checks(cli)["claude MCP server"]
-    assert (server["status"], cli("doctor").status, "PATH[mcp]" in server["remedy"]) == (status, exit_status, True)
+    assert (server["status"], cli("doctor").status, ".[mcp]" in server["remedy"]) == (status, exit_status, True)
 
 
 class TestInAnAwkwardFolder:
