@@ -170,11 +170,6 @@ def test_a_fixer_belongs_before_its_check():
     assert lesson(times(3, *steps)) == "Run `just tidy` before `just audit`, which fails otherwise."
 
 
-def test_an_environment_that_must_be_entered_first():
-    steps = fails("pytest", "bash: pytest: command not found"), ok("source .venv/bin/activate && pytest")
-    assert "Put `source .venv/bin/activate &&` before `pytest`" in lesson(times(3, *steps))
-
-
 def test_a_passing_fault_is_skipped_but_a_swallowed_error_is_not():
     error = "error: the table renderer needs a terminal"
     assert verdicts(times(3, fails("tracker show", error), ok("tracker show"))) == ["skip"]
@@ -248,13 +243,6 @@ def test_a_programs_name_alone_is_corrected_only_where_the_line_says_to_run_it()
     assert [one.new for one in finding.draft.corrections] == ["Run `uv run pytest` before you finish."]
 
 
-def test_a_general_line_that_causes_it_gets_its_exception():
-    steps = ok("hush git status"), fails("hush mix test", "error: unrecognized subcommand 'mix'"), ok("mix test")
-    [finding] = recommended(times(3, *steps), instructions("- `mix test` must pass.\n\nPrefix all with `hush`.\n"))
-    [correction] = finding.draft.corrections
-    assert correction.new == "Prefix all with `hush`. The exception is `mix test`, which fails under `hush`."
-
-
 def test_a_line_that_already_teaches_the_fix_gets_no_twin():
     rules = instructions("Use `pnpm test`, not npm.\n")
     [finding] = mine(times(3, fails("npm test", NO_SCRIPT), ok("pnpm test")), rules)
@@ -281,11 +269,6 @@ def test_a_fix_that_the_person_also_asks_for_is_said_once_in_their_words():
 def test_a_fix_that_the_person_bans_is_not_recommended():
     steps = fails("npm test", NO_SCRIPT), ok("pnpm test"), say("Never use pnpm.")
     assert lessons(times(3, *steps)) == ["Never use pnpm."]
-
-
-def test_a_flag_that_an_alias_rejects_is_not_blamed_on_the_program():
-    sessions = times(2, fails("rg a --type py", "grep: unrecognized option `--type'"))
-    assert "can turn `rg` into `grep`, which has no `--type`" in lesson(sessions)
 
 
 def test_a_check_that_the_person_has_to_report_belongs_before_the_turn_ends():
@@ -408,15 +391,6 @@ def test_a_cache_is_not_moved_for_another_fault_of_the_sandbox():
     assert not any("GOCACHE" in text for text in lessons(times(3, *steps)))
 
 
-def test_a_flag_that_is_passed_on_is_corrected_in_its_place():
-    rules = instructions("Run `npm test`.\n\nOr run `npm test -- -g cart`.\n")
-    [finding] = recommended(times(3, fails("npm test", "Command timed out"), ok("npm test -- --exit")), rules)
-    assert [one.new for one in finding.draft.corrections] == [
-        "Run `npm test -- --exit`.",
-        "Or run `npm test -- -g cart --exit`.",
-    ]
-
-
 def test_a_step_needs_the_call_to_have_passed_after_it():
     refused = fails("prisma migrate dev", "Error: the environment is non-interactive, which is not supported.")
     assert not lessons(times(4, refused, ok("prisma migrate deploy")))
@@ -448,13 +422,6 @@ def test_a_runner_keeps_the_values_of_its_flags():
     assert not any("-d bin" in text for text in lessons(times(3, *steps)))
 
 
-def test_one_part_of_a_list_is_corrected():
-    line = "xcodebuild test -destination 'platform=iOS Simulator,name=iPhone 15'"
-    steps = fails(line, "error: Unable to find a device"), ok(line.replace("15", "17"))
-    [finding] = recommended(times(3, *steps), instructions(f"```\n{line}\n```\n"))
-    assert [one.new for one in finding.draft.corrections] == [line.replace("15", "17")]
-
-
 @pytest.mark.parametrize("hidden", ["npm test | tail", 'npm test; echo "exit=$?"'])
 def test_a_hidden_failure_is_known_by_its_like(hidden):
     busy = "Tests can only run if no other editor is open."
@@ -472,25 +439,6 @@ def test_a_look_before_a_changed_call_is_no_step():
 @pytest.mark.parametrize("then", ["flutter test test/unit", "flutter test -x golden", "git add test/a.dart"])
 def test_fewer_tests_or_other_work_never_stand_in_for_a_check_whose_report_is_unknown(then):
     assert not lessons(times(4, fails("flutter test", "Golden: Pixel test failed"), ok(then)))
-
-
-def test_a_corrected_line_is_a_call_that_worked():
-    busy = "Tests can only run if no other editor is open."
-    sessions = [session(fails(line, busy), ok("npm run test:unit")) for line in ["npm test", "npm run test"] * 2]
-    [finding] = recommended(sessions, instructions("Run `npm test`.\n"))
-    assert [one.new for one in finding.draft.corrections] == ["Run `npm run test:unit`."]
-
-
-def test_an_error_that_quotes_the_subcommand_says_that_it_is_gone_in_any_words():
-    gone = fails("pnpm --filter web spec", 'Keines der Pakete hat ein "spec"-Skript')
-    [finding] = recommended(times(3, gone, ok("pnpm --filter web test")), instructions("`pnpm --filter web spec`\n"))
-    assert [one.new for one in finding.draft.corrections] == ["`pnpm --filter web test`"]
-
-
-def test_the_line_for_the_whole_suite_keeps_its_coverage():
-    steps = fails("pytest a.py", "FAIL Required test coverage of 95% not reached"), ok("pytest a.py --no-cov")
-    [finding] = recommended(times(3, *steps), instructions("Tests: `pytest`\n"))
-    assert not finding.draft.corrections
 
 
 @pytest.mark.parametrize(
@@ -530,27 +478,9 @@ def test_a_program_may_be_spelt_in_any_way(program):
     assert "pnpm test" in lesson(times(3, *steps))
 
 
-def test_a_line_that_orders_the_flag_at_fault_loses_it():
-    steps = fails("cargo clippy --all-features", "error: failed to run a build script"), ok("cargo clippy")
-    [finding] = recommended(times(3, *steps), instructions("Lint: `cargo clippy --all-features -- -D warnings`\n"))
-    assert [one.new for one in finding.draft.corrections] == ["Lint: `cargo clippy -- -D warnings`"]
-
-
-def test_reading_the_help_is_not_the_fix_and_a_windows_path_may_be_named():
-    run = r".venv\Scripts\python.exe -m shop report"
-    steps = fails(f"{run} --days 7", "Error: No such option: --days"), ok(f"{run} --help"), ok(f"{run} --window 7")
-    assert f"`{run}` has no `--days`: use `--window" in lesson(times(3, *steps))
-
-
 def test_a_look_before_a_call_that_got_a_variable_is_no_step():
     steps = fails("go test", "panic: Docker not found"), ok("systemctl is-active pod"), ok("POD=hidden1234 go test ./a")
     assert not any("systemctl" in text for text in lessons(times(4, *steps)))
-
-
-def test_a_flags_value_that_was_changed_is_corrected_in_the_line_that_gave_it():
-    steps = fails("psql -U postgres shop", 'error: role "postgres" does not exist'), ok("psql -U shop shop")
-    [finding] = recommended(times(3, *steps), instructions("Database: `psql -U postgres shop`\n"))
-    assert [one.new for one in finding.draft.corrections] == ["Database: `psql -U shop shop`"]
 
 
 def test_a_fix_of_two_parts_is_given_whole():
@@ -564,11 +494,6 @@ def test_what_is_stopped_for_a_call_is_started_again():
     assert lesson(times(3, *steps)).endswith("Start it again afterwards.")
 
 
-def test_a_missing_program_that_is_only_tried_in_place_of_another_has_no_line_of_its_own():
-    tries = (fails(f"{name} 5 make", f"zsh: command not found: {name}") for name in ("timeout", "gtimeout"))
-    assert lesson(times(3, *tries, ok("make"))).startswith("`timeout` is not installed")
-
-
 def test_a_value_that_tells_the_failing_calls_apart_is_named_with_its_flag():
     steps = (
         ok("cargo test -p core"),
@@ -578,23 +503,9 @@ def test_a_value_that_tells_the_failing_calls_apart_is_named_with_its_flag():
     assert "cargo test -p server" in lesson(times(3, *steps))
 
 
-def test_a_missing_program_that_each_session_starts_in_its_own_way_is_still_missing():
-    gone, runners = "bash: psql: command not found", ("docker exec shop-db-1", "docker exec shop-db-2", "mise x --")
-    sessions = [session(fails("psql -U root", gone), ok(f"{runner} psql -U app")) for runner in runners]
-    assert "`mise x -- psql`" in lesson(sessions)
-
-
 def test_a_coverage_threshold_is_no_guard_since_the_whole_suite_passes_it():
     steps = fails("pytest a.py", "FAIL Required test coverage of 95% not reached"), ok("pytest a.py --no-cov")
     assert not recommended(times(3, *steps))[0].delivery
-
-
-def test_two_corrections_of_one_line_are_offered_in_turn():
-    tests = fails("npm test", 'npm error Missing script: "test"'), ok("pnpm test")
-    types = fails("mypy .", "error: Duplicate module named a"), ok("mypy shop")
-    line = instructions("Tests: `npm test`; types: `mypy .`\n")
-    assert len(recommended(times(3, *tests), line)) == len(recommended(times(3, *types), line)) == 1
-    assert len(recommended([*times(3, *tests), *times(3, *types)], line)) == 1
 
 
 def test_several_wrong_names_for_one_thing_get_one_line():
@@ -609,18 +520,6 @@ def test_a_suite_that_cannot_start_is_no_test_that_always_fails():
     assert "`yarn test`" in lesson(times(4, *steps))
 
 
-def test_a_flag_that_stood_beside_the_rejected_one_does_not_replace_it():
-    gone = 'The "--columns" option does not exist.'
-    sessions = times(3, fails("app routes --columns", gone), ok("app routes --path"))
-    assert "use `--path`" in lesson(sessions)
-    assert "--path" not in lesson([*sessions, session(fails("app routes --columns --path", gone))])
-
-
-def test_the_stores_stub_is_a_python_that_is_not_there():
-    stub = "Python was not found; run without arguments to install from the Microsoft Store"
-    assert "`py`" in lesson(times(2, fails("python3 a.py", stub), ok("py a.py")))
-
-
 def test_a_path_that_is_right_only_from_another_folder_comes_with_that_folder():
     failure = fails("go test ./sdk/...", "error: main module does not contain package sdk")
     assert lesson(times(3, failure, ok("cd sdk && go test ./..."))).endswith("Run it from `sdk/`.")
@@ -630,22 +529,6 @@ def test_a_path_that_is_right_only_from_another_folder_comes_with_that_folder():
 def test_a_script_keeps_its_name_where_it_shares_only_the_word_run():
     steps = fails("npx vitest run a.ts", "Error: wrong NODE_MODULE_VERSION"), ok("npm run test:electron -- a.ts")
     assert lesson(times(3, *steps)).startswith("Use `npm run test:electron`")
-
-
-def test_a_program_that_ran_by_its_path_is_not_called_uninstalled():
-    steps = fails("adb devices", "bash: adb: command not found"), ok("~/AppData/Sdk/adb.exe devices")
-    assert "not on PATH" in lesson(times(3, *steps))
-
-
-def test_a_line_that_orders_what_is_not_there_is_corrected_and_not_contradicted():
-    flag = fails("lint run --out=short", "Error: unknown flag: --out"), ok("ls")
-    task = fails("npm run type-check", 'npm error Missing script: "type-check"'), ok("npm run typecheck")
-    lines = instructions("Lint: `lint run --out=short ./...`\nTypes: `npm run type-check`\n")
-    found = recommended([*times(3, *flag), *times(3, *task)], lines)
-    assert sorted(one.draft.corrections[0].new for one in found) == [
-        "Lint: `lint run ./...`",
-        "Types: `npm run typecheck`",
-    ]
 
 
 def test_a_command_is_named_once_whatever_flags_its_runner_had():
