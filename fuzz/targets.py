@@ -13,7 +13,7 @@ from afterwit.config.refine import DEFAULT_CRITERIA
 from afterwit.errors import AfterwitError
 from afterwit.files import decode
 from afterwit.gate.checks import screening
-from afterwit.gate.formats import keys, skillfile, text
+from afterwit.gate.formats import keys, markdown, skillfile, text
 from afterwit.gate.steps import AddItem, RemoveKey, SetKey
 from afterwit.hosts import discovery, documents, jsonc, projects, reading
 from afterwit.hosts.source import TranscriptError
@@ -104,7 +104,8 @@ def instructions(data: bytes, folder: Path) -> None:
     with suppress(AfterwitError):
         screening.check(decode(data))
     with suppress(AfterwitError):
-        assert "- A rule." in text.plain(text.rewritten(data, lambda old: text.append(old, "- A rule.", "## Lessons")))
+        written = text.rewritten(data, lambda old: markdown.append(old, "- A rule.", "## Lessons"))
+        assert "- A rule." in text.plain(written)
 
 
 def settings(data: bytes, folder: Path) -> None:
