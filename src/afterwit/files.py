@@ -35,7 +35,8 @@ def encoding_of(raw: bytes) -> tuple[bytes, str]:
 def lossless_encoding(raw: bytes) -> tuple[bytes, str, str]:
     """The mark, codec and error handler with which an edit to `raw` changes no other byte.
 
-    A file in a code page other than Windows-1252 gets `ascii`: nothing tells which it is, and they share no more.
+    A file in a code page other than Windows-1252 gets `ascii`: nothing tells which code page it is, and ASCII is all
+    that they have in common.
     """
     mark, codec = encoding_of(raw)
     if codec != "utf-8":

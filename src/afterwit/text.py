@@ -19,7 +19,7 @@ from afterwit.session import CHARACTERS_PER_TOKEN
 CODE_SPAN = re.compile(r"`([^`\n]+)`")
 QUOTE_LENGTH = 200
 LONGEST_TERM = 40  # a longer run of letters is a hash or encoded data
-_SECRET_MARGIN = 300  # redaction sees past the cut, so that a cut never leaves the start of a secret
+SECRET_MARGIN = 300  # redaction sees past the cut, so that a cut never leaves the start of a secret
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean, where spaces do not mark off words.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _VOWEL_SIGNS = "\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # part of a word, though `\w` leaves them out
@@ -68,7 +68,7 @@ def stem(word: str, language: str = "english") -> str:
 
 def quote(text: str, length: int = QUOTE_LENGTH) -> str:
     """One redacted line, otherwise verbatim."""
-    return clip(" ".join(redact(text.strip()[: length + _SECRET_MARGIN]).split()), length)
+    return clip(" ".join(redact(text.strip()[: length + SECRET_MARGIN]).split()), length)
 
 
 def clip(text: str, length: int) -> str:

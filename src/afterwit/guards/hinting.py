@@ -17,7 +17,7 @@ from afterwit.text import fingerprint
 if TYPE_CHECKING:
     from afterwit.mine.history import History
 
-REFUTING_CALLS = 2  # since the last failure; a guard was still proposed after one
+REFUTING_CALLS = 2  # that worked since the last failure; after only one, the miner would still advise the guard
 MOST_HINTS = 200  # of a project; each is held against every command's output
 MOST_SESSIONS = 300  # the latest; a fix from before these is more likely stale than useful
 

@@ -1,4 +1,4 @@
-"""Decides what an agent is told before a call, after it, and before its turn ends. It runs and changes nothing."""
+"""Decides what an agent is told before a call, after it, and before its turn ends. It writes nothing but marks."""
 
 import re
 from collections.abc import Sequence

@@ -85,7 +85,8 @@ def can_guard(trigger: Trigger, history: History) -> bool:
     return (
         sessions_of(hits) >= MIN_SESSIONS + bool(history.on_machines_of(hits).successes(trigger))
         and not _depends_on_a_script(trigger)
-        and not any((cause := cause_of(error)) and cause.sort == "coverage" for error in trigger.errors)  # or on a part
+        # Whether coverage falls short depends on which tests are run.
+        and not any((cause := cause_of(error)) and cause.sort == "coverage" for error in trigger.errors)
         and proofs.precision(trigger, hits, history) >= ALL_BUT_CERTAIN
         and not proofs.has_worked_since(trigger, hits, history)
         and len(hits) >= ALL_BUT_CERTAIN * (len(hits) + _worked_for_others(trigger, hits, history))

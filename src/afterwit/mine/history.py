@@ -303,7 +303,7 @@ def cost_of(attempts: Sequence[Attempt]) -> Cost:
 
 
 def _holds(places: list[int], place: int) -> bool:
-    """They are in order."""
+    """`place in places`, for a list that is sorted and not empty."""
     return places[-1] >= place and places[bisect_left(places, place)] == place
 
 
@@ -315,12 +315,12 @@ def _without_copies(digests: Iterable[Digest]) -> Iterator[Digest]:
         names = [name for name in (digest.parent, digest.session, digest.origin) if name]
         family = next((family_of[name] for name in names if name in family_of), names[0])
         family_of.update(dict.fromkeys(names, family))
-        own = _less(digest, members[family]) if members[family] else digest
+        own = _without_events_of(digest, members[family]) if members[family] else digest
         members[family].append(own)
         yield own if own.origin == family else replace(own, origin=family)
 
 
-def _less(digest: Digest, kin: list[Digest]) -> Digest:
+def _without_events_of(digest: Digest, kin: list[Digest]) -> Digest:
     seen = {one.id for other in kin for one in other.attempts} | {one.id for other in kin for one in other.remarks}
     seen.discard("")
     attempts = [attempt for attempt in digest.attempts if attempt.id not in seen]

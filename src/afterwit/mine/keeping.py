@@ -11,7 +11,7 @@ from afterwit.mine import output
 from afterwit.mine.knowledge import linters
 from afterwit.redact import redact, strip_escapes
 from afterwit.session import Call, Message, Session
-from afterwit.text import fingerprint, quote
+from afterwit.text import SECRET_MARGIN, fingerprint, quote
 
 MOST_ATTEMPTS = 20_000  # of one session with its subagents, so that a runaway cannot fill the store
 MOST_REMARKS = 2_000
@@ -22,7 +22,6 @@ LONGEST_DETAIL = 300
 LONGEST_CALL_SECONDS = 300  # of one call, the most that is taken for its own time
 AWAY_SECONDS = 660  # past a host's longest time limit: the call waited for the person, and its own time is unknown
 _SEVERAL_COMMANDS = re.compile(r"[|;\n]|&&")  # only then can a good status hide a failure
-_MARGIN = 300  # redaction sees past a cut, so that a cut never leaves the start of a secret
 
 
 def kept(session: Session) -> tuple[list[Attempt], list[Remark]]:
@@ -161,5 +160,5 @@ def _remarks(session: Session) -> Iterator[Remark]:
 
 
 def _cleaned(text: str, respeller: Respeller, length: int) -> str:
-    whole = respeller.portable(redact(text[: length + _MARGIN]))
-    return whole if len(whole) <= length and len(text) <= length + _MARGIN else whole[:length] + "…"
+    whole = respeller.portable(redact(text[: length + SECRET_MARGIN]))
+    return whole if len(whole) <= length and len(text) <= length + SECRET_MARGIN else whole[:length] + "…"

@@ -165,7 +165,7 @@ def _culprit(heads: set[str], seen: _Seen) -> str:
 
 
 def _runs(head: str, seen: _Seen, history: History) -> list[Episode]:
-    """Of the check, on these machines, since it first failed so."""
+    """The runs of the check by the people who met this failure, from the first session that did."""
     first, people = min(one.digest.started for one, _ in seen), {one.digest.person for one, _ in seen}
     ran = history.matching(Trigger(commands=(head,)))
     return [one for one in ran if one.digest.person in people and one.digest.started >= first]

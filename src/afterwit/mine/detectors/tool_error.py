@@ -152,7 +152,7 @@ def _arguments(failures: list[Episode], history: History) -> Iterator[Candidate]
     for (tool, error), hits in by_error.items():
         if sessions_of(hits) < MIN_SESSIONS or not error or "afterwit" in tool or cause_of(error):
             continue
-        title = f"{code(tool)} fails: {clip(hits[0].attempt.error.partition(chr(10))[0], 100)}"
+        title = f"{code(tool)} fails: {clip(hits[0].attempt.first_error, 100)}"
         candidate = _candidate(f"tool {tool} {error}", title, hits, Trigger(kind="", tool=tool, errors=(error,)))
         added = {one.digest.origin: _added_argument(one) for one in hits}
         name = commonest(added.values())

@@ -51,7 +51,7 @@ class Solution:
 
     @property
     def sessions(self) -> int:
-        """That show the fix."""
+        """How many sessions show the fix."""
         return sessions_of(recovery.episode for recovery in self.shown)
 
     @property
@@ -143,7 +143,7 @@ def constant_lines(hits: Sequence[Episode]) -> list[str]:
 
 
 def spelt(mark: str) -> str:
-    """A glob's word."""
+    """The word that a glob looks for: `*legacy*` gives `legacy`, and `a[?]` gives `a?`."""
     return re.sub(r"\[(.)\]", r"\1", mark.strip("*"))
 
 

@@ -42,12 +42,12 @@ def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
     is_idle = is_idle or (error.may_lack_a_setup and step.program in ("source", ".") and bool(recovery.then.sourced))
     is_idle = is_idle or not {"install", "add", "i"}.isdisjoint(programs.names(step)[:-1])  # a package stays installed
     is_idle = is_idle or (programs.head(step) == programs.head(recovery.command) and not programs.is_fixer(step))
-    is_passing = step.joint == "|" or not {"-", "-c", "-e"}.isdisjoint(step.words)
+    is_ad_hoc = step.joint == "|" or not {"-", "-c", "-e"}.isdisjoint(step.words)
     is_changed = not recovery.lost and any(
         one.sort == "start" or (one.is_an_addition and not hazards.selects(one.new)) for one in recovery.differences
     )
     is_changed = is_changed or any(one.sort == "variable" and one.new for one in recovery.differences)
-    return not (is_idle or is_passing or is_changed or recovery.episode.attempt.outcome == "denied")
+    return not (is_idle or is_ad_hoc or is_changed or recovery.episode.attempt.outcome == "denied")
 
 
 def _sort_of(step: Command) -> tuple[str, ...]:

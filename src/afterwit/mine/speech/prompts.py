@@ -11,7 +11,7 @@ from afterwit.mine.history import History, Signal, grouped, sessions_of
 from afterwit.mine.output import is_a_log
 from afterwit.mine.records import Draft
 from afterwit.mine.speech import cues, quoting
-from afterwit.mine.speech.sentences import is_a_programs, sentences
+from afterwit.mine.speech.sentences import is_machine_written, sentences
 from afterwit.mine.speech.wordings import SAME, hearing, signature
 from afterwit.text import clip, fingerprint, slug, terms
 
@@ -49,7 +49,7 @@ def _is_long(found: tuple[str, ...]) -> bool:
 
 def _is_prose(text: str) -> bool:
     words = cues.read(text[:1000])[1]
-    is_own = not (is_a_programs(text) or is_a_log(text))
+    is_own = not (is_machine_written(text) or is_a_log(text))
     return is_own and sum(bool(word.roles) for word in words) >= LEAST_PROSE * len(words)
 
 

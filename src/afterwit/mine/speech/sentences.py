@@ -44,7 +44,7 @@ class Sentence(NamedTuple):
 
     @property
     def is_unsafe(self) -> bool:
-        """Whether it turns a safeguard off. Few sentences are asked, so it is read again."""
+        """Whether it turns a safeguard off. This is seldom asked, so the words are read again and not kept."""
         parts = _parts(self.whole, cues.read(self.whole)[1])
         return any(_turns_a_safeguard_off(self.whole, words, self.language) for words in parts)
 
@@ -67,12 +67,12 @@ def typed(remark: str) -> list[Sentence]:
     own = remark if len(remark) <= LONGEST_TYPED else remark.partition("\n\n")[0]
     if pasted := _PASTED.search(own):
         own = own[: pasted.start()]
-    if len(own) > LONGEST_TYPED or is_a_programs(remark):
+    if len(own) > LONGEST_TYPED or is_machine_written(remark):
         return []
     return list(islice(sentences(own), MOST_SENTENCES))
 
 
-def is_a_programs(remark: str) -> bool:
+def is_machine_written(remark: str) -> bool:
     """Whether it opens as a program's prompt does: with markup, or with "You are a reviewer"."""
     return remark.startswith(("<", "#", "{")) or any(word.has("role") for word in cues.read(remark[:20])[1][:1])
 
