@@ -18,7 +18,7 @@ _QUOTES = str.maketrans(dict.fromkeys("'\"=", " "))
 
 
 def lessons_if_any_may_apply(files: list[str], event: "Event") -> bytes:
-    """The second line of the first file that exists."""
+    """The second line of the first file that exists. Empty if its sieve rules the event out."""
     for path in files:
         try:
             with open(path, "rb") as file:

@@ -126,7 +126,7 @@ def parse(data: bytes | bytearray) -> "dict[str, Any]":
     """Empty unless it is one whole JSON object."""
     try:
         value, _ = make_scanner(_Json)(data.decode(errors="replace").lstrip("\ufeff\t\r\n "), 0)  # type: ignore[arg-type]
-    except (ValueError, StopIteration, RecursionError, SystemError):  # the last, where `json` has not lent its error
+    except (ValueError, StopIteration, RecursionError, SystemError):  # the last, for bad JSON until `json` is imported
         return {}
     return value if isinstance(value, dict) else {}
 

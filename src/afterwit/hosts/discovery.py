@@ -80,13 +80,13 @@ def _is_unchanged(source: Source) -> bool:
 
 
 def _may_be_kept(source: Source) -> bool:
-    """Another problem may be gone by the next call, and a remote's address may hold a password."""
+    """Not with a problem that may be gone by the next call, nor with a secret, such as a remote's password."""
     texts = "\n".join(field for field in astuple(source) if isinstance(field, str))
     return source.problem in ("", NO_MESSAGES) and redact(texts) == texts
 
 
 def _may_exist(root: Path) -> bool:
-    """One that is forbidden may, and is reported."""
+    """True also if permission is denied, so that this is reported."""
     try:
         root.lstat()
     except OSError as error:

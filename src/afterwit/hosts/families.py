@@ -27,7 +27,7 @@ def families(found: list[Source]) -> list[Source]:
         source.id, source.parent = _clean(source.id), _clean(source.parent)
     sessions = _joined(_named_apart(sound), _find_origins(sound))
     by_id = {(source.host, file.id): source for source in sessions for file in (source, *source.sequels)}
-    originals = {id(source): _line(source, by_id, "forked_from") for source in sessions}
+    originals = {id(source): _ancestors(source, by_id, "forked_from") for source in sessions}
     for source in sessions:
         source.generation = len(originals[id(source)])
     alone = {id(source): replace(source, subagents=[]) for source in sessions}  # these link to nothing in turn
@@ -39,7 +39,7 @@ def families(found: list[Source]) -> list[Source]:
         source.originals = [alone[id(original)] for original in originals[id(source)]]
         if source.opening:
             source.kin = [other for other in kin[source.host, source.opening] if other is not alone[id(source)]]
-        parents = _line(source, by_id, "parent")
+        parents = _ancestors(source, by_id, "parent")
         (parents[0].subagents if parents else top).append(source)
     return top
 
@@ -115,7 +115,7 @@ def _holder(sources: list[Source], message: str, since: float) -> str:
     return ""
 
 
-def _line(source: Source, by_id: ById, link: str) -> list[Source]:
+def _ancestors(source: Source, by_id: ById, link: str) -> list[Source]:
     """Its parents or its originals, nearest first. Empty if they run in a circle, or too deep."""
     line = [source]
     while earlier := by_id.get((source.host, getattr(line[-1], link))):

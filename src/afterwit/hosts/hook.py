@@ -1,6 +1,6 @@
 """What a host's `hook.py` answers: what its payloads mean, and how it wants to be answered.
 
-A host may wait for this before every tool call. It and each host's part import only `os` and `sys`.
+A host may wait for this before every tool call. At their top, it and each host's part import only `os` and `sys`.
 """
 
 from afterwit.hosts import PROGRAMS

@@ -20,7 +20,7 @@ class Reader(Struct, frozen=True):
     read: Callable[[Source, Checkpoints | None], Recorder]
     is_transcript: Callable[[Path], bool] = Path.is_file  # which files under `Host.roots` are to be surveyed
     tables: tuple[frozenset[str], ...] = ()  # a SQLite file is its own if it has all the tables of one set
-    files: Callable[[Path], Iterable[Path]] | None = None  # or those files themselves, if a walk would be long
+    files: Callable[[Path], Iterable[Path]] | None = None  # in place of `is_transcript`, if a walk would be long
     # For a host that stores a command's text as the person's message: the names and texts of those at one level.
     templates: Callable[[Layout], Iterable[tuple[str, str]]] | None = None
     scripts: tuple[str, ...] = ()  # under its own folder: hooks and plugins whose messages it stores with no mark

@@ -22,7 +22,7 @@ class Source(Struct, omit_defaults=True):
     path: str
     stamp: str = ""  # changes whenever the session does
     size: int = 0
-    part: int = 0  # which one, where a file holds several sessions
+    part: int = 0  # its reader's own: which of a file's sessions it is, or which of a host's formats
     started: float = 0
     cwd: str = ""
     root: str = ""  # the repository's main folder, where the host records it

@@ -51,7 +51,7 @@ _MACHINE = (
 )
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _STEERING = re.compile(r"User steering update:\n<user_input>(.*)</user_input>", re.DOTALL)
-HOOK_SECONDS = 60  # by default, after which a hook can send nothing
+HOOK_SECONDS = 60  # Gemini CLI's default timeout, after which a hook can send nothing
 OPENING_RECORDS = 10
 MAX_MESSAGES = 50  # whose paths are tried against the hash of a session's folder
 _TYPES = ("user", "gemini", "info", "warning", "error")

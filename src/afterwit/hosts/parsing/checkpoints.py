@@ -83,14 +83,14 @@ def _restore(source: Source, parser: R, checkpoints: Checkpoints) -> tuple[R, in
     with suppress(OSError, *MALFORMED):
         saved = msgspec.msgpack.decode(_place(source, checkpoints).read_bytes(), type=Checkpoint)
         has_grown = source.size > saved.offset  # a file that changed without growing was rewritten
-        if has_grown and (saved.version, saved.fingerprint) == (checkpoints.version, _ends(source, saved.offset)):
+        if has_grown and (saved.version, saved.fingerprint) == (checkpoints.version, _checksum(source, saved.offset)):
             return msgspec.msgpack.decode(saved.state, type=type(parser)), saved.offset
     return parser, 0
 
 
 def _save(source: Source, parser: Parser, offset: int, checkpoints: Checkpoints) -> None:
     state = Raw(msgspec.msgpack.encode(redacted(parser)))
-    saved = Checkpoint(checkpoints.version, offset, _ends(source, offset), state)
+    saved = Checkpoint(checkpoints.version, offset, _checksum(source, offset), state)
     write_atomically(_place(source, checkpoints), msgspec.msgpack.encode(saved), mode=0o600)
 
 
@@ -98,8 +98,8 @@ def _place(source: Source, checkpoints: Checkpoints) -> Path:
     return Path(checkpoints.folder, f"{source.host}-{zlib.crc32(os.fsencode(source.path)):08x}")
 
 
-def _ends(source: Source, offset: int) -> int:
-    """A checksum of the first and the last bytes that were read, which tells a file that grew from another one."""
+def _checksum(source: Source, offset: int) -> int:
+    """Of the first and the last bytes that were read, which tells a file that grew from another one."""
     with Path(source.path).open("rb") as file:
         first = file.read(PEEK_BYTES)
         file.seek(max(0, offset - PEEK_BYTES))
