@@ -43,3 +43,10 @@ def test_a_path_reads_the_same_however_its_machine_spelt_it(path):
 
 def test_a_home_folder_loses_its_owners_name():
     assert Respeller(["/home/ada/shop"]).portable("cp /home/ada/shop/a /home/ada/shop2") == "cp $PROJECT/a ~/shop2"
+
+
+def test_a_short_root_is_respelt_only_where_it_starts_a_path():
+    respeller = Respeller(["/app"])
+    assert respeller.path("/app/src/app/b.py") == "src/app/b.py"
+    assert respeller.portable("cc -I/app/a src/app http://app/b") == "cc -I$PROJECT/a src/app http://app/b"
+    assert respeller.path("$PROJECT_DIR/a") == "$PROJECT_DIR/a"

@@ -107,14 +107,16 @@ class Respeller:
 
 def located(path: str, folder: str) -> str:
     """`../b` from `docs/a` gives `docs/b`, and so does `$PROJECT/docs/b`. A path outside the project stays whole."""
-    whole = f".{path.removeprefix(PROJECT)}" if path.startswith(PROJECT) else path
+    whole = f".{path.removeprefix(PROJECT)}" if path.partition("/")[0] == PROJECT else path
     whole = posixpath.normpath(whole if shell.is_rooted(path) else posixpath.join(folder, path))
     return "" if whole == "." else whole
 
 
 @lru_cache(maxsize=256)
 def _whole(root: str) -> re.Pattern[str]:
-    return re.compile(rf"{re.escape(root)}(?![\w.-])")
+    """Where it starts a path, or follows a flag as in `-I/app`. Not inside `src/app` or `http://app`."""
+    root = re.escape(root)
+    return re.compile(rf"{root}(?![\w.-])(?:(?<![\w.]{root})(?<!:/{root})|(?<=\s-\w{root})|(?<=\\n{root}))")
 
 
 def _spellings(root: str) -> list[str]:

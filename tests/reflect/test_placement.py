@@ -358,6 +358,11 @@ def test_a_file_that_claude_is_told_to_leave_out_takes_no_rule(place, project):
     assert list(place(RULE, "claude")) == ["shop/AGENTS.md"]
 
 
+def test_a_personal_rule_goes_beside_a_users_file_that_claude_is_told_to_leave_out(place, home):
+    write(home, {".claude/settings.json": json.dumps({"claudeMdExcludes": ["**/CLAUDE.md"]})})
+    assert list(place(Draft("rule", TEXT, personal=True), "claude")) == [".claude/rules/lessons.md"]
+
+
 def test_gemini_still_reads_its_own_file_beside_the_named_ones(place, project):
     write(project, {"GEMINI.md": "# Notes\n", ".gemini/settings.json": '{"context": {"fileName": "AGENTS.md"}}'})
     assert list(place(RULE, "gemini")) == ["shop/GEMINI.md"]

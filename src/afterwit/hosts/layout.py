@@ -97,7 +97,7 @@ class Layout:
 
     def new_instructions(self) -> Path | None:
         """The file to start when the host loads none, if it loads any at this level."""
-        first = next((tier[0] for tier in self.instruction_tiers()), None)
+        first = next((tier[0] for tier in self.instruction_tiers() if tier), None)
         return (self.project or self.root) / self.new_name if self.new_name else first
 
     def side_instructions(self, rule: str) -> list[Text | Setting]:
