@@ -22,9 +22,9 @@ from afterwit.store import open_store
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--form", choices=get_args(Form), default="rule", help="rule unless given")
-    wording = parser.add_mutually_exclusive_group(required=True)
-    wording.add_argument("--text", help="the rule, or the Markdown of a longer asset")
-    wording.add_argument("--file", metavar="PATH", help="read the text from a file, or from standard input with -")
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--text", help="the rule, or the Markdown of a longer asset")
+    source.add_argument("--file", metavar="PATH", help="read the text from a file, or from standard input with -")
     add("--name", default="", help="of a skill, command, agent or playbook")
     add("--description", default="", help="when to use it")
     add("--finding", default="", metavar="ID", help="take its evidence, in place of afterwit's draft")

@@ -1,4 +1,4 @@
-"""Plays some weeks of work, and now and then does what a user would: measure, reflect, apply."""
+"""Plays some weeks of work, and now and then does what a user would: reflect, measure, apply."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""What `afterwit doctor` checks of the database, the journal and the storages, each with the way to mend it."""
+"""What `afterwit doctor` checks of the hosts, the database, the journal and the storages."""
 
 from collections.abc import Iterator
 from pathlib import Path

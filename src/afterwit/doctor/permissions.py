@@ -1,4 +1,4 @@
-"""Finds the permissions that an earlier afterwit wrote, and that this one would not."""
+"""Finds the permissions in force that afterwit wrote, and that its checks hold to be too wide."""
 
 from collections.abc import Iterator
 from pathlib import Path

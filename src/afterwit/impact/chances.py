@@ -103,7 +103,7 @@ class Sessions:
         return [self._whole[origin] for origin in origins & (self._attended if trigger.said else self._judged)]
 
     def _alike(self, trigger: Trigger) -> Trigger | None:
-        """With no known fix, the same command however it is run. Not one that always fails: nobody escapes by it."""
+        """The same command however it is run, for a lesson with no known fix. None if no such call can go well."""
         wider = Trigger(trigger.kind, trigger.tool, trigger.commands, paths=trigger.paths)
         narrowed = trigger.has or trigger.lacks or trigger.unquoted or trigger.folders or trigger.pattern
         can_go_well = narrowed or trigger.escalated is not None or (trigger.errors and self.history.successes(trigger))
@@ -131,7 +131,7 @@ class Sessions:
 
     @cached_property
     def _using(self) -> dict[str, set[str]]:
-        """By kind of call; under no kind, those that made any."""
+        """The sessions that made each kind of call. Under the empty kind are those that made any call."""
         found = {kind: {one.digest.origin for one in own} for kind, own in self.history.by_kind.items()}
         return {**found, "": set().union(*found.values())}
 
@@ -170,7 +170,7 @@ def _in_order(chances: Iterable[Chance]) -> list[Chance]:
 
 
 def _failure(hit: Episode, trigger: Trigger, form: Trigger | None) -> Signal:
-    """It costs the calls up to the one that follows the lesson."""
+    """A hit with its cost: the failed call and, if one soon follows the lesson, the calls in between."""
     lost, detour = [hit.attempt], [hit.attempt]
     following = hit.following(LOOKAHEAD) if trigger.errors and trigger.is_foreseeable else ()
     for later in (one.attempt for one in following):

@@ -47,7 +47,7 @@ class Files:
         return "reworded" if others else first
 
     def absences(self, change: Change, state: Standing | None) -> list[float]:
-        """The times by which it had gone and had come back, in turn. They are remembered as `state` shows them."""
+        """When the lesson left its file and when it came back, in turn. A `state` that differs adds a time."""
         name = f"gone:{self._store.machine}:{change.id}"
         times = [time for time in map(float, (memo(self._store, name, "") or "").split()) if time < math.inf]
         if state and (state == "removed") != len(times) % 2:
@@ -102,7 +102,7 @@ def is_absent(absences: list[float], time: float) -> bool:
 
 
 def _last_changed(target: str) -> float:
-    """Of the file, or of what is left of its folder."""
+    """When the file last changed or, if it is gone, the nearest folder above it that is still there."""
     if targets.in_database(target):
         return time.time()
     return next(place for place in (Path(target), *Path(target).parents) if place.exists()).stat().st_mtime

@@ -62,7 +62,7 @@ def notes(one: Track) -> list[str]:
 
 
 def tries_since(effect: Effect) -> str:
-    """What is known from the first day."""
+    """How the calls have gone since the lesson, which can be told long before there is a verdict."""
     tries = effect.attempts_after
     stopped = f"stopped {effect.stopped:,}, " if effect.stopped or effect.form == "guard" else ""
     if not (came_up := tries.came_up + effect.stopped):

@@ -186,7 +186,7 @@ class Tracker:
 
 
 def in_force(store: Store) -> list[Track]:
-    """Of each lesson in force, and the latest trial of each rule that is not."""
+    """The track of each lesson in force, and of the latest trial of each rule that is not."""
     return [track for track in Tracker(store).tracks() if track.ended is None]
 
 

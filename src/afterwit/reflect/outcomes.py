@@ -53,7 +53,7 @@ def assessed(finding: Finding, decisions: Decisions, propose: Callable[[Finding]
 
 def best_first(outcomes: list[Assessed]) -> list[Assessed]:
     """Recommendations, then leads, then the skipped, each in the order given."""
-    return sorted(outcomes, key=lambda assessed: _ORDER.index(assessed.finding.verdict))
+    return sorted(outcomes, key=lambda one: _ORDER.index(one.finding.verdict))
 
 
 def _for_other_hosts(finding: Finding, changes: list[Change]) -> Finding | None:

@@ -253,8 +253,8 @@ def _guarded(submission: Submission, folder: Path, trigger: Trigger | None, fix:
     return trigger if trigger and trigger.said else None, Fix(fix.advice, calls, before_done=True)
 
 
-def _cost_of_the_check(check: Trigger, history: History) -> list[str]:
-    seconds = median([one.attempt.seconds for one in history.successes(check)] or [0])
+def _cost_of_the_check(calls: Trigger, history: History) -> list[str]:
+    seconds = median([one.attempt.seconds for one in history.successes(calls)] or [0])
     return [f"doubt: it takes about {seconds:.0f} s, after every turn that edits any file"] * (seconds > QUICK_SECONDS)
 
 

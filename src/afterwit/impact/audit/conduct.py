@@ -140,8 +140,7 @@ def essence(reference: Reference) -> tuple[str, ...]:
 
 
 def _trigger(command: Command, lead: tuple[str, ...], rest: tuple[str, ...]) -> Trigger:
-    """A trigger for these words, with the program as this command spells it, such as `./bin/pytest` for `pytest`."""
-    return Trigger(commands=(" ".join((command.words[0], *lead[1:])),), has=tuple(map(escape, rest)))
+    return Trigger(commands=(_as_spelt(command, lead),), has=tuple(map(escape, rest)))
 
 
 def _job(command: Command) -> str:
@@ -164,7 +163,12 @@ def _leading(reference: Reference) -> tuple[str, ...]:
 
 
 def _starts(command: Command, lead: tuple[str, ...]) -> bool:
-    return runs(command, " ".join((command.words[0], *lead[1:])))
+    return runs(command, _as_spelt(command, lead))
+
+
+def _as_spelt(command: Command, lead: tuple[str, ...]) -> str:
+    """The leading words, with the program as this command spells it, such as `./bin/pytest` for `pytest`."""
+    return " ".join((command.words[0], *lead[1:]))
 
 
 def _deed(attempt: Attempt) -> str:

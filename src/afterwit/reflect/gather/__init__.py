@@ -5,14 +5,12 @@ from afterwit.reflect.gather.recalling import Recalled, recall
 from afterwit.reflect.gather.refreshing import Progress
 from afterwit.reflect.gather.selection import Selection
 from afterwit.reflect.gather.single import digest_of, session_of, summary
-from afterwit.reflect.report import Skipped
 
 __all__ = [
     "Gathered",
     "Progress",
     "Recalled",
     "Selection",
-    "Skipped",
     "digest_of",
     "gather",
     "recall",

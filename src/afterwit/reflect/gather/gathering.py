@@ -105,7 +105,7 @@ def _folders(found: list[Listed]) -> set[Path]:
 
 
 def _with_projects(store: Store, read: list[Refreshed], selection: Selection) -> list[Digest]:
-    """The digests, each in the project that all the sessions together show. That is stored, but for a mere look."""
+    """The digests, each in the project that all the sessions show. For `paths` that is stored only with `adopt`."""
     pairs = [(result.candidate, result.digest) for result in read if result.digest]
     placed = [
         replace(digest, project=each.place.project) if each.place.checkout or each.place.is_here else digest

@@ -51,7 +51,7 @@ class Listed(Struct):
 
     @property
     def has_grown(self) -> bool:
-        """Of one that is not fresh. After an upgrade all are read again, though few will ever grow."""
+        """Whether a session that is not fresh is stale because it changed, and not because afterwit was upgraded."""
         return self.stored is not None and self.stored.reading.stamp.startswith(_versions())
 
 

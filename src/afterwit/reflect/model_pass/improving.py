@@ -108,7 +108,7 @@ class _Asker:
         self._failures = 0
 
     def read(self, key: str, digest: Digest) -> tuple[str, Reading | None]:
-        """Asks about one session. Its transcript is loaded only now, so that one is in memory at a time."""
+        """Asks about one session. Its transcript is loaded only now, so that few are in memory at a time."""
         if self.is_stopped or not (session := _session(self._store, digest)):
             return key, None
         return key, self._ask(key, reading.request(session), lambda text: reading.checked(text, session))

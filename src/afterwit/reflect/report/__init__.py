@@ -13,7 +13,7 @@ State = Literal["open", "applied", "on_trial", "retired", "dismissed"]
 
 
 class Skipped(Struct, frozen=True):
-    """A session that could not be loaded."""
+    """A session that could not be loaded, or that has no messages."""
 
     session: str
     path: str
