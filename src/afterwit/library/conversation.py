@@ -26,7 +26,7 @@ log = logging.getLogger("afterwit")
 
 
 class Conversation:
-    """Made by `Reflector.conversation`. It holds no state of its own: all of that is in the database."""
+    """Made by `Reflector.conversation`. It holds no state of its own, so it can be made anew at any time."""
 
     def __init__(
         self, identity: Identity, engine: Callable[[], Engine], settings: Callable[[], Settings], backlog: Backlog

@@ -18,7 +18,7 @@ def lesson(session: Session, conversation: Identity, backed: Backing, wording: s
     if backed.failure:
         trigger, form = trigger_for(digest(session), backed.failure.output)
     else:
-        trigger, form = _of_the_part(redact(backed.found.text), wording), None
+        trigger, form = _trigger_of_orders(redact(backed.found.text), wording), None
     if not (trigger and wording):
         return None
     key, project = repr(trigger), conversation.project or ""
@@ -34,7 +34,7 @@ def lesson(session: Session, conversation: Identity, backed: Backing, wording: s
     )
 
 
-def _of_the_part(remark: str, wording: str) -> Trigger | None:
+def _trigger_of_orders(remark: str, wording: str) -> Trigger | None:
     """The trigger for those orders in the remark that share a word with the lesson. A remark may hold several."""
     heard, own = trigger_of(remark), set(terms(wording))
     said = tuple(words for words in heard.said if own.intersection(words)) if heard else ()

@@ -12,7 +12,7 @@ from afterwit.models import Message, ToolCall
 from afterwit.redact.records import redacted
 from afterwit.review.trigger import Decision
 from afterwit.session import Tokens
-from afterwit.store import Store, progress, runs
+from afterwit.store import Store, encoded, progress, runs
 from afterwit.store.conversations import Identity
 from afterwit.store.runs import Run, Status
 from afterwit.text import counted, quote
@@ -56,7 +56,7 @@ def save(store: Store, run_id: str, reached: Progress) -> None:
     plain = replace(
         reached, messages=[replace(message, text=_kept(message), native=None) for message in reached.messages]
     )
-    progress.save(store, run_id, msgspec.json.encode(redacted(msgspec.to_builtins(plain))).decode())
+    progress.save(store, run_id, encoded(redacted(msgspec.to_builtins(plain))))
 
 
 def refusal(call: ToolCall, reason: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ from afterwit.config import AgentSettings
 from afterwit.review import trigger, turn
 from afterwit.review.trigger import Decision
 from afterwit.session import DAY_SECONDS
-from afterwit.store import Store, conversations
+from afterwit.store import Store, conversations, encoded
 from afterwit.store.conversations import Identity
 
 TURNS_READ_AGAIN = 2  # a correction, or a fix, answers what came just before it
@@ -54,9 +54,9 @@ def read(store: Store, conversation: Identity) -> Tally:
 @contextmanager
 def of(store: Store, conversation: Identity) -> Iterator[Tally]:
     """To read and change, in one transaction."""
-    with store.transaction(lock=conversations.locked(conversation)):
+    with store.transaction(lock=conversations.lock_name(conversation)):
         yield (tally := read(store, conversation))
-        conversations.save_state(store, conversation, msgspec.json.encode(tally).decode())
+        conversations.save_state(store, conversation, encoded(tally))
 
 
 def _today() -> int:

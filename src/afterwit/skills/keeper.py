@@ -16,7 +16,7 @@ from afterwit.store.skill_rows import Skill
 
 MEMORY_FOLDER = ".memory"
 REMOVALS = ("delete", "archive")
-CURATOR = "archive"  # curation's action, which needs no `view_skill` first
+CURATION_ACTION = "archive"  # it needs no `view_skill` first
 
 
 def check_caller(store: Store, proposal: Proposal, caller: Caller) -> None:
@@ -28,7 +28,7 @@ def check_caller(store: Store, proposal: Proposal, caller: Caller) -> None:
     for skill in _skills(store, proposal):
         if skill.pinned and caller.origin == "agent":
             raise RefusedError(f"The user has pinned {skill.name}, so it cannot be changed. Leave it as it is.")
-        if caller.origin == "agent" and proposal.action not in ("create", CURATOR):
+        if caller.origin == "agent" and proposal.action not in ("create", CURATION_ACTION):
             _check_read(store, proposal, caller, skill)
 
 
@@ -56,9 +56,9 @@ def note_change(store: Store, change: Change) -> None:
             indexing.note_change(store, storages.get(store, change.storage), name, change)
 
 
-def note_seen(store: Store, caller: Caller, target: str, digest: str) -> None:
+def note_seen(store: Store, caller: Caller, target: str, content_hash: str) -> None:
     if caller.origin == "agent" and _reader(caller):
-        skill_rows.note_view(store, _reader(caller), target, digest, time.time())
+        skill_rows.note_view(store, _reader(caller), target, content_hash, time.time())
 
 
 def note_written(store: Store, caller: Caller, change: Change) -> None:

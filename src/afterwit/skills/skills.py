@@ -118,14 +118,14 @@ def archive(store: Store, caller: Caller, skill: Skill, reason: str) -> WriteRes
     """Archive a skill for curation. Unlike a deleted one, it comes back when it is next used."""
     proposal = _deletion(store, caller, skill, "")
     return gate.apply(
-        store, msgspec.structs.replace(proposal, action=keeper.CURATOR, reason=reason), caller, keeper=keeper
+        store, msgspec.structs.replace(proposal, action=keeper.CURATION_ACTION, reason=reason), caller, keeper=keeper
     )
 
 
 def curated_away(store: Store, skill: Skill) -> Change | None:
     """The change by which curation archived it, if that is why it is archived."""
     last = journal.changes(store, storage=skill.storage, skill=skill.name, limit=1) if skill.state == "archived" else []
-    return last[0] if last and last[0].action == keeper.CURATOR else None
+    return last[0] if last and last[0].action == keeper.CURATION_ACTION else None
 
 
 def restore(store: Store, caller: Caller, name: str, storage: str = "") -> WriteResult:

@@ -10,7 +10,7 @@ from afterwit.gate import gate, targets
 from afterwit.gate.changes import USER, Edit, Proposal, WriteResult
 from afterwit.skills import catalog, indexing, keeper, skillfolder, storages
 from afterwit.skills.storages import Storage
-from afterwit.store import Store, new_id, skill_rows, storage_rows
+from afterwit.store import Store, encoded, new_id, skill_rows, storage_rows
 from afterwit.store.skill_rows import Skill, State
 
 
@@ -34,7 +34,7 @@ def take(store: Store, settings: Settings, storage: Storage, reason: str, *, who
     copies = {skill.name: _copy(store, storage, skill) for skill in skills}
     snapshot = Snapshot(new_id("s"), storage.name, reason, time.time(), len(copies))
     with store.transaction(lock="snapshots"):
-        record = msgspec.json.encode(copies).decode()
+        record = encoded(copies)
         storage_rows.add_snapshot(store, **msgspec.structs.asdict(snapshot), record=record)
         for old in every(store, storage.name)[settings.for_agent(storage.agent).curation.snapshots :]:
             storage_rows.remove_snapshot(store, old.id)
@@ -99,8 +99,8 @@ def _copy(store: Store, storage: Storage, skill: Skill) -> _Copy:
 
 def _edits(store: Store, storage: Storage, name: str, copy: _Copy) -> list[Edit]:
     files = {
-        path: (targets.recall(store, storage.location, digest) or b"", mode)
-        for path, (digest, mode) in copy.files.items()
+        path: (targets.recall(store, storage.location, content_hash) or b"", mode)
+        for path, (content_hash, mode) in copy.files.items()
     }
     archived = copy.state == "archived"
     there, elsewhere = storage.folder_of(name, archived), storage.folder_of(name, not archived)

@@ -56,7 +56,7 @@ def save_state(store: Store, conversation: Identity, state: str) -> None:
     )
 
 
-def locked(conversation: Identity) -> str:
+def lock_name(conversation: Identity) -> str:
     """The name of the lock under which the conversation's rows change."""
     return f"conversation/{conversation.key}"
 
@@ -68,7 +68,7 @@ def context(store: Store, conversation: Identity) -> str | None:
 def freeze_context(store: Store, conversation: Identity, text: str) -> str:
     """Keep `text` as the conversation's context, unless another process got there first. Returns what was kept."""
     conversation = _with_context(conversation)
-    with store.transaction(lock=locked(conversation)):
+    with store.transaction(lock=lock_name(conversation)):
         if (kept := context(store, conversation)) is not None:
             return kept
         save_state(store, conversation, state(store, conversation))

@@ -38,7 +38,7 @@ class Engine(Protocol):
 
 
 class Store:
-    """The database, as one actor of one team sees it. Every query filters by `team`."""
+    """The database, as one actor of one team sees it. `all`, `one` and `execute` do not filter by `team`."""
 
     def __init__(self, engine: Engine, home: Path, team: str = LOCAL_TEAM, actor: str = "") -> None:
         self.engine = engine

@@ -9,7 +9,7 @@ from afterwit.store.database import Row, Store
 # For the connections of a PostgreSQL worker, which are Procrastinate's.
 RUNNING = "SELECT COUNT(*) FROM procrastinate_jobs WHERE status = 'doing' AND queue_name = %(queue)s"
 HELD = "SELECT 1 FROM procrastinate_jobs WHERE status = 'doing' AND id = {id:d} AND attempts = {attempts:d}"
-ALONE = (
+CLAIMS_LOCK = (
     "SET LOCAL idle_in_transaction_session_timeout = '10s';SELECT pg_advisory_xact_lock(hashtextextended('claims', 0))"
 )
 # After a burst the planner still takes the queue for empty, and would check every job against every other, then sort.

@@ -143,8 +143,8 @@ def ranking(store: Store, shelves: Shelves, terms: Sequence[str], limit: int) ->
     return [(row["storage"], row["name"]) for row in rows]
 
 
-def note_view(store: Store, reader: str, target: str, digest: str, now: float) -> None:
-    store.put("skill_views", {"reader": reader, "target": target}, hash=digest, time=now)
+def note_view(store: Store, reader: str, target: str, content_hash: str, now: float) -> None:
+    store.put("skill_views", {"reader": reader, "target": target}, hash=content_hash, time=now)
 
 
 def viewed(store: Store, reader: str, target: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Copies a SQLite store into an empty PostgreSQL database: all of it or nothing, and the source stays as it is."""
+"""Copies a SQLite store into an empty PostgreSQL database: all of it or nothing, and the source keeps its data."""
 
 from contextlib import suppress
 from pathlib import Path, PurePath

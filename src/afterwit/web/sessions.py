@@ -22,7 +22,7 @@ class Read:
 
 
 class Decoded:
-    """Of one team."""
+    """One team's decoded sessions, shared by all its requests."""
 
     def __init__(self) -> None:
         self._turn = threading.Lock()

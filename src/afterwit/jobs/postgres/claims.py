@@ -14,7 +14,7 @@ from procrastinate.manager import JobManager
 
 from afterwit.errors import AfterwitError
 from afterwit.jobs.postgres.runner import QUEUE
-from afterwit.store.queue import ALONE, HELD, RUNNING
+from afterwit.store.queue import CLAIMS_LOCK, HELD, RUNNING
 
 SETTLE_ATTEMPTS = 3  # after that the worker starts over, which frees all its jobs
 
@@ -69,5 +69,5 @@ class Claims(JobManager):
     async def _alone(self) -> AsyncIterator[None]:
         """A lock that one worker holds at a time. It lapses if that worker freezes."""
         async with self.connector.pool.connection() as connection:
-            await connection.execute(ALONE)
+            await connection.execute(CLAIMS_LOCK)
             yield

@@ -17,7 +17,7 @@ from afterwit.redact import redact
 from afterwit.reflect import decided, lessons, queries, redelivery, reflection, request, surroundings
 from afterwit.reflect.report import Report, Reported
 from afterwit.search.episodes import ShownEpisode
-from afterwit.store import memos
+from afterwit.store import encoded, memos
 from afterwit.web.access import Access, Operator, Reader, Writer
 from afterwit.web.api import Body, Limit, Offset, json_router, page_router, window
 from afterwit.web.page import page, require_entries
@@ -63,7 +63,7 @@ def reflect(access: Operator, body: Reflection, progress: Tracker) -> Report:
     with progress.tracking(access.store) as tell:
         report = reflection.reflect(access.store, access.settings, wanted, tell)
     asked = msgspec.structs.replace(body, focus=redact(body.focus))
-    memos.save_memo(access.store, _LAST_ASKED, "", msgspec.json.encode(asked).decode())
+    memos.save_memo(access.store, _LAST_ASKED, "", encoded(asked))
     count_uses(access.store)  # for the skills' pages, which would take too long to do it
     return report
 

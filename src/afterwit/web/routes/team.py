@@ -30,11 +30,11 @@ def push_sessions(access: Writer, body: pushes.Push) -> Stored:
 @api.post("/team/reflect")
 def reflect_on_pushed(access: Writer) -> Report:
     """Finds what the team's pushed sessions have in common, and proposes skills for the storage `team`."""
-    report, sees = pooling.reflect(access.store), access.principal.sees_project
+    report = pooling.reflect(access.store)
     if access.principal.projects is None:
         return report
-    repos = [repo for repo in report.repos if sees(repo.project)]
-    seen = [finding for finding in report.findings if all(map(sees, finding.project_keys or [""]))]
+    repos = [repo for repo in report.repos if access.principal.sees_project(repo.project)]
+    seen = [finding for finding in report.findings if access.principal.sees_finding(finding.project_keys)]
     count = sum(repo.sessions for repo in repos)
     return Report(run=report.run, analyzed=count, found=count, repos=repos, findings=seen)
 
