@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _evidence(episodes: list[ShownEpisode], background: list[str]) -> list[Line]:
     told = [GAP, Line("heading", "Background"), *(Line("fact", line) for line in background)] * bool(background)
-    told += [GAP, Line("heading", "Episodes")]
+    told += [GAP, Line("heading", "Episodes")] * bool(episodes)
     for one in episodes[:EPISODES_PRINTED]:
         told.append(Line("item", one.time, "-", one.session))
         if one.error:
@@ -63,7 +63,7 @@ def _evidence(episodes: list[ShownEpisode], background: list[str]) -> list[Line]
         calls = [call for call in one.next if call != one.mended][: 1 if one.mended else CALLS_PRINTED]
         told += [Line("fact", f"Next: {clip(call, CALL_PRINTED)}") for call in calls]
         told += [Line("fact", f"Mended by: {one.mended}")] * bool(one.mended)
-    return told if episodes else []
+    return told
 
 
 def _print_run(run: Run) -> None:
