@@ -12,7 +12,7 @@ from afterwit.mine.detector import MIN_SESSIONS, Candidate
 from afterwit.mine.fixes import proofs
 from afterwit.mine.history import Episode, History, Signal, sessions_of
 from afterwit.mine.knowledge import programs
-from afterwit.mine.knowledge.causes import CAUSES, cause_of
+from afterwit.mine.knowledge.causes import CAUSES, Sort, cause_of
 from afterwit.mine.records import BetterDelivery, Finding
 from afterwit.shell import is_rooted
 from afterwit.text import code, counted
@@ -86,16 +86,20 @@ def can_guard(trigger: Trigger, history: History) -> bool:
         sessions_of(hits) >= MIN_SESSIONS + bool(history.on_machines_of(hits).successes(trigger))
         and not _depends_on_a_script(trigger)
         # Whether coverage falls short depends on which tests are run.
-        and not any((cause := cause_of(error)) and cause.sort == "coverage" for error in trigger.errors)
+        and not _has_a_cause(trigger, "coverage")
         and proofs.precision(trigger, hits, history) >= ALL_BUT_CERTAIN
         and not proofs.has_worked_since(trigger, hits, history)
         and len(hits) >= ALL_BUT_CERTAIN * (len(hits) + _worked_for_others(trigger, hits, history))
     )
 
 
+def _has_a_cause(trigger: Trigger, sort: Sort) -> bool:
+    return any((cause := cause_of(error)) and cause.sort == sort for error in trigger.errors)
+
+
 def _depends_on_a_script(trigger: Trigger) -> bool:
     """Two scripts that lack a module say nothing of the next one that `python3` is given."""
-    is_missing = any((cause := cause_of(error)) and cause.sort == "program" for error in trigger.errors)
+    is_missing = _has_a_cause(trigger, "program")
     return not (is_missing or trigger.has or trigger.pattern) and any(map(programs.is_interpreter, trigger.commands))
 
 

@@ -7,9 +7,9 @@ from pathlib import PurePath
 
 from afterwit.gate.asset import Asset
 from afterwit.gate.formats import markdown
-from afterwit.mine.detector import Candidate
+from afterwit.mine.detector import MIN_SESSIONS, Candidate
 from afterwit.mine.history import History, Signal
-from afterwit.mine.records import Correction
+from afterwit.mine.records import Correction, Draft
 from afterwit.mine.speech.sentences import Sentence, sentences
 from afterwit.text import CODE_SPAN, clip, terms
 
@@ -74,7 +74,14 @@ def corrected(assets: Iterable[Asset], named: str, rewrite: Callable[[str], str]
     return list(dict.fromkeys(found))
 
 
-def orders(assets: Iterable[Asset], flag: str) -> bool:
+def put_right(candidate: Candidate, corrections: list[Correction]) -> None:
+    """Make these corrections the whole of the candidate's lesson."""
+    candidate.kind, candidate.least, candidate.risk = "stale_instruction", MIN_SESSIONS, 0.05
+    candidate.draft = Draft("rule", corrections[0].new.strip().lstrip("-* "), corrections=corrections)
+    candidate.reason = "That line sends the agent the wrong way. Correcting it adds nothing to the prompt."
+
+
+def any_line_orders(assets: Iterable[Asset], flag: str) -> bool:
     """Whether some line has this flag in a command to run, and not in a warning."""
     return bool(corrected(assets, flag, replacing(flag, "")))
 

@@ -155,10 +155,8 @@ def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
     rare = round(LEAST_SHARE * len(history.digests))
     candidate.least = max(WORTH_A_LINE, rare) + (agreeing < WORTH_A_LINE) * len(misses)
     if corrections := _corrections(path, right, candidate.signals, history):
-        candidate.kind, candidate.least, candidate.risk = "stale_instruction", MIN_SESSIONS, 0.05
+        instructions.put_right(candidate, corrections)
         candidate.title = f"{code(path)} does not exist, but is named in {listing(instructions.names_of(corrections))}"
-        candidate.draft = Draft("rule", corrections[0].new.strip().lstrip("-* "), corrections=corrections)
-        candidate.reason = "That line sends the agent the wrong way. Correcting it adds nothing to the prompt."
     elif _is_long_unused(right, misses, history):
         candidate.reason, candidate.needs = (
             "Neither path has been used for a long time.",

@@ -5,9 +5,9 @@ import re
 from afterwit.attempt import Attempt
 from afterwit.gate.asset import Asset
 from afterwit.mine import instructions
-from afterwit.mine.detector import MIN_SESSIONS, Candidate
+from afterwit.mine.detector import Candidate
 from afterwit.mine.fixes.proofs import Solution
-from afterwit.mine.records import Correction, Draft
+from afterwit.mine.records import Correction
 from afterwit.text import code, listing
 
 
@@ -21,13 +21,11 @@ def beside_the_instructions(candidate: Candidate, solution: Solution, assets: li
     added = solution.novelty if solution.is_a_workaround else ""
     # "Run `mix test` with `MIX_ENV=ci`" spells the failing command, and is right.
     corrections = [one for one in corrections if not (added and added in one.old)]
+    dropped = [old for old, new in solution.swaps if not new]
     if corrections:
-        candidate.kind = "stale_instruction"
+        instructions.put_right(candidate, corrections)
         candidate.title += f" (as told by {listing(instructions.names_of(corrections))})"
-        candidate.draft = Draft("rule", corrections[0].new.strip().lstrip("-* "), corrections=corrections)
-        candidate.reason = "That line sends the agent the wrong way. Correcting it adds nothing to the prompt."
-        candidate.risk, candidate.least = 0.05, MIN_SESSIONS
-    elif solution.taught and not any(instructions.orders(assets, old) for old, new in solution.swaps if not new):
+    elif solution.taught and not any(instructions.any_line_orders(assets, flag) for flag in dropped):
         instructions.unless_said(candidate, assets, *filter(None, solution.taught))
 
 

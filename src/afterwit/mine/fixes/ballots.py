@@ -79,8 +79,8 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         return sort == "start" and is_akin and any(citing.is_named(word, line) for word in old.split())
     if error.sort == "flag":
         is_renamed = sort == "start" and is_akin and any(citing.is_named(word, line) for word in recovery.lost[:1])
-        is_beside = any(holds(command, difference.name) for one in error.episodes for command in one.attempt.commands)
-        return is_renamed or (sort == "operand" and old[:1] == "-" and citing.is_named(old, line) and not is_beside)
+        is_replaced = sort == "operand" and old[:1] == "-" and citing.is_named(old, line)
+        return is_renamed or (is_replaced and not _failed_with(difference.name, error))
     if error.sort == "passing":  # whatever is tried next will work, so only what goes round it counts
         return (
             is_same_job and sort in ("variable", "flag") and any(word in new.lower() for word in ("proxy", "offline"))
@@ -105,6 +105,11 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         return bool(new) and (bool(old) or is_same_job)
     gave_way = any(one.sort == "flag" and one.new for one in recovery.differences)
     return bool(new) or (is_same_job and not gave_way)
+
+
+def _failed_with(flag: str, error: Error) -> bool:
+    """A flag that stood beside the rejected one does not replace it."""
+    return any(holds(command, flag) for one in error.episodes for command in one.attempt.commands)
 
 
 def _line_of_work(command: Command) -> tuple[bool, bool]:

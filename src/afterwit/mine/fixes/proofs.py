@@ -106,11 +106,10 @@ def explains_enough(shown: Sequence[Recovery], hits: Sequence[Episode]) -> bool:
 def holds_up(form: Trigger, trigger: Trigger, history: History) -> bool:
     """The calls that have the fix have worked more often than been refused, and have seldom met the error again."""
     unfixed, errors = {id(one.attempt) for one in history.matching(trigger)}, Trigger(errors=trigger.errors)
-    again = [
-        bool(errors.error_in(one.attempt.error)) for one in history.matching(form) if id(one.attempt) not in unfixed
-    ]
-    refused = sum(one.attempt.outcome == "denied" and id(one.attempt) not in unfixed for one in history.matching(form))
-    return sum(again) <= FIX_FAILS * len(again) and len(history.successes(form)) > refused
+    fixed = [one.attempt for one in history.matching(form) if id(one.attempt) not in unfixed]
+    again = sum(bool(errors.error_in(one.error)) for one in fixed)
+    refused = sum(one.outcome == "denied" for one in fixed)
+    return again <= FIX_FAILS * len(fixed) and len(history.successes(form)) > refused
 
 
 def has_worked_since(trigger: Trigger, hits: Sequence[Episode], history: History) -> bool:
