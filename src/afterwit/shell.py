@@ -2,13 +2,14 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
 MAX_NESTING = 20  # of `$(…)` and `sh -c`; what lies deeper stays text
 
-_CLOSERS = re.compile(r"""<<(?<!<<<)(?!<)-? ?["'\\]?([A-Za-z_][\w-]{0,40})""")
+_CLOSERS = re.compile(r"""<<(?<!<<<)(?!<)-? ?(["'\\]?)([A-Za-z_][\w-]{0,40})""")
 _DOCUMENT = re.compile(rf"{_CLOSERS.pattern}[^\n]{{0,400}}\n")
 _FEEDS_A_SHELL = re.compile(r"(?:^|[;&|(\n]) *(?:ba|z|da)?sh(?: -\w*)* *\Z")
 _TOKEN = re.compile(
@@ -29,6 +30,7 @@ _PART = re.compile(
 )
 _QUOTED_PART = re.compile(r'`?(?:[^"\\$`]|\\.|\$(?!\())*+', re.S)
 _BACKTICKS = re.compile(r"`([^\s`][^`]*+)`")  # before a space or a line's end, it is PowerShell's escape
+_SUBSTITUTION = re.compile(r"\\.|\$\((?!\()|`[^`]*+`", re.S)
 _IN_A_WINDOWS_PATH = re.compile(r"\\[\w.]")  # nobody escapes a letter inside a word
 _ARRAY = re.compile(r"[^()`]*+\)")
 _ESCAPE = re.compile(r'\\(["$`\\])')
@@ -74,22 +76,32 @@ def commands(line: str) -> tuple[Command, ...]:
 
 
 def without_documents(line: str) -> str:
-    """The body of a here-document is text, whatever commands it spells, unless a shell is given it to run."""
+    """Of a here-document's body, only what is run stays: all if a shell is given it, and else its `$(…)`."""
     if "<<" not in line:
         return line
     kept: list[str] = []
     position = 0
     while opening := _DOCUMENT.search(line, position):
-        last = _CLOSERS.findall(opening[0])[-1]
+        quote, last = _CLOSERS.findall(opening[0])[-1]
         closing = re.compile(rf"^[ \t]*{re.escape(last)}(?![\w-])", re.M).search(line, opening.end())
         if not closing:
             break
-        if _FEEDS_A_SHELL.search(line, max(0, opening.start() - 40), opening.start()):
-            kept += line[position : opening.end()], line[opening.end() : closing.start()]
-        else:
-            kept += line[position : opening.end()], "…\n"
+        body = line[opening.end() : closing.start()]
+        if not _FEEDS_A_SHELL.search(line, max(0, opening.start() - 40), opening.start()):
+            body = "…\n" if quote else f"…{''.join(_substitutions(body))}\n"
+        kept += line[position : opening.end()], body
         position = closing.start()
     return "".join((*kept, line[position:]))
+
+
+def _substitutions(text: str) -> Iterator[str]:
+    """Each `$(…)` and pair of backticks that is not escaped."""
+    position = 0
+    while found := _SUBSTITUTION.search(text, position):
+        position = _Reader(text).read(found.end(), 1) if found[0] == "$(" else found.end()
+        whole = text[found.start() : position]
+        if _BACKTICKS.fullmatch(whole) or (found[0] == "$(" and whole.endswith(")")):
+            yield whole
 
 
 class _Reader:
@@ -125,8 +137,9 @@ class _Reader:
                     position = array.end()  # its words are text
                 elif operator == "(" and depth < MAX_NESTING:
                     position = self._nested(position, depth)
-                elif operator == "\n" and documents and line.startswith("…\n", position):
-                    position, documents = (line + "\n").index("\n", position + 2), 0
+                elif operator == "\n" and documents and line.startswith("…", position):
+                    closer = self._word(position, depth)[2] + 1
+                    position, documents = (line + "\n\n").index("\n", closer), 0
             elif kind:
                 word = bare = token[kind]
                 if kind == "word":
