@@ -44,7 +44,7 @@ def test_a_persons_own_words_are_left_to_them(applied, store, change):
     with pytest.raises(UsageError):
         actions.reword(store, change, " ")
     applied.rules.write_text(own := "# Shop\n\n- Run the test script with `pnpm test`.\n")
-    for action in (actions.retire, actions.put_on_trial, actions.stress):
+    for action in (actions.retire, actions.put_on_trial):
         with pytest.raises(RefusedError, match="reworded by hand"):
             action(store, change)
     assert applied.rules.read_text() == own

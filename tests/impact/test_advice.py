@@ -37,28 +37,16 @@ def test_an_ignored_rule_becomes_a_guard_and_if_that_fails_too_its_friction_is_a
     assert (lead["verdict"], lead["state"]) == ("needs_evidence", "retired")
 
 
-def test_a_rule_that_no_guard_can_keep_is_stressed_once_then_retired_and_not_proposed_again(work):
+def test_a_rule_that_no_guard_can_keep_is_retired_and_becomes_a_lead(work):
     original = work.rules.read_bytes()
     say(work, 12)
-    first, _ = work.apply()
-    say(work, 12)
     work.apply()
-    wording = first["proposal"]["text"]
-    assert work.rules.read_text("utf-8") == f"# Shop\n\nIMPORTANT: {wording}\n\n- Prices are whole cents.\n"
-    assert work.apply()[0]["title"].startswith("Retire")
+    say(work, 12)
+    retirement, _ = work.apply()
+    assert retirement["title"].startswith("Retire") and "No guard could keep it" in retirement["reason"]
     assert work.rules.read_bytes() == original
-    assert work.recommended() == []
-
-
-def test_in_a_file_with_no_title_the_rule_is_stressed_where_it_stands(work):
-    work.rules.write_bytes(b"Be brief.\r\n")
-    say(work, 12)
-    work.apply()
-    say(work, 12)
-    work.apply()
-    text = work.rules.read_bytes()
-    assert (text.count(b"old migration"), text.count(b"- IMPORTANT: Never")) == (1, 1)
-    assert text.count(b"\n") == text.count(b"\r\n")
+    (lead,) = work.cli("reflect", "--last", "all", "--json").json["findings"]
+    assert (lead["verdict"], lead["state"]) == ("needs_evidence", "retired")
 
 
 def test_a_lesson_that_is_worse_is_removed_and_the_removal_can_be_undone(work):

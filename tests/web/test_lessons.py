@@ -139,7 +139,7 @@ def test_the_ledger_counts_the_lessons_that_can_work_and_a_card_its_calls(portal
 
 def test_each_action_keeps_to_the_one_page_and_can_be_taken_back(portal, applied, lesson):
     first = applied.rules.read_text()
-    assert list(shown(portal, lesson)["actions"]) == ["reword", "guard", "stress", "try", "retire", "undo"]
+    assert list(shown(portal, lesson)["actions"]) == ["reword", "guard", "try", "retire", "undo"]
     act(portal, lesson, "reword", text="Only `pnpm test` works.", base_hash=lesson)
     assert act(portal, lesson, "retire", base_hash=lesson).status_code == 409
     assert "Only pnpm test works." in words_of(portal, f"/lessons/{lesson}")

@@ -21,8 +21,6 @@ from afterwit.impact.standing import Files, diff_lines
 from afterwit.mine.history import History
 from afterwit.store import Store
 
-STRESS = "IMPORTANT:"
-
 
 def lesson_of(store: Store, change_id: str) -> Change:
     if change := next((one for one in journal.lessons(store) if one.id == change_id), None):
@@ -42,14 +40,6 @@ def reword(store: Store, change: Change, text: str) -> Proposal:
         planned = [edits.plan(path, Replace(own, f"- {text}")) for path, _, own in _places(store, change)]
     lesson = replace(_lesson(change), wording=text)
     return _successor(change, f"reword:{change.id}", edits=tuple(planned), text=text, lesson=lesson, reworded=True)
-
-
-def stress(store: Store, change: Change) -> Proposal:
-    """The rule at the top of its files, stressed."""
-    text = f"{STRESS} {' '.join(change.text.removeprefix('- ').split())}"
-    planned = [edits.plan(path, *_moved(lines, own, text)) for path, lines, own in _places(store, change)]
-    lesson = replace(_lesson(change), wording=text)
-    return _successor(change, f"stress:{change.id}", edits=tuple(planned), text=text, lesson=lesson)
 
 
 def make_guard(store: Store, change: Change, history: History) -> Proposal:
@@ -127,14 +117,6 @@ def _holders(change: Change) -> Iterable[tuple[str, list[str], str]]:
     for file in change.files:
         if own := [line for line in diff_lines(file, "+") if any(part and part in line for part in wording)]:
             yield file.target, read_text(Path(file.target)).split("\n"), "\n".join(own)
-
-
-def _moved(lines: list[str], own: str, text: str) -> list[Step]:
-    """Under the file's title if it has one; else the rule is stressed where it stands."""
-    title = lines[0]
-    if title.startswith("# ") and lines.count(title) == 1:
-        return [_taken_out(lines, own), Replace(title, f"{title}\n\n{text}")]
-    return [Replace(own, f"- {text}")]
 
 
 def _taken_out(lines: list[str], own: str) -> Step:

@@ -55,7 +55,7 @@ def _on_trial(store: Store, one: Track, trial: Trial) -> Advice | None:
 
 def _on(store: Store, one: Track, change: Change, lesson: Lesson, sessions: Sessions) -> Advice | None:
     notes = " ".join(summaries.notes(one))
-    is_correction, is_stressed = actions.is_correction(change), change.text.startswith(actions.STRESS)
+    is_correction = actions.is_correction(change)
     if change.form == "guard" and Marks(store.home).has_stood_down(change.id):
         reason = "Its guard has stood down: an agent insisted on the call, and the call worked."
         removal = _if_possible(lambda: actions.retire(store, change, for_good=False))
@@ -71,10 +71,8 @@ def _on(store: Store, one: Track, change: Change, lesson: Lesson, sessions: Sess
         return _advice(one, lesson, "Strengthen", f"{reason} A guard stops the call, and costs no tokens.", guard)
     if is_ignored and is_correction:
         return _advice(one, lesson, "Did not help", f"{reason} An undo would bring the wrong line back.", None)
-    has_a_second_chance = is_ignored and not (is_stressed or change.reworded)
-    if has_a_second_chance and (stronger := _if_possible(lambda: actions.stress(store, change))):
-        return _advice(one, lesson, "Strengthen", f"{reason} Say it first, and more sharply.", stronger)
-    reason += " This was its stronger form." if is_stressed else ""
+    if is_ignored and change.form == "rule":
+        reason += " No guard could keep it. Retired, it becomes a lead, to be put in other words."
     return _advice(one, lesson, "Retire", reason, _if_possible(lambda: actions.retire(store, change)))
 
 

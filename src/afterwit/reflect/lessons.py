@@ -22,9 +22,9 @@ from afterwit.reflect.report import Report, Reported, reported
 from afterwit.skills import keeper
 from afterwit.store import Store
 
-Action = Literal["reword", "guard", "stress", "try", "adopt", "stop", "retire", "undo", "restore", "keep"]
-_IN_FORCE: tuple[Action, ...] = ("reword", "guard", "stress", "retire", "undo")
-_BY_TOPIC: dict[str, Action] = {"guard": "guard", "stress": "stress", "won": "adopt"}  # any other advice is a removal
+Action = Literal["reword", "guard", "try", "adopt", "stop", "retire", "undo", "restore", "keep"]
+_IN_FORCE: tuple[Action, ...] = ("reword", "guard", "retire", "undo")
+_BY_TOPIC: dict[str, Action] = {"guard": "guard", "won": "adopt"}  # any other advice is a removal
 ON_TRIAL = "On trial. Half of the new sessions get the rule, from the hook that `afterwit install HOST` sets up."
 
 
@@ -126,9 +126,7 @@ class Lessons:
             return actions.make_guard(store, change, self._sessions.history)
         if action == "reword":
             return actions.reword(store, change, text)
-        if action == "stress" and change.text.startswith(actions.STRESS):
-            raise RefusedError("It is stressed already.")
-        return actions.stress(store, change) if action == "stress" else actions.retire(store, change)
+        return actions.retire(store, change)
 
     def _trial(self, effect: Effect) -> trials.Trial:
         return next(trial for trial in trials.every(self._store) if trial.id == effect.id)

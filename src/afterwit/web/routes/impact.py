@@ -22,7 +22,6 @@ ORDER = ("worse", "no_effect", "working", "too_early", "unmeasured")  # what mos
 _DONE = {
     "reword": "Reworded",
     "guard": "It is a guard now",
-    "stress": "Strengthened",
     "retire": "Retired",
     "undo": "Undone",
     "restore": "It is back in force",
