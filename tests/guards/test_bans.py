@@ -45,6 +45,22 @@ def test_a_pattern_is_looked_for_in_new_text_alone(by_hand):
     assert host.before(tool="Edit", arguments=around) is None
 
 
+@pytest.mark.parametrize(
+    ("content", "is_stopped"),
+    [("print(1)\nx = 2\n", False), ("if y:\n    print(1)\n", False), ("print(2)\n", True), ("print(1)\n" * 2, True)],
+)
+def test_a_file_that_is_written_whole_is_judged_by_the_lines_that_it_gains(by_hand, project, content, is_stopped):
+    (project / "a.py").write_bytes("print(1)\r\nx = 1\r\n".encode("utf-8-sig"))
+    reason = by_hand(NO_PRINT).before(tool="Write", arguments={"file_path": "a.py", "content": content})
+    assert bool(reason) == is_stopped
+
+
+def test_a_ban_holds_for_what_a_here_document_runs(by_hand):
+    host = by_hand(NO_FORCE)
+    assert host.before("gh pr create -F - <<EOF\nDo not run `git push --force` here.\nEOF")
+    assert not host.before("gh pr create -F - <<'EOF'\nDo not run `git push --force` here.\nEOF")
+
+
 def test_each_file_of_a_patch_is_judged_by_its_own_new_lines(cli, project, monkeypatch, capfd):
     write_guards(NO_PRINT)
     cli("install", "codex", "--yes")

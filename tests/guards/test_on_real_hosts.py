@@ -82,7 +82,7 @@ def test_a_reason_a_hint_and_a_reminder_reach_the_model_and_the_host_outlives_af
         assert ASKS[program] in said and not ran.exists()
     else:
         assert ran.read_text() == "lint\n"
-    assert f"{OWN_REMINDER} Run the linter." in said or program == "opencode"  # whose `run` exits as the turn ends
+    assert f"{OWN_REMINDER} Run the linter." in said
 
     [session] = [one for one in sessions_under(lab.home) if any("deploy" in call.subject for call in one.calls())]
     assert sum(call.tool.startswith(STOPPED) for call in session.calls()) == 2

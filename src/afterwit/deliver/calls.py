@@ -3,11 +3,12 @@
 import json
 import os
 import signal
+from pathlib import Path
 
 from afterwit.attempt import Attempt, Respeller
 from afterwit.guards.deliveries import Deliveries, Delivery
 from afterwit.guards.marks import Marks
-from afterwit.guards.watch import Watch, ended, plain
+from afterwit.guards.watch import Watch, ended, new_to, plain
 from afterwit.hosts.hook import Event
 from afterwit.lesson import Trigger
 
@@ -36,12 +37,13 @@ def told(lessons: bytes, home: str, event: Event, checkout: str) -> str:
 def _attempt(call: tuple[str, str, str], event: Event, respeller: Respeller) -> Attempt:
     kind, subject, new_text = call
 
-    def located(path: str) -> str:
-        return respeller.path(os.path.realpath(os.path.join(event.cwd, os.path.expanduser(path))))  # noqa: PTH111, PTH118
+    def real(path: str) -> str:
+        return os.path.realpath(os.path.join(event.cwd, os.path.expanduser(path)))  # noqa: PTH111, PTH118
 
     if kind == "edit":
-        return Attempt(kind, located(subject), tool=event.tool, detail=new_text)
-    folder = UNKNOWN_FOLDER if event.folder is None else located(event.folder)
+        added = new_to(Path(real(subject)), new_text) if event.is_whole_file else new_text
+        return Attempt(kind, respeller.path(real(subject)), tool=event.tool, detail=added)
+    folder = UNKNOWN_FOLDER if event.folder is None else respeller.path(real(event.folder))
     return Attempt(kind, respeller.portable(subject), folder=folder, tool=event.tool)
 
 

@@ -90,6 +90,7 @@ def _guarded(spool: Spool, hook: "Hook", payload: "Payload", event: Event, route
         return {}
     from afterwit.deliver.calls import told
 
+    event.unattended = hook.is_unattended(payload)
     if not (text := told(lessons, spool.home, event, checkout)):
         return {}
     if event.kind == "result":

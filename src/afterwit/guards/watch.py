@@ -1,8 +1,10 @@
 """Decides what an agent is told before a call, after it, and before its turn ends. It writes nothing but marks."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, Attempt, Respeller
 from afterwit.guards.deliveries import Deliveries, Delivery
@@ -10,6 +12,7 @@ from afterwit.guards.marks import Marks
 from afterwit.lesson import Trigger
 
 LONGEST_OUTPUT = 20_000  # characters; an error is near the start or the end
+LARGEST_FILE = 8 << 20  # bytes; no model writes out a larger one
 SHORT_ERROR = 6  # lines
 REMINDED = "reminded"  # the mark of a turn that has been sent round once more
 _OF_THE_SYSTEM = re.compile(r"/(?:usr/|opt/|s?bin/)|[\w-]+\.exe$")
@@ -21,6 +24,17 @@ def plain(output: str, respeller: Respeller) -> str:
     if len(output) > LONGEST_OUTPUT:
         output = f"{output[: LONGEST_OUTPUT // 2]}\n{output[-LONGEST_OUTPUT // 2 :]}"
     return respeller.portable(_COLOUR.sub("", output))
+
+
+def new_to(file: Path, text: str) -> str:
+    """The lines that the file would gain if `text` took the place of all that it holds."""
+    try:
+        is_comparable = file.is_file() and file.stat().st_size <= LARGEST_FILE
+        old = file.read_text("utf-8-sig", errors="replace") if is_comparable else ""
+    except (OSError, ValueError):
+        return text
+    gained = Counter(map(str.strip, text.split("\n"))) - Counter(map(str.strip, old.split("\n")))
+    return "\n".join(line for line in text.split("\n") if line.strip() in gained)
 
 
 def ended(attempt: Attempt, status: str, output: str) -> Attempt:

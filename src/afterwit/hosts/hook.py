@@ -20,12 +20,13 @@ if TYPE_CHECKING:
         "notices",  # a host whose screen is another process than its agent asks what to show
         "sieve",  # a plugin asks for the files by which it can tell that a call needs no hook
     ]
-    Call = tuple[str, str, str]  # `shell` and a command line, or `edit`, a path and the new text
+    Call = tuple[str, str, str]  # `shell` and a command line, or `edit`, a path and the text that it writes
 
 Payload = dict[str, "Any"]
 OWN_CALL = "AFTERWIT_INTERNAL"  # our hooks and plugins do nothing where this is set
 _PATHS = ("file_path", "filePath", "path", "notebook_path")
-_NEW_TEXTS = ("new_string", "newString", "newText", "new_str", "content", "file_text", "new_source")
+_WHOLE_TEXTS = ("content", "file_text")
+_NEW_TEXTS = ("new_string", "newString", "newText", "new_str", "new_source", *_WHOLE_TEXTS)
 _OLD_TEXTS = ("old_string", "oldString", "oldText", "old_str")
 _FOLDERS = ("workdir", "dir_path", "cwd", "working_directory")
 _IN_BACKGROUND = ("run_in_background", "is_background", "background")
@@ -42,11 +43,12 @@ class Event:
         self.transcript = ""
         self.subagent = ""
         self.resumed = False
-        self.unattended = False  # a script started the host
+        self.unattended = False  # a script started the host; round a call, `Hook.is_unattended` tells
         self.has_screen = True  # a notice in the answer would be shown
         self.tool = ""
         self.call = ""  # its id, if the host gives one
         self.calls: list[Call] = []  # one for each file of a patch
+        self.is_whole_file = False  # the edit's text takes the place of all that its file holds
         self.folder: str | None = ""  # where a command runs, from `cwd`; None if the host does not say
         self.status = "unknown"  # or `ok` or `failed`
         self.output = ""
@@ -84,7 +86,6 @@ class Hook:
         event = Event(kind, text(payload, "session_id"), text(payload, "cwd"))
         event.transcript, event.subagent = text(payload, "transcript_path"), text(payload, "agent_id")
         event.resumed = payload.get("source") == "resume"
-        event.unattended = self.is_unattended(payload)
         event.has_screen = payload.get("screen") is not False
         if kind in ("call", "result"):
             event.call = text(payload, "tool_use_id")
@@ -92,6 +93,7 @@ class Hook:
             if kind == "result":
                 event.status, event.output = self.result(payload)
             return event if event.calls and not payload.get("is_interrupt") else None
+        event.unattended = self.is_unattended(payload)
         return event
 
     def read_call(self, event: Event, tool: str, arguments: object) -> None:
@@ -103,7 +105,7 @@ class Hook:
         if tool in self.shell_tools:
             event.calls, event.folder = [("shell", text(fields, "command"), "")], text(fields, *_FOLDERS)
         elif tool in self.edit_tools:
-            event.calls = edits_in(fields)
+            event.calls, event.is_whole_file = edits_in(fields), is_whole_file(fields)
 
     def result(self, payload: Payload) -> tuple[str, str]:
         """A finished call's status and output."""
@@ -153,6 +155,10 @@ def edits_in(arguments: Payload) -> "list[Call]":
         elif line.startswith("+"):
             lines.append(line[1:])
     return [("edit", path, "\n".join(lines)) for path, lines in added.items()]
+
+
+def is_whole_file(arguments: Payload) -> bool:
+    return bool(text(arguments, *_WHOLE_TEXTS))
 
 
 def _gained(edit: Payload) -> str:

@@ -8,10 +8,10 @@ from afterwit.config import Settings
 from afterwit.guards.deliveries import Deliveries
 from afterwit.guards.in_force import InForce
 from afterwit.guards.marks import Marks
-from afterwit.guards.watch import Watch, ended, plain
+from afterwit.guards.watch import Watch, ended, new_to, plain
 from afterwit.hosts.chat.results import finish
 from afterwit.hosts.documents import is_folder
-from afterwit.hosts.hook import edits_in
+from afterwit.hosts.hook import edits_in, is_whole_file
 from afterwit.hosts.layout import OTHER_AGENTS
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.parsing.tools import describe
@@ -37,7 +37,8 @@ class Watching:
             )
         self._watch = Watch(self._deliveries, Marks(store.home), conversation.key)
         self._respeller = Respeller([project])
-        self._files = self._respeller if is_rooted(project) else Respeller([str(Path.cwd())])
+        self._folder = Path(project) if is_rooted(project) else Path.cwd()
+        self._files = Respeller([str(self._folder)])
 
     def before(self, tool: str, arguments: Any) -> str:
         if not self._deliveries.guards:
@@ -57,7 +58,10 @@ class Watching:
     def _attempts(self, call: Call, arguments: Any) -> list[Attempt]:
         respeller = self._respeller
         if call.kind == "edit":
-            edits = edits_in(arguments if isinstance(arguments, dict) else {"input": arguments})
+            fields = arguments if isinstance(arguments, dict) else {"input": arguments}
+            edits = edits_in(fields)
+            if is_whole_file(fields):
+                edits = [(kind, path, new_to(self._folder / path, text)) for kind, path, text in edits]
             return [
                 Attempt(kind, self._files.path(path), tool=call.tool, detail=text)
                 for kind, path, text in edits or [("edit", call.subject, call.detail)]

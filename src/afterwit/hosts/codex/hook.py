@@ -1,6 +1,6 @@
 """Codex's hook payloads."""
 
-from afterwit.hosts.hook import Event, Hook, Payload
+from afterwit.hosts.hook import Event, Hook, Payload, text
 
 _BY_A_SCRIPT = (b'"source":"exec"', b'"source":"mcp"', b'"originator":"codex_sdk')
 HEAD_BYTES = 4096  # of a transcript, whose first record names its source before it gives the instructions
@@ -13,10 +13,13 @@ class Payloads(Hook):
 
     def event(self, payload: Payload) -> Event | None:
         if (event := super().event(payload)) and event.kind in ("start", "turn"):
-            event.has_screen = _has_a_screen(event.transcript)
-        elif event and event.kind == "result" and event.transcript:
-            event.unattended = not _has_a_screen(event.transcript)
+            # `codex exec` prints no hook's message. With `--ephemeral` it has no transcript either.
+            event.has_screen = bool(_head(payload))
         return event
+
+    def is_unattended(self, payload: Payload) -> bool:
+        head = _head(payload)
+        return any(mark in head for mark in _BY_A_SCRIPT)
 
     def read_call(self, event: Event, tool: str, arguments: object) -> None:
         super().read_call(event, tool, arguments)
@@ -26,11 +29,9 @@ class Payloads(Hook):
         return "unknown", super().result(payload)[1]
 
 
-def _has_a_screen(transcript: str) -> bool:
-    """`codex exec` prints no hook's message. With `--ephemeral` it has no transcript either."""
+def _head(payload: Payload) -> bytes:
     try:
-        with open(transcript, "rb") as file:  # noqa: PTH123
-            head = file.readline(HEAD_BYTES)
+        with open(text(payload, "transcript_path"), "rb") as file:  # noqa: PTH123
+            return file.readline(HEAD_BYTES)
     except OSError:
-        return False
-    return bool(head) and not any(mark in head for mark in _BY_A_SCRIPT)
+        return b""

@@ -49,7 +49,16 @@ export default {
   async server({ client, directory }) {
     const toast = (message) => client.tui.showToast({ body: { message, variant: "info" } }).catch(() => {})
     const prompt = async (id, text) => client.session.prompt({ path: { id }, body: { parts: [{ type: "text", text }] } })
-    const sessions = watch(directory, process.argv.includes("run"), prompt, toast)
+    const isRun = process.argv.includes("run")
+    const sessions = watch(directory, isRun, prompt, toast)
+    // `run` exits as its turn ends, and no hook comes before that. So it is told of a check once that is due.
+    const reminded = new Set()
+    const early = (session_id) => {
+      if (reminded.has(session_id) || !mayApply(directory, "ending")) return
+      const { reminder } = hook("BeforeStop", { cwd: directory, session_id })
+      if (reminder) reminded.add(session_id)
+      return reminder && `${reminder} Do that after your last edit.`
+    }
     const failed = new Set() // a turn that fails or is stopped goes idle too
     return {
       async event({ event: { type, properties } }) {
@@ -64,7 +73,8 @@ export default {
       async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
         const call = sessions.call(sessionID, tool, args, callID)
         const hint = afterCall(call, textOf(result?.output), Boolean(result?.metadata?.exit))
-        if (hint) result.output += `\n${hint}`
+        const reminder = isRun && KINDS[tool] === "edit" && !call.agent_id && early(sessionID)
+        for (const text of [hint, reminder].filter(Boolean)) result.output += `\n${text}`
       },
       async "experimental.chat.system.transform"({ sessionID }, { system }) {
         const text = sessionID && sessions.context(sessionID)
