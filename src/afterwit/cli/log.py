@@ -26,12 +26,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    limit = min(args.last or NO_LIMIT, NO_LIMIT)
+    limit = min(args.last or NO_LIMIT, NO_LIMIT - 1)
     with settled_store(config.load()) as store:
         cancel_orphans(store)
-        found = runs.recent(store, limit=limit, agent=args.agent)
+        found = runs.recent(store, limit=limit + 1, agent=args.agent)
+        changes = journal.changes(store, limit=limit + 1, agent=args.agent)
+        has_older = max(len(found), len(changes)) > limit
+        found, changes = found[:limit], changes[:limit]
         told = [(one, present(store, one)) for one in found]
-        changes = journal.changes(store, limit=limit, agent=args.agent)
         waiting = proposals.count(store, agent=args.agent, origin="agent")
     if args.json:
         print_json({"runs": found, "changes": list(map(_described, changes))})
@@ -43,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     for when, name, kind, state, what in sorted(rows, key=lambda row: row[0], reverse=True):
         line = f"{when[:16].replace('T', ' ')}  {name}  {kind:10} {state:9} {' '.join(what.split())}".rstrip()
         say(line, "dim" if state in ("undone", "no_op") else "red" if state == "error" else "plain")
-    if limit in (len(found), len(changes)):
+    if has_older:
         say("`--last all` lists the older ones.", "dim")
     if waiting:
         say(f"Waiting for approval: {waiting}. `afterwit apply` shows them.", "yellow")
