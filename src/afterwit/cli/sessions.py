@@ -10,7 +10,7 @@ from afterwit.cli.usage import phrase, totals
 from afterwit.hosts import display_name
 from afterwit.hosts.projects import name_of
 from afterwit.mine.records import Digest
-from afterwit.reflect.gather import summary
+from afterwit.reflect.gather.single import summary
 from afterwit.reflect.report.wording import minutes
 from afterwit.reflect.show import account_of
 from afterwit.session import timestamp

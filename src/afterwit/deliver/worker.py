@@ -25,7 +25,8 @@ from afterwit.jobs import Runner, open_runner
 from afterwit.library import background
 from afterwit.mine.history import History
 from afterwit.redact import redact
-from afterwit.reflect.gather import Selection, digest_of, recall
+from afterwit.reflect.gather import Selection, recall
+from afterwit.reflect.gather.single import digest_of
 from afterwit.review import own_writes
 from afterwit.review.intake import Intake
 from afterwit.session import Message, Session

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from afterwit.hosts.wiring import Wiring
     from afterwit.session import Session
 
+VERSION = 2  # raise it when a reader would make something else of the same transcript
+
 
 class Host:
     """An agent program, or a format that the agents people build write. Its parts are in the package of its name."""

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from afterwit.hosts import PROGRAMS
 from afterwit.hosts.documents import Document, document_of, file_text, is_file, is_folder, strings, table
+from afterwit.hosts.source import is_lines
 
 Level = Literal["project", "user"]
 OTHER_AGENTS = "chat"  # stands for every agent that is none of the programs
@@ -75,6 +76,14 @@ class Layout:
     def session_roots(self) -> list[Path]:
         """The files and folders where it keeps sessions, present or not. Asked of the user's own layout."""
         return []
+
+    def transcript_patterns(self, root: Path) -> tuple[str, ...]:
+        """Where its transcripts lie in one of those folders, if a walk through all of it would be long."""
+        return ()
+
+    def is_transcript(self, path: Path) -> bool:
+        """Whether a file that the walk found is to be surveyed."""
+        return is_lines(path)
 
     def instruction_tiers(self) -> list[list[Path]]:
         """The host loads the first tier in which a file exists, and that hides the later tiers."""

@@ -1,4 +1,4 @@
-"""What a host's `transcript.py` answers, as its `READER`: which files are its own, and how they are read."""
+"""What a host's `transcript.py` answers, as its `READER`: which records are its own, and how they are read."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -18,9 +18,7 @@ class Reader(Struct, frozen=True):
     recognises: Callable[[Mapping[str, Any]], bool]  # a JSON record or document, wherever its file lies
     survey: Callable[[Path], Iterable[Source]]  # the sessions in a file, reading as little of it as will do
     read: Callable[[Source, Checkpoints | None], Recorder]
-    is_transcript: Callable[[Path], bool] = Path.is_file  # which files under `Host.roots` are to be surveyed
     tables: tuple[frozenset[str], ...] = ()  # a SQLite file is its own if it has all the tables of one set
-    files: Callable[[Path], Iterable[Path]] | None = None  # in place of `is_transcript`, if a walk would be long
     # For a host that stores a command's text as the person's message: the names and texts of those at one level.
     templates: Callable[[Layout], Iterable[tuple[str, str]]] | None = None
     scripts: tuple[str, ...] = ()  # under its own folder: hooks and plugins whose messages it stores with no mark

@@ -14,11 +14,9 @@ from afterwit.hosts.parsing.inheritance import Imprint, disinherit, imprint_of
 from afterwit.hosts.parsing.prompts import disown, unexpand
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.projects import Place, place_of, reconcile
-from afterwit.hosts.source import NO_MESSAGES, Source, TranscriptError, without_messages
+from afterwit.hosts.source import NO_MESSAGES, OUR_OWN_SESSION, Source, TranscriptError, without_messages
 from afterwit.session import OWN_CALL_MARK, Message, Session
 
-VERSION = 2  # raise it when a reader would make something else of the same transcript
-OUR_OWN_SESSION = "is one of afterwit's own model calls"
 MARK_CHARS = 200  # a host may put quotes or a short preamble before the prompt
 MIN_PREFIX_CHARS = 4  # of an id; fewer would match by accident
 MAX_IMPRINTS = 200  # each takes about 100 bytes an event

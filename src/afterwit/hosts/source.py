@@ -8,6 +8,7 @@ from msgspec import Struct
 from afterwit.errors import AfterwitError
 
 NO_MESSAGES = "has no messages"
+OUR_OWN_SESSION = "is one of afterwit's own model calls"
 UNKNOWN_FORMAT = "its format is not known"
 UNIQUE_ID_CHARS = 32  # an id this long was not chosen by a person, nor counted up
 

@@ -32,7 +32,7 @@ from afterwit.reflect.drafts import citations, lines
 from afterwit.reflect.drafts.checking import check
 from afterwit.reflect.drafts.citations import Quote
 from afterwit.reflect.drafts.quote_sources import Sources
-from afterwit.reflect.gather import digest_of
+from afterwit.reflect.gather.single import digest_of
 from afterwit.reflect.placement import Placer
 from afterwit.reflect.queries import all_read, history_of
 from afterwit.reflect.report import Reported, reported

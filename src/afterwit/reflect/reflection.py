@@ -21,7 +21,7 @@ from afterwit.redact import redact
 from afterwit.reflect import decided, news
 from afterwit.reflect.assessing import assess, this_machine
 from afterwit.reflect.checkouts import checkouts, working_folder
-from afterwit.reflect.gather import Gathered, Progress, Recalled, Selection, digest_of, gather, recall
+from afterwit.reflect.gather import Gathered, Progress, Recalled, Selection, gather, recall
 from afterwit.reflect.outcomes import Assessed, best_first
 from afterwit.reflect.queries import selection_of
 from afterwit.reflect.report import Repo, Report, wording
@@ -77,6 +77,8 @@ def reflect(
 
 
 def _one(store: Store, selection: Selection, name: str) -> Recalled:
+    from afterwit.reflect.gather.single import digest_of
+
     if not selection.paths:
         return Recalled.of(Gathered([digest_of(store, name)], 1, [], []))
     read = gather(store, replace(selection, last=None)).digests

@@ -13,7 +13,7 @@ from afterwit.mine.records import Digest
 from afterwit.reflect import decided
 from afterwit.reflect.background import Background
 from afterwit.reflect.brief import steps
-from afterwit.reflect.gather import digest_of, summary
+from afterwit.reflect.gather.single import digest_of, summary
 from afterwit.reflect.queries import history_of
 from afterwit.reflect.report import Reported, reported_proposal
 from afterwit.search.episodes import ShownEpisode, cases, failures_of, shown_episodes, signals_of

@@ -3,7 +3,6 @@
 The miner, which lies above the store, defines a digest. So the caller passes the type.
 """
 
-import logging
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
@@ -20,8 +19,6 @@ PAGE_ROWS = 200  # fetched at a time, so that the text of all digests is never i
 TALLY = "tally:"  # and a finding's id: the name of a memo
 _UNNAMED_HOSTS = ("atif", "chat")  # their ids are chosen by people, and differ only within one source
 _UNREADABLE = "What was kept of the session %r cannot be read, so it counts only if %r can be read again: %s."
-
-log = logging.getLogger("afterwit")
 
 
 class Stored(Protocol):
@@ -125,7 +122,9 @@ def fetch(store: Store, shape: type[D], wanted: Sequence[Entry]) -> Iterator[tup
                 yield row["seq"], decode(row["digest"])
             except msgspec.DecodeError as error:
                 if row["digest"]:  # a session with nothing to mine has none
-                    log.warning(_UNREADABLE, row["session"], row["source"], error)
+                    import logging
+
+                    logging.getLogger("afterwit").warning(_UNREADABLE, row["session"], row["source"], error)
 
 
 def load(store: Store, shape: type[D]) -> list[D]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from afterwit.hosts import discovery, reading
+from afterwit.hosts import VERSION, discovery, reading
 from afterwit.hosts.parsing import checkpoints
 from afterwit.hosts.projects import place_of
 from tests.hosts.transcripts.outline import SAMPLES, outline, read_one
@@ -12,7 +12,7 @@ from tests.support.transcripts import shell, user, write_session
 @pytest.fixture
 def read(tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoints, "WORTH_BYTES", 1)
-    kept = checkpoints.Checkpoints(str(tmp_path / "kept"), reading.VERSION, growing=True)
+    kept = checkpoints.Checkpoints(str(tmp_path / "kept"), VERSION, growing=True)
 
     def resumed(path):
         (source,) = discovery.under([path]).sources

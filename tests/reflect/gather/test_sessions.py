@@ -10,7 +10,7 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from afterwit import cores
+from afterwit import cores, hosts
 from afterwit.hosts import HOSTS, PROGRAMS, discovery, reading
 from afterwit.hosts.parsing import checkpoints
 from afterwit.mine.records import Digest
@@ -278,7 +278,7 @@ def test_a_checkpoint_is_kept_for_a_session_that_grew_and_not_for_every_one_afte
     monkeypatch.setattr(checkpoints, "WORTH_BYTES", 1)
     path = write_session(home, "claude", STEPS, id="first")
     listed(cli)
-    monkeypatch.setattr(reading, "VERSION", reading.VERSION + 1)
+    monkeypatch.setattr(hosts, "VERSION", hosts.VERSION + 1)
     assert listed(cli) == ["first"] and not list(home.parent.rglob("checkpoints/*"))
     write_lines(path, [*read_lines(path), {"type": "summary"}])
     assert listed(cli) == ["first"] and list(home.parent.rglob("checkpoints/*"))

@@ -28,6 +28,10 @@ class Places(Layout):
         has_former = not os.environ.get(self.moved_by) and is_folder(former)
         return [self.root / "projects", *[former] * has_former]
 
+    def is_transcript(self, path: Path) -> bool:
+        is_side_file = "subagents" in path.parts[-4:-1] and not path.name.startswith("agent-")
+        return super().is_transcript(path) and not is_side_file
+
     def instruction_tiers(self) -> list[list[Path]]:
         if not self.project:
             return [self._included([self.root / "CLAUDE.md"])]

@@ -14,17 +14,12 @@ from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, document, parse, seconds, text_of, value
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.reader import Reader
-from afterwit.hosts.source import Source, file_source, is_lines, without_messages
+from afterwit.hosts.source import Source, file_source, without_messages
 from afterwit.session import Session
 
 _LONE_TYPES = ("summary", "file-history-snapshot")  # the records that name no session
 _UUID = re.compile(r"[^-]{8}(?:-[^-]{4}){3}-[^-]{12}")
 _UNATTENDED = ("sdk", "mcp", "claude-code-github-action")
-
-
-def is_transcript(path: Path) -> bool:
-    is_side_file = "subagents" in path.parts[-4:-1] and not path.name.startswith("agent-")
-    return is_lines(path) and not is_side_file
 
 
 def recognises(fields: Mapping[str, Any]) -> bool:
@@ -121,4 +116,4 @@ def _is_unattended(first: Record, body: Body) -> bool:
     return (first.entrypoint or "").startswith(_UNATTENDED) and not _is_typed(first)
 
 
-READER = Reader(recognises, survey, read, is_transcript, is_self_contained=True)
+READER = Reader(recognises, survey, read, is_self_contained=True)

@@ -20,7 +20,7 @@ from afterwit.hosts.parsing.prompts import commands_of, split_prompt
 from afterwit.hosts.parsing.recorder import Recorder, without_thought
 from afterwit.hosts.parsing.tools import command_line, describe
 from afterwit.hosts.reader import Reader
-from afterwit.hosts.source import UNIQUE_ID_CHARS, Source, file_source, is_lines, without_messages
+from afterwit.hosts.source import UNIQUE_ID_CHARS, Source, file_source, without_messages
 from afterwit.session import Call, Message, Role, Tokens
 
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
@@ -313,4 +313,4 @@ def _tokens(usage: Usage) -> Tokens:
     )
 
 
-READER = Reader(recognises, survey, read, is_lines, templates=templates, is_self_contained=True)
+READER = Reader(recognises, survey, read, templates=templates, is_self_contained=True)

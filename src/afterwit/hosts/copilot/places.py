@@ -25,6 +25,12 @@ class Places(Layout):
         in_editors = (user_folder(editor) / store for editor in _EDITORS for store in stores)
         return [self.root / "session-state", *filter(is_folder, in_editors)]
 
+    def transcript_patterns(self, root: Path) -> tuple[str, ...]:
+        """An editor's storage also holds the caches of all its extensions."""
+        if root.name == "session-state":
+            return "*/events.jsonl", "*/events.jsonl.zst", "*/events.jsonl.gz", "*.jsonl"
+        return "*/chatSessions/*.json*", "*.json*"
+
     def instruction_tiers(self) -> list[list[Path]]:
         shared = [self.project / name for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")] if self.project else []
         return [[*shared, self.root / "copilot-instructions.md"]]

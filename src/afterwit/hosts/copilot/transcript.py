@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from afterwit.hosts.copilot import chats, events
-from afterwit.hosts.layout import matching
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, opened
 from afterwit.hosts.parsing.recorder import Recorder
@@ -13,13 +12,6 @@ from afterwit.hosts.reader import Reader
 from afterwit.hosts.source import Source
 
 _CHAT_FOLDERS = ("chatSessions", "emptyWindowChatSessions")
-
-
-def files(root: Path) -> list[Path]:
-    """An editor's storage also holds the caches of all its extensions, which are not walked."""
-    if root.name == "session-state":
-        return matching(root, "*/events.jsonl", "*/events.jsonl.zst", "*/events.jsonl.gz", "*.jsonl")
-    return matching(root, "*/chatSessions/*.json*", "*.json*")
 
 
 def recognises(fields: Mapping[str, Any]) -> bool:
@@ -40,4 +32,4 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
     return chats.read(source) if source.part == chats.PART else events.read(source, checkpoints)
 
 
-READER = Reader(recognises, survey, read, files=files, scripts=("hooks/*",))
+READER = Reader(recognises, survey, read, scripts=("hooks/*",))

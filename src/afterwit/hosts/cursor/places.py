@@ -20,6 +20,9 @@ class Places(Layout):
         chats = [self.root / "chats", user_folder("cursor").with_name("chats")]  # the second with XDG_CONFIG_HOME set
         return [self.root / "projects", *filter(is_folder, chats), *filter(is_file, [editor])]
 
+    def transcript_patterns(self, root: Path) -> tuple[str, ...]:
+        return ("*/*/store.db" if root.name == "chats" else "*/agent-transcripts/**/*.jsonl",)
+
     def instruction_tiers(self) -> list[list[Path]]:
         names = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".cursorrules")
         return [[self.project / name for name in names]] if self.project else []  # the user's rules are in no file

@@ -10,7 +10,6 @@ from afterwit.hosts.cursor import composers, stores
 from afterwit.hosts.cursor.folders import folder_named
 from afterwit.hosts.cursor.messages import Conversation, time_in
 from afterwit.hosts.documents import at
-from afterwit.hosts.layout import matching
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.parsing.decoding import SQLITE, Lines, opened, text_of
 from afterwit.hosts.parsing.recorder import Recorder
@@ -21,10 +20,6 @@ from afterwit.hosts.source import NO_MESSAGES, Source, file_source
 START_BYTES = 1 << 18  # of a transcript, searched for a time and for paths
 _SCRIPTS = ("hooks.json", "hooks/*", "../.claude/settings*.json", "../.claude/hooks/*")
 _ABORTED = re.compile(r"abort|cancel", re.IGNORECASE)
-
-
-def files(root: Path) -> list[Path]:
-    return matching(root, "*/*/store.db" if root.name == "chats" else "*/agent-transcripts/**/*.jsonl")
 
 
 def recognises(fields: Mapping[str, Any]) -> bool:
@@ -63,4 +58,4 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
     return conversation.recorder
 
 
-READER = Reader(recognises, survey, read, tables=(composers.TABLES, stores.TABLES), files=files, scripts=_SCRIPTS)
+READER = Reader(recognises, survey, read, tables=(composers.TABLES, stores.TABLES), scripts=_SCRIPTS)

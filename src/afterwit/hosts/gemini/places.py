@@ -27,6 +27,10 @@ class Places(Layout):
     def session_roots(self) -> list[Path]:
         return [self.root / "tmp"]
 
+    def is_transcript(self, path: Path) -> bool:
+        """Anything in `chats`, so that a format we do not know is reported and not passed over."""
+        return "chats" in path.parts[-4:-1] and not path.name.startswith(".")
+
     def instruction_tiers(self) -> list[list[Path]]:
         files = (self.settings_file(), self.user_root() / "settings.json")
         chosen = (strings(document_of(path), "context", "fileName") for path in files)

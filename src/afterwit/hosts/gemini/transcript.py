@@ -101,11 +101,6 @@ class Record(Struct, gc=False, rename=lambda name: "$set" if name == "changes" e
     model: str | None = None
 
 
-def is_transcript(path: Path) -> bool:
-    """Anything in `chats`, so that a format we do not know is reported and not passed over."""
-    return "chats" in path.parts[-4:-1] and not path.name.startswith(".")
-
-
 def recognises(fields: Mapping[str, Any]) -> bool:
     is_header = "sessionId" in fields and ("projectHash" in fields or "startTime" in fields)
     return is_header or fields.get("type") == "gemini"
@@ -323,4 +318,4 @@ def _shell_output(text: str) -> tuple[str, int | None]:
     return "" if output == "(empty)" else output, exit_code
 
 
-READER = Reader(recognises, survey, read, is_transcript, templates=commands_of, scripts=("settings.json", "hooks/*"))
+READER = Reader(recognises, survey, read, templates=commands_of, scripts=("settings.json", "hooks/*"))

@@ -13,7 +13,7 @@ from afterwit.hosts.parsing.prompts import commands_of
 from afterwit.hosts.parsing.recorder import Count, Recorder
 from afterwit.hosts.parsing.tools import describe, status_without_code
 from afterwit.hosts.reader import Reader
-from afterwit.hosts.source import Source, file_source, is_lines, without_messages
+from afterwit.hosts.source import Source, file_source, without_messages
 from afterwit.session import CallStatus, Tokens
 
 _EXIT_CODE = re.compile(r"(?s:.*)(Command exited with code (-?\d{1,10}))")  # the last: an extension may add to it
@@ -161,4 +161,4 @@ class Parser(Struct):
         self.recorder.finish(call, text, status, time, int(code[2]) if code else None)
 
 
-READER = Reader(recognises, survey, read, is_lines, templates=commands_of, scripts=_SCRIPTS, is_self_contained=True)
+READER = Reader(recognises, survey, read, templates=commands_of, scripts=_SCRIPTS, is_self_contained=True)

@@ -12,7 +12,7 @@ from afterwit.mine.records import Digest
 from afterwit.reflect import decided
 from afterwit.reflect.drafts import citations
 from afterwit.reflect.drafts.citations import Quote
-from afterwit.reflect.gather import session_of
+from afterwit.reflect.gather.single import session_of
 from afterwit.reflect.report import Reported
 from afterwit.search.episodes import signals_of
 from afterwit.session import Session

@@ -8,8 +8,7 @@ from msgspec.structs import replace
 
 from afterwit import hosts
 from afterwit.hosts import discovery
-from afterwit.hosts.reading import OUR_OWN_SESSION, VERSION
-from afterwit.hosts.source import Source
+from afterwit.hosts.source import OUR_OWN_SESSION, Source
 from afterwit.mine.records import Digest
 from afterwit.reflect.gather import notices
 from afterwit.reflect.gather.clones import clones
@@ -83,7 +82,7 @@ def _survey(store: Store, selection: Selection) -> discovery.Survey:
 
 
 def _of_host(store: Store, host: str) -> list[Source]:
-    name, edition = f"surveyed {host}", f"{VERSION} {memos.edition()}"
+    name, edition = f"surveyed {host}", f"{hosts.VERSION} {memos.edition()}"
     before = msgspec.json.decode(memos.memo(store, name, edition) or "{}", type=dict[str, Source])
     found = discovery.of_host(host, known := dict(before))
     if known != before:

@@ -8,10 +8,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from afterwit import hosts
 from afterwit.attempt import Attempt
-from afterwit.hosts import reading
-from afterwit.hosts.parsing import checkpoints
-from afterwit.hosts.source import NO_MESSAGES
+from afterwit.hosts.source import NO_MESSAGES, OUR_OWN_SESSION
 from afterwit.mine.records import Digest
 from afterwit.reflect.gather.selection import Listed
 from afterwit.store import Store, conversations, digests
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from afterwit.reflect.gather.digesting import Digested
 
 Progress = Callable[[int, int], None]  # how many sessions have been read, and how many are to be
-_LASTING_PROBLEMS = (NO_MESSAGES, reading.OUR_OWN_SESSION)  # any other may be gone by the next run
+_LASTING_PROBLEMS = (NO_MESSAGES, OUR_OWN_SESSION)  # any other may be gone by the next run
 UNREADABLE = "what was kept of it cannot be read, and its transcript is gone"
 _REPEATING = ("kind", "subject", "error", "folder", "tool", "detail", "seconds", "agent")  # fields of an attempt
 _DECODER = msgspec.json.Decoder(Digest)
@@ -60,12 +59,13 @@ def _read(
     known: dict[object, object],
     progress: Progress | None,
 ) -> None:
+    from afterwit.hosts.parsing import checkpoints
     from afterwit.reflect.gather.digesting import Task, digest_all, digest_session
 
     folder = store.home / "checkpoints"
     checkpoints.prune(folder)
     tasks = [
-        Task(number, each.source, each.place, checkpoints.Checkpoints(str(folder), reading.VERSION, each.has_grown))
+        Task(number, each.source, each.place, checkpoints.Checkpoints(str(folder), hosts.VERSION, each.has_grown))
         for number, each in stale
         if each.source
     ]

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from afterwit import hosts
 from afterwit.gate import moves
-from afterwit.hosts import reading
 from afterwit.hosts.projects import Place, name_of, place_of, project_at, reconcile
 from afterwit.hosts.source import Source
 from afterwit.mine import digest as mining
@@ -167,7 +166,7 @@ def _stamp(source: Source, place: Place) -> str:
 
 
 def _versions() -> str:
-    return f"{reading.VERSION}.{mining.VERSION} "
+    return f"{hosts.VERSION}.{mining.VERSION} "
 
 
 def _checksum(*texts: str) -> str:

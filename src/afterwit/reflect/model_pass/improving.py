@@ -16,7 +16,7 @@ from afterwit.mine.records import Digest, Finding
 from afterwit.models import BudgetError, Metered, ModelError, Request, connect
 from afterwit.models.budget import estimate_input
 from afterwit.models.prices import price
-from afterwit.reflect.gather import session_of
+from afterwit.reflect.gather.single import session_of
 from afterwit.reflect.model_pass import grouping, reading, writing
 from afterwit.reflect.model_pass.reading import Reading
 from afterwit.session import Session, Tokens
