@@ -69,6 +69,7 @@ class Message(Struct, tag=True, gc=False):
     role: Role
     text: str
     time: float = 0
+    is_scripted: bool = False  # a prompt that came the way that scripts send theirs, so that it is no remark
 
 
 class Call(Struct, tag=True, gc=False):

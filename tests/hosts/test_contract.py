@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 import afterwit
-from afterwit.hosts import HOSTS, PROGRAMS, discovery
+from afterwit.hosts import FORMATS, HOSTS, PROGRAMS, discovery
 from afterwit.hosts.layout import Layout, Text, layout
 from afterwit.hosts.wiring import Launch, Wiring, wiring
 from tests.hosts.transcripts.outline import outline, read_one
-from tests.support.transcripts import START, says, shell, user, write_session
+from tests.support.transcripts import START, says, shell, tool, user, write_session
 
 STEPS = [user("Fix the cart."), shell("make check", "No rule", 2), says("Done.")]
 every_host = pytest.mark.parametrize("host", HOSTS.values(), ids=list(HOSTS))
@@ -84,3 +84,18 @@ def test_no_code_outside_hosts_names_a_program_its_files_or_its_payloads():
             if isinstance(said, str) and own.search(said):
                 found.append(f"{path.relative_to(source)}:{node.lineno}")
     assert found == []
+
+
+@pytest.mark.parametrize("host", FORMATS)
+@pytest.mark.parametrize(
+    ("name", "arguments", "read_as"),
+    [
+        ("run_in_terminal", {"command": "make"}, ("shell", "make")),
+        ("StrReplace", {"path": "a.py", "old_string": "a"}, ("edit", "a.py")),
+        ("read_file", {"target_file": "a.py"}, ("read", "a.py")),
+        ("create", {"customer": "Ada"}, ("other", "")),
+    ],
+)
+def test_a_format_of_no_host_is_read_in_every_hosts_dialect(home, host, name, arguments, read_as):
+    (call,) = read_one(write_session(home, host, [user("Go."), tool(name, arguments)])).calls()
+    assert (call.kind, call.subject) == read_as

@@ -7,7 +7,11 @@ import sqlite3
 import uuid
 from contextlib import closing
 
+import pytest
+
 from afterwit.hosts import discovery
+from afterwit.hosts.reading import find_session
+from afterwit.mine.digest import digest
 from tests.hosts.transcripts.outline import outline, read_one
 from tests.support.transcripts import START, shell, user, write_lines, write_session
 
@@ -26,6 +30,17 @@ def transcript(home, folder, *lines, id="s"):
     slug = re.sub(r"[^A-Za-z0-9]+", "-", str(folder)).strip("-")
     prompt = line("user", f"{STAMP}<user_query>\nFix it.\n</user_query>")
     return write_lines(home / ".cursor/projects" / slug / "agent-transcripts" / id / f"{id}.jsonl", [prompt, *lines])
+
+
+def store(folder, messages, **fields):
+    blobs = {hashlib.sha256(data := json.dumps(message).encode()).hexdigest(): data for message in messages}
+    root = b"".join(b"\x0a\x20" + bytes.fromhex(id) for id in blobs)
+    meta = {"agentId": "s", "latestRootBlobId": "root", "createdAt": START * 1000, **fields}
+    folder.mkdir(parents=True)
+    with closing(sqlite3.connect(folder / "store.db")) as database, database:
+        database.executescript("CREATE TABLE blobs (id PRIMARY KEY, data); CREATE TABLE meta (key PRIMARY KEY, value)")
+        database.executemany("INSERT INTO blobs VALUES (?, ?)", [("root", root), *reversed(blobs.items())])
+        database.execute("INSERT INTO meta VALUES ('0', ?)", (json.dumps(meta).encode().hex(),))
 
 
 def test_a_transcript_gives_the_persons_words_and_no_outcomes(home, cli):
@@ -77,14 +92,7 @@ def test_the_clis_store_takes_the_place_of_its_transcript(home):
         *exchange("1", "npm test", "Exit code: 1\n\nCommand output:\n\n```\nOh\n```\n\nCommand completed in 5 ms."),
         *exchange("2", "rm a", "Rejected: User chose to skip"),
     ]
-    blobs = {hashlib.sha256(data := json.dumps(message).encode()).hexdigest(): data for message in messages}
-    root = b"".join(b"\x0a\x20" + bytes.fromhex(id) for id in blobs)
-    meta = {"agentId": "s", "latestRootBlobId": "root", "createdAt": START * 1000}
-    (folder := home / ".cursor/chats/9f/s").mkdir(parents=True)
-    with closing(sqlite3.connect(folder / "store.db")) as database, database:
-        database.executescript("CREATE TABLE blobs (id PRIMARY KEY, data); CREATE TABLE meta (key PRIMARY KEY, value)")
-        database.executemany("INSERT INTO blobs VALUES (?, ?)", [("root", root), *reversed(blobs.items())])
-        database.execute("INSERT INTO meta VALUES ('0', ?)", (json.dumps(meta).encode().hex(),))
+    store(home / ".cursor/chats/9f/s", messages)
     transcript(home, home, line("assistant", CALL))
     session = read_one(home)
     assert session.cwd == str(home)
@@ -136,3 +144,42 @@ def test_the_query_that_follows_a_notification_is_cursors_own(home):
     notice = "<system_notification>A task ended.</system_notification>\n<user_query>{}</user_query>".format
     path = transcript(home, "/work/shop", line("user", notice("Tell them.")), line("user", notice("\nStop.\n")))
     assert outline(read_one(path)) == ["user: Fix it.", "machine: Tell them.", "user: Stop."]
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "has_history", "headless"),
+    [
+        (".cursor/chats/9f/s", "New Agent", False, True),
+        (".cursor/chats/9f/s", "New Agent", True, False),
+        (".cursor/chats/9f/s", "Cart totals", False, False),
+        (".cursor/acp-sessions/s", "New Agent", False, False),
+        ("moved/chats/9f/s", "Cart totals", True, False),
+    ],
+)
+def test_a_chat_that_was_neither_named_nor_typed_into_ran_headless(
+    home, monkeypatch, folder, name, has_history, headless
+):
+    monkeypatch.setenv("CURSOR_CONFIG_DIR", str(home / "moved"))
+    said = [
+        ("user", "<user_query>Go.</user_query>"),
+        ("assistant", "Done."),
+        ("user", "<user_query>More.</user_query>"),
+    ]
+    store(home / folder, [{"role": role, "content": text} for role, text in said], name=name, isRunEverything=True)
+    if has_history:
+        (home / folder / "prompt_history.json").write_text('["More.", "Go."]')
+    session = find_session("s")
+    assert (session.headless, len(digest(session).remarks)) == (headless, 0 if headless else 2)
+
+
+def test_the_prompt_that_is_written_again_after_a_summary_was_said_once(home):
+    asked, done = line("user", "<user_query>\nPush.\n</user_query>"), line("assistant", "Done.")
+    path = transcript(home, "/work/shop", asked, done, line("user", "Context."), asked, done, asked)
+    assert outline(read_one(path)).count("user: Push.") == 2
+
+
+def test_an_early_transcript_in_plain_text_gives_the_words_and_the_calls(home):
+    (folder := home / ".cursor/projects/work-shop/agent-transcripts").mkdir(parents=True)
+    answer = "[Thinking] Hm.\nMore thought.\n[Tool call] Shell\n  command: npm test\n\n[Tool result] Shell\n"
+    (folder / "s.txt").write_text(f"user:\n<user_query>\nFix it.\n</user_query>\n\nA:\n{answer}", newline="\r\n")
+    assert outline(find_session("s")) == ["user: Fix it.", "shell `npm test` unknown:"]

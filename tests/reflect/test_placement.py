@@ -1,4 +1,5 @@
 import json
+import os
 import tomllib
 
 import pytest
@@ -13,6 +14,7 @@ from afterwit.hosts import PROGRAMS
 from afterwit.mine.records import Correction, Draft
 from afterwit.reflect.placement import Placer
 from tests.support.findings import finding_with, tree, write
+from tests.support.transcripts import write_lines
 
 TEXT = "Run tests with `pnpm test`."
 RULE = Draft("rule", TEXT)
@@ -63,6 +65,28 @@ def place(store, project, home):
 def test_a_rule_goes_where_its_hosts_read(place, project, files, hosts, changed):
     write(project, dict.fromkeys(files, "# Notes\n"))
     assert sorted(place(RULE, *hosts)) == [f"shop/{name}" for name in changed]
+
+
+@pytest.mark.parametrize(
+    ("version", "files", "hosts", "is_copied"),
+    [
+        ("2.1.217", {}, ["claude", "codex"], True),
+        ("2.1.217", {"AGENTS.md": "# Notes\n"}, ["claude"], True),
+        ("2.1.217", {"AGENTS.md": "# Notes\n", "CLAUDE.md": "@AGENTS.md\n"}, ["claude"], False),
+        ("2.1.217", {}, ["codex"], False),
+        ("2.1.281", {}, ["claude", "codex"], False),
+    ],
+)
+def test_a_claude_that_is_too_old_for_agents_md_gets_the_rule_too(
+    place, home, project, version, files, hosts, is_copied
+):
+    write(project, files)
+    earlier = write_lines(home / ".claude/projects/shop/a.jsonl", [{"version": "2.0.1"}])
+    os.utime(earlier, (0, 0))
+    write_lines(home / ".claude/projects/api/b.jsonl", [{"type": "mode"}, {"version": version}])
+    changed = place(RULE, *hosts, in_use=["claude"])
+    assert all(TEXT in text for text in changed.values())
+    assert sorted(changed) == [*["shop/.claude/rules/lessons.md"] * is_copied, "shop/AGENTS.md"]
 
 
 @pytest.mark.parametrize("link", [True, False])

@@ -113,8 +113,8 @@ class Layout:
         """A way to have `rule` loaded that hides no file, if the host has one."""
         return []
 
-    def settings_to_load(self, path: Path) -> list[Setting]:
-        """What every version of the host needs in order to load this instruction file."""
+    def also_needed(self, path: Path, rule: str) -> list[Text | Setting]:
+        """What some versions of the host need besides, in order to get a rule that is in this instruction file."""
         return []
 
     def instruction_limit(self) -> int | None:

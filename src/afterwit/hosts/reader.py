@@ -9,6 +9,7 @@ from msgspec import Struct
 from afterwit.hosts.layout import Layout
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.parsing.recorder import Recorder
+from afterwit.hosts.parsing.tools import Dialect
 from afterwit.hosts.source import Source
 
 
@@ -22,4 +23,5 @@ class Reader(Struct, frozen=True):
     # For a host that stores a command's text as the person's message: the names and texts of those at one level.
     templates: Callable[[Layout], Iterable[tuple[str, str]]] | None = None
     scripts: tuple[str, ...] = ()  # under its own folder: hooks and plugins whose messages it stores with no mark
+    dialect: Dialect | None = None  # for the same tools in other formats, and in the library
     is_self_contained: bool = False  # a file is one session, and its survey holds until the file changes

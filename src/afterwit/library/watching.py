@@ -14,7 +14,7 @@ from afterwit.hosts.documents import is_folder
 from afterwit.hosts.hook import edits_in, is_whole_file
 from afterwit.hosts.layout import OTHER_AGENTS
 from afterwit.hosts.parsing.recorder import Recorder
-from afterwit.hosts.parsing.tools import describe
+from afterwit.hosts.parsing.tools import describe_in_any_dialect
 from afterwit.hosts.projects import project_at, top_of
 from afterwit.redact import redact
 from afterwit.session import Call, Session
@@ -43,12 +43,12 @@ class Watching:
     def before(self, tool: str, arguments: Any) -> str:
         if not self._deliveries.guards:
             return ""
-        return self._watch.before(self._attempts(describe("", tool, arguments), arguments))
+        return self._watch.before(self._attempts(describe_in_any_dialect("", tool, arguments), arguments))
 
     def after(self, tool: str, arguments: Any, result: Any, failed: bool) -> str:
         if not any(self._deliveries):
             return ""
-        attempts = self._attempts(call := describe("", tool, arguments), arguments)
+        attempts = self._attempts(call := describe_in_any_dialect("", tool, arguments), arguments)
         finish(Recorder(Session("", OTHER_AGENTS, "")), call, result, failed, 0)
         return self._watch.after([ended(one, call.status, plain(call.output, self._respeller)) for one in attempts])
 

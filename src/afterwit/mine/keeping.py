@@ -132,7 +132,7 @@ def _detail(call: Call, respeller: Respeller) -> str:
 
 
 def _remarks(session: Session) -> Iterator[Remark]:
-    """Nobody types to a subagent, nor the prompt that starts an unattended run."""
+    """Nobody types to a subagent, nor a script's prompts, nor the one that starts an unattended run."""
     respeller, position = _respeller_of(session, session), 0
     last = Remark("")  # how the next remark stands to what came before it
     is_scripted = session.headless and not session.task  # a schedule's prompt is already known as such
@@ -151,7 +151,7 @@ def _remarks(session: Session) -> Iterator[Remark]:
                 last = Remark("", "interruption")
             elif event.role == "assistant" and last.after == "nothing":
                 last = Remark("", "answer")
-            text = event.text if event.role == "user" and not is_scripted else ""
+            text = event.text if event.role == "user" and not (is_scripted or event.is_scripted) else ""
             is_scripted = is_scripted and event.role != "user"
         if text := text.strip():
             name = fingerprint(f"{text[:80]}@{event.time}") if event.time else ""

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from afterwit.hosts.reading import sessions_under
+from afterwit.mine.digest import digest
 from afterwit.session import Message
 
 pytestmark = pytest.mark.hosts
@@ -56,12 +57,15 @@ def test_what_a_hook_sends_when_the_turn_ends_is_not_the_persons(lab, program):
     said = [(event.role, event.text) for event in session.events if isinstance(event, Message)]
     assert [text for role, text in said if role == "user"] == ["Run the tests."]
     assert any(SENT in text for _, text in said)
-    assert session.headless == (program not in PLUGINS)  # these two do not say
+    assert program == "pi" or session.headless == (program != "opencode2")  # pi's depends on how fast it started
 
 
-@pytest.mark.parametrize("program", ["pi"])
-def test_our_extension_notes_that_a_script_started_pi(lab, program):
-    lab.afterwit("install", program, "--yes")
-    lab.ask(program, "Hello.")
-    [session] = sessions_under(lab.home / ".pi/agent/sessions")
-    assert session.headless
+@pytest.mark.parametrize("program", ["claude", "codex", "gemini", "copilot", "pi"])
+def test_what_a_script_sends_to_a_session_that_it_resumes_is_no_remark(lab, program):
+    if program == "pi":
+        lab.afterwit("install", program, "--yes")
+    lab.ask(program, "Run the tests.")
+    lab.ask(program, SENT, resume=True)
+    [session] = [one for one in sessions_under(lab.home) if any(one.calls())]
+    assert any(isinstance(event, Message) and SENT in event.text for event in session.events)
+    assert (session.headless, digest(session).remarks) == (True, [])

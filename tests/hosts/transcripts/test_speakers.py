@@ -268,6 +268,95 @@ def test_a_script_that_resumes_a_session_with_the_same_prompt_says_nothing_new(h
     assert said(read_one(path)) == [RULE] * times
 
 
+def remarks(path):
+    return [remark.text for remark in digest(read_one(path)).remarks]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "seconds", "typed"),
+    [
+        ({"entrypoint": "sdk-cli"}, {"entrypoint": "sdk-cli"}, 600, []),
+        ({"entrypoint": "cli"}, {"entrypoint": "sdk-cli"}, 600, ["Go."]),
+        ({"entrypoint": "sdk-cli"}, {"entrypoint": "cli", "promptSource": "typed"}, 2, [RULE]),
+        ({"entrypoint": "sdk-cli"}, {"entrypoint": "sdk-cli", "origin": {"kind": "human"}}, 2, [RULE]),
+        ({"entrypoint": "sdk-ts"}, {"entrypoint": "sdk-ts"}, 2, []),
+        ({"entrypoint": "sdk-ts"}, {"entrypoint": "sdk-ts"}, 30, [RULE]),  # an app
+        ({"entrypoint": "cli"}, {"entrypoint": "cli"}, 2, ["Go.", RULE]),
+    ],
+)
+def test_claude_says_by_which_way_each_prompt_came(home, first, second, seconds, typed):
+    path = write_session(home, "claude", [user("Go."), says("Done."), user(RULE)])
+    second = second | {"timestamp": iso(START + 10 + seconds)}
+    assert remarks(edited(path, lambda one, answer, two: [one | first, answer, two | second])) == typed
+
+
+@pytest.mark.parametrize(
+    ("header", "trigger", "typed", "headless"),
+    [
+        ({"source": "exec"}, "exec", [], True),
+        ({"source": "exec"}, None, [], True),
+        ({"source": "exec"}, "user", [RULE], False),
+        ({"source": "cli"}, "exec", ["Go."], False),
+        ({"source": "exec", "originator": "codex_sdk_ts"}, "exec", [RULE], True),  # an app
+    ],
+)
+def test_codex_says_whether_a_script_resumed_it(home, header, trigger, typed, headless):
+    path = write_session(home, "codex", [user("Go."), says("Done."), user(RULE)])
+    first, *rest = read_lines(path)
+    rest.insert(-2, codex_event("task_started", turn_attribution=trigger and {"turn_trigger": trigger}))
+    write_lines(path, [first | {"payload": first["payload"] | header}, *rest])
+    assert (remarks(path), read_one(path).headless) == (typed, headless)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "typed"), [(True, None, []), (True, False, [RULE]), (False, True, ["Go."])]
+)
+def test_copilots_system_prompt_says_who_resumed_it(home, first, second, typed):
+    def system(is_script):
+        mode = "You are running in non-interactive mode." if is_script else "Ask the user."
+        return [] if is_script is None else [{"type": "system.message", "data": {"content": mode}}]
+
+    path = write_session(home, "copilot", [user("Go."), says("Done."), user(RULE)])
+    start, one, *answer, two = read_lines(path)
+    write_lines(path, [start, one, *system(first), *answer, {"type": "session.resume"}, two, *system(second)])
+    assert remarks(path) == typed
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "typed", "headless"),
+    [(0.2, 11, [], True), (0.2, 60, [RULE], False), (4, 11, ["Go.", RULE], False)],
+)
+def test_a_prompt_that_is_there_as_pi_starts_came_with_the_command_line(home, first, second, typed, headless):
+    def at(line, seconds):
+        time = START + seconds
+        return line | {"timestamp": iso(time), "message": line["message"] | {"timestamp": time * 1000}}
+
+    path = write_session(home, "pi", [user("Go."), says("Done."), user(RULE)])
+    edited(path, lambda header, one, answer, two: [header, at(one, first), answer, at(two, second)])
+    assert (remarks(path), read_one(path).headless) == (typed, headless)
+
+
+@pytest.mark.parametrize("host", ["pi", "opencode", "cursor"])
+def test_a_long_text_that_comes_back_after_other_prompts_was_not_just_sent_again(home, host):
+    prompts = ["Go.", f"{RULE * 8} a.py", "Why?", f"{RULE * 8} b.py"]
+    steps = [step for prompt in prompts for step in (user(prompt), says("Done."))]
+    assert said(read_one(write_session(home, host, steps))) == ["Go.", "Why?"]
+
+
+@pytest.mark.parametrize(
+    ("message", "part", "text", "is_typed"),
+    [(-9, 1, RULE * 8, False), (-9, -9, RULE * 8, True), (0, 1, RULE * 8, True), (-9, 1, RULE, True)],
+)
+def test_the_ids_of_an_early_opencode_show_that_its_server_wrote_the_text(home, message, part, text, is_typed):
+    def name(kind, delay):
+        return f"{kind}_{(int(START * 1000) + delay) % 16**9:09x}001{'A' * 14}"
+
+    info = {"role": "user", "id": name("msg", message), "time": {"created": START * 1000}}
+    messages = [{"info": info, "parts": [{"type": "text", "text": text, "id": name("prt", part)}]}]
+    path = write_lines(home / "export.json", [{"info": {"id": "ses_a"}, "messages": messages}])
+    assert said(read_one(path)) == [text] * is_typed
+
+
 def test_the_persons_first_reply_to_a_scheduled_run_is_a_remark(home):
     path = write_session(home, "codex", [user(AUTOMATION), says("Done."), user("Always ask first.")])
     edited(path, lambda first, *rest: [first | {"payload": first["payload"] | {"thread_source": "automation"}}, *rest])

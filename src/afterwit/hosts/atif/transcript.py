@@ -11,7 +11,7 @@ from afterwit.hosts.documents import at
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.parsing.decoding import NULL, parse, parse_document, seconds, text_of, value
 from afterwit.hosts.parsing.recorder import Recorder, count
-from afterwit.hosts.parsing.tools import describe
+from afterwit.hosts.parsing.tools import describe_in_any_dialect
 from afterwit.hosts.reader import Reader
 from afterwit.hosts.source import Source, file_source
 from afterwit.session import Session, Tokens
@@ -124,7 +124,7 @@ def _step(recorder: Recorder, step: Step) -> None:
     recorder.use(step.model_name)
     recorder.spend("", _tokens(step.metrics))
     for tool in step.tool_calls or ():
-        recorder.call_anew(describe(tool.tool_call_id, tool.function_name, value(tool.arguments)), time)
+        recorder.call_anew(describe_in_any_dialect(tool.tool_call_id, tool.function_name, value(tool.arguments)), time)
     for result in step.observation.results if step.observation else ():
         if call := recorder.find(result.source_call_id) if result.source_call_id else recorder.unanswered():
             is_error = any(at(extra, "tool_result_is_error") for extra in (step.extra, result.extra))

@@ -13,7 +13,7 @@ from afterwit.hosts.chat.results import finish
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.parsing.decoding import MAX_RECORD_BYTES, Lines, document, parse, seconds, text_of, value
 from afterwit.hosts.parsing.recorder import Recorder, count
-from afterwit.hosts.parsing.tools import describe
+from afterwit.hosts.parsing.tools import describe_in_any_dialect
 from afterwit.hosts.reader import Reader
 from afterwit.hosts.source import Source, TranscriptError, file_source, without_messages
 from afterwit.session import Project, Session, Tokens
@@ -132,7 +132,7 @@ def _call(recorder: Recorder, fields: Fields, time: float) -> None:
         arguments = value(arguments) or arguments
     call_id = text_of(fields.get("call_id") or fields.get("id"))
     name = text_of(inner.get("name")) or ("shell" if "action" in inner else "unknown")
-    call = recorder.call_anew(describe(call_id, name, arguments), time)
+    call = recorder.call_anew(describe_in_any_dialect(call_id, name, arguments), time)
     if call and fields.get("type") == "mcp_call":
         finish(recorder, call, fields.get("error") or fields.get("output"), bool(fields.get("error")), time)
 

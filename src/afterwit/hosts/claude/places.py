@@ -3,12 +3,17 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from afterwit.hosts.documents import document_of, is_folder, strings, table
+from afterwit.hosts.documents import document_of, file_text, is_file, is_folder, strings, table
 from afterwit.hosts.layout import Layout, Setting, Text, markdown, matching, moved
+
+# The first version to load AGENTS.md in every session. From 2.1.277 it did, but not on Bedrock or with telemetry off.
+LOADS_SHARED_FILE = (2, 1, 281)
+_VERSION = re.compile(r'"version": ?"(\d{1,9})\.(\d{1,9})\.(\d{1,9})')
 
 
 class Places(Layout):
@@ -48,6 +53,12 @@ class Places(Layout):
 
     def side_instructions(self, rule: str) -> list[Text | Setting]:
         return [Text(path, rule) for path in self._included([self.root / "rules" / "lessons.md"])]
+
+    def also_needed(self, path: Path, rule: str) -> list[Text | Setting]:
+        # An import would not do: in a subfolder it waits for approval.
+        own = self.instruction_tiers()[0]
+        is_fallback = path not in own and not any(map(is_file, own))
+        return self.side_instructions(rule) if is_fallback and self._is_old else []
 
     def skill_folders(self) -> list[Path]:
         return [self.root / "skills"]
@@ -92,6 +103,16 @@ class Places(Layout):
 
     def _included(self, paths: list[Path]) -> list[Path]:
         return [path for path in paths if not any(fnmatchcase(path.as_posix(), glob) for glob in self._excluded)]
+
+    @cached_property
+    def _is_old(self) -> bool:
+        """By the version in its latest transcript."""
+        transcripts = (path for root in Places(None).session_roots() for path in matching(root, "*/*.jsonl"))
+        with suppress(OSError):
+            for path in sorted(transcripts, key=os.path.getmtime, reverse=True):
+                if version := _VERSION.search(file_text(path)):
+                    return tuple(map(int, version.groups())) < LOADS_SHARED_FILE
+        return False
 
     @cached_property
     def _excluded(self) -> set[str]:

@@ -6,6 +6,7 @@ from msgspec import Raw, Struct
 
 from afterwit.hosts.parsing.decoding import NULL
 from afterwit.hosts.parsing.recorder import Count
+from afterwit.session import Tokens
 
 # Known, and of no use here.
 OTHER_RECORDS = frozenset(
@@ -36,6 +37,13 @@ class Usage(Struct, gc=False):
     output_tokens: Count = 0
     cache_read_input_tokens: Count = 0
     cache_creation_input_tokens: Count = 0
+    type: str | None = None
+    iterations: "list[Usage] | None" = None  # the requests behind one reply
+
+    @property
+    def tokens(self) -> Tokens:
+        cache = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
+        return Tokens(self.input_tokens or 0, self.output_tokens or 0, *cache)
 
 
 class Body(Struct, gc=False):

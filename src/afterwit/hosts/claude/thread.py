@@ -10,11 +10,12 @@ from afterwit.hosts.parsing.decoding import seconds, text_of, value
 from afterwit.hosts.parsing.prompts import split_prompt
 from afterwit.hosts.parsing.recorder import RECENT_IDS, TEXT_CHARS, Recorder, abridged
 from afterwit.hosts.parsing.tools import describe, tokens_in
-from afterwit.session import CHARACTERS_PER_TOKEN, Call, Message, Tokens
+from afterwit.session import CHARACTERS_PER_TOKEN, Call, Message
 
 MAX_QUEUED = 50  # prompts that wait for the turn to end
 _ASKED = (None, "human", "sdk", "unknown")  # a turn has any other origin when a timer, a peer or the host began it
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
+_UNTOTALLED = ("advisor_message", "compaction")  # the requests that a reply's own counts leave out
 SCHEDULED = re.compile(r'<scheduled-task(?: name="([^"\n]{1,200})")?')
 
 
@@ -43,8 +44,11 @@ class Thread(Struct):
             if body.model not in recorder.session.models:
                 recorder.use(body.model)
             if used := body.usage:
-                cache = used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
-                recorder.spend(body.id or "", Tokens(used.input_tokens or 0, used.output_tokens or 0, *cache))
+                tokens = used.tokens
+                for step in used.iterations or ():
+                    if step.type in _UNTOTALLED:
+                        tokens += step.tokens
+                recorder.spend(body.id or "", tokens)
         blocks = [Block("text", body.content)] if isinstance(body.content, str) else body.content or ()
         is_new = None
         for block in blocks:

@@ -19,7 +19,8 @@ from afterwit.session import Session
 
 _LONE_TYPES = ("summary", "file-history-snapshot")  # the records that name no session
 _UUID = re.compile(r"[^-]{8}(?:-[^-]{4}){3}-[^-]{12}")
-_UNATTENDED = ("sdk", "mcp", "claude-code-github-action")
+_BY_SCRIPT = ("sdk-cli", "mcp", "claude-code-github-action")  # entry points; the first is `claude -p`
+_UNATTENDED = ("sdk", *_BY_SCRIPT)  # apps are built on the SDK too
 
 
 def recognises(fields: Mapping[str, Any]) -> bool:
@@ -79,8 +80,9 @@ class Parser(Struct):
             elif record.is_sidechain and not session.parent:
                 self._subagent(record.agent_id, record.cwd).take(record, record.message)
             else:
-                if kind == "user" and session.headless and record.entrypoint and _is_typed(record):
-                    session.headless = False  # a person took it over
+                if kind == "user" and record.entrypoint:
+                    session.headless &= not (is_typed := _is_typed(record))  # a person took it over
+                    self.main.recorder.by_script = not is_typed if record.entrypoint in _BY_SCRIPT else None
                 self.main.take(record, record.message)
         elif kind == "progress":
             inner = record.data and record.data.agent_id and record.data.message

@@ -25,8 +25,13 @@ _CHORES = ("subagent", "guardian_review", "memory_consolidation", "system", "amb
 
 
 def is_unattended(meta: Payload) -> bool:
-    by_script = meta.source in ("exec", "mcp") or (meta.originator or "").startswith("codex_sdk")
+    by_script = meta.source in ("exec", "mcp") or meta.originator == "codex_exec" or is_on_sdk(meta)
     return by_script or meta.thread_source in ("automation", "agent_created_thread") or has_no_person(meta)
+
+
+def is_on_sdk(meta: Payload) -> bool:
+    """The SDK runs `codex exec`, and apps are built on it too."""
+    return (meta.originator or "").startswith("codex_sdk")
 
 
 def has_no_person(meta: Payload) -> bool:

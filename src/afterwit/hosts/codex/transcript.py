@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from afterwit.hosts.codex.prompts import has_no_person, is_unasked, is_unattended, record_prompt, typed_in
+from afterwit.hosts.codex.prompts import has_no_person, is_on_sdk, is_unasked, is_unattended, record_prompt, typed_in
 from afterwit.hosts.codex.records import OTHER_ITEMS, OTHER_RECORDS, Counters, Payload, Record, Usage
 from afterwit.hosts.codex.results import Result, read_result, read_script
 from afterwit.hosts.documents import at
@@ -82,6 +82,7 @@ class Parser(Struct):
     replaying: bool = False
     goes_on: bool = False  # from a history in another file, which it does not repeat
     has_no_person: bool = False
+    is_on_sdk: bool = False
     is_unasked: bool = False  # until the agent acts, a prompt is a schedule's, an agent's or a review's
     cwd: str = ""
     total: Usage | None = None
@@ -106,6 +107,8 @@ class Parser(Struct):
             self._count(payload.info, is_replay)
         elif is_replay:
             self.recorder.session.inherited += 1
+        elif payload.turn_attribution and payload.type == "task_started":
+            self._triggered(at(payload.turn_attribution, "turn_trigger"))
         elif record.type == "token_usage_record" and payload.usage:  # these have compactions too, which totals lack
             self.is_metered = True
             self.recorder.spend(f"{payload.response_id}/{payload.usage.input_tokens}", _tokens(payload.usage))
@@ -139,9 +142,18 @@ class Parser(Struct):
             self.has_header = True
             self.recorder.session.agent = _subagent(meta)[1]
             self.has_no_person, self.is_unasked = has_no_person(meta), is_unasked(meta)
+            self.is_on_sdk = is_on_sdk(meta)
+            self._triggered(meta.source)
             self.goes_on = meta.history_base != NULL
             self.first_own_ordinal = meta.subagent_history_start_ordinal or 0
             self.recorder.is_trimmed = self.goes_on or bool(self.first_own_ordinal)
+
+    def _triggered(self, trigger: object) -> None:
+        """Early versions say only how the thread began, and later ones how each turn did."""
+        recorder = self.recorder
+        recorder.session.headless &= not (recorder.by_script and trigger == "user")  # a person took it over
+        if trigger:
+            recorder.by_script = True if trigger == "exec" and not self.is_on_sdk else None
 
     def _turn(self, turn: str) -> None:
         session = self.recorder.session

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from afterwit.hosts.copilot.dialect import DIALECT
-from afterwit.hosts.documents import Document, at, document_of, items, table
+from afterwit.hosts.documents import Document, at, items, table
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, opened, parse_document, seconds, text_of, value
-from afterwit.hosts.parsing.editors import path_of
+from afterwit.hosts.parsing.editors import path_of, workspace_of
 from afterwit.hosts.parsing.recorder import Recorder, count
 from afterwit.hosts.parsing.tools import describe
 from afterwit.hosts.source import Source, file_source
@@ -47,8 +47,7 @@ def survey(path: Path) -> Iterator[Source]:
         return  # VS Code saves every chat that was opened, used or not
     source.part, source.opening = PART, first[1].decode(errors="replace") if first else ""
     source.started = seconds(int(created[1]) if created else _state(source)[0].get("creationDate"))
-    workspace = document_of(path.parent.parent / "workspace.json")
-    source.cwd = path_of(workspace.get("folder")) or path_of(workspace.get("workspace")).rpartition("/")[0]
+    source.cwd = workspace_of(path.parent.parent)
     yield source
 
 

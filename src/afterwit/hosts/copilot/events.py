@@ -13,10 +13,11 @@ from afterwit.hosts.copilot.dialect import DIALECT
 from afterwit.hosts.documents import at, file_text, table
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, parse, seconds, text_of, value
+from afterwit.hosts.parsing.editors import workspace_of
 from afterwit.hosts.parsing.recorder import TEXT_CHARS, Count, Recorder, abridged, count
 from afterwit.hosts.parsing.tools import describe, tokens_in
 from afterwit.hosts.source import Source, file_source, without_messages
-from afterwit.session import Call, CallStatus, Session, Tokens
+from afterwit.session import Call, CallStatus, Message, Session, Tokens
 
 HEADER_RECORDS = 60  # the first prompt and the system prompt come after the hooks of the start
 _NO_PERSON = b"You are running in non-interactive mode"  # only its system prompt tells
@@ -97,7 +98,7 @@ def survey(path: Path) -> Iterator[Source]:
             if repository := text_of(at(data.context, "repository")):
                 source.remote = f"https://{at(data.context, 'repositoryHost') or 'github.com'}/{repository}"
         elif event.type == "system.message":
-            source.headless = _NO_PERSON in bytes(data.content)[:1000]
+            source.headless = _has_no_person(data)
         elif event.type in ("user.message", "assistant.message"):
             source.opening = source.opening or event.id or event.type + source.id
             source.started = source.started or seconds(event.timestamp)
@@ -105,14 +106,16 @@ def survey(path: Path) -> Iterator[Source]:
                 break
     if not source.opening and number < HEADER_RECORDS:
         source.problem = without_messages(lines.damaged)
-    source.cwd = source.cwd or _noted_folder(path)
     # The copy that VS Code writes for hooks has no results.
     source.is_outline = path.parent.name == "transcripts"
+    source.cwd = source.cwd or (workspace_of(path.parent.parent.parent) if source.is_outline else _noted_folder(path))
     yield source
 
 
 def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
-    parser = follow(source, Parser(Recorder.of(source), cwd=source.cwd), Event, checkpoints)
+    recorder = Recorder.of(source)
+    recorder.by_script = source.headless
+    parser = follow(source, Parser(recorder, cwd=source.cwd), Event, checkpoints)
     parser.recorder.session.subagents = [subagent.close() for subagent in parser.subagents.values()]
     return parser.recorder
 
@@ -122,6 +125,7 @@ class Parser(Struct):
     cwd: str = ""
     subagents: dict[str, Recorder] = {}
     running: dict[str, str] = {}  # a shell, and the call that left a command running in it
+    is_resumed: bool = False  # and no model has answered since
     is_metered: bool = False  # it writes down each request's tokens
     written: int = 0  # output tokens that messages have named since the last shutdown
     total: Tokens = Tokens()  # at the last shutdown
@@ -150,7 +154,9 @@ class Parser(Struct):
         elif kind == "session.compaction_complete":
             recorder.say("summary", data.summary_content or "", time)
         elif kind == "session.resume":
-            self.cwd = text_of(at(data.context, "cwd")) or self.cwd
+            self.cwd, self.is_resumed = text_of(at(data.context, "cwd")) or self.cwd, True
+        elif kind == "system.message" and self.is_resumed:
+            self._change_hands(_has_no_person(data))
         elif kind == "session.model_change":
             recorder.use(data.new_model)
         elif kind == "subagent.started":
@@ -160,13 +166,21 @@ class Parser(Struct):
         elif not kind.startswith(_OTHER_EVENTS):
             self.recorder.pass_over(kind)
 
+    def _change_hands(self, by_script: bool) -> None:
+        """A system prompt is written only when it changes, and after the prompt that it goes with."""
+        self.recorder.by_script, self.is_resumed = by_script, False
+        self.recorder.session.headless &= by_script
+        for prompt in self.recorder.session.events[-1:]:
+            if isinstance(prompt, Message) and prompt.role == "user":
+                prompt.is_scripted = by_script
+
     def _thread(self, name: str | None) -> Recorder:
         if name and name not in self.subagents:
             self.subagents[name] = Recorder(Session(name, "copilot", self.cwd, parent=self.recorder.session.id))
         return self.subagents[name] if name else self.recorder
 
     def _answer(self, recorder: Recorder, event: Event, time: float) -> None:
-        data = event.data
+        data, self.is_resumed = event.data, False
         recorder.use(text_of(data.model))
         recorder.say("assistant", text_of(value(data.content)), time)
         if data.output_tokens and not self.is_metered:
@@ -244,6 +258,10 @@ def tokens_of(usage: object) -> Tokens:
 
 def total_of(by_model: object) -> Tokens:
     return sum((tokens_of(at(metrics, "usage")) for metrics in table(by_model).values()), Tokens())
+
+
+def _has_no_person(system: Data) -> bool:
+    return _NO_PERSON in bytes(system.content)[:1000]
 
 
 def _noted_folder(path: Path) -> str:

@@ -7,6 +7,7 @@ from afterwit.hosts.layout import Layout, Setting, Text, layout, markdown
 from afterwit.hosts.parsing.editors import user_folder
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium")
+_SERVERS = (".vscode-server", ".vscode-server-insiders")  # under SSH, WSL or a container
 
 
 class Places(Layout):
@@ -22,14 +23,15 @@ class Places(Layout):
 
     def session_roots(self) -> list[Path]:
         stores = ("workspaceStorage", "globalStorage/emptyWindowChatSessions")
-        in_editors = (user_folder(editor) / store for editor in _EDITORS for store in stores)
+        folders = [*map(user_folder, _EDITORS), *(Path.home() / server / "data" / "User" for server in _SERVERS)]
+        in_editors = (folder / store for folder in folders for store in stores)
         return [self.root / "session-state", *filter(is_folder, in_editors)]
 
     def transcript_patterns(self, root: Path) -> tuple[str, ...]:
         """An editor's storage also holds the caches of all its extensions."""
         if root.name == "session-state":
             return "*/events.jsonl", "*/events.jsonl.zst", "*/events.jsonl.gz", "*.jsonl"
-        return "*/chatSessions/*.json*", "*.json*"
+        return "*/chatSessions/*.json*", "*/GitHub.copilot-chat/transcripts/*.jsonl", "*.json*"
 
     def instruction_tiers(self) -> list[list[Path]]:
         shared = [self.project / name for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")] if self.project else []

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from afterwit.hosts.copilot import chats, events
+from afterwit.hosts.copilot.dialect import DIALECT
 from afterwit.hosts.parsing.checkpoints import Checkpoints
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, opened
 from afterwit.hosts.parsing.recorder import Recorder
@@ -32,4 +33,4 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
     return chats.read(source) if source.part == chats.PART else events.read(source, checkpoints)
 
 
-READER = Reader(recognises, survey, read, scripts=("hooks/*",))
+READER = Reader(recognises, survey, read, scripts=("hooks/*",), dialect=DIALECT)

@@ -47,6 +47,7 @@ def survey(path: Path) -> Iterator[Source]:
                 continue  # it was opened, and never used
             first = next(_bubbles(database, name, composer))
             folders = [at(composer.workspace_identifier, "uri"), *strings(first, "workspaceUris")]
+            folders.append(first.get("workspaceProjectDir"))
             yield Source(
                 "cursor",
                 name,

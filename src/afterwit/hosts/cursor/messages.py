@@ -14,7 +14,7 @@ from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.parsing.tools import Dialect, describe
 from afterwit.session import Call, CallStatus
 
-_DIALECT = Dialect(
+DIALECT = Dialect(
     {
         "shell": "run_terminal_command run_terminal_command_v2",
         "read": "read_file_v2",
@@ -51,7 +51,8 @@ class Conversation(Struct):
     recorder: Recorder
     time: float = 0  # only prompts have one, to the minute
     marks_prompts: bool = False  # so that text outside the marks is the host's
-    asked: set[tuple[float, str]] = set()  # after a summary, the last prompt is written again
+    asked: tuple[float, str] = 0, ""  # after a summary, the last prompt is written again,
+    is_summarised: bool = False  # behind the host's own context, which has no marks
     so_far: int = 0  # a checksum of the messages, which names a call as a copy of the transcript would
 
     def take(self, role: object, content: object) -> None:
@@ -75,9 +76,9 @@ class Conversation(Struct):
         follows_notice = before.rstrip().endswith("</system_notification>") and not rest.startswith("\n")
         if (self.marks_prompts and not mark) or follows_notice:
             self.recorder.say("machine", text, self.time)
-        elif not time_in(before) or (self.time, text) not in self.asked:
-            self.asked.add((self.time, text))
+        elif (self.time, text) != self.asked or not (self.is_summarised or time_in(before)):
             record_prompt(self.recorder, text, self.time)
+        self.asked, self.is_summarised = (self.time, text) if mark else self.asked, not mark and self.marks_prompts
 
     def _block(self, block: dict[str, Any], place: str) -> None:
         kind, call_id = block.get("type"), text_of(block.get("toolCallId") or block.get("id")) or place
@@ -102,7 +103,7 @@ def record_prompt(recorder: Recorder, text: str, time: float) -> None:
 def described(call_id: str, name: str, arguments: Any) -> Call:
     if name == "CallMcpTool":
         name, arguments = f"mcp__{at(arguments, 'server')}__{at(arguments, 'toolName')}", at(arguments, "arguments")
-    return describe(call_id, name, arguments, _DIALECT)
+    return describe(call_id, name, arguments, DIALECT)
 
 
 def finish(recorder: Recorder, call: Call, output: str, is_error: bool, time: float) -> None:

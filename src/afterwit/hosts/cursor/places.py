@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from afterwit.hosts.documents import is_file, is_folder
-from afterwit.hosts.layout import Layout, Text
+from afterwit.hosts.layout import Layout, Text, moved
 from afterwit.hosts.parsing.editors import user_folder
+
+_STORES = {"chats": ("*/*/store.db",), "acp-sessions": ("*/store.db",)}  # the second, of other editors that run it
 
 
 class Places(Layout):
@@ -17,11 +19,13 @@ class Places(Layout):
 
     def session_roots(self) -> list[Path]:
         editor = user_folder("Cursor") / "globalStorage" / "state.vscdb"
-        chats = [self.root / "chats", user_folder("cursor").with_name("chats")]  # the second with XDG_CONFIG_HOME set
-        return [self.root / "projects", *filter(is_folder, chats), *filter(is_file, [editor])]
+        own = self.root, user_folder("cursor").parent, moved("CURSOR_CONFIG_DIR", self.root)  # of the CLI's settings
+        more = [folder / store for folder in own for store in _STORES]
+        more.append(moved("CURSOR_DATA_DIR", self.root) / "projects")
+        return list(dict.fromkeys([self.root / "projects", *filter(is_folder, more), *filter(is_file, [editor])]))
 
     def transcript_patterns(self, root: Path) -> tuple[str, ...]:
-        return ("*/*/store.db" if root.name == "chats" else "*/agent-transcripts/**/*.jsonl",)
+        return _STORES.get(root.name, ("*/agent-transcripts/**/*.jsonl", "*/agent-transcripts/*.txt"))
 
     def instruction_tiers(self) -> list[list[Path]]:
         names = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".cursorrules")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from afterwit.hosts.cursor.messages import Conversation
-from afterwit.hosts.documents import Document, document_of, table
+from afterwit.hosts.documents import Document, document_of, is_file, table
 from afterwit.hosts.parsing.decoding import seconds, text_of, value
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.parsing.sqlite import connected
@@ -17,6 +17,7 @@ TABLES = frozenset({"meta", "blobs"})
 _MESSAGES = "SELECT id, CAST(data AS BLOB) FROM blobs WHERE substr(CAST(data AS BLOB), 1, 1) = x'7b' ORDER BY rowid"
 _LISTED = re.compile(rb"\x0a\x20(.{32})", re.DOTALL)  # in Protocol Buffers, field 1 with a hash in it
 _WORKSPACE = re.compile(rb"Workspace Path: ((?:[^\\\"]|\\\\){1,1000})")
+_UNNAMED = "New Agent"
 OPENING_MESSAGES = 3  # the system prompt and the context come first
 
 
@@ -30,6 +31,9 @@ def survey(path: Path) -> Iterator[Source]:
     source.id, source.part = text_of(meta.get("agentId")) or path.parent.name, PART
     source.started = seconds(meta.get("createdAt"))
     source.parent = text_of(table(meta, "subagentInfo").get("parentAgentId"))
+    # The terminal UI names a chat, and keeps what is typed into it. `cursor-agent -p` does neither, and asks nothing.
+    is_printed = meta.get("name") == _UNNAMED and meta.get("isRunEverything") is True
+    source.headless = is_printed and "chats" in path.parts[-4:-3] and not is_file(path.with_name("prompt_history.json"))
     named = _WORKSPACE.search(b"".join(data for _, data in opening))
     noted = text_of(document_of(path.with_name("meta.json")).get("cwd"))
     source.cwd = noted or (text_of(value(b'"%s"' % named[1])) if named else "")
@@ -38,6 +42,7 @@ def survey(path: Path) -> Iterator[Source]:
 
 def read(source: Source) -> Recorder:
     conversation = Conversation(Recorder.of(source))
+    conversation.recorder.by_script = source.headless
     with connected(Path(source.path)) as database:
         meta, messages = _meta(database), database.execute(_MESSAGES).fetchall()
         query = "SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?"

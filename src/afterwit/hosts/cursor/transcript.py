@@ -8,10 +8,10 @@ from typing import Any
 
 from afterwit.hosts.cursor import composers, stores
 from afterwit.hosts.cursor.folders import folder_named
-from afterwit.hosts.cursor.messages import Conversation, time_in
-from afterwit.hosts.documents import at
+from afterwit.hosts.cursor.messages import DIALECT, Conversation, time_in
+from afterwit.hosts.documents import at, file_text
 from afterwit.hosts.parsing.checkpoints import Checkpoints
-from afterwit.hosts.parsing.decoding import SQLITE, Lines, opened, text_of
+from afterwit.hosts.parsing.decoding import MAX_RECORD_BYTES, SQLITE, Lines, opened, text_of
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.parsing.sqlite import tables_in
 from afterwit.hosts.reader import Reader
@@ -19,6 +19,9 @@ from afterwit.hosts.source import NO_MESSAGES, Source, file_source
 
 START_BYTES = 1 << 18  # of a transcript, searched for a time and for paths
 _SCRIPTS = ("hooks.json", "hooks/*", "../.claude/settings*.json", "../.claude/hooks/*")
+_SPEAKER = re.compile(r"^(user|assistant|A):[ \t]*\n", re.MULTILINE)
+_CALL = re.compile(r"^\[Tool call\] (\S+)\n((?:  .*\n?)*)", re.MULTILINE)
+_ARGUMENT = re.compile(r"^  (\w+): (.*)", re.MULTILINE)
 _ABORTED = re.compile(r"abort|cancel", re.IGNORECASE)
 
 
@@ -48,6 +51,8 @@ def survey(path: Path) -> Iterator[Source]:
 def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
     if source.part:
         return composers.read(source) if source.part == composers.PART else stores.read(source)
+    if source.path.endswith(".txt"):
+        return _read_text(source)
     conversation, lines = Conversation(Recorder.of(source)), Lines(source.path, dict)
     for line in lines:
         if line.get("type") != "turn_ended":
@@ -58,4 +63,17 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
     return conversation.recorder
 
 
-READER = Reader(recognises, survey, read, tables=(composers.TABLES, stores.TABLES), scripts=_SCRIPTS)
+def _read_text(source: Source) -> Recorder:
+    """Early versions wrote plain text. Its answers are left out, since nothing parts them from the reasoning."""
+    conversation = Conversation(Recorder.of(source))
+    turns = _SPEAKER.split(file_text(Path(source.path), MAX_RECORD_BYTES))
+    for speaker, text in zip(turns[1::2], turns[2::2], strict=True):
+        calls = [
+            {"type": "tool_use", "name": name, "input": dict(_ARGUMENT.findall(arguments))}
+            for name, arguments in _CALL.findall(text)
+        ]
+        conversation.take(*(("user", text) if speaker == "user" else ("assistant", calls)))
+    return conversation.recorder
+
+
+READER = Reader(recognises, survey, read, tables=(composers.TABLES, stores.TABLES), scripts=_SCRIPTS, dialect=DIALECT)

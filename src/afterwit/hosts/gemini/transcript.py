@@ -186,9 +186,10 @@ class Parser(Struct):
             self.recorder.prompt(steering[1], time)
             return
         # In `gemini -p`, a hook's message after a tool call has no mark. But nobody can type while that runs.
-        is_sent = session.headless and self.is_running and time - session.ended < HOOK_SECONDS
-        is_sent = is_sent and _is_unlogged(self.path, text)
-        session.headless &= is_sent or not self.is_running  # or a person is typing, if only in an editor
+        is_sent = self.is_running and time - session.ended < HOOK_SECONDS
+        if session.headless and not text.startswith(("<", *_MACHINE)):  # a person may be typing, if only in an editor
+            session.headless = (is_sent or not self.is_running) and _is_unlogged(self.path, text)
+        self.recorder.by_script, is_sent = session.headless, is_sent and session.headless
         said = (event.text for event in session.events if isinstance(event, Message) and event.role == "user")
         is_retold = self.recorder.is_on_cue(time) and any(map(text.lstrip().startswith, said))
         self.recorder.prompt_or_command(text, time, is_sent or is_retold or text.startswith(_MACHINE))

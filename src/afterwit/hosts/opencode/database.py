@@ -68,7 +68,7 @@ def read(source: Source) -> Recorder:
                 recorder.session.inherited += 1
                 continue
             own = _parts(database, parts, part_columns, source.id, name) if part_columns else ()
-            record(recorder, str(row_type or ""), data, own, time)
+            record(recorder, data, own, str(row_type or ""), str(name), time)
         if source.size and source.part == 1 and not part_columns and not recorder.session.events:
             title = dict(_select(database, "session", ("id", "title"))).get(source.id)  # its only words
             recorder.say("machine", str(title or "Untitled"), source.started)
@@ -76,13 +76,12 @@ def read(source: Source) -> Recorder:
 
 
 def _parts(database: sqlite3.Connection, table: str, columns: set[str], session: str, message: str) -> Iterator[bytes]:
-    if "ordinal" not in columns:
-        query = f"SELECT {_DATA} FROM {table} WHERE message_id = ? ORDER BY id"
-        yield from (data for (data,) in database.execute(query, (message,)))
-        return
-    query = f"SELECT type, {_DATA} FROM {table} WHERE session_id = ? AND message_id = ? ORDER BY ordinal"
-    for kind, data in database.execute(query, (session, message)):
-        yield b'{"type":"%s",%s' % (str(kind).encode(), data.lstrip()[1:])
+    """Each with the field that is kept in a column."""
+    column, order = ("type", "ordinal") if "ordinal" in columns else ("id", "id")
+    where, keys = ("session_id = ? AND ", (session, message)) if column == "type" else ("", (message,))
+    query = f"SELECT {column}, {_DATA} FROM {table} WHERE {where}message_id = ? ORDER BY {order}"
+    for field, data in database.execute(query, keys):
+        yield b'{"%s":"%s",%s' % (column.encode(), str(field).encode(), data.lstrip()[1:])
 
 
 def _counts(database: sqlite3.Connection, messages: str) -> dict[str, tuple[int, object]]:

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from afterwit.hosts.parsing.decoding import NULL, parse, seconds, text_of, value
+from afterwit.hosts.parsing.prompts import LONG_CHARS
 from afterwit.hosts.parsing.recorder import TEXT_CHARS, Count, Recorder, abridged, count
 from afterwit.hosts.parsing.tools import describe, status_without_code
 from afterwit.session import CallStatus, Tokens
@@ -29,6 +30,7 @@ _ERRORS: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
 TRAILER_CHARS = 2000  # a plugin may add to a result, after its exit code
 _ROWS = "system idle agent-switched model-switched location-switched".split()
 _PARTS = "text reasoning step-start step-finish file patch snapshot agent subtask compaction retry".split()
+_DATED_ID = re.compile(r"[a-z]{3}_([0-9a-f]{9})[0-9a-f]{3}[0-9A-Za-z]{14}")  # with the low bits of a time in ms
 _USER_ABORTED = "User aborted the command"
 
 
@@ -93,8 +95,15 @@ class Entry(Struct, gc=False):
     command: Any = None
 
 
-def record(recorder: Recorder, kind: str, data: bytes | Raw, parts: Iterable[bytes | Raw], created: Any) -> None:
-    """Add one message. `kind` is the type of its row, where rows have one."""
+def record(
+    recorder: Recorder,
+    data: bytes | Raw,
+    parts: Iterable[bytes | Raw],
+    kind: str = "",
+    name: str = "",
+    created: Any = 0,
+) -> None:
+    """Add one message. Its kind, name and time are those of its row, where it has one."""
     if (message := parse(data, Entry)) is None:
         recorder.session.damaged += 1
         return
@@ -112,6 +121,7 @@ def record(recorder: Recorder, kind: str, data: bytes | Raw, parts: Iterable[byt
         recorder.say("machine", message.text or text_of(message.command), time)
     elif kind in ("user", "assistant"):
         for part in _parts(recorder, message, parts):
+            part.synthetic = part.synthetic or (kind == "user" and _is_expanded(message.id or name, part, time))
             _part(recorder, "summary" if summary is True else kind, part, time)
     elif kind not in _ROWS:
         recorder.pass_over(kind)
@@ -145,6 +155,16 @@ def _parts(recorder: Recorder, message: Entry, apart: Iterable[bytes | Raw]) -> 
             yield part
         else:
             recorder.session.damaged += 1
+
+
+def _is_expanded(message: str, part: Entry, stored: float) -> bool:
+    """Whether the client named the message and the server its text, as early versions did for a stored command.
+
+    Some other clients leave that to the server for every prompt, so a short text is never taken for a command.
+    """
+    named = [int(found[1], 16) for name in (message, part.id) if (found := _DATED_ID.fullmatch(name))]
+    now = round(stored * 1000) % 16**9
+    return len(named) == 2 and named[0] + 1 < now <= named[1] and len(part.text or "") >= LONG_CHARS
 
 
 def _part(recorder: Recorder, kind: str, part: Entry, time: float) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from afterwit.hosts.documents import Document, at, document_of, is_file, items, strings, table
+from afterwit.hosts.documents import Document, at, document_of, is_file, is_folder, items, strings, table
 from afterwit.hosts.layout import Layout, Setting, Text, markdown, matching, moved, named_entries
 
 SLIM = "oh-my-opencode-slim"
@@ -26,7 +26,11 @@ class Places(Layout):
         data = moved("XDG_DATA_HOME", Path.home() / ".local" / "share") / "opencode"
         if (named := os.environ.get("OPENCODE_DB")) and named != ":memory:":
             return [data / Path(named).expanduser()]
-        return [data / "opencode.db", *sorted(data.glob("opencode-*.db"))]
+        is_early = is_folder(data / "storage" / "session") and not is_file(data / "opencode.db")  # before 1.2
+        return [data / ("storage" if is_early else "opencode.db"), *sorted(data.glob("opencode-*.db"))]
+
+    def transcript_patterns(self, root: Path) -> tuple[str, ...]:
+        return ("session/*/*.json",)
 
     def instruction_tiers(self) -> list[list[Path]]:
         # Only OpenCode 1 falls back on Claude Code's file.
@@ -47,9 +51,9 @@ class Places(Layout):
 
     def side_instructions(self, rule: str) -> list[Text | Setting]:
         path = self.root / "lessons.md"
-        return [Text(path, rule), *self.settings_to_load(path)]
+        return [Text(path, rule), *self.also_needed(path, rule)]
 
-    def settings_to_load(self, path: Path) -> list[Setting]:
+    def also_needed(self, path: Path, rule: str) -> list[Text | Setting]:
         known = filter(None, (self.new_instructions(), *self.extra_instructions()))
         if path.resolve() in map(Path.resolve, known):
             return []

@@ -1,4 +1,4 @@
-"""OpenCode's sessions: its database, and the JSON that `opencode export` writes."""
+"""OpenCode's sessions: its database, the JSON that `opencode export` writes, and the files of early versions."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,7 +11,7 @@ from afterwit.hosts.layout import Layout, matching
 from afterwit.hosts.opencode import database
 from afterwit.hosts.opencode.messages import Times, record
 from afterwit.hosts.parsing.checkpoints import Checkpoints
-from afterwit.hosts.parsing.decoding import SQLITE, parse, parse_document, seconds, text_of
+from afterwit.hosts.parsing.decoding import SQLITE, document, parse, parse_document, seconds, text_of
 from afterwit.hosts.parsing.prompts import commands_of
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.reader import Reader
@@ -48,7 +48,7 @@ def survey(path: Path) -> Iterator[Source]:
     if start in (SQLITE, b"") or path.suffix == ".db":
         yield from database.survey(path)
         return
-    source, export = file_source("opencode", path), parse_document(path, Export)
+    source, export = file_source("opencode", path), _export(path, 1)
     info = export.info
     source.id, source.parent = info.id or source.id, info.parent or ""
     source.cwd = info.directory or text_of(at(info.location, "directory"))
@@ -63,10 +63,23 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
     if source.part:
         return database.read(source)
     recorder = Recorder.of(source)
-    for raw in parse_document(source.path, Export).messages:
+    for raw in _export(Path(source.path)).messages:
         message = parse(raw, Exported) or Exported(raw)
-        record(recorder, "", message.info, message.parts, 0)
+        record(recorder, message.info, message.parts)
     return recorder
+
+
+def _export(path: Path, most: int | None = None) -> Export:
+    """Early versions kept a file for each session, message and part. Together they are an export."""
+    if path.parts[-4:-2] != ("storage", "session"):
+        return parse_document(path, Export)
+    storage, messages = path.parents[2], []
+    for message in matching(storage / "message" / path.stem, "*.json")[:most]:
+        parts = [
+            part for part in map(document, matching(storage / "part" / message.stem, "*.json")) if parse(part, Raw)
+        ]
+        messages.append(Raw(b'{"info":%s,"parts":[%s]}' % (document(message), b",".join(parts))))
+    return Export(parse_document(path, Info), messages)
 
 
 def templates(places: Layout) -> list[tuple[str, str]]:

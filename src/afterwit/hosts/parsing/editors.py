@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from urllib.parse import unquote
 
+from afterwit.hosts.documents import document_of
+
 _URI = re.compile(r"[a-z][\w+-]+://[^/]*(?:/(?=[A-Za-z](?::|%3A)))?([^#]*)")
 
 
@@ -15,6 +17,12 @@ def user_folder(editor: str) -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library" / "Application Support" / editor / "User"
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", editor, "User")
+
+
+def workspace_of(storage: Path) -> str:
+    """The folder that this one, in `workspaceStorage`, is kept for."""
+    workspace = document_of(storage / "workspace.json")
+    return path_of(workspace.get("folder")) or path_of(workspace.get("workspace")).rpartition("/")[0]
 
 
 def path_of(uri: object) -> str:

@@ -1,5 +1,7 @@
 """Leaves out what a fork, a copy or a subagent repeats of another session, so that it counts once."""
 
+import re
+
 from msgspec import Struct
 
 from afterwit.hosts.parsing.recorder import Recorder
@@ -7,6 +9,7 @@ from afterwit.session import Call, Message
 
 TELLING_CHARS = 200  # of a text; copies may have been cut to different lengths
 UNIQUE_CALL_CHARS = 12  # some model servers give ids such as `call_1` again in every session
+_UNIQUE_REPLY = re.compile(r"[\w-]{12,}")  # a server's id; a reader joins times or counts with slashes
 
 
 class Imprint(Struct, frozen=True):
@@ -38,6 +41,8 @@ def disinherit(recorder: Recorder, earlier: Imprint) -> bool:
     replayed = _replayed(recorder, earlier) if recorder.is_untimed else 0
     own = [event for event in session.events[replayed:] if _identity(event) not in earlier.events]
     if len(own) == len(session.events) and not session.forked_from:
+        for reply in filter(_UNIQUE_REPLY.fullmatch, earlier.replies & recorder.usage.keys()):
+            del recorder.usage[reply]  # written again under a new time
         return False
     recorder.is_untimed &= not replayed  # what is left is its own, however like an older original's words
     session.inherited += len(session.events) - len(own)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 from afterwit.hosts.documents import at, document_of, file_text
@@ -23,7 +24,7 @@ TEMPLATE_CHARS = 20  # a shorter stored text is one that a person might type as 
 _PLAIN_START = re.compile(rf"""[^\n"'`\\\d]{{{TEMPLATE_CHARS},60}}""")  # up to what a script escapes or fills in
 OPENING_CHARS = 120  # of a template's start; its later lines may have been edited since
 LONG_CHARS = 200  # nobody types this much again word for word,
-RESENT_TIMES = 2  # though they may send a prompt a second time
+RESENT_TIMES = 2  # though they may send a prompt a second time, straight after the first
 
 
 def split_prompt(text: str) -> tuple[str, str]:
@@ -75,11 +76,12 @@ def unexpand(session: Session, templates: Iterable[tuple[str, str]]) -> None:
 def disown(session: Session, scripts: str) -> None:
     """Where a host leaves no mark on a hook's or a plugin's message: it stands in their source, or it keeps coming."""
     typed = [event for event in session.events if isinstance(event, Message) and event.role == "user"]
-    times = Counter(message.text[:LONG_CHARS] for message in typed if len(message.text) >= LONG_CHARS)
-    for message in typed:
+    openings = [message.text[:LONG_CHARS] for message in typed]
+    times, occasions = Counter(openings), Counter(opening for opening, _ in groupby(openings))
+    for message, opening in zip(typed, openings, strict=True):
         start = _PLAIN_START.match(message.text)
-        is_stored = message is not typed[0] and times[message.text[:LONG_CHARS]] > RESENT_TIMES
-        if is_stored or (start and start[0] in scripts):
+        keeps_coming = len(opening) == LONG_CHARS and (times[opening] > RESENT_TIMES or occasions[opening] > 1)
+        if (keeps_coming and message is not typed[0]) or (start and start[0] in scripts):
             message.role = "machine"
 
 

@@ -21,6 +21,7 @@ MAX_EVENTS = 200_000  # about 150 MB at worst; later calls and tokens are only c
 RECENT_IDS = 20_000  # the copies of a reply, and a result that precedes its call, are never this far apart
 MAX_PARALLEL = 100  # calls in one reply
 KNOWN_BY_CHARS = 200  # of a prompt's start
+SCRIPT_SECONDS = 5  # enough to start a host again, and not to read an answer and reply to it
 REFLEX_SECONDS = 0.15  # plugins were seen to answer within 0.03, and their message may be dated before its cue
 
 MAX_COUNT = 1 << 40  # sums of these fit in 64 bits
@@ -66,6 +67,7 @@ class Recorder(Struct):
     seen: set[str] = set()  # ids of messages, which hosts write more than once
     foretold: set[str] = set()  # prompts that a hook, a schedule or a plugin is known to send
     cues: list[float] = []  # the latest moments at which a plugin could have sent one
+    by_script: bool | None = None  # whether a script sends the next prompt, where the host says
     is_untimed: bool = False  # a copy of its messages does not keep their times
     is_trimmed: bool = False  # the file itself said what it inherited, and that was left out
 
@@ -81,7 +83,7 @@ class Recorder(Struct):
             role = "machine"
         if (text or role == "interruption") and len(self.session.events) < MAX_EVENTS:
             text = self._keep(text, MACHINE_CHARS if role == "machine" else TEXT_CHARS)
-            self.session.events.append(Message(role, text, time))
+            self.session.events.append(Message(role, text, time, role == "user" and self.is_scripted(time)))
         self.tick(time)
 
     def prompt(self, text: str, time: float, is_hosts: bool = False) -> None:
@@ -97,6 +99,17 @@ class Recorder(Struct):
             self.say("command", text, time)
         else:
             self.prompt(text, time, is_hosts)
+
+    def is_scripted(self, time: float) -> bool:
+        """Unless the host says: the first prompt of an unattended run, and one that follows an answer at once."""
+        if self.by_script is not None or not self.session.headless:
+            return bool(self.by_script)
+        for event in self.session.events[: -MAX_PARALLEL - 1 : -1]:
+            if isinstance(event, Call) or event.role == "interruption":
+                return False
+            if event.role == "assistant":
+                return 0 < time - max([event.time, *self.cues]) < SCRIPT_SECONDS
+        return True
 
     def is_new(self, message: str | None) -> bool:
         if message in self.seen:

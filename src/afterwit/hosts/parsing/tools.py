@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from afterwit.hosts import PROGRAMS
 from afterwit.session import CHARACTERS_PER_TOKEN, Call, CallKind, CallStatus
 
 
@@ -97,6 +98,15 @@ def describe(call_id: str, tool: str, arguments: Any, dialect: Dialect | None = 
     elif kind in _DETAIL:
         call.detail = _first(fields, _DETAIL[kind])
     return call
+
+
+def describe_in_any_dialect(call_id: str, tool: str, arguments: Any) -> Call:
+    """Where the host is not known. A dialect counts if the arguments fit too: anyone may call a tool `create`."""
+    if not (plain := describe(call_id, tool, arguments)).subject:
+        for dialect in filter(None, (host.reader.dialect for host in PROGRAMS.values())):
+            if (call := describe(call_id, tool, arguments, dialect)).subject or (call.kind == "agent" and call.detail):
+                return call
+    return plain
 
 
 def command_line(words: list[Any]) -> str:

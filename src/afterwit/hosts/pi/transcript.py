@@ -21,6 +21,7 @@ _CANCELLED = ("Command aborted", "Operation aborted", "Skipped due to queued use
 _TYPES = "session message model_change thinking_level_change custom custom_message label session_info usage".split()
 _SENT, _UNATTENDED = "afterwit-sent", "afterwit-unattended"  # the entries that `extension.js` writes
 _SESSION_FOLDER = re.compile(r"\d{4}-[\dTZ.-]{10,30}_([\w-]+)")  # named after a session, for those that it delegates to
+START_SECONDS = 1  # a prompt that is there sooner came with the command line; `pi -p` was seen to take 0.2
 _SCRIPTS = ("extensions/*", "extensions/*/*")
 _SKILL = re.compile(r'<skill name="([^"]{1,200})"')
 
@@ -86,6 +87,8 @@ def survey(path: Path) -> Iterator[Source]:
             source.forked_from = original.removesuffix(".jsonl").rpartition("_")[2]
         elif record.message:
             source.opening = f"{record.id} {record.timestamp}"
+            is_at_once = 0 < seconds(record.message.timestamp) - source.started < START_SECONDS
+            source.headless |= is_at_once and not source.forked_from
             break
     else:
         source.problem = without_messages(lines.damaged)
@@ -110,6 +113,8 @@ class Parser(Struct):
             recorder.say("summary", record.summary or "", time)
         elif record.custom_type == _SENT:
             recorder.foretell(text_of(value(record.data)))
+        elif record.custom_type == _UNATTENDED:
+            recorder.by_script = True
         elif record.type not in _TYPES:
             recorder.pass_over(record.type)
         if record.type != "message" or body is None:
@@ -118,6 +123,7 @@ class Parser(Struct):
         text = "\n".join(block.text for block in blocks if block.type == "text" and block.text)
         if body.role == "user":
             self._prompt(text, time, seconds(body.timestamp))
+            recorder.by_script = None
         elif body.role == "assistant":
             recorder.use(body.model)
             recorder.say("assistant", text, time)
@@ -143,7 +149,9 @@ class Parser(Struct):
             self.recorder.say("command", f"/{skill[1]} {arguments.strip()}", time)
             self.recorder.say("machine", instructions, time)
         else:
-            self.recorder.prompt(text, time, self.recorder.is_on_cue(written))
+            is_sent = self.recorder.is_on_cue(written) or self.recorder.is_foretold(text)
+            session.headless &= is_sent or self.recorder.is_scripted(time)  # or a person went on with it
+            self.recorder.prompt(text, time, is_sent)
 
     def _result(self, body: Body, text: str, time: float) -> None:
         if not (call := self.recorder.find(body.tool_call_id)):

@@ -39,7 +39,7 @@ class Site:
         choices: list[Choice] = []
         unreached: list[str] = []
         while waiting := [h for h in hosts if h not in unreached and not any(h in made.hosts for made in choices)]:
-            if choice := self._existing(rule, waiting) or self._new(rule, waiting[0]) or self._side(rule, waiting[0]):
+            if choice := self._existing(rule, waiting) or self._new(rule, waiting) or self._side(rule, waiting[0]):
                 choices.append(choice)
             else:
                 unreached.append(waiting[0])
@@ -78,13 +78,14 @@ class Site:
     def _existing(self, rule: str, waiting: list[str]) -> Choice | None:
         reach = {path: hosts for path, hosts in self._loaders.items() if self._has_room(path, rule)}
         path = max(reach, key=lambda path: (len(set(reach[path]) & set(waiting)), len(reach[path])), default=None)
-        if not path or not (served := [host for host in waiting if host in reach[path]]):
-            return None
-        settings = [setting for host in served for setting in self.layouts[host].settings_to_load(path)]
-        return Choice(reach[path], [Text(path, rule), *settings], self.bounds_of(path))
+        return self._in(path, rule, reach[path], waiting) if path and set(reach[path]) & set(waiting) else None
 
-    def _new(self, rule: str, host: str) -> Choice | None:
-        own = self.layouts[host].new_instructions()
+    def _in(self, path: Path, rule: str, readers: list[str], waiting: list[str]) -> Choice:
+        more = [part for host in waiting if host in readers for part in self.layouts[host].also_needed(path, rule)]
+        return Choice(readers, [Text(path, rule), *more], self.bounds_of(path))
+
+    def _new(self, rule: str, waiting: list[str]) -> Choice | None:
+        own = self.layouts[host := waiting[0]].new_instructions()
         shared = [self.project / SHARED_FILE] if self.project else []
         # With several hosts at work, the shared file serves them all and hides nothing later on.
         for path in filter(None, [*shared, own] if len(self.in_use) > 1 else [own, *shared]):
@@ -97,7 +98,7 @@ class Site:
             ):
                 continue  # the shared file, which the next rule may need, would hide it
             if host in readers and _takes_rules(path) and not any(map(is_file, (path, *map(Path, bounds.hides)))):
-                return Choice(readers, [Text(path, rule)], bounds)
+                return self._in(path, rule, readers, waiting)
         return None
 
     def _side(self, rule: str, host: str) -> Choice | None:
