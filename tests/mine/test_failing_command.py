@@ -553,3 +553,20 @@ def test_a_form_that_a_hook_mostly_refuses_is_no_fix():
 def test_a_wait_that_the_host_keeps_refusing_is_a_lead_and_no_rule():
     blocked = fails("sleep 60 && gh pr checks", "Blocked: sleep 60 followed by: gh pr checks", status="denied")
     assert [one.verdict for one in mine(times(3, blocked))] == ["needs_evidence"]
+
+
+def _asks(address, number, works):
+    line = f"curl -f https://shop.internal/v2/{address.replace('N', str(number))}"
+    return ok(line) if works else fails(line, "curl: (22) The requested URL returned error: 404")
+
+
+def test_an_address_that_fails_for_any_id_gives_way_to_the_one_with_the_same_names():
+    sessions = [session(_asks("orders/N/lines/N", number, works=False)) for number in (7, 81, 903)]
+    assert lessons([*sessions, session(_asks("orders/N/lines", 5, works=True))]) == []
+    text = lesson([*sessions, session(_asks("orders/lines/N", 5, works=True))])
+    assert text == "With `curl`, use `…/orders/lines/<id>`, not `…/orders/<id>/lines/<id>`, which fails for any id."
+
+
+def test_an_address_that_fails_only_for_some_ids_gives_no_lesson():
+    sessions = [session(_asks("orders/N/lines/N", number, works=number < 5)) for number in (7, 1, 81, 2, 903)]
+    assert lessons([*sessions, session(_asks("orders/lines/N", 5, works=True))]) == []

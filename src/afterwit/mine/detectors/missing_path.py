@@ -20,6 +20,7 @@ from afterwit.text import code, commonest, listing, terms
 
 LOOKAHEAD = 8
 WORTH_A_LINE = 3  # sessions; two agents can make the same guess by chance
+MOST_NAMED = 4  # in one rule
 LONG_UNUSED = 20  # sessions, and a third of all; by then the file may have moved again
 ALIKE = 0.8  # of two files' names in one folder, as `lint.yml` and `lint.yaml` are
 _NOT_THERE = Trigger(kind="", errors=next(cause.errors for cause in CAUSES if cause.sort == "path"))
@@ -206,9 +207,11 @@ def _elsewhere(place: str, misses: list[Miss], history: History) -> Candidate:
     inner = place.removeprefix("~/")
     title = f"{code(misses[0].path)} is looked for, and lies in the project"
     candidate = _candidate(f"moved {place}", title, misses, place)
-    advice = f"Look in the repository's own {code(f'{inner}/')} before {code(f'{place}/')}."
+    names = sorted({miss.path.removeprefix(f"{place}/").partition("/")[0] for miss in misses})[:MOST_NAMED]
+    where = f"{'are' if names[1:] else 'is'} in the repository's own {code(f'{inner}/')}, not in {code(f'{place}/')}"
+    advice = f"{listing(map(code, names))} {where}."
     candidate.fix, candidate.least = Fix(advice), WORTH_A_LINE
-    candidate.draft = Draft("rule", advice) if inner and citing.is_plain(inner) else None
+    candidate.draft = Draft("rule", advice) if inner and citing.is_plain(" ".join([inner, *names])) else None
     candidate.reason = "One line points to the right place."
     return candidate
 

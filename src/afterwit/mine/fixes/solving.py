@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from afterwit.mine.detector import MIN_SESSIONS
-from afterwit.mine.fixes import blame, limits, sandbox, setups, steps, variants, wrappers
+from afterwit.mine.fixes import addresses, blame, limits, sandbox, setups, steps, variants, wrappers
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.history import History, sessions_of
@@ -26,7 +26,7 @@ def solutions(errors: Iterable[Error], history: History) -> Iterator[Solution]:
 
 def _solutions(error: Error, history: History) -> Iterator[Solution]:
     if error.sort not in ("shell", "work"):
-        every = (limits, sandbox, wrappers, setups, variants, steps, blame)
+        every = (limits, sandbox, wrappers, setups, variants, steps, addresses, blame)
         for way in (sandbox, blame) if error.sort == "sandbox" else every:
             yield from way.find(error, history)
 

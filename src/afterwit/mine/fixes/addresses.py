@@ -1,0 +1,62 @@
+"""An address that fails whatever numbers it holds, where another with the same names has worked."""
+
+import dataclasses
+import posixpath
+import re
+from collections.abc import Iterator
+
+from afterwit.lesson import Trigger
+from afterwit.mine import citing
+from afterwit.mine.detector import MIN_SESSIONS
+from afterwit.mine.fixes import proofs
+from afterwit.mine.fixes.errors import Error
+from afterwit.mine.fixes.proofs import Solution
+from afterwit.mine.fixes.recoveries import suspects
+from afterwit.mine.history import History, grouped, sessions_of
+from afterwit.mine.knowledge import programs
+from afterwit.shell import Command
+from afterwit.text import code, commonest
+
+_NUMBER = re.compile(r"(?<=/)\d+(?=/|$)")
+_ANY = "<id>"
+
+
+def find(error: Error, history: History) -> Iterator[Solution]:
+    blamed = ((one, command) for one in error.episodes for command in suspects(one.attempt, error.line(one)))
+    seen = [((programs.head(command, 2), shape), one) for one, command in blamed for shape in _shapes(command)]
+    for (head, wrong), own in grouped(seen, lambda pair: pair[0]).items():
+        if sessions_of(episode for _, episode in own) <= MIN_SESSIONS:
+            continue
+        trigger = dataclasses.replace(_calls(head, wrong), errors=error.trigger.errors)
+        hits, right = history.hits(trigger), _stand_in(head, wrong, history)
+        if not (hits and right) or proofs.precision(trigger, hits, history) < proofs.CERTAIN:
+            continue
+        if proofs.holds_up(form := _calls(head, right), trigger, history):
+            start = posixpath.commonprefix([wrong, right]).rpartition("/")[0].rpartition("/")[0]  # it may name a host
+            old, new = (shape.removeprefix(start) for shape in (wrong, right))
+            advice = f"With {code(head)}, use {code(f'…{new}')}, not {code(f'…{old}')}, which fails for any id."
+            is_fit = citing.is_plain(f"{head} .{old} .{new}".replace(_ANY, "id"))
+            yield Solution(error=error, trigger=trigger, hits=hits, advice=advice * is_fit, form=form, is_certain=True)
+
+
+def _shapes(command: Command) -> list[str]:
+    """`api/orders/7/lines?all` gives `api/orders/<id>/lines`."""
+    addresses = (word.partition("?")[0] for word in command.words[1:] if " " not in word)
+    return [_NUMBER.sub(_ANY, address) for address in addresses if _NUMBER.search(address)]
+
+
+def _calls(head: str, shape: str) -> Trigger:
+    return Trigger(commands=(head,), pattern=r"\d+".join(map(re.escape, shape.split(_ANY))) + r"(?![\w/])")
+
+
+def _stand_in(head: str, wrong: str, history: History) -> str:
+    """It has the same names, and ends alike: the address of a list does not stand in for that of one thing."""
+
+    def essence(shape: str) -> tuple[list[str], str]:
+        return [part for part in shape.split("/") if part != _ANY], shape.rpartition("/")[2]
+
+    calls = Trigger(commands=(head,))
+    worked = (command for one in history.successes(calls) for command in calls.culprits(one.attempt))
+    return commonest(
+        one for command in worked for one in _shapes(command) if one != wrong and essence(one) == essence(wrong)
+    )
