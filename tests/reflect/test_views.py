@@ -73,6 +73,33 @@ def test_a_finding_comes_with_its_cases_its_doubts_and_what_a_skill_says_of_it(c
     assert proposed["sessions"] == finding["sessions"]
 
 
+def test_a_failing_form_comes_with_the_nearest_that_works(cli, home, project):
+    for number in range(3):
+        routes = [f"shop/pulls/{number}/notes", *["shop/pulls/else"] * (not number)]
+        wrong = [shell(f"tool fetch {route}", "error: nothing was found", 1) for route in routes]
+        write_session(home, "claude", [user("Go."), *wrong], cwd=project, start=START + number)
+        right = [shell(f"tool fetch shop/pulls/notes/{number}"), shell("tool fetch users")]
+        write_session(home, "claude", [user("Go."), *right], cwd=project, start=START + 10 + number)
+    assert "like them, and worked: 3× “tool fetch shop/pulls/notes/…”\n" in cli("reflect", "--brief").out
+
+
+def test_a_rare_finding_says_how_many_sessions_had_its_kind_of_error(cli, home, project):
+    for number, flag in enumerate(["--old", "--old", "--older", "--oldest"]):
+        steps = [user("Go."), shell(f"tool run {flag}", f"Error: unknown flag: {flag}", 1), shell("tool run")]
+        write_session(home, "claude", steps, cwd=project, start=START + number)
+    other = [user("Go."), shell("other run --old-way", "Error: unknown flag: --old-way", 1)]
+    write_session(home, "claude", other, cwd=project, start=START + 9)
+    assert "wider: 4 sessions had an error of this kind" in cli("reflect", "--brief").out
+
+
+def test_a_proposed_rule_is_shown_in_its_place(cli, home, project):
+    write(project, {"CLAUDE.md": f"# Shop\n\n{'A long story. ' * 50}\n"})
+    stumble(home, project, 3)
+    [finding] = recommended(cli("reflect", "--json").json)
+    out = cli("propose", "--finding", finding["id"], "--text", "Test with `pnpm test`.").out
+    assert "+- Test with `pnpm test`." in out and 0 < out.count("A long story.") < 10
+
+
 def test_a_line_that_was_written_after_the_failures_says_so(cli, home, project):
     for day, text in (("2001-01-01", "# Shop\n"), ("2037-01-01", "# Shop\nAsk with `tool fetch`.\n")):
         write(project, {"CLAUDE.md": text})

@@ -3,7 +3,7 @@ import pytest
 from afterwit.search.query import Query
 from tests.support.friction import NPM, stumble
 from tests.support.secrets import PLANTED
-from tests.support.transcripts import START, says, shell, user, write_session
+from tests.support.transcripts import START, says, shell, tool, user, write_session
 
 
 @pytest.mark.parametrize(
@@ -101,3 +101,70 @@ def test_another_check_that_passed_next_did_not_mend_a_report(cli, home, project
 def test_a_way_past_an_error_that_turns_a_safeguard_off_is_called_unsafe(cli, home, project):
     stumble(home, project, 2, ("git commit -m x", "error: the hook refused", "git commit -m x --no-verify"))
     assert "--no-verify (which is unsafe)" in cli("search", "hook refused", "--in", "errors").out
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "is_found"),
+    [
+        ("fold", "the folder", False),
+        ("fold", "folded in", True),
+        ("duplicate", "test duplication", True),
+        ("review", "the reviewer", True),
+        ("Datei", "zwei Dateien", True),
+        ("check", "a checkpoint", False),
+        ("миграции", "не трогай миграцию", True),
+    ],
+)
+def test_a_whole_word_is_not_found_inside_another(words, text, is_found):
+    assert Query(words, whole=True).is_in(text) == is_found
+
+
+def said(cli, *words):
+    return [one["text"] for one in cli("search", *words, "--in", "said", "--json").json["results"]]
+
+
+def test_the_start_of_a_word_is_found_only_where_the_word_is_not(cli, home, project):
+    write_session(
+        home, "claude", [user("Fold it in."), says("Yes."), user("Check the authentication folder.")], cwd=project
+    )
+    assert (said(cli, "fold"), said(cli, "auth")) == (["Fold it in."], ["Check the authentication folder."])
+
+
+def test_words_that_stand_together_come_before_those_that_meet_by_chance(cli, home, project):
+    remarks = [
+        "Write the tests first.",
+        "First rename it and then see how the test goes.",
+        "Test it. Then the first page.",
+    ]
+    for day, remark in enumerate(remarks):
+        write_session(home, "claude", [user(remark), says("Yes.")], cwd=project, start=START + day * 86_400)
+    assert said(cli, "test", "first") == remarks
+
+
+def test_a_common_word_comes_with_the_words_said_with_it(cli, home, project, monkeypatch):
+    monkeypatch.setattr("afterwit.search.results.MOST_RESULTS", 3)
+    monkeypatch.setattr("afterwit.cli.search.LISTED_OF_EACH", 2)
+    remarks = ["Are the tests duplicated?", "Drop each duplicated test.", "I see test duplication.", "Test the cart."]
+    for day, remark in enumerate(remarks):
+        steps = [user(f"{remark} Thanks, Robin."), says("Yes."), user(f"Run the test in web/shop/{day}.")]
+        write_session(home, "claude", steps, cwd=project, start=START + day * 86_400)
+    words = cli("search", "test", "--json").json["said_with"]
+    assert words["duplicated"] == 3 and words.keys().isdisjoint(["test", "tests", "cart", "robin", "shop"])
+    assert "duplicated 3" in cli("search", "test", "--in", "said").out
+
+
+def test_routes_that_are_searched_for_are_variants_of_their_own(cli, home, project):
+    steps = [shell("curl api/7/notes", "error: not found", 1), shell("curl api/notes/7"), shell("curl api/notes/8")]
+    write_session(home, "claude", [user("Go."), *steps], cwd=project)
+    results = cli("search", "curl", "notes", "--in", "commands", "--json").json["results"]
+    assert sorted((one["worked"], one["failed"]) for one in results) == [(0, 1), (2, 0)]
+
+
+def test_an_edit_elsewhere_did_not_mend_a_call_that_checks_no_code(cli, home, project):
+    steps = [
+        shell("gh pr merge 7", "error: the policy prohibits it", 1),
+        tool("Edit", {"file_path": "a.py"}),
+        shell("gh pr merge 7"),
+    ]
+    write_session(home, "claude", [user("Go."), *steps], cwd=project)
+    assert "No session shows what mended it" in cli("search", "policy", "--in", "errors").out

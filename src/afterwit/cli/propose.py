@@ -17,6 +17,9 @@ from afterwit.reflect.propose import Submission, propose
 from afterwit.reflect.report import wording
 from afterwit.reflect.request import Request
 from afterwit.store import open_store
+from afterwit.text import clip
+
+CONTEXT_LENGTH = 80  # characters of a line that stays as it is
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -57,8 +60,11 @@ def run(args: argparse.Namespace) -> int:
         say(finding.reason)
         for note in notes:
             say(f"  {note}")
-        # Otherwise it adds the text that was given, or moves a long one.
-        if (args.replaces and finding.kind != "prompt_cost") or args.form in ("guard", "permission", "config"):
-            show_diff(proposal.diff)
+        if finding.kind != "prompt_cost" and args.form in ("rule", "guard", "permission", "config"):
+            show_diff(_shortened(proposal.diff))  # any other form is a long text, as it was given
         say(f"Next: `afterwit apply {finding.id}`, or `afterwit dismiss {finding.id}`.")
     return 0
+
+
+def _shortened(diff: str) -> str:
+    return "\n".join(clip(line, CONTEXT_LENGTH) if line.startswith(" ") else line for line in diff.split("\n"))

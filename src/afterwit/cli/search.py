@@ -10,7 +10,7 @@ from afterwit.store import open_store
 from afterwit.text import counted
 
 HEADINGS = {"said": "Said", "commands": "Commands", "errors": "Errors"}
-LISTED_OF_EACH, LISTED_OF_ONE = 4, 10
+LISTED_OF_EACH, LISTED_OF_ONE = 4, {"said": 10, "commands": 6, "errors": 5}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,18 +40,20 @@ def _print(answer: SearchAnswer, is_everywhere: bool) -> None:
     sorts = [where for where, sessions in answer.found_in.items() if sessions]
     for where in sorts:
         results = [result for result in answer.results if result.where == where]
-        listed = results[: LISTED_OF_ONE if len(sorts) == 1 else LISTED_OF_EACH]
+        words = ", ".join(f"{word} {count}" for word, count in answer.said_with.items()) if where == "said" else ""
+        listed = results[: LISTED_OF_ONE[where] if len(sorts) == 1 and not words else LISTED_OF_EACH]
         say("\n" * (where != sorts[0]) + f"{HEADINGS[where]}, in {answer.found_in[where]} of {searched}", "bold")
         for result in listed:
             _print_result(result)
         if where == "commands" and answer.commands_since:
             say(f"  Counted since {answer.commands_since[:10]}, as so many match. Add a word to count them all.", "dim")
-        if len(results) > len(listed):
-            say(f"  `{'--json' if len(sorts) == 1 else f'--in {where}'}` lists more.", "dim")
+        elif len(results) > len(listed):
+            narrower = "another word" if len(sorts) == 1 else f"`--in {where}` or another word"
+            say(f"  There are more: add {narrower}." + f" Said with it, by sessions: {words}" * bool(words), "dim")
 
 
 def _print_result(result: SearchResult) -> None:
-    when = f"{counted(result.sessions, 'session')}, last {result.last[:10]}"
+    when = f"{result.sessions} sessions, last " * (result.sessions > 1) + result.last[:10]
     if result.where == "said":
         say(f"  “{result.text}” ({when})")
     elif result.where == "commands":

@@ -53,14 +53,14 @@ def run(args: argparse.Namespace) -> int:
 def _evidence(episodes: list[ShownEpisode], background: list[str]) -> list[Line]:
     told = [GAP, Line("heading", "Background"), *(Line("fact", line) for line in background)] * bool(background)
     told += [GAP, Line("heading", "Episodes")] * bool(episodes)
-    for one in episodes[:EPISODES_PRINTED]:
+    for one in episodes[: EPISODES_PRINTED if any(one.error for one in episodes) else 1]:
         told.append(Line("item", one.time, "-", one.session))
         if one.error:
             told += [Line("fact", f"Ran: {one.command}"), Line("quote", one.error)]
             told += [Line("fact", f"The agent said: {one.remark}")] * bool(one.remark)
         else:
             told.append(Line("quote", one.remark) if one.remark else Line("fact", f"Ran: {one.command}"))
-        calls = [call for call in one.next if call != one.mended][: 1 if one.mended else CALLS_PRINTED]
+        calls = [call for call in one.next if call != one.mended][: 0 if one.mended else CALLS_PRINTED]
         told += [Line("fact", f"Next: {clip(call, CALL_PRINTED)}") for call in calls]
         told += [Line("fact", f"Mended by: {one.mended}")] * bool(one.mended)
     return told

@@ -12,10 +12,11 @@ from afterwit.gate.asset import Asset
 from afterwit.impact.audit import ages
 from afterwit.mine.history import History, Signal, grouped, sessions_of
 from afterwit.reflect.report import Reported, wording
+from afterwit.search.episodes import of_the_same_kind
 from afterwit.search.query import Query
 from afterwit.session import DAY_SECONDS, timestamp
 from afterwit.skills import terms
-from afterwit.text import counted
+from afterwit.text import clip, counted
 from afterwit.usage.loaded import name_of
 
 LINE = 150  # characters
@@ -26,6 +27,10 @@ ENDED_ODDS = 0.05  # that the quiet sessions since the last event are luck
 USUAL = 1 / 3  # of a request's sessions, those that must use a word for it to name the subject
 ALIKE = 0.35  # of a draft's weight in terms, the share that a line must hold to be shown beside it
 LONGEST_LINE = 600  # characters; a longer one tells a story, and gives no order
+BETWEEN = 3  # terms
+ENOUGH = 4  # sessions, from which `/reflect` gives a finding a line of its own
+WIDER = 1.25  # times a finding's own sessions; a few more change no judgement
+SEVERAL = 3  # people; two home folders are often one person's
 SHORT_LINE = 25  # terms; a longer line holds more words by chance
 
 
@@ -35,9 +40,14 @@ class _Line(NamedTuple):
     text: str
     terms: frozenset[str]
 
+    def has(self, key: set[str]) -> bool:
+        """Whether these terms stand together in it. A long line holds any two by chance."""
+        own, reach = terms.of(self.text) if key <= self.terms else [], len(key) + BETWEEN
+        return any(key <= set(own[at : at + reach]) for at in range(len(own)))
+
 
 class Background:
-    """Gives the `doubt:` and `written:` lines that the brief, `show` and `propose` print."""
+    """Gives the `wider:`, `who:`, `doubt:` and `written:` lines that the brief, `show` and `propose` print."""
 
     def __init__(self, history: History, checkouts: Mapping[str, Path]) -> None:
         self._history, self._checkouts = history, checkouts
@@ -46,7 +56,7 @@ class Background:
     def of(self, finding: Reported, signals: Sequence[Signal]) -> list[str]:
         """The doubts about a finding, and the lines of instruction files and skills that are about its subject."""
         keys, subject = _subject(finding, signals)
-        about = [line for line in self._lines if any(key <= line.terms for key in keys) and not _corrects(finding)]
+        about = [line for line in self._lines if any(map(line.has, keys)) and not _corrects(finding)]
         about = [line for line in about if line.asset.path == finding.covered_by] or about
         return [*self.doubts(finding, signals), *self._written(about, subject, signals)]
 
@@ -58,9 +68,22 @@ class Background:
         return self._written(alike, subject, signals)
 
     def doubts(self, finding: Reported, signals: Sequence[Signal]) -> list[str]:
-        """Signs that a lesson would not pay. None is certain, so they are left to the reader."""
-        if (hits := sessions_of(signals)) < 2:
+        """Signs that a lesson would not pay, or pay more than it seems. None is certain: they are for the reader."""
+        if sessions_of(signals) < 2:
             return []
+        kin, found = of_the_same_kind(signals, self._history), []
+        is_in_doubt = finding.verdict != "recommend" or finding.sessions < ENOUGH
+        if is_in_doubt and sessions_of(kin) >= WIDER * finding.sessions:
+            example = clip(" ".join(kin[-1].quote.split()), LINE)
+            found.append(f"wider: {sessions_of(kin)} sessions had an error of this kind, as “{example}”")
+        people = {digest.person for digest in self._history.around(signals).digests}
+        is_a_habit = finding.verdict == "needs_evidence" and finding.kind != "lint_rule"
+        if is_a_habit and len(people) >= SEVERAL and len({one.digest.person for one in (*signals, *kin)}) == 1:
+            found.append(f"who: one of {len(people)} people")
+        return [*found, *(f"doubt: {one}" for one in self._doubts(finding, max(signals, kin, key=sessions_of)))]
+
+    def _doubts(self, finding: Reported, signals: Sequence[Signal]) -> list[str]:
+        hits = sessions_of(signals)
         own, trigger = self._history.around(signals).on_machines_of(signals), finding.trigger
         first, last = min(one.time for one in signals), max(one.time for one in signals)
         # A request that comes in new words is not heard, so only a failure can be seen to end.
@@ -72,8 +95,10 @@ class Background:
         if last - first < BURST and own.digests[-1].started - own.digests[0].started > LONG_HISTORY:
             found.append(f"it may be one task: all came from {_day(first)} to {_day(last)}")
         if any(one.kind in ("read", "search") for one in failures) and not (finding.covered_by or _corrects(finding)):
-            found.append("it is cheap: a failed look at a file costs one call")
-        return [f"doubt: {one}" for one in found]
+            found.append("it is small: a failed look at a file costs one call")
+        if finding.verdict == "needs_evidence" and finding.fix:  # why the miner does not recommend the fix that it has
+            found.append(finding.reason)
+        return found
 
     def _written(self, lines: list[_Line], subject: set[str], signals: Sequence[Signal]) -> list[str]:
         """The best few of these lines, each with its place and cut round the subject's rarest term."""

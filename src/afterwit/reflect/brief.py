@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from afterwit.attempt import Attempt, Remark
@@ -9,33 +10,45 @@ from afterwit.gate.asset import Asset
 from afterwit.gate.inventory import inventory_of
 from afterwit.hosts.projects import project_at
 from afterwit.lesson import Trigger
-from afterwit.mine.history import History, Signal, grouped, sessions_of
+from afterwit.mine.history import FEW_SESSIONS, History, Signal, grouped, sessions_of
 from afterwit.mine.knowledge import programs
 from afterwit.reflect.background import LINE, Background
 from afterwit.reflect.queries import history_of
 from afterwit.reflect.report import Report, Reported, wording
-from afterwit.search.episodes import EDIT, ShownEpisode, answer_to, cases, one_line, shown_episodes, signals_of
+from afterwit.search.episodes import (
+    EDIT,
+    ShownEpisode,
+    answer_to,
+    call_of,
+    cases,
+    of_the_same_kind,
+    one_line,
+    shown_episodes,
+    signals_of,
+    speaks_of_it,
+)
 from afterwit.store import Store
 from afterwit.text import clip, commonest, counted, terms
 from afterwit.usage.loaded import name_of
 
 MOST_BYTES = 12_000  # 4,000 tokens at three bytes each, which is what commands, paths and Chinese come to
-HEADLINES = 0.5  # of the room, the most that goes to naming findings; the rest is their evidence
-EPISODES, WORDINGS, STEPS = 2, 3, 5  # of one finding
-COMMON = 4  # sessions
+HEADLINES = 0.7  # of the room, the most that goes to naming findings; the rest is their evidence
+RARE = 0.06  # of the room, what is kept for naming the rare ones, which can share a lesson with another
+EPISODES, WORDINGS, STEPS = 2, 2, 10  # of one finding
+COMMON = 3  # sessions
 USUAL = 1 / 4  # of a request's sessions, those that must have run a command for it to be a step
 
 _SECTIONS = {
     "recommend": "Recommended: check each, then keep, reword or dismiss it",
     "needs_evidence": "Leads: finish those that have a lasting fix",
-    "skip": "Already written: a guard for a quick check, or leave it",
+    "skip": "Written, and still going on: add the missing fact, make a guard, or leave it",
 }
 
 
 def brief(store: Store, report: Report, folder: Path) -> str:
-    """Each finding has a headline. Their evidence follows, for the commonest first, as far as there is room."""
+    """Each finding has a headline. Their evidence follows, a part of each in turn, as far as there is room."""
     findings = [one for one in report.findings if one.state == "open" and (one.verdict != "skip" or one.covered_by)]
-    findings.sort(key=lambda one: (_is_rare(one), -one.sessions))
+    findings.sort(key=lambda one: (_is_rare(one), _is_rare(one) and not _has_advice(one), -one.sessions))
     here = {project_at(folder).key: folder}
     history = history_of(store, *findings, assets=inventory_of(here))
     background = Background(history, here)
@@ -48,13 +61,17 @@ def brief(store: Store, report: Report, folder: Path) -> str:
         if _size(lines) <= room - spared - sum(map(_size, blocks.values())):
             blocks.setdefault(finding.id, []).extend(lines)
 
-    for tier in grouped(findings, _is_rare).values():
-        for finding in tier:
-            add(finding, _headline(finding, here), 0 if _is_rare(finding) else (1 - HEADLINES) * room)
-        # A recommendation is kept on the brief's word alone. A failure's title seldom shows its fix.
-        for finding in sorted(tier, key=lambda one: (one.verdict != "recommend", _can_wait(one))):
-            if finding.id in blocks and not _is_rare(finding) and room - sum(map(_size, blocks.values())) > LINE:
-                add(finding, [f"  {line}" for line in _evidence(finding, history, background)])
+    for finding in findings:
+        if not _is_rare(finding):
+            add(finding, _headline(finding, here), (1 - HEADLINES) * room)
+    told = [one for one in findings if one.id in blocks]
+    for parts in zip_longest(*(_evidence(one, history, background) for one in told), fillvalue=()):
+        for finding, part in zip(told, parts, strict=True):
+            add(finding, [f"  {line}" for line in part], RARE * room * (len(told) < len(findings)))
+    for finding in findings:
+        is_of_use = not _is_rare(finding) or _has_advice(finding) or report.analyzed <= FEW_SESSIONS
+        if is_of_use and finding.id not in blocks:
+            add(finding, _headline(finding, here))
     listed = [one for one in findings if one.id in blocks]
     body = []
     for verdict, heading in _SECTIONS.items():
@@ -65,22 +82,24 @@ def brief(store: Store, report: Report, folder: Path) -> str:
 
 
 def account(signals: Sequence[Signal], history: History, title: str, trigger: Trigger | None) -> list[str]:
-    """Lines of evidence: a failure's best episodes, or a request's other wordings and what the agent then ran."""
-    if not (said := [one for one in signals if isinstance(one.event, Remark)]):
-        is_lint = bool(signals) and all(one.event.violations for one in signals if isinstance(one.event, Attempt))
-        common = cases(signals, trigger)  # a linter's complaints say all that its episodes would
-        episodes = [] if is_lint and common else _episodes(shown_episodes(signals, trigger), title)
-        return [*dict.fromkeys(episodes), *common]
-    quotes = _wordings(said, title)
-    return [f"also: {' '.join(quotes)}"] * bool(quotes) + steps(said, history, STEPS)
+    """Lines of evidence: a failure's cases and best episodes, or a request's other wordings."""
+    if wordings := also_said(signals, title, WORDINGS):
+        return wordings
+    failures = [one for one in signals if isinstance(one.event, Attempt)]
+    is_lint = all(one.event.violations for one in failures if isinstance(one.event, Attempt))
+    common = cases(failures, trigger, history)  # a linter's complaints say all that its episodes would
+    episodes = [] if is_lint and common else shown_episodes(failures, trigger)[:EPISODES]
+    telling = [*episodes[:1], *(one for one in episodes[1:] if one.mended or speaks_of_it(one))]
+    told = (_episode(one, title, not at) for at, one in enumerate(telling))
+    return [*common, *dict.fromkeys(told)]
 
 
 def _is_rare(finding: Reported) -> bool:
-    return finding.verdict != "recommend" and finding.sessions < COMMON - 1
+    return finding.verdict != "recommend" and finding.sessions < COMMON
 
 
-def _can_wait(finding: Reported) -> bool:
-    return finding.sessions < COMMON or bool(finding.trigger and finding.trigger.said)
+def _has_advice(finding: Reported) -> bool:
+    return bool(finding.fix) or finding.kind == "user_correction"
 
 
 def _headline(finding: Reported, here: dict[str, Path]) -> list[str]:
@@ -97,42 +116,43 @@ def _headline(finding: Reported, here: dict[str, Path]) -> list[str]:
     return lines
 
 
-def _evidence(finding: Reported, history: History, background: Background) -> Iterator[str]:
-    signals = signals_of(finding.trigger, finding.evidence, history)
-    if finding.proposal and finding.trigger and finding.trigger.is_foreseeable and (proof := wording.proof(finding)):
-        yield proof
+def _evidence(finding: Reported, history: History, background: Background) -> list[Sequence[str]]:
+    """Its lines, in parts. The first says whether there is a lesson. A request's steps are left to `show`."""
+    signals, trigger = signals_of(finding.trigger, finding.evidence, history), finding.trigger
+    known = background.of(finding, signals)
+    doubts, written = ([line for line in known if line.startswith("written") == side] for side in (False, True))
     if finding.verdict != "recommend":
-        yield from account(signals, history, finding.title, finding.trigger)
+        fix = [f"fix: {clip(finding.fix.advice, LINE)}"] if finding.fix and not (trigger and trigger.said) else []
+        lines = [*fix, *account(of_the_same_kind(signals, history) or signals, history, finding.title, trigger)]
+        return [[*lines[:1], *doubts], written[:1], lines[1:2], lines[2:], written[1:]]
+    proof = [wording.proof(finding) if trigger and trigger.is_foreseeable else ""]
+    proof += ["can be a guard"] * bool(finding.delivery and finding.delivery.form == "guard")
+    proved = ["; ".join(filter(None, proof))] * any(proof)
+    return [[*doubts, *written[:1]], proved, [], [], [*written[1:], *cases(signals, trigger, history)]]
+
+
+def _episode(episode: ShownEpisode, title: str, is_first: bool) -> str:
+    error = f"“{clip(episode.error, LINE)}”"
+    if episode.mended.startswith(EDIT):  # the code was at fault, not the call
+        lines = [f"error: {error}"]
     else:
-        yield from cases(signals, finding.trigger)
-    if finding.delivery and finding.delivery.form == "guard":
-        yield "can be a guard"
-    yield from background.of(finding, signals)
+        is_news = is_first and episode.error[-40:] not in title
+        lines = [f"ran: {clip(episode.command, LINE)}" + f" → {error}" * is_news]
+        lines += [f"mended by: {clip(episode.mended, LINE)}"] * bool(episode.mended)
+    if episode.remark and (speaks_of_it(episode) or (is_first and not episode.mended.startswith(EDIT))):
+        lines.append(f"agent: “{clip(episode.remark, LINE)}”")
+    return "\n    ".join(lines)
 
 
-def _episodes(episodes: list[ShownEpisode], title: str) -> Iterator[str]:
-    for number, episode in enumerate(episodes[:EPISODES]):
-        if episode.mended.startswith(EDIT):  # the code was at fault, not the call
-            yield f"error: “{clip(episode.error, LINE)}”"
-            yield from [f"  agent: “{clip(episode.remark, LINE)}”"] * bool(episode.remark and not number)
-            continue
-        error = "" if number or episode.error[-40:] in title else f" → “{clip(episode.error, LINE)}”"
-        yield f"ran: {clip(episode.command, LINE)}{error}"
-        if episode.mended:
-            yield f"  mended by: {clip(episode.mended, LINE)}"
-        elif episode.next:
-            yield f"  next: {clip(episode.next[0], LINE)}"
-        if episode.remark and not (number and episode.mended):
-            yield f"  agent: “{clip(episode.remark, LINE)}”"
-
-
-def _wordings(said: Sequence[Signal], title: str) -> list[str]:
-    """The quotes that add most to the title, in words that several sessions use."""
-    ways = {one.quote: set(terms(one.quote)) for one in said if len(one.quote) <= LINE} or {said[-1].quote: set()}
+def also_said(signals: Sequence[Signal], title: str, most: int) -> list[str]:
+    """A line with the quotes that add most to the title, in words that several sessions use."""
+    said = [one for one in signals if isinstance(one.event, Remark)]
+    ways = {one.quote: set(terms(one.quote)) for one in said if len(one.quote) <= LINE}
+    ways = ways or {one.quote: set() for one in said[-1:]}
     by_session = grouped(said, lambda one: one.digest.origin).values()
     shared = Counter(term for own in by_session for term in {term for one in own for term in terms(one.quote)})
     known, chosen = set(terms(title)), list[str]()
-    while ways and len(chosen) < WORDINGS:
+    while ways and len(chosen) < most:
         news = {
             way: sum(shared[term] - 1 for term in own - known if len(term) > 3 or not term.isascii())
             for way, own in ways.items()
@@ -141,10 +161,10 @@ def _wordings(said: Sequence[Signal], title: str) -> list[str]:
         own = ways.pop(best)
         chosen += [f"“{clip(best, LINE)}”"] * (not own or not own <= known)
         known |= own
-    return chosen
+    return [f"also: {' '.join(chosen)}"] * bool(chosen)
 
 
-def steps(signals: Sequence[Signal], history: History, most: int = 2 * STEPS) -> list[str]:
+def steps(signals: Sequence[Signal], history: History) -> list[str]:
     """A line with the commands that answer a request more often than they come anyway, in their usual order."""
     said = [one for one in signals if isinstance(one.event, Remark)]
     spellings: dict[str, set[tuple[str, str]]] = defaultdict(set)  # with the session of each
@@ -161,16 +181,16 @@ def steps(signals: Sequence[Signal], history: History, most: int = 2 * STEPS) ->
         for head, own in sessions.items()
         if len(own) >= max(2, USUAL * asked)
     }
-    usual = sorted((head for head in lifts if lifts[head] > 0), key=lambda head: -lifts[head])[:most]
+    usual = sorted((head for head in lifts if lifts[head] > 0), key=lambda head: -lifts[head])[:STEPS]
     ordered = sorted(usual, key=lambda head: sum(places[head]) / len(places[head]))
     told = "; ".join(f"{len(sessions[head])}× `{commonest(one for one, _ in spellings[head])}`" for head in ordered)
     return [f"then ran, by sessions: {told}"] * bool(told)
 
 
 def _steps_in(attempt: Attempt) -> Iterator[tuple[str, str]]:
-    """The name and the spelling of each command or MCP call. Commands that only look are left out."""
-    if attempt.kind == "mcp":
-        yield attempt.tool, attempt.tool
+    """The name and the spelling of each command, skill or MCP call. Commands that only look are left out."""
+    if attempt.kind in ("mcp", "skill"):
+        yield (name := attempt.tool if attempt.kind == "mcp" else call_of(attempt)), name
     for command in attempt.commands:
         is_a_glance = command.program == "git" and programs.names(command)[1:2] in (("status",), ("log",))
         if not (programs.is_glue(command) or programs.is_system_tool(command.program) or is_a_glance):

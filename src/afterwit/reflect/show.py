@@ -12,17 +12,18 @@ from afterwit.hosts.projects import project_at
 from afterwit.mine.records import Digest
 from afterwit.reflect import decided
 from afterwit.reflect.background import Background
-from afterwit.reflect.brief import steps
+from afterwit.reflect.brief import also_said, steps
 from afterwit.reflect.gather.single import digest_of, summary
 from afterwit.reflect.queries import history_of
 from afterwit.reflect.report import Reported, reported_proposal
-from afterwit.search.episodes import ShownEpisode, cases, failures_of, shown_episodes, signals_of
+from afterwit.search.episodes import ShownEpisode, cases, failures_of, of_the_same_kind, shown_episodes, signals_of
 from afterwit.session import timestamp
 from afterwit.store import Store, runs
 from afterwit.usage.items import of_calls
 
 Shown = Digest | Reported | Proposal | Change | runs.Run
 MOST_ITEMS = 5  # of each list in the account of a session
+MOST_WORDINGS = 8  # of a request; the wishes that go with it differ from one to the next
 
 
 def look_up(store: Store, wanted: str) -> Shown:
@@ -67,8 +68,10 @@ def evidence_of(store: Store, finding: Reported, folder: Path) -> tuple[list[Sho
     here = {project_at(folder).key: folder}
     history = history_of(store, finding, assets=inventory_of(here))
     signals = signals_of(finding.trigger, finding.evidence, history)
-    usual = [*cases(signals, finding.trigger), *steps(signals, history)]
-    return shown_episodes(signals, finding.trigger), [*usual, *Background(history, here).of(finding, signals)]
+    usual = cases(signals, finding.trigger, history) or also_said(signals, finding.title, MOST_WORDINGS)
+    usual += steps(signals, history)
+    kin = of_the_same_kind(signals, history) if finding.verdict == "needs_evidence" else []
+    return shown_episodes(kin or signals, finding.trigger), [*usual, *Background(history, here).of(finding, signals)]
 
 
 def account_of(digest: Digest) -> dict[str, Any]:

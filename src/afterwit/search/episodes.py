@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from itertools import takewhile
 
 from msgspec import Struct
@@ -24,8 +25,10 @@ from afterwit.text import clip, commonest, terms
 MOST_EPISODES = 6  # of one finding, each from another session
 WEIGHED = 30  # the newest sessions, among which those that show a fix come first
 MOST_CASES = 3
+ALIKE = 0.85  # of a failing command, the share of letters that a working one has if it is the same job
 NEXT_CALLS = 4
 CALL_LENGTH = 200
+MENDING_LENGTH = 120  # what made the difference must still show where a line is cut
 REMARK_LENGTH = 400
 FEW_TERMS = 3
 EDIT = "an edit to"
@@ -65,21 +68,51 @@ def signals_of(trigger: Trigger | None, evidence: Sequence[Evidence], history: H
 
 
 def shown_episodes(signals: Iterable[Signal], trigger: Trigger | None = None) -> list[ShownEpisode]:
-    """One episode for each session. Those that show what worked come first, then the newest."""
+    """One episode for each session. Those that show what worked or speak of the error come first, then the newest."""
     firsts = [same[0] for same in grouped(signals, lambda signal: signal.digest.origin).values()]
     newest = sorted(firsts, key=lambda signal: -signal.time)[:WEIGHED]
     episodes = (_shown(one, trigger) for one in newest)
-    return sorted(episodes, key=lambda one: (not one.mended, not one.remark))[:MOST_EPISODES]
+    return sorted(episodes, key=lambda one: (not one.mended, not speaks_of_it(one), not one.remark))[:MOST_EPISODES]
 
 
-def cases(signals: Iterable[Signal], trigger: Trigger | None) -> list[str]:
-    """A line with a failure's commonest forms, so that a lesson is worded for those and not for the latest."""
+def speaks_of_it(episode: ShownEpisode) -> bool:
+    """Whether what the agent said next has a word of the error. Often it has gone on to something else."""
+    shared = set(terms(episode.remark)) & set(terms(templates.masked(episode.error)))
+    return any(len(term) > 3 or not term.isascii() for term in shared)
+
+
+def cases(signals: Sequence[Signal], trigger: Trigger | None, history: History) -> list[str]:
+    """A failure's commonest forms, so that a lesson is worded for those; and the nearest forms that work."""
     forms = grouped(signals, lambda signal: _case(signal, trigger))
     counts = {case: sessions_of(own) for case, own in forms.items() if case}
     common = sorted((case for case in counts if counts[case] > 1), key=lambda case: -counts[case])[:MOST_CASES]
-    told = [f"{counts[case]}× “{clip(case, CALL_LENGTH // 2)}”" for case in common]
-    rest = [f"{len(counts) - len(common)} rarer"] * (len(counts) > len(common))
-    return [f"cases, by sessions: {'; '.join([*told, *rest])}"] * (bool(common) and len(counts) > 1)
+    if not (trigger and common and len(counts) > 1):
+        return []
+    rest = f"; {len(counts) - len(common)} rarer" * (len(counts) > len(common))
+    worked = history.successes(trigger) if trigger.commands else []
+    others = grouped((Signal(one.digest, one.attempt, "") for one in worked), lambda signal: _case(signal, trigger))
+    working = {case: sessions_of(own) for case, own in others.items() if case not in counts and sessions_of(own) > 1}
+    nearest = [near for case in common if case not in others for near in get_close_matches(case, working, 2, ALIKE)]
+    return [
+        f"cases, by sessions: {_tally(common, counts)}{rest}",
+        *[f"like them, and worked: {_tally(nearest, working)}"] * bool(nearest),
+    ]
+
+
+def shape_of(text: str) -> str:
+    return re.sub(r"\b\d+\b", GAP, text)
+
+
+def of_the_same_kind(signals: Sequence[Signal], history: History) -> list[Signal]:
+    """All failures of these ones' lint rule, or of their error and program. None if most of these are not alike."""
+    kind = commonest(_kind(one.event, one.quote) for one in signals if isinstance(one.event, Attempt))
+    kin = [
+        Signal(one.digest, one.attempt, line)
+        for one in (history.around(signals).failures if kind else ())
+        if (line := next((line for line in one.attempt.error.split("\n") if _kind(one.attempt, line) == kind), ""))
+    ]
+    is_theirs = 2 * len({id(one.event) for one in kin} & {id(one.event) for one in signals}) >= len(signals)
+    return kin if is_theirs else []
 
 
 def failures_of(digest: Digest) -> list[ShownEpisode]:
@@ -115,20 +148,36 @@ def fix_shown(episode: Episode, line: str) -> str:
         name = failed.subject.rpartition("/")[2].partition(".")[0]
         return next((call_of(one) for one in worked if one.kind == failed.kind and name and name in one.subject), "")
     if not failed.violations and (recovery := recovery_of(episode, line)):
-        if len(steps := [] if recovery.differences else recovery.steps) > 1:
-            return ""  # any of them may have been the fix
-        ways = {"escalation": OUTSIDE, "folder": "in {}"}
-        notes = [ways[one.sort].format(clip(one.new, 60)) for one in recovery.differences if one.sort in ways]
-        is_forced = hazards.is_unsafe(f" {recovery.then.text} ") and not hazards.is_unsafe(f" {recovery.command.text} ")
-        notes += ["which is unsafe"] * is_forced
-        notes += [f"after {clip(' '.join(step.words), 60)}" for step in steps] + ["tried again"] * recovery.is_retry
-        return f"{one_line(recovery.then)} ({notes[0]})" if notes else one_line(recovery.then)
+        return _told(recovery)
     if (cause := cause_of(line)) and cause.sort in ("shell", "sandbox", "network", "program", "flag"):
         return ""  # no edit mends the call itself
     heads = {programs.head(command) for command in suspects(failed, line)}
     before = list(takewhile(lambda one: heads.isdisjoint(map(programs.head, one.commands)), worked))
-    edited = commonest(one.subject for one in before if one.kind == "edit")
+    files = [one.subject for one in before if one.kind == "edit"]
+    named = [file for file in files if file.rpartition("/")[2] in line]
+    # A linter's complaint is mended where it is. A test's may be mended anywhere, and another call's by no edit at all.
+    is_anywhere = not failed.violations and any(map(programs.is_check, suspects(failed, line)))
+    edited = commonest(named or files * is_anywhere)
     return f"{EDIT} {edited}" if edited and len(before) < len(worked) else ""
+
+
+def _told(recovery: Recovery) -> str:
+    """The call that worked, with what made the difference if it does not show that. Empty if that is not known."""
+    text, steps = one_line(recovery.then), [] if recovery.differences else recovery.steps
+    if not (recovery.differences or recovery.is_retry) and (len(steps) != 1 or steps == [recovery.then]):
+        return ""
+    ways = {"escalation": OUTSIDE, "folder": "in {}"}
+    notes = [ways[one.sort].format(clip(one.new, 60)) for one in recovery.differences if one.sort in ways]
+    notes += ["which is unsafe"] * (_is_unsafe(recovery.then) and not _is_unsafe(recovery.command))
+    notes += [f"after {clip(' '.join(step.words), 60)}" for step in steps] + ["tried again"] * recovery.is_retry
+    added = " ".join(one.new for one in recovery.differences if one.sort in ("flag", "variable") and one.new)
+    if len(text) > MENDING_LENGTH and added and all(one.sort != "start" for one in recovery.differences):
+        text = f"{programs.head(recovery.then)} … {clip(' '.join(added.split()), MENDING_LENGTH)}"
+    return f"{clip(text, MENDING_LENGTH)} ({notes[0]})" if notes else text
+
+
+def _is_unsafe(command: Command) -> bool:
+    return not programs.only_looks(command) and hazards.is_unsafe(f" {command.text} ")
 
 
 def one_line(command: Command) -> str:
@@ -154,7 +203,21 @@ def _case(signal: Signal, trigger: Trigger | None) -> str:
     if attempt.violations:
         return templates.masked(signal.quote)
     blamed = trigger.culprits(attempt) if trigger.commands else []
-    return re.sub(r"\b\d+\b", GAP, commonest(" ".join(word for word in one.words if " " not in word) for one in blamed))
+    return shape_of(commonest(" ".join(word for word in one.words if " " not in word) for one in blamed))
+
+
+def _tally(chosen: list[str], sessions: dict[str, int]) -> str:
+    return "; ".join(f"{sessions[case]}× “{clip(case, CALL_LENGTH // 2)}”" for case in dict.fromkeys(chosen))
+
+
+def _kind(attempt: Attempt, line: str) -> str:
+    if attempt.violations:
+        return next((one.rule for one in attempt.violations if one.line == line or one.rule in line), "")
+    cause = cause_of(line)
+    if attempt.kind != "shell" or (cause and cause.sort not in ("flag", "sandbox")):
+        return ""  # a missing file or program is another matter each time
+    error = cause.says if cause else templates.masked(line)
+    return error and f"{commonest(one.program for one in suspects(attempt, line))}: {error}"
 
 
 def _shown(signal: Signal, trigger: Trigger | None = None) -> ShownEpisode:

@@ -14,8 +14,10 @@ from afterwit.mine.fixes.recoveries import suspects
 from afterwit.mine.history import History, Signal, grouped, sessions_of
 from afterwit.mine.knowledge import programs
 from afterwit.mine.records import Digest
-from afterwit.search.episodes import OUTSIDE, call_of, episode_of, fix_shown, one_line
+from afterwit.mine.speech.sentences import Sentence, typed
+from afterwit.search.episodes import OUTSIDE, call_of, episode_of, fix_shown, one_line, shape_of
 from afterwit.search.query import Query
+from afterwit.search.vocabulary import vocabulary
 from afterwit.session import timestamp
 from afterwit.shell import Command
 from afterwit.text import commonest
@@ -23,7 +25,9 @@ from afterwit.text import commonest
 Where = Literal["said", "commands", "errors"]
 MOST_RESULTS = 20  # of each sort
 MOST_LINES = 2_500  # different command lines: a word as common as `git` is in more than can be parsed in a second
-EXCERPT = 240  # characters of a remark
+MOST_REMARKS = 500  # the latest, whose sentences are read within that second
+EXCERPT = 200  # characters of a remark
+BEST_FIT = 3
 MENDINGS_READ = 20  # of one error, the latest
 
 
@@ -47,48 +51,65 @@ class SearchAnswer(Struct, frozen=True):
     sessions: int  # that were searched
     found_in: dict[Where, int]  # how many of them hold a result of each sort, be it listed or not
     commands_since: str = ""  # where too many lines matched, the start of the oldest session whose commands count
+    said_with: dict[str, int] = {}  # where many remarks match, the words said with these, and in how many sessions
 
 
 class _Group(NamedTuple):
     where: Where
     seen: list[Signal]
-    is_exact: bool
+    fit: int  # how well it answers the words, from 0
 
     @property
-    def rank(self) -> tuple[bool, int, float]:
-        return not self.is_exact, -sessions_of(self.seen), -self.seen[-1].time
+    def rank(self) -> tuple[int, int, float]:
+        return -self.fit, -sessions_of(self.seen), -self.seen[-1].time
 
 
 def search(digests: Iterable[Digest], words: str, where: Where | None = None) -> SearchAnswer:
+    """Whole words are looked for first. Failing that, those that start so, or an error pasted with another path."""
     if not words.strip():
         raise UsageError("Give a word to search for.")
-    history, query = History.of(digests), Query(words)
+    history = History.of(digests)
+    answer = _answer(history, Query(words, whole=True), where)
+    return answer if answer.results else _answer(history, Query(words), where)
+
+
+def _answer(history: History, query: Query, where: Where | None) -> SearchAnswer:
     sorts = (where,) if where else get_args(Where)
     calls, since = _calls(history, query) if "commands" in sorts else ([], "")
-    groups = {"said": _remarks(history, query), "commands": _variants(calls, query), "errors": _errors(history, query)}
+    said = _remarks(history, query) if "said" in sorts else []
+    groups = {"said": _wordings(said, query), "commands": _variants(calls, query), "errors": _errors(history, query)}
     found = {sort: list(groups[sort]) for sort in sorts}
-    if found.get("errors") == [] and (template := templates.masked(words)):  # pasted, with another path or number
+    if found.get("errors") == [] and (template := templates.masked(query.phrase)) not in ("", query.phrase):
         found["errors"] = list(_errors(history, Query(template)))
     best = [one for groups in found.values() for one in sorted(groups, key=lambda one: one.rank)[:MOST_RESULTS]]
+    is_broad = len(found.get("said", ())) > 2 * MOST_RESULTS
     return SearchAnswer(
         [_result(group) for group in sorted(best, key=lambda one: one.rank)],
         len(history.digests),
         {sort: sessions_of(signal for one in groups for signal in one.seen) for sort, groups in found.items()},
         since,
+        vocabulary(((signal, one) for signal, own in said for one in own), query.phrase) if is_broad else {},
     )
 
 
-def _remarks(history: History, query: Query) -> Iterator[_Group]:
-    """The remarks that hold the words. Short ones rank first: a pasted log holds any few words by chance."""
-    seen = [
-        Signal(digest, remark, query.excerpt(remark.text, EXCERPT))
-        for digest in history.digests
-        for remark in digest.remarks
-        if query.is_in(remark.text)
+def _remarks(history: History, query: Query) -> list[tuple[Signal, list[Sentence]]]:
+    """The remarks that hold the words, each with those of the person's own sentences that hold them all."""
+    seen = [(digest, remark) for digest in history.digests for remark in digest.remarks if query.is_in(remark.text)]
+    return [
+        (
+            Signal(digest, remark, query.excerpt(remark.text, EXCERPT)),
+            [one for one in typed(remark.text) if query.is_in(one.whole)] if len(seen) - at <= MOST_REMARKS else [],
+        )
+        for at, (digest, remark) in enumerate(seen)
     ]
-    for same in grouped(seen, lambda signal: signal.quote.casefold()).values():
-        is_whole = not (same[0].quote.startswith("…") or same[0].quote.endswith("…"))
-        yield _Group("said", same, is_whole)
+
+
+def _wordings(said: list[tuple[Signal, list[Sentence]]], query: Query) -> Iterator[_Group]:
+    """Words that stand together in a short remark rank first: a pasted log holds any few words by chance."""
+    for same in grouped(said, lambda pair: pair[0].quote.casefold()).values():
+        own = same[-1][1]
+        fit = bool(own) + any(query.is_close_in(one.whole) for one in own) + (len(same[0][0].quote) <= EXCERPT // 2)
+        yield _Group("said", [signal for signal, _ in same], fit)
 
 
 def _calls(history: History, query: Query) -> tuple[list[Signal], str]:
@@ -106,17 +127,17 @@ def _calls(history: History, query: Query) -> tuple[list[Signal], str]:
 
 
 def _variants(calls: list[Signal], query: Query) -> Iterator[_Group]:
-    """The calls grouped by command, flags and variables, whatever they were run on."""
+    """The calls grouped by command, flags and variables."""
     variants: dict[tuple[object, ...], list[Signal]] = defaultdict(list)
     of_line: dict[str, dict[tuple[object, ...], str]] = {}
     for digest, attempt, line, _ in calls:
         assert isinstance(attempt, Attempt)
         if line not in of_line:
-            of_line[line] = {_variant(one): one_line(one) for one in attempt.commands if _is_named(one, query)}
+            of_line[line] = {_variant(one, query): one_line(one) for one in attempt.commands if _is_named(one, query)}
         for variant, text in of_line[line].items():
             variants[*variant, attempt.escalated].append(Signal(digest, attempt, text))
-    for (head, *_), seen in variants.items():
-        yield _Group("commands", seen, query.is_in(str(head)))
+    for (head, does_work, *_), seen in variants.items():
+        yield _Group("commands", seen, BEST_FIT if does_work and query.is_in(str(head)) else bool(does_work))
 
 
 def _is_named(command: Command, query: Query) -> bool:
@@ -124,9 +145,13 @@ def _is_named(command: Command, query: Query) -> bool:
     return query.is_in(" ".join([*command.variables, *(word for word in command.words if " " not in word)]))
 
 
-def _variant(command: Command) -> tuple[object, ...]:
+def _variant(command: Command, query: Query) -> tuple[object, ...]:
+    """What it was run on counts only if that is what was searched for, as the route in `curl api/users`."""
     names = frozenset(flag.partition("=")[0].rstrip("0123456789") for flag in flags(command))
-    return programs.head(command), names, frozenset(command.variables)
+    head = programs.head(command)
+    is_named = query.is_in(" ".join([head, *flags(command), *command.variables]))
+    targets = () if is_named else tuple(shape_of(word) for word in command.words if "/" in word and " " not in word)
+    return head, programs.does_work(command), names, frozenset(command.variables), targets
 
 
 def _errors(history: History, query: Query) -> Iterator[_Group]:
@@ -136,7 +161,7 @@ def _errors(history: History, query: Query) -> Iterator[_Group]:
         if query.is_in(one.attempt.error) and (line := next(filter(query.is_in, one.attempt.error.split("\n")), ""))
     ]
     for same in grouped(seen, lambda signal: templates.masked(signal.quote) or signal.quote).values():
-        yield _Group("errors", same, query.is_spelt_in(same[0].quote))
+        yield _Group("errors", same, BEST_FIT * query.is_spelt_in(same[0].quote))
 
 
 def _result(group: _Group) -> SearchResult:
