@@ -1,6 +1,13 @@
 import pytest
 
+from afterwit.lesson import Trigger
+from afterwit.mine.history import History
+from afterwit.mine.records import Evidence
+from afterwit.reflect.queries import all_read
+from afterwit.reflect.request import Request
+from afterwit.search.episodes import signals_of
 from afterwit.search.query import Query
+from afterwit.session import timestamp
 from tests.support.friction import NPM, stumble
 from tests.support.secrets import PLANTED
 from tests.support.transcripts import START, says, shell, tool, user, write_session
@@ -168,3 +175,13 @@ def test_an_edit_elsewhere_did_not_mend_a_call_that_checks_no_code(cli, home, pr
     ]
     write_session(home, "claude", [user("Go."), *steps], cwd=project)
     assert "No session shows what mended it" in cli("search", "policy", "--in", "errors").out
+
+
+def test_the_events_of_an_objection_to_a_call_are_the_remarks_and_not_every_such_call(cli, home, project, store):
+    write_session(
+        home, "claude", [user("Go."), shell("make all"), user("Do not build all."), says("Yes.")], cwd=project
+    )
+    history = History.of(all_read(store, Request(project=project)).digests)
+    [digest] = history.digests
+    evidence = [Evidence(digest.session, "user", "Do not build all.", timestamp(digest.remarks[1].time))]
+    assert [one.event for one in signals_of(Trigger(commands=("make",)), evidence, history)] == digest.remarks[1:]

@@ -122,7 +122,7 @@ def _evidence(finding: Reported, history: History, background: Background) -> li
     known = background.of(finding, signals)
     doubts, written = ([line for line in known if line.startswith("written") == side] for side in (False, True))
     if finding.verdict != "recommend":
-        fix = [f"fix: {clip(finding.fix.advice, LINE)}"] if finding.fix and not (trigger and trigger.said) else []
+        fix = [f"fix: {clip(finding.fix.advice, LINE)}"] if finding.fix and finding.kind != "user_correction" else []
         lines = [*fix, *account(of_the_same_kind(signals, history) or signals, history, finding.title, trigger)]
         return [[*lines[:1], *doubts], written[:1], lines[1:2], lines[2:], written[1:]]
     proof = [wording.proof(finding) if trigger and trigger.is_foreseeable else ""]

@@ -50,9 +50,10 @@ class ShownEpisode(Struct, frozen=True):
 def signals_of(trigger: Trigger | None, evidence: Sequence[Evidence], history: History) -> list[Signal]:
     """Every event of a finding: by its trigger or, without one, by the times of its quotes."""
     found: list[Signal] = []
+    is_spoken = bool(evidence) and all(seen.role == "user" for seen in evidence)  # then not every such call is an event
     if trigger and trigger.said:
         found += _heard(trigger, history)
-    elif trigger and (trigger.errors or trigger.is_foreseeable):
+    elif trigger and (trigger.errors or (trigger.is_foreseeable and not is_spoken)):
         found += [Signal(one.digest, one.attempt, trigger.error_in(one.attempt.error)) for one in history.hits(trigger)]
     if found:
         return found
