@@ -111,4 +111,5 @@ def test_an_own_agent_at_work_in_the_checkout_has_its_accepted_guards(project, c
     accept(cli)
     with Reflector("coder") as reflector:
         chats = [reflector.conversation("c-1", project=name) for name in (str(project), "billing")]
-        assert [bool(chat.before_call("bash", {"command": "git push --force"})) for chat in chats] == [True, False]
+        for tool in ("bash", "run_in_terminal", "run_terminal_command"):  # the last two are each of one host
+            assert [bool(chat.before_call(tool, {"command": "git push --force"})) for chat in chats] == [True, False]

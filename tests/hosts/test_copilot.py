@@ -173,3 +173,11 @@ def test_a_fork_in_vs_code_leaves_what_it_copied_to_its_original(home):
     requests = [request("One.", now, now), request("Two.", now + 1, now + 1), request("Own.", now + 2, now + 900)]
     path = write_lines(home / "fork.json", [{"sessionId": "f", "creationDate": now, "requests": requests}])
     assert (outline(read_one(path)), read_one(path).inherited) == (["user: Own."], 2)
+
+
+def test_on_a_remote_machine_vs_code_may_keep_only_the_transcript_for_its_hooks(home):
+    storage = home / ".vscode-server/data/User/workspaceStorage/9f"
+    write_lines(storage / "workspace.json", [{"folder": "vscode-remote://ssh-remote%2Bbox/work/shop"}])
+    events = [event("session.start", sessionId="s"), event("user.message", content="Go.")]
+    write_lines(storage / "GitHub.copilot-chat/transcripts/s.jsonl", events)
+    assert [(source.id, source.cwd) for source in discovery.of_host("copilot")] == [("s", "/work/shop")]

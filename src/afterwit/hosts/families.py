@@ -25,7 +25,7 @@ def families(found: list[Source]) -> list[Source]:
     sound = [source for source in found if not source.problem]
     for source in sound:
         source.id, source.parent = _clean(source.id), _clean(source.parent)
-    sessions = _joined(_named_apart(sound), _find_origins(sound))
+    sessions = _joined(_named_apart(sound), _find_origins(sound) | _continued(sound))
     by_id = {(source.host, file.id): source for source in sessions for file in (source, *source.sequels)}
     originals = {id(source): _ancestors(source, by_id, "forked_from") for source in sessions}
     for source in sessions:
@@ -76,14 +76,22 @@ def _joined(found: list[Source], begun_as: dict[str, str]) -> list[Source]:
     parents = {source.id: source.parent for source in found if source.parent and len(source.id) >= UNIQUE_ID_CHARS}
     for source in found:
         source.parent = source.parent or parents.get(source.id, "")  # a subagent's other file may not say
-        files[source.host, begun_as.get(source.id, source.id), source.parent].append(source)
+        line = [source.id]
+        while line[-1] in begun_as and len(line) < MAX_DEPTH:
+            line.append(begun_as[line[-1]])
+        files[source.host, line[-1], source.parent].append(source)
     sessions = []
     for same in files.values():
         whole = [source for source in same if not source.is_outline] or [max(same, key=lambda source: source.size)]
-        first, *first.sequels = sorted(whole, key=lambda source: (source.started, -source.size, source.path))
+        first, *first.sequels = sorted(whole, key=lambda one: (one.started, not one.continued_in, -one.size, one.path))
         first.cwd = next((source.cwd for source in (first, *same) if source.cwd), "")
         sessions.append(first)
     return sessions
+
+
+def _continued(found: list[Source]) -> dict[str, str]:
+    """By the id of a file, the id of the one that says it goes on there."""
+    return {Path(one.continued_in).stem: one.id for one in found if one.continued_in and one.host in hosts.PROGRAMS}
 
 
 def _find_origins(found: list[Source]) -> dict[str, str]:

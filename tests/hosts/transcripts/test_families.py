@@ -1,5 +1,6 @@
 """Subagents, forks and copies: whatever happened once is counted once."""
 
+import gzip
 import json
 import shutil
 import sqlite3
@@ -10,7 +11,7 @@ import pytest
 
 from afterwit.hosts.reading import find_session, sessions_under
 from tests.hosts.transcripts.outline import edited, outline, read_one
-from tests.support.transcripts import START, iso, read_lines, shell, user, write_lines, write_session
+from tests.support.transcripts import START, iso, read_lines, says, shell, user, write_lines, write_session
 
 FAILS = shell("npm test", 'npm error Missing script: "test"', exit=1)
 WORKS = shell("pnpm test", "12 passed")
@@ -285,3 +286,64 @@ def test_each_codex_request_counts_once_and_a_compaction_too(home, cli):
     lines.insert(second, request("second"))
     write_lines(path, [*lines, request("compaction"), lines[-1]])
     assert counts(cli) == [(3, 160)]
+
+
+def test_a_claude_session_that_was_sent_to_the_background_twice_is_one(home, cli):
+    path = write_session(home, "claude", STEPS, id=str(uuid.uuid4()))
+    first, records = path.stem, read_lines(path)
+    for hour in (1, 2):
+        name = str(uuid.uuid4())
+        write_lines(path, [*records, {"type": "continued-in", "continuedInSessionId": name}])
+        path = write_session(home, "claude", [WORKS], id=name, start=START + 3600 * hour)
+        records = [record | {"sessionId": name} for record in records] + read_lines(path)
+        write_lines(path, records)
+    claude_subagent(home, path, "a", path.with_suffix("") / "subagents")
+    assert counts(cli) == [(5, 200)]
+    assert find_session(first).id == find_session(name).id
+
+
+def test_a_reply_that_a_subagent_has_again_under_a_new_time_is_paid_for_once(home, cli):
+    parent = write_session(home, "claude", [user("Go."), says("Done.")])
+    again = read_lines(parent)[-1] | {"isSidechain": True, "agentId": "a", "timestamp": iso(START + 500)}
+    edited(claude_subagent(home, parent, "a", parent.parent), lambda *own: [again, *own])
+    assert counts(cli) == [(1, 80)]
+
+
+@pytest.mark.parametrize(
+    ("copies", "tokens"),
+    [
+        ([("relay", 10, 2), ("relay", 10, 7), ("relay", 30, 5)], (40, 12)),
+        ([("msg_0123456789", 0, 2), ("msg_0123456789", 10, 7)], (10, 7)),
+    ],
+)
+def test_replies_are_told_apart_though_a_gateway_gives_them_one_id(home, copies, tokens):
+    def reply(line, name, sent, written):
+        usage = {"input_tokens": sent, "output_tokens": written}
+        return line | {"message": line["message"] | {"id": name, "usage": usage}}
+
+    path = write_session(home, "claude", [user("Go."), says("Done.")])
+    spent = read_one(edited(path, lambda first, last: [first, *(reply(last, *copy) for copy in copies)])).tokens
+    assert (spent.input, spent.output) == tokens
+
+
+def test_what_an_advisor_read_is_counted_once_beside_the_replys_own_tokens(home):
+    path = write_session(home, "claude", [user("Go."), says("Done.")])
+    first, last = read_lines(path)
+    own = last["message"]["usage"]
+    own["iterations"] = [own | {"type": "message"}, {"type": "advisor_message", "input_tokens": 500}]
+    assert read_one(write_lines(path, [first, last, last])).tokens.input == 1500
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "pi"])
+def test_a_session_beside_its_compressed_copy_counts_once(home, cli, host):
+    path = write_session(home, host, STEPS)
+    path.with_suffix(".jsonl.gz").write_bytes(gzip.compress(path.read_bytes()))
+    assert counts(cli) == [(2, 80)]
+
+
+def test_a_failure_in_a_session_that_was_converted_for_another_host_is_one(home, cli):
+    converted = write_session(home, "pi", STEPS, id="first")
+    edited(converted, lambda header, *rest: [header | {"id": "second"}, *rest])
+    write_session(home, "claude", STEPS, id="first")
+    write_session(home, "claude", STEPS, start=START + 9000)
+    assert failure(cli)["sessions"] == 2

@@ -4,9 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from afterwit.hosts.reading import sessions_under
+from afterwit.hosts import discovery
+from afterwit.hosts.reading import find_session, sessions_under
 from tests.hosts.transcripts.outline import outline, read_one
-from tests.support.transcripts import START, shell, user, write_session
+from tests.support.transcripts import START, shell, user, write_lines, write_session
 
 NOW = int(START * 1000)
 CALL = {"type": "tool", "tool": "bash", "callID": "t1"}
@@ -138,3 +139,20 @@ def test_a_prompt_in_the_instant_that_a_turn_ends_is_a_plugins(path, opencode, b
     add_row(opencode, before, {"time": {"created": NOW + 5000} | times})
     add_row(opencode, "user", {"time": {"created": NOW + 5000 + after}, "text": "Use tabs."}, 6)
     assert outline(read_one(path))[-1] == f"{role}: Use tabs."
+
+
+def test_the_files_of_an_early_version_are_read_until_there_is_a_database(home):
+    files = {
+        "session/p/ses_a": {"id": "ses_a", "directory": "/work/shop", "time": {"created": NOW}},
+        "message/ses_a/msg_1": {"role": "user", "time": {"created": NOW}},
+        "message/ses_a/msg_2": {"role": "assistant", "time": {"created": NOW + 1000}},
+        "part/msg_1/prt_1": {"type": "text", "text": "Build."},
+        "part/msg_2/prt_2": CALL | {"state": STATE},
+    }
+    storage = home / ".local/share/opencode/storage"
+    for name, record in files.items():
+        write_lines(storage / f"{name}.json", [record])
+    (storage / "part/msg_2/prt_3.json").write_text('{"type": "te')
+    assert outline(find_session("ses_a")) == ["user: Build.", FAILURE]
+    write_session(home, "opencode", [user("Go.")], id="moved")
+    assert [source.id for source in discovery.of_host("opencode")] == ["moved"]

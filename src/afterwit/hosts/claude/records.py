@@ -11,9 +11,9 @@ from afterwit.session import Tokens
 # Known, and of no use here.
 OTHER_RECORDS = frozenset(
     "agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape "
-    "atis-latch attribution-snapshot bridge-session call-started content-replacement cost-state custom-title "
-    "file-history-delta file-history-snapshot frame-link last-prompt mode permission-mode pr-link summary system tag "
-    "tools-used worktree-state".split()
+    "atis-latch attribution-snapshot bridge-session call-started content-replacement continued-in cost-state "
+    "custom-title file-history-delta file-history-snapshot frame-link last-prompt mode permission-mode pr-link "
+    "summary system tag tools-used worktree-state".split()
 )
 OTHER_BLOCKS = frozenset(
     "text thinking redacted_thinking image document fallback server_tool_use web_search_tool_result "

@@ -7,6 +7,7 @@ from msgspec import Struct
 from afterwit.hosts.claude.records import OTHER_BLOCKS, Attachment, Block, Body, Decision, Origin, Record
 from afterwit.hosts.claude.results import PLAN, Refuser, background_task, read_error, read_prompt, read_task_end
 from afterwit.hosts.parsing.decoding import seconds, text_of, value
+from afterwit.hosts.parsing.inheritance import UNIQUE_CHARS
 from afterwit.hosts.parsing.prompts import split_prompt
 from afterwit.hosts.parsing.recorder import RECENT_IDS, TEXT_CHARS, Recorder, abridged
 from afterwit.hosts.parsing.tools import describe, tokens_in
@@ -48,7 +49,10 @@ class Thread(Struct):
                 for step in used.iterations or ():
                     if step.type in _UNTOTALLED:
                         tokens += step.tokens
-                recorder.spend(body.id or "", tokens)
+                reply = body.id or ""
+                if 0 < len(reply) < UNIQUE_CHARS:  # some gateways give every reply the same id
+                    reply += f"/{used.input_tokens}"
+                recorder.spend(reply, tokens)
         blocks = [Block("text", body.content)] if isinstance(body.content, str) else body.content or ()
         is_new = None
         for block in blocks:

@@ -19,6 +19,7 @@ from afterwit.session import Session
 
 _LONE_TYPES = ("summary", "file-history-snapshot")  # the records that name no session
 _UUID = re.compile(r"[^-]{8}(?:-[^-]{4}){3}-[^-]{12}")
+_CONTINUED = re.compile(rb'"continuedInSessionId": ?"([\w-]{1,100})"')  # ends one that was sent to the background
 _BY_SCRIPT = ("sdk-cli", "mcp", "claude-code-github-action")  # entry points; the first is `claude -p`
 _UNATTENDED = ("sdk", *_BY_SCRIPT)  # apps are built on the SDK too
 
@@ -48,6 +49,10 @@ def survey(path: Path) -> Iterator[Source]:
             break
     else:
         source.problem = without_messages(lines.damaged)
+    with path.open("rb") as file:
+        file.seek(max(0, source.size - PEEK_BYTES))
+        if sequel := _CONTINUED.search(file.read(PEEK_BYTES)):
+            source.continued_in = str(path.with_name(f"{sequel[1].decode()}.jsonl"))
     yield source
 
 

@@ -8,8 +8,8 @@ from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.session import Call, Message
 
 TELLING_CHARS = 200  # of a text; copies may have been cut to different lengths
-UNIQUE_CALL_CHARS = 12  # some model servers give ids such as `call_1` again in every session
-_UNIQUE_REPLY = re.compile(r"[\w-]{12,}")  # a server's id; a reader joins times or counts with slashes
+UNIQUE_CHARS = 12  # of an id; some model servers give ids such as `call_1` again in every session
+_UNIQUE_REPLY = re.compile(rf"[\w-]{{{UNIQUE_CHARS},}}")  # a server's id; a reader joins times or counts with slashes
 
 
 class Imprint(Struct, frozen=True):
@@ -71,4 +71,4 @@ def _wording(event: Message | Call) -> int:
 def _identity(event: Message | Call) -> int:
     if isinstance(event, Message):
         return hash((_wording(event), event.time))
-    return hash(event.id if len(event.id) >= UNIQUE_CALL_CHARS else (event.id, event.subject, event.time))
+    return hash(event.id if len(event.id) >= UNIQUE_CHARS else (event.id, event.subject, event.time))
