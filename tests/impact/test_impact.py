@@ -155,6 +155,7 @@ def test_sessions_from_elsewhere_stay_the_lessons_before(work, home, tmp_path):
     shutil.move(home / ".claude", tmp_path / "sent")
     (finding,) = work.cli("reflect", "--from", tmp_path / "sent", "--project", work.project, "--json").json["findings"]
     work.cli("apply", finding["id"], "--yes")
+    assert work.cli("impact").err.count("\n") == 1  # and no list of the hosts' empty folders
     work.clock = time.time()
     work.play("..")
     assert counts(work.lesson()) == [(12, 12), (0, 2)]

@@ -31,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _measure(store: "Store", args: argparse.Namespace) -> None:
     from afterwit.cli.effects import show_impact
+    from afterwit.gate import journal
     from afterwit.gate.inventory import inventory_of
     from afterwit.impact.measuring import measure
     from afterwit.reflect.checkouts import checkouts, working_folder
@@ -38,11 +39,11 @@ def _measure(store: "Store", args: argparse.Namespace) -> None:
     if args.last or args.since or args.hosts:
         warn("A verdict counts every session read so far. --last, --since and --host only limit what is read now.")
     named = working_folder(args.project) if args.project else None
-    digests = gather_aloud(store, selection(args, adopt=named)).digests
+    digests = gather_aloud(store, selection(args, adopt=named), needs_some=not journal.lessons(store)).digests
     here = checkouts((digest.project for digest in digests), working_folder(args.project))
     impact = measure(store, digests, inventory_of(here))
     if impact.lessons and not digests:
-        warn("The counts are from the sessions that were read earlier.")
+        warn("No transcript was found, so the counts are from earlier ones. `afterwit doctor` says where it looked.")
     (print_json if args.json else show_impact)(impact)
 
 

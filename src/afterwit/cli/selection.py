@@ -80,12 +80,14 @@ def selection(args: argparse.Namespace, project: Path | None = None, adopt: Path
     return Selection(project=project, last=args.last, since=args.since, hosts=hosts, paths=paths, adopt=adopt)
 
 
-def gather_aloud(store: "Store", chosen: "Selection") -> "Gathered":
+def gather_aloud(store: "Store", chosen: "Selection", *, needs_some: bool = True) -> "Gathered":
+    """Unless it `needs_some`, it does not list the places in which no session was found."""
     from afterwit.reflect.gather import gather
 
     with progress_bar() as progress:
         gathered = gather(store, chosen, progress)
-    for notice in gathered.notices:
+    is_just_empty = not (gathered.digests or gathered.skipped or chosen.paths or chosen.hosts)
+    for notice in gathered.notices if needs_some or not is_just_empty else ():
         warn(notice)
     return gathered
 
