@@ -123,3 +123,4 @@ def test_a_detector_that_fails_is_named_each_time_and_the_others_still_report(cl
     for _ in range(2):
         out = cli("reflect").out
         assert "`workflow` detector failed" in out and "pnpm" in out
+    assert cli("backtest", "--json").json["lessons"]

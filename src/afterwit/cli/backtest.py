@@ -9,7 +9,7 @@ from afterwit.cli.selection import add_selection_flags, gather_aloud, selection
 from afterwit.cli.terminal import add_json_flag, print_json, say
 from afterwit.gate.inventory import inventory_of
 from afterwit.impact.backtest import Backtest, replay
-from afterwit.mine.miner import find
+from afterwit.mine.miner import find, log_failure
 from afterwit.reflect.checkouts import checkouts, working_folder
 from afterwit.reflect.decided import Decisions
 from afterwit.store import open_store
@@ -32,7 +32,8 @@ def run(args: argparse.Namespace) -> int:
         digests = gather_aloud(store, selection(args, project=named, adopt=named)).digests
         assets = inventory_of(checkouts((digest.project for digest in digests), folder))
         done = Decisions(store, digests)
-        wanted = [one for one in find(digests, assets) if not (done.is_dismissed(one) or done.is_retired(one))]
+        found = find(digests, assets, log_failure)
+        wanted = [one for one in found if not (done.is_dismissed(one) or done.is_retired(one))]
         backtest = replay(digests, wanted, {one.id for one in wanted if done.changes_for(one)})
     if args.json:
         print_json(backtest)

@@ -1,8 +1,10 @@
 """Digests in, findings out."""
 
+import logging
+import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -24,52 +26,47 @@ SAME_EVENTS = 0.5  # of a candidate's events, the share that makes it a repeat o
 _OF_WORDS: tuple[Detector, ...] = (delegation, repeated_words, unchecked_work)
 
 
-class DetectorError(Exception):
-    """A detector met something that it was not written for. Its one argument is the detector's name."""
+OnFailure = Callable[[str], object]  # is given the name of a detector that met something it was not written for
+_Found = dict[str, list[Candidate] | None]  # by detector; None for one that failed
 
 
-def find(digests: Iterable[Digest], assets: Sequence[Asset] = (), without: Collection[str] = ()) -> list[Finding]:
-    """Best first. The order of `digests` does not matter. The detectors named in `without` are not run."""
+def log_failure(detector: str) -> None:
+    logging.getLogger("afterwit").warning("The `%s` detector failed, and its findings are missing.", detector)
+
+
+def find(digests: Iterable[Digest], assets: Sequence[Asset] = (), on_failure: OnFailure | None = None) -> list[Finding]:
+    """Best first. The order of `digests` does not matter."""
     history = History.of(digests, assets)
-    findings = [_judged(candidate, history) for candidate in _across_projects(candidates(history, without))]
+    findings = [_judged(candidate, history) for candidate in _across_projects(candidates(history, on_failure))]
     order = ("recommend", "needs_evidence", "skip")
-    return sorted(
-        findings,
-        key=lambda f: (
-            order.index(f.verdict),
-            f.sessions < 2,
-            -judging.worth(f),
-            f.id,
-        ),
-    )
+    return sorted(findings, key=lambda f: (order.index(f.verdict), f.sessions < 2, -judging.worth(f), f.id))
 
 
-def candidates(history: History, without: Collection[str] = ()) -> Iterator[Candidate]:
-    chosen = [each for each in detectors.every() if _name(each) not in without]
-    with _on_words([each for each in chosen if each in _OF_WORDS], history) as spoken:
-        found = _found((each for each in chosen if each not in _OF_WORDS), history) + spoken()
+def candidates(history: History, on_failure: OnFailure | None = None) -> Iterator[Candidate]:
+    """With `on_failure`, a detector that raises leaves the others' candidates standing."""
+    run = partial(_found, history, goes_on=bool(on_failure) and not os.environ.get("AFTERWIT_DEBUG"))
+    with _meanwhile(partial(run, _OF_WORDS), history) as spoken:
+        by_detector = run(each for each in detectors.every() if each not in _OF_WORDS) | spoken()
+    for name, own in by_detector.items():
+        if own is None and on_failure:
+            on_failure(name)
+    found = [candidate for own in by_detector.values() for candidate in own or ()]
     return _one_change_a_line(_agreeing(list(_each_once(found))))
 
 
-def _on_words(chosen: list[Detector], history: History) -> AbstractContextManager[Callable[[], list[Candidate]]]:
-    find = partial(_found, chosen, history)
+def _meanwhile(find: Callable[[], _Found], history: History) -> AbstractContextManager[Callable[[], _Found]]:
     if sum(len(digest.remarks) for digest in history.digests) < MANY_REMARKS:
         return nullcontext(find)
     return cores.meanwhile(find, (one for d in history.digests for one in (d, *d.remarks, *d.attempts)))
 
 
-def _found(chosen: Iterable[Detector], history: History) -> list[Candidate]:
-    found: list[Candidate] = []
+def _found(history: History, chosen: Iterable[Detector], goes_on: bool) -> _Found:
+    found: _Found = {}
     for detector in chosen:
-        try:
-            found += detector.find(history)
-        except Exception as error:
-            raise DetectorError(_name(detector)) from error
+        found[name := detector.find.__module__.rpartition(".")[2]] = None
+        with suppress(Exception) if goes_on else nullcontext():
+            found[name] = list(detector.find(history))
     return found
-
-
-def _name(detector: Detector) -> str:
-    return detector.find.__module__.rpartition(".")[2]
 
 
 def _judged(candidate: Candidate, history: History) -> Finding:

@@ -1,6 +1,5 @@
 """The miner and the backtest, remembered. Both are pure, so with nothing new neither is run."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -24,15 +23,9 @@ class Mining:
 
     def findings(self, assets: Sequence[Asset]) -> list[Finding]:
         def find() -> list[Finding]:
-            from afterwit.mine.miner import DetectorError, find
+            from afterwit.mine.miner import find
 
-            while True:
-                try:
-                    return find(self._digests, assets, self.broken)
-                except DetectorError as error:
-                    if os.environ.get("AFTERWIT_DEBUG"):
-                        raise
-                    self.broken.append(str(error))
+            return find(self._digests, assets, self.broken.append)
 
         return self._remembered("findings", assets, list[Finding], find)
 

@@ -24,7 +24,7 @@ def of(digests: Sequence[Digest]) -> list[Digest]:
     history = History.of(digests)
     history.keeps_incidents = True  # what one person met once, another may have met too
     claims: dict[int, list[Claim]] = defaultdict(list)
-    for candidate in miner.candidates(history):
+    for candidate in miner.candidates(history, miner.log_failure):
         for digest, claim in _claims(candidate, history):
             claims[id(digest)].append(claim)
     return [
