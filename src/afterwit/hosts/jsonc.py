@@ -3,8 +3,9 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 _GAP = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 _SCALAR = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|[\w.+-]+')
@@ -12,15 +13,14 @@ _CLOSERS = {"{": "}", "[": "]"}
 MAX_DEPTH = 100  # far beyond any settings file, and well within Python's stack
 
 
-@dataclass
-class Node:
+class Node(Struct):
     start: int
     value: Any
     end: int = 0
     key: str = ""
     entry: int = 0  # where its key starts, in an object
     comma: int | None = None  # the one after it
-    children: list["Node"] = field(default_factory=list)
+    children: list["Node"] = []
 
     def child(self, key: str) -> "Node | None":
         return next((child for child in reversed(self.children) if child.key == key), None)

@@ -51,14 +51,14 @@ def normalise_remote(url: str) -> str:
 def checkout_of(folder: str | Path) -> Path | None:
     """The top of the working tree that holds a folder, which need not exist any more."""
     try:
-        start = Path(os.path.realpath(folder))
+        start = above = os.path.realpath(folder)
     except ValueError:  # this machine's locale cannot even spell it
         return None
-    for above in (start, *start.parents):
-        # A home folder that is kept in git does not make one project of everything under it.
-        if os.path.lexists(above / ".git") and (above == start or not _is_home(str(above))):
-            return above
-    return None
+    # A home folder that is kept in git does not make one project of everything under it.
+    while not os.path.lexists(f"{above.rstrip(os.sep)}{os.sep}.git") or (above != start and _is_home(above)):
+        if above == (above := os.path.dirname(above)):  # noqa: PTH120
+            return None
+    return Path(above)
 
 
 def top_of(folder: Path) -> Path:

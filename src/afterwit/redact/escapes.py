@@ -14,5 +14,7 @@ _PLAIN = bytes(range(0x20, 0x7F)) + b"\t\n"  # most text is nothing else, and by
 
 def strip_escapes(text: str) -> str:
     """The text without terminal escapes and control characters, but for tabs and line feeds."""
+    if text.isprintable():
+        return text
     rest = text.encode(errors="surrogatepass").translate(None, _PLAIN).decode(errors="surrogatepass")
     return text if rest.isprintable() else compiled(_ESCAPES).sub("", text)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from afterwit.mine.records import Digest, Finding
-from afterwit.search.query import Query
 
 # They say what kind of answer is wanted, not which work: "release workflow" is about releases.
 _FILLER = re.compile(r"an?|and|about|around|for|in|my|of|on|or|our|the|to|with|flow|process|work|workflows?")
@@ -12,9 +11,10 @@ _FILLER = re.compile(r"an?|and|about|around|for|in|my|of|on|or|our|the|to|with|f
 
 def narrow(findings: list[Finding], digests: Sequence[Digest], focus: Sequence[str]) -> list[Finding]:
     """The findings that name a FOCUS word, or most of whose quotes name one or come from a session about one."""
-    words = re.findall(r"\w(?:[\w+#.-]*[\w+#])?", " ".join(focus).casefold())
-    if not words:
+    if not (focus and (words := re.findall(r"\w(?:[\w+#.-]*[\w+#])?", " ".join(focus).casefold()))):
         return findings
+    from afterwit.search.query import Query
+
     queries = [Query(word) for word in [word for word in words if not _FILLER.fullmatch(word)] or words]
 
     def names_it(text: str) -> bool:

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from afterwit.config import Settings
@@ -38,8 +38,7 @@ _BROKEN = "This report is not whole: afterwit's `{}` detector failed. Set AFTERW
 _NO_SESSIONS_HERE = "No session of this project was found. `--sessions` reads those of every project."
 
 
-@dataclass
-class _Reflection:
+class _Reflection(Struct):
     store: Store
     settings: Settings
     request: Request
@@ -48,9 +47,9 @@ class _Reflection:
     digests: Recalled
     checkouts: dict[str, Path]
     announce: Announce | None = None
-    tokens: Tokens = field(default_factory=Tokens)
-    notes: list[str] = field(default_factory=list)
-    shrinkings: dict[str, Proposal] = field(default_factory=dict)  # by finding
+    tokens: Tokens = Tokens()
+    notes: list[str] = []
+    shrinkings: dict[str, Proposal] = {}  # by finding
 
 
 def reflect(

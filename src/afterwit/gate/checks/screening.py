@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from functools import lru_cache
 
 from afterwit.errors import RefusedError
 from afterwit.redact import redact
@@ -87,12 +88,12 @@ def check_characters(text: str) -> None:
 
 def _injections(text: str) -> Counter[tuple[str, str]]:
     flat = re.sub(r"[*_]{2,}", "", unicodedata.normalize("NFKC", text).replace("’", "'"))
-    return Counter(
-        (found[0].strip(), what)
-        for form in (re.sub(r"[ \t]+", " ", flat), " ".join(flat.split()))
-        for what, pattern in _PATTERNS.items()
-        for found in pattern.finditer(form)
-    )
+    return Counter(_matches(re.sub(r"[ \t]+", " ", flat)) + _matches(" ".join(flat.split())))
+
+
+@lru_cache(maxsize=1)  # a text of one line is the same in both forms
+def _matches(text: str) -> list[tuple[str, str]]:
+    return [(found[0].strip(), what) for what, pattern in _PATTERNS.items() for found in pattern.finditer(text)]
 
 
 def addresses(text: str) -> set[str]:

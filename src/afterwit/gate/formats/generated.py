@@ -28,19 +28,17 @@ _FOR_PEOPLE = {"manual", "ignore"}  # as in `MANUAL ADDITIONS END` and `prettier
 
 _MADE = r"(?:auto(?:matically)?[- ]?)?(?:generated|managed|synced|compiled)"
 _ABROAD = r"自[动動]生成|자동 생성|automatisch (?:generiert|erzeugt)|généré automatiquement|generado automáticamente"
-_IN_COMMENT = re.compile(
-    rf"^\W*(?:\w+ ){{0,2}}{_MADE}(?: (?:by|from|with|via|on|file)\b|[^\w ]| \W| *$)|^\W*source: *\S+\.md\s*$"
-    rf"|\b(?:is|are|was|be|gets?) (?:{_MADE}|overwritten|regenerated)\b|\b(?:do not|don.t) (?:edit|modify)\b|{_ABROAD}",
-    re.IGNORECASE,
+_IN_COMMENT = (
+    rf"(?i)^\W*(?:\w+ ){{0,2}}{_MADE}(?: (?:by|from|with|via|on|file)\b|[^\w ]| \W| *$)|^\W*source: *\S+\.md\s*$"
+    rf"|\b(?:is|are|was|be|gets?) (?:{_MADE}|overwritten|regenerated)\b|\b(?:do not|don.t) (?:edit|modify)\b|{_ABROAD}"
 )
 # In prose it must be about this file: "`src/api` is generated, so do not edit it" is a rule like any other.
-_IN_PROSE = re.compile(
-    rf"^[^\w`-]*(?:(?:warning|note|important|notice)\W+)?(?:{_MADE}(?: by| from| file\b|\W*:| ?[-—–.])"
+_IN_PROSE = (
+    rf"(?i)^[^\w`-]*(?:(?:warning|note|important|notice)\W+)?(?:{_MADE}(?: by| from| file\b|\W*:| ?[-—–.])"
     r"|do not edit(?: this| manually| directly| by hand|[*_ ]*(?:[-—–.!]|$)))"
     rf"|\bthis (?:file|document) (?:is|was|will be|gets) (?:\w+ )?(?:{_MADE}|overwritten|regenerated)\b"
     rf"|\b(?:do not|don.t|never) (?:hand-)?(?:edit|modify) this (?:file|document)\b"
-    rf"|^\W*(?:本|此|この)(?:文件|ファイル).{{0,30}}(?:{_ABROAD})",
-    re.IGNORECASE,
+    rf"|^\W*(?:本|此|この)(?:文件|ファイル).{{0,30}}(?:{_ABROAD})"
 )
 
 
@@ -70,13 +68,14 @@ def regions(text: str, name: str) -> list[range]:
     inside = {at for block in found for at in block[: len(lines)]}
     outside = [at for at, line in enumerate(lines) if line.strip() and at not in inside]
     edges = {*outside[:HEAD_LINES], *outside[-TAIL_LINES:]}
-    notices = [one for one in markers if one.is_comment and one.first not in inside and _IN_COMMENT.search(one.said)]
+    comments = (one for one in markers if one.is_comment and one.first not in inside)
+    notices = [one for one in comments if re.search(_IN_COMMENT, one.said)]
     for notice in notices:
         if any(block.start == notice.last + 1 for block in found):
             continue  # it speaks of that block
         is_for_the_rest = "below" in notice.said.lower() or not (is_markdown or notice.first == outside[0])
         found.append(range(notice.first if is_for_the_rest or notice.first not in edges else 0, NO_END))
-    if is_markdown and any(_IN_PROSE.search(lines[at]) for at in edges - {notice.first for notice in notices}):
+    if is_markdown and any(re.search(_IN_PROSE, lines[at]) for at in edges - {notice.first for notice in notices}):
         found.append(WHOLE)
     return found
 

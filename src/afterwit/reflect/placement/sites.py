@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -32,6 +32,7 @@ class Site:
         self.project = project
         self.in_use = in_use
         self._readers: dict[Path, list[str]] = {}
+        self._to_start = cache(self._file_to_start)
         self.layouts = {host: layout(host, project) for host in (*PROGRAMS, OTHER_AGENTS)}
 
     def choose(self, rule: str, hosts: list[str]) -> tuple[list[Choice], list[str]]:
@@ -85,7 +86,11 @@ class Site:
         return Choice(readers, [Text(path, rule), *more], self.bounds_of(path))
 
     def _new(self, rule: str, waiting: list[str]) -> Choice | None:
-        own = self.layouts[host := waiting[0]].new_instructions()
+        path = self._to_start(waiting[0])
+        return self._in(path, rule, self._readers_of(path), waiting) if path else None
+
+    def _file_to_start(self, host: str) -> Path | None:
+        own = self.layouts[host].new_instructions()
         shared = [self.project / SHARED_FILE] if self.project else []
         # With several hosts at work, the shared file serves them all and hides nothing later on.
         for path in filter(None, [*shared, own] if len(self.in_use) > 1 else [own, *shared]):
@@ -98,7 +103,7 @@ class Site:
             ):
                 continue  # the shared file, which the next rule may need, would hide it
             if host in readers and _takes_rules(path) and not any(map(is_file, (path, *map(Path, bounds.hides)))):
-                return self._in(path, rule, readers, waiting)
+                return path
         return None
 
     def _side(self, rule: str, host: str) -> Choice | None:
