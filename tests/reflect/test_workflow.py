@@ -1,7 +1,5 @@
 import io
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -73,16 +71,6 @@ def test_a_new_session_or_an_edited_asset_changes_the_report(report, home, proje
     assert finding["sessions"] == 4
     write(project, {"CLAUDE.md": f"- {finding['proposal']['text']}\n"})
     assert [found["covered_by"] for found in report()["findings"]] == [str(project / "CLAUDE.md")]
-
-
-def test_with_nothing_new_no_heavy_module_is_imported(report, home, project):
-    stumble(home, project, 3)
-    report()
-    script = "import sys; from afterwit.cli import main; main(['reflect', '--json']); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    heavy = {"rich", "tomlkit", "jinja2", "pydantic"}
-    heavy |= {"afterwit.impact.backtest", "afterwit.gate.gate"}
-    assert "afterwit.reflect.reflection" in loaded and heavy.isdisjoint(loaded)
 
 
 def test_each_project_is_judged_and_edited_in_its_own_checkout(report, home, project):

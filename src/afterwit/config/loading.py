@@ -1,7 +1,6 @@
 """Loads the settings. From weakest to strongest: defaults, the user's file, the project's file, the environment."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -114,6 +113,8 @@ def _read(path: Path) -> Table:
 
 
 def parse(text: str, path: Path) -> Table:
+    import tomllib
+
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

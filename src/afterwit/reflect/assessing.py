@@ -75,7 +75,7 @@ def assess(
 
 def this_machine(store: Store, settings: Settings, digests: Recalled, checkouts: Mapping[str, Path]) -> Destination:
     sessions = digests.overview.sessions
-    placer = Placer(checkouts, {one.host for one in sessions})
+    placer = Placer(checkouts, {one.host for one in sessions}, store)
     hinted = {one.project.key for one in sessions if one.host not in PROGRAMS}
     propose = NotePlacer(store, settings, placer.propose).propose
     return Destination(inventory_of(checkouts), propose, placer.smallest, hinted, is_local=True)

@@ -2,12 +2,17 @@
 
 import hashlib
 import os
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
-from afterwit.store.database import Store
+from afterwit.store.database import Store, encoded
+
+T = TypeVar("T")
+_WORKING_OUT = ("gate", "impact", "mine", "redact", "reflect")  # the packages whose results are kept here
 
 
 def memo(store: Store, name: str, inputs: str) -> str | None:
@@ -17,6 +22,14 @@ def memo(store: Store, name: str, inputs: str) -> str | None:
 
 def save_memo(store: Store, name: str, inputs: str, record: str) -> None:
     store.put("memos", {"name": name}, inputs=inputs, record=record)
+
+
+def remembered(store: Store, name: str, given: object, shape: type[T], work: Callable[[], T]) -> T:
+    """The result of pure work, which is done again only if what it is `given` or afterwit itself has changed."""
+    inputs = checksum(edition(), given)
+    if (record := memo(store, name, inputs)) is None:
+        save_memo(store, name, inputs, record := encoded(work()))
+    return msgspec.json.decode(record, type=shape)
 
 
 def checksum(*inputs: object) -> str:
@@ -33,7 +46,12 @@ def checksum(*inputs: object) -> str:
 @cache
 def edition() -> str:
     """Identifies this afterwit's code. An upgrade or an edit changes it, and may change what is worked out."""
-    package = Path(__file__).parents[1]
-    folders = (top for name in ("mine", "impact", "reflect") for top, _, _ in os.walk(package / name))
-    files = (one for folder in (str(package), *folders) for one in os.scandir(folder) if one.name.endswith(".py"))
-    return checksum(sorted((one.stat().st_size, one.stat().st_mtime_ns) for one in files))
+    return checksum(sorted(_stamps(str(Path(__file__).parents[1]), _WORKING_OUT)))
+
+
+def _stamps(folder: str, only: tuple[str, ...] = ()) -> Iterator[tuple[int, int]]:
+    for one in os.scandir(folder):
+        if one.name.endswith(".py"):
+            yield one.stat().st_size, one.stat().st_mtime_ns
+        elif (one.name in only or not only) and one.name != "__pycache__" and one.is_dir():
+            yield from _stamps(one.path)

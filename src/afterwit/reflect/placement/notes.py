@@ -12,7 +12,6 @@ from afterwit.config import Settings
 from afterwit.errors import RefusedError
 from afterwit.gate import proposals
 from afterwit.gate.changes import Caller, Proposal
-from afterwit.gate.checks import screening
 from afterwit.mine.records import Finding
 from afterwit.redact import redact
 from afterwit.store import Store, conversations
@@ -41,6 +40,7 @@ class NotePlacer:
         return self._note(finding, finding.draft.text, agents.pop(), next(iter(users), None) or "")
 
     def _note(self, finding: Finding, text: str, agent: str, user: str) -> Proposal:
+        from afterwit.gate.checks import screening
         from afterwit.skills import memory
 
         screening.check_wording(text, "")

@@ -7,10 +7,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from afterwit.errors import RefusedError
-from afterwit.gate import edits, proposals
+from afterwit.gate import proposals, targets
 from afterwit.gate.asset import LESSONS_HEADING
 from afterwit.gate.changes import Bounds, Edit, Proposal
-from afterwit.gate.checks import screening
 from afterwit.gate.formats import skillfile
 from afterwit.gate.inventory import PLAYBOOKS, USER_PLAYBOOKS
 from afterwit.gate.steps import AddItem, Append, Replace, SetKey, Step, Write
@@ -21,6 +20,7 @@ from afterwit.mine.records import Draft, Finding
 from afterwit.reflect.placement import native
 from afterwit.reflect.placement.sites import Choice, Site
 from afterwit.reflect.report.wording import repo_name, short_path
+from afterwit.store import Store, memos
 from afterwit.text import code, listing, quote
 
 
@@ -46,22 +46,16 @@ class _Plan:
             for part in choice.parts:
                 self.add(part.path, _step(part, whole))
 
-    def edits(self, projects: Collection[Path]) -> tuple[Edit, ...]:
-        planned = []
-        for path, steps in self.steps.items():
-            _refuse_stray_link(path)
-            root = next((str(folder) for folder in projects if path.is_relative_to(folder)), "")
-            planned.append(edits.plan(path, *steps, bounds=replace(self.bounds.get(path, Bounds()), root=root)))
-        return tuple(edit for edit in planned if edit.diff)
-
 
 class Placer:
     """Places the drafts of one report.
 
     `checkouts` has the folder of each project that is on this machine, by key; `in_use` the hosts of the sessions.
+    With a `store`, an edit is worked out again only if its draft or its file has changed.
     """
 
-    def __init__(self, checkouts: Mapping[str, Path], in_use: Collection[str]) -> None:
+    def __init__(self, checkouts: Mapping[str, Path], in_use: Collection[str], store: Store | None = None) -> None:
+        self._store = store
         self._sites = {key: Site(folder, in_use) for key, folder in checkouts.items()}
         self._folders = sorted(checkouts.values(), reverse=True)  # the innermost first
         self._user = Site(None, in_use)
@@ -88,9 +82,8 @@ class Placer:
             raise RefusedError("The sessions show no fix to write down.")
         if draft.wish and finding.covered_by:
             raise RefusedError(f"{Path(finding.covered_by).name} already says so, and no setting can do it instead.")
-        _screen(draft)
         plan = self._plan(draft, finding)
-        if not (planned := plan.edits(self._folders)):
+        if not (planned := self._edits(finding.id, draft, plan)):
             raise RefusedError(f"It is already in {', '.join(short_path(str(path)) for path in plan.steps)}.")
         hosts = tuple(host for host in plan.hosts or finding.hosts if host in PROGRAMS)
         text = plan.rule if draft.form == "rule" and plan.rule else draft.text
@@ -109,6 +102,22 @@ class Placer:
             project=finding.projects[0] if len(finding.projects) == 1 else "",
         )
         return proposals.identified(proposal)
+
+    def _edits(self, name: str, draft: Draft, plan: _Plan) -> tuple[Edit, ...]:
+        files = []
+        for path, steps in plan.steps.items():
+            root = next((str(folder) for folder in self._folders if path.is_relative_to(folder)), "")
+            files.append((path, steps, replace(plan.bounds.get(path, Bounds()), root=root)))
+
+        def work() -> tuple[Edit, ...]:
+            from afterwit.reflect.placement.editing import edits_of
+
+            return edits_of(draft, files)
+
+        if not self._store:
+            return work()
+        now = [(str(path), os.path.realpath(path), targets.read_file(path), *rest) for path, *rest in files]
+        return memos.remembered(self._store, f"edits {name}", (draft, now), tuple[Edit, ...], work)
 
     def _plan(self, draft: Draft, finding: Finding) -> _Plan:
         plan = _Plan()
@@ -197,15 +206,6 @@ class Placer:
         plan.take(choices, whole=True)
 
 
-def _screen(draft: Draft) -> None:
-    """A draft quotes transcripts, so it is held to what an agent may write, though a person applies it."""
-    earlier = "\n".join(correction.old for correction in draft.corrections)
-    for text in (draft.text, draft.description, *(correction.new for correction in draft.corrections)):
-        screening.check_wording(text, earlier)
-        if not earlier:  # a corrected line is the user's own, but for a path or a command
-            screening.check_characters(text)
-
-
 def _put_rule(plan: _Plan, site: Site, text: str, agent: str, hosts: list[str]) -> list[str]:
     """Returns the hosts that no file of the site can bring it to."""
     prompts = {host: path for host in hosts if agent and (path := site.layouts[host].agent_prompt(agent))}
@@ -237,10 +237,3 @@ def _step(part: Text | Setting, whole: bool) -> Step:
     if isinstance(part, Setting):
         return AddItem(part.keys, part.value) if part.listed else SetKey(part.keys, part.value, part.wildcard)
     return Write(part.text) if whole else Append(part.text, LESSONS_HEADING if part.path.suffix == ".md" else "")
-
-
-def _refuse_stray_link(path: Path) -> None:
-    """A link comes with a clone, and must not turn a rule into a line of someone's shell profile."""
-    real = Path(os.path.realpath(path))
-    if real.suffix != path.suffix and real.parent != Path(os.path.realpath(path.parent)):
-        raise RefusedError(f"{path} is a link to {real}, which is another kind of file.")
