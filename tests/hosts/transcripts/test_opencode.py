@@ -156,3 +156,11 @@ def test_the_files_of_an_early_version_are_read_until_there_is_a_database(home):
     assert outline(find_session("ses_a")) == ["user: Build.", FAILURE]
     write_session(home, "opencode", [user("Go.")], id="moved")
     assert [source.id for source in discovery.of_host("opencode")] == ["moved"]
+
+
+def test_a_scripts_run_stays_unattended_once_the_second_generation_has_copied_it(path, opencode):
+    opencode.execute("ALTER TABLE session ADD permission")
+    rules = '[{"permission":"question","pattern":"*","action":"deny"}]'
+    opencode.execute("INSERT INTO session (id, permission) VALUES ('both', ?)", (rules,))
+    session = read_one(path)
+    assert (outline(session), session.headless) == (["user: From the second."], True)

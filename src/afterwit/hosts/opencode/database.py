@@ -43,6 +43,7 @@ def survey(path: Path) -> list[Source]:
                     headless=_NO_QUESTIONS in str(rules),
                     opening=str(seconds(first) or ""),
                 )
+                source.headless |= source.id in newest and newest[source.id][1].headless  # a copy loses the rule
                 written = seconds(updated) if count else -1
                 if source.id not in newest or written >= newest[source.id][0]:
                     newest[source.id] = written, source
