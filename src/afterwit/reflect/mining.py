@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-import msgspec
-
 from afterwit.gate.asset import Asset
 from afterwit.mine.records import Digest, Finding
 from afterwit.reflect.gather import Recalled
@@ -38,9 +36,5 @@ class Mining:
         return self._remembered("backtest", findings, str, replay)
 
     def _remembered(self, what: str, given: object, shape: type[T], work: Callable[[], T]) -> T:
-        name, inputs = f"{what} {self._project}", memos.checksum(memos.edition(), self._inputs, given)
-        if (record := memos.memo(self._store, name, inputs)) is None:
-            record = msgspec.json.encode(work()).decode()
-            if not self.broken:
-                memos.save_memo(self._store, name, inputs, record)
-        return msgspec.json.decode(record, type=shape)
+        name, given = f"{what} {self._project}", (self._inputs, given)
+        return memos.remembered(self._store, name, given, shape, work, is_whole=lambda: not self.broken)

@@ -24,11 +24,20 @@ def save_memo(store: Store, name: str, inputs: str, record: str) -> None:
     store.put("memos", {"name": name}, inputs=inputs, record=record)
 
 
-def remembered(store: Store, name: str, given: object, shape: type[T], work: Callable[[], T]) -> T:
+def remembered(
+    store: Store,
+    name: str,
+    given: object,
+    shape: type[T],
+    work: Callable[[], T],
+    is_whole: Callable[[], bool] = lambda: True,
+) -> T:
     """The result of pure work, which is done again only if what it is `given` or afterwit itself has changed."""
     inputs = checksum(edition(), given)
     if (record := memo(store, name, inputs)) is None:
-        save_memo(store, name, inputs, record := encoded(work()))
+        record = encoded(work())
+        if is_whole():
+            save_memo(store, name, inputs, record)
     return msgspec.json.decode(record, type=shape)
 
 
