@@ -48,6 +48,15 @@ def test_a_command_that_a_hook_kept_codex_from_running_did_not_fail(home):
     assert (call.status, call.output) == ("denied", blocked)
 
 
+def test_what_a_command_printed_is_taken_out_of_codexs_report_of_a_sandbox(home):
+    printed = 'fatal: "a.lock": Operation not permitted\nsee above\n'
+    stream = f"StreamOutput {{ text: {json.dumps(printed)}, truncated_after_lines: None }}"
+    denial = f"Codex(Sandbox(Denied {{ output: Output {{ stderr: {stream}, aggregated_output: {stream} }} }}))"
+    report = f"exec_command failed for `git add .`: CreateProcess {{ message: {json.dumps(denial)} }}"
+    call = only_call(write_session(home, "codex", [tool("exec_command", {"cmd": "git add ."}, report)]))
+    assert (call.status, call.output) == ("failed", printed)
+
+
 def test_an_approval_that_codex_could_not_ask_for_is_a_denial(home):
     refusal = 'CreateProcess { message: "Rejected(\\"approval request failed\\")" }'
     path = write_session(home, "codex", [tool("exec_command", {"cmd": "rm -r y"}, refusal, failed=True)], id="s")

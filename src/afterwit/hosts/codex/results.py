@@ -17,6 +17,8 @@ _REJECTED = re.compile(r"rejected by (?:the )?user")
 _DENIED = re.compile(r"Rejected\(|rejected: |blocked by policy|approval policy is|^patch rejected")
 _HOOK = re.compile(r"(?:Command|Tool call) blocked by \w+ hook")
 _FAILED = re.compile(r"[\w/ ]{0,40}\bfailed\b|unsupported (?:custom tool )?call|execution error|Script error|err: ")
+# What a command printed before the sandbox ended it, as a string inside a string in Rust's notation.
+_IN_A_DENIAL = re.compile(r'aggregated_output: StreamOutput \{ text: \\"(.*)\\", truncated_after_lines', re.DOTALL)
 _LITERAL = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
 _ARGUMENT = re.compile(rf"""["']?\b(cmd|command|workdir)["']?\s{{0,9}}:\s{{0,9}}({_LITERAL})""", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
@@ -43,6 +45,8 @@ class Printed(Struct):
 
 def read_result(content: Any) -> Result:
     text = text_of(content.get("content") if isinstance(content, dict) else content)
+    if _FAILED.match(text) and (denial := _IN_A_DENIAL.search(text)):
+        return Result(_unescape(_unescape(denial[1])), "failed")
     if not text.startswith(_HEADERS):
         return _printed(text) or Result(text, _status(text))
     header, _, output = text.partition("\nOutput:")
