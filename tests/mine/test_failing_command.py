@@ -570,3 +570,10 @@ def test_an_address_that_fails_for_any_id_gives_way_to_the_one_with_the_same_nam
 def test_an_address_that_fails_only_for_some_ids_gives_no_lesson():
     sessions = [session(_asks("orders/N/lines/N", number, works=number < 5)) for number in (7, 1, 81, 2, 903)]
     assert lessons([*sessions, session(_asks("orders/lines/N", 5, works=True))]) == []
+
+
+def test_an_error_is_one_whether_or_not_it_repeats_a_word_of_the_command():
+    error = "Error: request acme/shop#{} is not mergeable: the policy prohibits it"
+    lines = ("forge land {}", "forge land {} --repo acme/shop")
+    sessions = [session(fails(line.format(n), error.format(n))) for n in (1234, 5678) for line in lines]
+    assert [finding.sessions for finding in mine(sessions)] == [4]

@@ -20,7 +20,7 @@ _VARIES = re.compile(
     r"|(?<![\w-])(?![A-Z]+\d+\b)[\w-]*\d[\w.-]*"  # a number or an id, but no error's code
 )
 _QUOTED = re.compile(r"""(?<!\w)['"`][\w.]+['"`]""")
-_GAPS = re.compile(rf"\W*{GAP}(?:\W*{GAP})+|^\W*{GAP}\W*|\W*{GAP}\W*$")
+_GAPS = re.compile(rf"^\W*{GAP}\W*|\W*{GAP}\W*$|{GAP}(?:\W*{GAP})+")
 
 
 @lru_cache(maxsize=20_000)

@@ -28,7 +28,7 @@ def find(error: Error, history: History) -> Iterator[Solution]:
         if limit < length and length in numbers
     ]
     for (head, name, limit), own in grouped(seen, lambda pair: pair[0]).items():
-        trigger = dataclasses.replace(error.trigger, commands=(head,))
+        trigger = dataclasses.replace(error.trigger, commands=(head,), has=(name if name[0] == "-" else f"{name}=*",))
         hits = list({id(episode): episode for _, episode in own}.values())
         worked = (one.attempt for one in history.successes(trigger) if str(limit) not in one.attempt.error)
         passed = [length for attempt in worked for *what, length in _lengths(attempt) if what == [head, name]]
