@@ -19,6 +19,7 @@ from afterwit.skills import memory
 from afterwit.store import hooks
 from afterwit.store.conversations import Identity
 from tests.deliver.calling import HOOK, await_worker, hook, payload, spool, spooled
+from tests.hosts.transcripts.outline import edited
 from tests.support.lab import wait_until
 from tests.support.lessons import Work
 from tests.support.model_server import SERVER_ERROR, call
@@ -180,6 +181,19 @@ def test_a_headless_run_counts_as_cron_unless_a_setting_says_otherwise(
     reviews(setting)
     finish(chat(2), unattended=True)
     assert bool(model_server.requests) == is_reviewed
+
+
+@pytest.mark.parametrize("setting", ["", '[hooks]\nheadless = "chat"\n'])
+def test_a_scripts_prompt_backs_a_note_only_where_scripts_count_as_chat(
+    home, project, store, finish, reviews, model_server, setting
+):
+    reviews(setting)
+    model_server.script(SAVE)
+    path = write_session(home, "claude", [user("Hello."), says("Hello."), *chat(1)], project, "s2")
+    edited(path, lambda *lines: [*lines[:2], *(line | {"entrypoint": "sdk-cli"} for line in lines[2:])])
+    finish([], session="s2", transcript=str(path))
+    assert model_server.requests
+    assert len(proposals.waiting(store)) == bool(setting)
 
 
 def test_a_subagent_that_left_no_transcript_sets_nothing_off(finish, reviews, model_server):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from afterwit.mine.digest import digest
+from afterwit.review.evidence.quotes import locate
 from afterwit.session import Message
 from tests.hosts.transcripts.outline import edited, read_one
 from tests.support.transcripts import START, iso, read_lines, says, shell, tool, user, write_lines, write_session
@@ -288,6 +289,7 @@ def test_claude_says_by_which_way_each_prompt_came(home, first, second, seconds,
     path = write_session(home, "claude", [user("Go."), says("Done."), user(RULE)])
     second = second | {"timestamp": iso(START + 10 + seconds)}
     assert remarks(edited(path, lambda one, answer, two: [one | first, answer, two | second])) == typed
+    assert [found.role for found in locate(read_one(path), RULE)] == ["user" if RULE in typed else "machine"]
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,8 @@ def _texts(event: Message | Call, delegated: bool) -> Iterator[tuple[Speaker, st
     elif event.role == "assistant":
         yield "assistant", event.text
     else:  # what a subagent is told comes from its parent, not from a person
-        yield "user" if event.role in ("user", "command") and not delegated else "machine", event.text
+        is_typed = event.role in ("user", "command") and not (delegated or event.is_scripted)
+        yield "user" if is_typed else "machine", event.text
 
 
 def holds_in_order(text: str, parts: list[str]) -> bool:
