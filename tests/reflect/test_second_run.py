@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from afterwit.reflect.gather import digesting
 from afterwit.reflect.placement import editing
 from afterwit.store import memos
 from tests.support.findings import write
@@ -23,6 +24,15 @@ def test_with_nothing_new_it_imports_no_reader_miner_or_editor(report, home, pro
     own = ("hosts.reading", "hosts.parsing.decoding", "mine.history", "gate.edits", "gate.checks.screening")
     heavy = {"logging", "tomllib", "tomlkit", "jinja2", "pydantic", *(f"afterwit.{name}" for name in own)}
     assert "afterwit.reflect.reflection" in loaded and not heavy.intersection(loaded)
+
+
+def test_a_colleagues_sessions_are_read_once(cli, home, project, monkeypatch):
+    for folder in ("/Users/ada/shop", "/Users/ada/shop/web"):
+        stumble(home / "sent", folder, 2)
+    command = ("reflect", "--from", home / "sent", "--project", project, "--json")
+    first = cli(*command).json
+    monkeypatch.setattr(digesting, "digest_all", None)
+    assert first["analyzed"] == 4 and cli(*command).json | {"run": first["run"]} == first
 
 
 @pytest.mark.parametrize(

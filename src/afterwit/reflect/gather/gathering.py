@@ -118,7 +118,8 @@ def _with_projects(store: Store, read: list[Refreshed], selection: Selection) ->
     for (each, old), new in zip(pairs, placed, strict=True) if selection.adopt or not selection.paths else ():
         # An adoption lasts, also where the host's own folder goes on listing the transcript.
         is_adopted = selection.adopt and selection.paths and each.place.is_here
-        reading = replace(each.entry.reading, project=new.project) if is_adopted else each.entry.reading
+        reading = each.entry.reading
+        reading = replace(reading, project=new.project, checkout=each.place.checkout) if is_adopted else reading
         if new.project != old.project or reading != each.entry.reading:
             each.stored = replace(each.entry, project=new.project.key, reading=reading)
             moved.append((each.stored, new))

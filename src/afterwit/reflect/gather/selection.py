@@ -53,6 +53,12 @@ class Listed(Struct):
         """Whether a session that is not fresh is stale because it changed, and not because afterwit was upgraded."""
         return self.stored is not None and self.stored.reading.stamp.startswith(_versions())
 
+    def put_in(self, place: Place) -> None:
+        """A digest's paths are spelt from its place, so the stamp goes with that."""
+        self.place = place
+        if self.source:
+            self.entry.reading = replace(self.entry.reading, stamp=_stamp(self.source, place))
+
 
 def candidates(store: Store, sources: list[Source], *, with_stored: bool) -> list[Listed]:
     """The sessions of these sources, and those that only the store still has. Newest first."""
@@ -81,11 +87,10 @@ def candidates(store: Store, sources: list[Source], *, with_stored: bool) -> lis
     folded = reconcile(candidate.place for candidate in reversed(found) if candidate.place.checkout)
     moved = {old: project_at(new) for old, new in moves.known_moves(store).items()}
     for candidate in found:
-        candidate.place = place = folded.get(candidate.place, candidate.place)
+        place = folded.get(candidate.place, candidate.place)
         if not place.is_here and (project := moved.get(place.project.root)):
-            candidate.place = Place(project, place.checkout, True)
-        if candidate.source:
-            candidate.entry.reading = replace(candidate.entry.reading, stamp=_stamp(candidate.source, candidate.place))
+            place = Place(project, place.checkout, True)
+        candidate.put_in(place)
     return found
 
 
@@ -95,7 +100,7 @@ def chosen(found: list[Listed], selection: Selection) -> list[Listed]:
         adoptive = project_at(selection.adopt)
         for candidate in found:
             if not candidate.place.is_here:
-                candidate.place = Place(adoptive, candidate.place.checkout, True)
+                candidate.put_in(Place(adoptive, candidate.place.checkout, True))
     wanted = project_at(selection.project) if selection.project and not selection.paths else None
     return [
         candidate
