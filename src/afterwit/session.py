@@ -125,6 +125,12 @@ class Session(Struct):
     def calls(self) -> Iterator[Call]:
         return (event for event in self.events if isinstance(event, Call))
 
+    def trust_scripts(self) -> None:
+        """Take a script's prompts for the person's, as where they write through a chat bridge."""
+        for event in self.events:
+            if isinstance(event, Message):
+                event.is_scripted = False
+
     def family(self) -> Iterator["Session"]:
         """This session, then its subagents at every depth."""
         yield self

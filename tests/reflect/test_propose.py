@@ -42,6 +42,14 @@ def test_one_session_is_enough_only_when_the_user_asked(cli, talk, project):
     assert proposal["text"] == "1. Tag the release.\n2. Push the tag."
 
 
+def test_a_scripts_prompt_is_no_evidence_unless_it_asks_for_the_lesson(cli, talk):
+    for day in (0, 1):
+        path = talk(user("Go."), says("Gone."), user(SAID), day=day)
+        path.write_text(path.read_text().replace('"cli"', '"sdk-cli"'))
+    assert "did not write" in cli("propose", "--text", RULE, "--quote", SAID).err
+    assert cli("propose", "--text", RULE, "--quote", SAID, "--asked").status == 0
+
+
 def test_a_whole_skill_file_is_taken_apart_and_checked_at_once(cli, talk, project):
     talk(user(request := "Save these release steps as a skill"))
     whole = "---\nname: release\ndescription: Use when releasing.\n---\n\nTag the release.\n"

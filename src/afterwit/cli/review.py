@@ -57,6 +57,7 @@ def _chosen(store: Store, name: str | None, file: Path | None) -> tuple[Session,
         if kept:
             return conversations.session(store, kept[0]), kept[0]
     session = find_session(file or name or "")
+    session.trust_scripts()  # the person chose this run
     return session, conversations.Identity(session.host, session.id, session.project.key or None)
 
 

@@ -146,10 +146,8 @@ def _take_in(store: Store, runner: Runner, event_id: str, event: Spooled, sessio
         project = context.note_folder(store, Path(event.cwd))
         if can_trigger and (session := sessions[event.session]):
             is_cron = (event.unattended or session.headless) and settings.hooks.headless == "cron"
-            if settings.hooks.headless == "chat":  # the person writes through a script, such as a chat bridge
-                session.events = [
-                    replace(e, is_scripted=False) if isinstance(e, Message) else e for e in session.events
-                ]
+            if settings.hooks.headless == "chat":
+                session.trust_scripts()
             conversation = Identity(event.host, session.id, project.key, kind="cron" if is_cron else "chat")
             intake = Intake(store, runner, settings, conversation)
             if event.kind == "turn":

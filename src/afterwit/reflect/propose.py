@@ -194,7 +194,7 @@ def _backing(
 ) -> list[Signal]:
     """The events that can authorise the draft. What a tool printed never does, though it can show a failure."""
     respeller = Respeller([str(folder), *{digest.project.root for digest in sources.history.digests}])
-    cited = [(sources.places_of(Quote(text, respeller)), "") for text in submission.quotes]
+    cited = [(sources.places_of(Quote(text, respeller), submission.asked), "") for text in submission.quotes]
     if own and (signals := signals_of(own.trigger, own.evidence, sources.history)):
         cited.insert(0, (signals, f"{own.title} {own.signature} {own.fix.advice if own.fix else ''}"))
     # "Keep this as a skill" need not name its subject.

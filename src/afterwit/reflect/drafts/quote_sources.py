@@ -45,7 +45,8 @@ class Sources:
         report = decided.latest_report(self.store)
         return report.findings if report else []
 
-    def places_of(self, cited: Quote) -> list[Signal]:
+    def places_of(self, cited: Quote, is_asked: bool = False) -> list[Signal]:
+        """A script's prompt counts only where it asks for this very lesson."""
         if found := citations.found_in(self.history, cited):
             return found
         for one in self.findings:  # a title or a signature puts afterwit's words round the transcript's
@@ -54,6 +55,8 @@ class Sources:
         hint = "Copy it word for word: `afterwit search` finds it."
         refusal = RefusedError(f"“{quote(cited.text, SHOWN)}” is in none of the sessions. {hint}")
         for session, digest in () if found else self.transcripts():
+            if is_asked:
+                session.trust_scripts()
             try:
                 found += islice(citations.found_in_transcript(session, digest, cited), 1)
             except RefusedError as objection:
