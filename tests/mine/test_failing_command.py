@@ -577,3 +577,58 @@ def test_an_error_is_one_whether_or_not_it_repeats_a_word_of_the_command():
     lines = ("forge land {}", "forge land {} --repo acme/shop")
     sessions = [session(fails(line.format(n), error.format(n))) for n in (1234, 5678) for line in lines]
     assert [finding.sessions for finding in mine(sessions)] == [4]
+
+
+NO_FEED = "error NU1301: Unable to load the feed"
+OVERFLOW = "test zoom_roundtrip ... FAILED\nthread 'zoom_roundtrip' panicked: attempt to multiply with overflow"
+
+
+@pytest.mark.parametrize(("said", "is_learned"), [("ok, I have logged in", False), ("try it with --offline", True)])
+def test_what_works_after_the_person_spoke_is_a_fix_only_if_they_named_it(said, is_learned):
+    sessions = times(3, fails("dotnet restore", NO_FEED), say(said), ok("dotnet restore --offline"))
+    assert any("--offline" in text and "dotnet" in text for text in lessons(sessions)) == is_learned
+
+
+def test_a_fix_that_is_taken_back_at_once_is_none():
+    mended = fails("db migrate", "error: checksums do not match"), ok("db realign migrate")
+    assert lessons(times(3, *mended)) and not lessons(times(3, *mended, ok("git restore db")))
+
+
+def test_a_flag_that_passes_one_failing_test_is_a_fix_only_if_the_error_speaks_of_it():
+    assert lessons(times(5, fails("cargo test", OVERFLOW), ok("cargo test --release"))) == []
+    error = "--- FAIL: TestSearch (0.01s)\nsearch_test.go:7: cannot open: no such module: sqlite"
+    assert "`-tags sqlite`" in lesson(times(3, fails("go test", error), ok("go test -tags sqlite")))
+
+
+def test_a_fix_by_a_program_that_the_project_has_given_up_is_not_recommended():
+    before = times(6, fails("pytest", NO_MODULE), ok("poetry run pytest"))
+    assert lessons(before) and not lessons([*before, *times(12, ok("uv run pytest"))])
+
+
+def test_a_value_is_never_advised_without_its_flag_nor_a_name_without_its_setting():
+    no_context = fails("ef add -p data", "error: unable to create a context")
+    assert "`-s src/api`" in lesson(times(3, no_context, ok("ef add -p data -s src/api")))
+    calls = fails("pnpm e2e", 'error: Command "e2e" not found'), ok("grep e2e package.json"), ok("pnpm -F web test:e2e")
+    assert "`pnpm -F web test:e2e`" in lesson(times(3, *calls))
+
+
+def test_a_program_that_ran_after_a_private_folder_was_put_on_path_is_not_called_missing():
+    calls = fails("adb devices", "zsh: command not found: adb"), ok('export PATH="$PATH:/srv/kim/sdk" && adb devices')
+    assert "is installed on this machine, but not on PATH" in lesson(times(3, *calls))
+
+
+def test_an_error_is_not_cited_by_words_that_other_failures_have_too():
+    stale = fails("pest", "error: bad token\nFailed asserting that false is true"), ok("app config:clear"), ok("pest")
+    other = [session(fails("pest", f"Failed asserting that {n} is empty"), edit(), ok("pest")) for n in "abcdefghi"]
+    assert "Failed asserting" not in lesson([*other[:5], *times(4, *stale), *other[5:]])
+
+
+def test_a_line_that_a_tool_prints_below_any_error_is_no_error():
+    footer = "\nerror: run it again with -X to see why"
+    others = [
+        session(fails("mvn compile", f"error: {word} is amiss{footer}"), edit()) for word in ("a b", "c d", "e f")
+    ]
+    own = times(
+        3, fails("mvn verify", f"error: the licences are stale{footer}"), ok("mvn licence:renew"), ok("mvn verify")
+    )
+    assert [finding.sessions for finding in recommended([*others, *own])] == [3]

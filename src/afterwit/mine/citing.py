@@ -19,7 +19,7 @@ _ERRORS_NAME = re.compile(
     r"(?<![a-z])(?!Assertion|Type|Value|Runtime)(?:[A-Z]{1,5}[a-z]{0,12}){1,3}(?:Error|Exception)\b"
     r"|\b(?:TS|CS|MSB|E)\d{4}\b|(?<=[a-z]\.)(?!Assertion|Type|Value|Runtime)(?:[A-Z][a-z]{1,12}){2,3}(?=: )"
 )
-_PLAIN_PART = re.compile(r"@?[\w.+=:,/*-]{1,80}")  # a package's scope starts with `@`
+_PLAIN_PART = re.compile(r"@?[\w.+=:,/*-]{1,120}")  # a package's scope starts with `@`
 _PARTICULAR = re.compile(
     r"\d{3}|\w\.(?:\w+\.)*(?:com|net|org|io|dev|local|internal|corp|lan|example)\b|\w:/|^/|=/|\.\./"
     r"|^-(?!X)(?=\w*\d)\w{7}"  # a password joined to its flag: `-pHunter2`
@@ -31,12 +31,13 @@ _SETTINGS = frozenset(
 _SCRATCH = re.compile(r"(?:/private)?/tmp/[a-z][a-z._-]{0,40}|-?\d{1,2}|\d{1,4}[kmgKMG][bB]?|\.[a-z_-]{0,20}")
 # Where tools are installed, which says nothing of the person. A lesson that names such a place is that machine's own.
 INSTALLED = re.compile(
-    r"(?:unix://)?(?:/usr|/opt|/Library|/Applications|(?:~|\$HOME)/\.[a-z]+)(?:/[\w.@+-]{1,40}){1,6}"
+    r"(?:unix://)?(?:/usr|/opt|/Library|/Applications|(?:~|\$HOME)/(?:\.[a-z]+|Library|AppData|go))(?:/[\w.@+-]{1,40}){1,6}"
 )
 _SIZED_FLAG = re.compile(r"--?[A-Za-z-]{2,30}(?:=?\d{1,5}[kmgKMG]?)?")  # `--max-old-space-size=8192`, `-Xmx4g`
 _FOLDERS = ("src", "lib", "app", "apps", "packages", "test", "tests", "docs", "config", "build")
 _HOLDS_FLAGS = re.compile(r"^-|(?:OPTS?|OPTIONS|FLAGS|ARGS)$", re.I)
 _COINED = re.compile(r"(?=.*\d)[^\W\d][\w-]{8,}")  # `prod-db-7`, `sunshine42`
+_NUMERONYM = re.compile(r"\b[a-z]\d\d?[a-z]\b")  # `i18n`, `e2e`
 _LOGS_IN = ("ssh", "scp", "mosh", "rsync")
 _NAMES_A_CHOICE = re.compile(
     r"(?:ENV|MODE|LEVEL|OS|ARCH|BACKEND|PLATFORM|FORMAT)$"
@@ -96,7 +97,7 @@ def may_be_written(failing: Iterable[str], brought_in: Iterable[str], public: Co
 
 def names_nothing_private(words: str, public: Container[str]) -> bool:
     """Of a command or its operands: no other machine, and no word that could be a host's name or a password."""
-    coined = " ".join(filter(_COINED.fullmatch, words.split())).lower()
+    coined = " ".join(filter(_COINED.fullmatch, _NUMERONYM.sub("x", words).split())).lower()
     return set(words.split()).isdisjoint(_LOGS_IN) and all(part in public for part in re.findall(r"[^\W_]+", coined))
 
 
@@ -133,12 +134,8 @@ def is_harmless(name: str, value: str, public: Container[str]) -> bool:
     if value in ("", GAP) or value.lower() in _SETTINGS or _SCRATCH.fullmatch(value):
         return True
     top, slash, _ = value.partition("/")  # `scott/tiger` is a login
-    is_a_path = (
-        name.startswith("-")
-        and slash
-        and is_plain(value)
-        and ("." in value or top in _FOLDERS or top.lower() in public)
-    )
+    is_in_a_folder = slash and ("." in value or top in _FOLDERS or top.lower() in public)
+    is_a_path = name.startswith("-") and is_plain(value) and (is_in_a_folder or ("." in value and "file" in name))
     if is_a_path or INSTALLED.fullmatch(value) or (_SIZED_FLAG.fullmatch(value) and _HOLDS_FLAGS.search(name)):
         return True
     if _NAMES_A_CHOICE.search(name):

@@ -1,6 +1,7 @@
 """The sessions read, and the questions that can be put to them."""
 
 import dataclasses
+import math
 import re
 from bisect import bisect_left
 from collections import defaultdict
@@ -22,6 +23,8 @@ from afterwit.text import terms
 
 FEW_SESSIONS = 10
 LOOKAHEAD = 15  # attempts; what works after more than these is some other work
+STOPPED_ODDS = 0.001  # that so long a clean run is luck; strict, since work comes in bursts
+STOPPED_AFTER = 8  # clean chances in a row, at the least
 RECENT_CALLS = 128  # triggers whose matches are kept; those of `git` alone can be a tenth of all attempts
 _FAILED = ("failed", "denied")
 
@@ -122,6 +125,7 @@ class History:
         }
         self._ranks = {id(digest): rank for rank, digest in enumerate(digests)}
         self._hits: dict[Trigger, list[Episode]] = {}
+        self._given_up: dict[str, bool] = {}
         self._recent: dict[Trigger, _Calls] = {}
         self._of_machines: dict[frozenset[tuple[str, str]], History | None] = {}
         self._of_projects: dict[frozenset[str], History] = {}
@@ -230,6 +234,14 @@ class History:
             tried |= self._calls(one).sessions if one.is_foreseeable else {id(e.digest) for e in self.matching(one)}
         return [digest for digest in self.digests if id(digest) in tried]
 
+    def has_given_up(self, program: str) -> bool:
+        """Whether a program that used to be run has not been for longer than luck explains."""
+        if program not in self._given_up:
+            using = self.chances(Trigger(commands=(program,)))
+            later = [one for one in self.digests if using and one.started > using[-1].started and one.attempts]
+            self._given_up[program] = has_ceased(len(using), len(self.digests) - len(later), len(later))
+        return self._given_up[program]
+
     def naming(self, words: str) -> list[Episode]:
         """Those whose line spells all these words, which is told without parsing it."""
         return self._gathered(lambda index: index.spelling(words))
@@ -290,6 +302,12 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     for item in items:
         groups[key(item)].append(item)
     return dict(groups)
+
+
+def has_ceased(hits: int, earlier: int, later: int) -> bool:
+    """Whether, in a random order, every hit would hardly ever come among the earlier chances."""
+    is_long = later >= STOPPED_AFTER and hits <= earlier
+    return is_long and math.comb(earlier, hits) / math.comb(earlier + later, hits) < STOPPED_ODDS
 
 
 def sessions_of(seen: Iterable[Episode | Signal]) -> int:

@@ -7,15 +7,13 @@ from collections.abc import Callable, Iterable
 
 from afterwit.attempt import PROJECT, Remark
 from afterwit.mine.detector import Candidate
-from afterwit.mine.history import History, Signal, grouped, sessions_of
+from afterwit.mine.history import History, Signal, grouped, has_ceased, sessions_of
 from afterwit.mine.records import Cost, Digest, Evidence, Finding, Scope, Scores, Verdict
 from afterwit.session import DAY_SECONDS, timestamp
 from afterwit.text import QUOTE_LENGTH, clip, counted, fingerprint
 
 SIGNATURE_VERSION = 1  # part of every key; raise it only when a key comes to mean another friction
 HALF_LIFE = 60 * DAY_SECONDS  # of a session's weight, against the newest one read
-STOPPED_ODDS = 0.001  # that so long a clean run is luck; strict, since work comes in bursts
-STOPPED_AFTER = 8  # clean chances in a row, at the least
 GLOBAL_REPOS = 3  # fewer cannot show that something holds everywhere
 COSTLY_TOKENS, COSTLY_SECONDS = 20_000, 600  # the loss that scores 0.63
 GOES_WITH_ODDS = 0.01  # that all its sessions share a model, agent or repository by luck
@@ -122,11 +120,7 @@ def _clean_run(signals: list[Signal], chances: list[Digest]) -> int:
     hosts, people = {signal.digest.host for signal in signals}, {signal.digest.person for signal in signals}
     alike = [digest for digest in chances if digest.host in hosts and digest.person in people]
     clean = sum(digest.started > last for digest in alike)
-    hits, earlier = sessions_of(signals), len(alike) - clean
-    if clean < STOPPED_AFTER or hits > earlier:
-        return 0
-    # The chance that, in a random order, every hit would come before the clean run.
-    return clean if math.comb(earlier, hits) / math.comb(len(alike), hits) < STOPPED_ODDS else 0
+    return clean if has_ceased(sessions_of(signals), len(alike) - clean, clean) else 0
 
 
 def _scope(projects: int, all_projects: int) -> Scope:

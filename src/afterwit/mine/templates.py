@@ -19,7 +19,7 @@ _VARIES = re.compile(
     r"|(?<![\w.-])[\w.-]+\.\w{1,6}(?=[:(]\d)"  # the file of a line number
     r"|(?<![\w-])(?![A-Z]+\d+\b)[\w-]*\d[\w.-]*"  # a number or an id, but no error's code
 )
-_QUOTED = re.compile(r"""(?<!\w)['"`][\w.]+['"`]""")
+_QUOTED = re.compile(r"""(?<!\w)['"`][^'"`]{1,200}['"`](?!\w)""")
 _GAPS = re.compile(rf"^\W*{GAP}\W*|\W*{GAP}\W*$|{GAP}(?:\W*{GAP})+")
 
 

@@ -264,3 +264,9 @@ def test_one_word_that_comes_only_as_a_reminder_is_a_lead():
 def test_a_ban_ends_where_another_order_begins():
     [sentence] = sentences("Don't use npm just use pnpm")
     assert [(one.term, one.is_banned) for one in sentence.order] == [("npm", True), ("pnpm", False)]
+
+
+def test_an_order_that_the_agent_answers_by_building_it_is_about_the_product():
+    order = say("Never delete a customer's orders.")
+    assert [finding.verdict for finding in mine(times(3, ok("ls"), order, edit()))] == ["needs_evidence"]
+    assert lessons(times(3, edit(), order, edit())) == lessons(times(3, order, edit("AGENTS.md"))) == [order.text]

@@ -10,7 +10,7 @@ from afterwit.mine import citing, templates
 from afterwit.mine.detector import Candidate
 from afterwit.mine.fixes.recoveries import is_an_edit, suspects
 from afterwit.mine.history import Episode, History, Signal, cost_of, sessions_of
-from afterwit.mine.knowledge import programs
+from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.output import DIAGNOSTIC, failed_test
 from afterwit.mine.records import Draft
 from afterwit.shell import is_rooted
@@ -76,11 +76,17 @@ def _marks(episode: Episode, edited_folders: set[str]) -> Iterator[tuple[tuple[s
 
 
 def _was_got_past(episode: Episode, line: str) -> bool:
-    """The session made the very same call go well, so the failure was its own, or has a fix."""
+    """The session made the call go well, and checked no less, so the failure was its own, or has a fix."""
     failed = {command.words for command in suspects(episode.attempt, line)}
     later = (one for one in episode.digest.attempts[episode.at + 1 :] if one.outcome == "worked" and not one.error)
     near = (one for one in later if any(words[0] in one.subject for words in failed))
-    return any(command.words in failed for one in near for command in one.commands)
+    return any(_checks_as_much(command.words, words) for one in near for command in one.commands for words in failed)
+
+
+def _checks_as_much(later: tuple[str, ...], failed: tuple[str, ...]) -> bool:
+    added = [word for word in later if word not in failed]
+    narrows = any(hazards.is_unsafe(word) or hazards.does_less(word) or hazards.selects(word) for word in added)
+    return set(failed) <= set(later) and not narrows and all(word.startswith("-") for word in added[:1])
 
 
 def _candidate(sort: str, mark: str, seen: _Seen, history: History) -> Candidate | None:
@@ -105,6 +111,7 @@ def _candidate(sort: str, mark: str, seen: _Seen, history: History) -> Candidate
         is_often
         and _sessions(seen) >= WORTH_A_LINE
         and citing.is_plain(head)
+        and not history.has_given_up(head.partition(" ")[0])
         and (advice := _advice(sort, mark, head, seen, ran))
     ):
         is_local = len({one.person for one in history.digests}) > len({one.digest.person for one, _ in seen})

@@ -39,8 +39,10 @@ def usual_form(ballot: list[Vote]) -> Difference:
         return min(every, key=lambda one: (len(one.novelty), -every.count(one)))
     values = [one.value for one in every]
     is_flag = every[0].sort == "flag" or (every[0].new.startswith("-") and "=" not in every[0].old)
-    usual = every[values.index("" if is_flag and "" in values else commonest(values))]
+    is_bare = is_flag and "" in values and not any("=" in one.new.partition(" ")[0] for one in every)
+    usual = every[values.index("" if is_bare else commonest(filter(None, values)))]
     varies = is_flag and usual.value and values.count(usual.value) <= max(1, len(values) // 3) < len(values)
+    varies = varies or (is_flag and any(usual.value in vote.recovery.command.words[1:] for vote in ballot))
     return usual._replace(new=f"{usual.name} {GAP}") if varies else usual
 
 

@@ -11,7 +11,10 @@ from afterwit.shell import Command, is_rooted
 
 LONGEST_RUNNER = 7  # words put before a program: `mise exec --`, `docker compose exec -T app python`
 # They change what is printed, so they mend nothing.
-QUIET = frozenset("-v -vv -vvv --verbose -q --quiet -s --silent --tb --color --no-color --debug -h --help".split())
+QUIET = frozenset(
+    "-v -vv -vvv --verbose --verbosity --log-level --reporter -q --quiet -s --silent --tb --color --no-color --debug "
+    "-h --help".split()
+)
 MOST_CHANGES = 4  # a call that differs in more ways is another call
 
 Sort = Literal["start", "variable", "flag", "operand", "folder", "escalation"]
@@ -68,7 +71,8 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     if not (anchors := _anchors(old, new)):
         return None
     before, after = old.words[anchors[0] :], new.words[anchors[1] :]
-    quiet = QUIET - {"-s"} if old.program == "git" else QUIET  # which signs off
+    names_something = _with_value("-s", new, old) != "-s" and set(old.words) <= set(new.words)
+    quiet = QUIET - {"-s"} if old.program == "git" or names_something else QUIET  # in git, it signs off
     added = [_with_value(flag, new, old) for flag in flags(new) if flag not in (*flags(old), *quiet)]
     added = [flag for flag in added if any(word.startswith(re.split("[= ]", flag)[0]) for word in after)]
     dropped = [flag for flag in flags(old) if flag not in (*flags(new), *quiet)]
@@ -156,10 +160,17 @@ def _start(old: Command, new: Command, at: tuple[int, int], lost: list[str], gai
         swapped = [*takewhile(lambda word: word not in old.words, theirs[first:])] * (theirs[:first] == names[:first])
         start = [*names[:first], *swapped]
         is_whole = swapped and (ours[-1] != names[-1] or " ".join(start).startswith(programs.head(new, 1)))
-        yield Difference("start", " ".join(ours), " ".join(start if is_whole else theirs))
+        yield Difference("start", " ".join(ours), _as_typed(start if is_whole else theirs, new, old))
     elif gained and not lost and (later := [one for one in new.words[new.words.index(gained[0]) :] if one in names]):
         ours, start = list(names[: names.index(later[0]) + 1]), list(new.words[: new.words.index(later[0]) + 1])
         yield Difference("start", " ".join(ours), " ".join(start))
+
+
+def _as_typed(names: Sequence[str], new: Command, old: Command) -> str:
+    """With any setting that was put between them: `pnpm --filter web e2e`."""
+    typed = new.words[: new.words.index(names[-1]) + 1] if names else ()
+    whole = [word for word in typed if word in names or word not in old.words]
+    return " ".join(whole if plain(whole) != plain(names) else names)
 
 
 def _swap(old: str, gained: list[str]) -> Difference:

@@ -1,6 +1,6 @@
 """Groups a project's failed commands by their errors."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from afterwit.mine.output import DIAGNOSTIC, failed_test, is_a_heading
 LINES_READ = 4  # of an error: its cause may stand below a failed test's name
 MOST_EPISODES = 60  # of one error, the latest, whose recoveries are read; replay still counts them all
 NEXT_CALLS = 4  # within which an edit is an answer to the error
+FEW_EPISODES = 4  # whose first lines may all differ by chance
 SETUPS = ("PATH=*", "source=*")
 _NAMED = ("task", "path", "program", "flag")  # causes whose errors name a thing, and are grouped by that
 
@@ -25,6 +26,7 @@ class Error:
 
     trigger: Trigger  # with its templates alone
     episodes: list[Episode]
+    history: History
     cause: Cause | None = None
 
     @property
@@ -44,14 +46,14 @@ class Error:
 
     @cached_property
     def recoveries(self) -> list[Recovery]:
-        return [one for episode in self.episodes[-MOST_EPISODES:] for one in recoveries(episode, self.trigger)]
+        """Without those by a program that has since been given up, as when a project changes its package manager."""
+        found = (one for episode in self.episodes[-MOST_EPISODES:] for one in recoveries(episode, self.trigger))
+        return [one for one in found if not self.history.on_machines_of([one.episode]).has_given_up(one.then.words[0])]
 
     @cached_property
     def is_a_report(self) -> bool:
         """It comes in the report of a test, compiler or linter, so a call that checks less would only hide it."""
-        if self.sort not in ("", "network", "format"):
-            return self.sort == "work"
-        return 2 * sum(_is_a_report(episode.attempt) for episode in self.episodes) >= len(self.episodes)
+        return come_in_reports(self.episodes, self.cause)
 
     @cached_property
     def is_work(self) -> bool:
@@ -97,11 +99,22 @@ def errors_of(history: History) -> list[Error]:
                     seen[wider][id(episode)], causes[wider] = episode, cause
     for template, wider in templates.learned(seen.keys() - causes.keys()).items():
         seen[wider] |= seen[template]
-    found = [Error(Trigger(errors=cause.errors), list(own.values()), cause) for cause, own in known.items()]
+    found = [Error(Trigger(errors=cause.errors), list(own.values()), history, cause) for cause, own in known.items()]
     for template, own in seen.items():
         episodes = sorted(own.values(), key=lambda one: (one.digest.started, one.digest.session, one.at))
-        found.append(Error(_telling(template, episodes, history), episodes, causes.get(template)))
+        if template in causes or not _is_a_footer(template, episodes):
+            found.append(Error(_telling(template, episodes, history), episodes, history, causes.get(template)))
     return found
+
+
+def _is_a_footer(template: str, episodes: list[Episode]) -> bool:
+    """A tool prints it below errors of any kind. Below the names of different tests, it would be their cause."""
+    firsts = [one.attempt.first_error for one in episodes]
+    if any(line_showing(template, first) for first in firsts) or 2 * sum(map(bool, map(failed_test, firsts))) > len(
+        firsts
+    ):
+        return False
+    return 2 * max(Counter(map(templates.masked, firsts)).values()) <= len(firsts) > FEW_EPISODES
 
 
 def failures(history: History) -> list[Episode]:
@@ -109,6 +122,12 @@ def failures(history: History) -> list[Episode]:
     calls = [one for one in history.with_errors if one.attempt.kind == "shell"]
     signs = {templates.masked(one.attempt.first_error) for one in calls if one.attempt.outcome == "failed"} - {""}
     return [one for one in calls if one.attempt.has_failed or templates.masked(one.attempt.first_error) in signs]
+
+
+def come_in_reports(episodes: list[Episode], cause: Cause | None) -> bool:
+    if cause and cause.sort not in ("network", "format"):
+        return cause.sort == "work"
+    return 2 * sum(_is_a_report(episode.attempt) for episode in episodes) >= len(episodes)
 
 
 def _template(line: str, attempt: Attempt, cause: Cause | None) -> str:

@@ -124,15 +124,21 @@ def named(trigger: Trigger, joint: str = "and") -> str:
     return listing((code(" ".join([head, *words])) for head in trigger.commands), joint) or "a command"
 
 
-def once_it_fails(trigger: Trigger, hits: Sequence[Episode], then: str) -> str:
+def once_it_fails(error: Error, trigger: Trigger, hits: Sequence[Episode], then: str) -> str:
     """For a command that often works, the fix holds only when its error is seen."""
     lines = [trigger.error_in(hits[-1].attempt.error), *(one for one in constant_lines(hits) if not is_a_heading(one))]
     tests = (name for name in map(failed_test, lines) if name and all(name in hit.attempt.error for hit in hits))
     signs = (
         *(f"on {code(name)}" for name in tests if citing.is_a_name(name)),
-        *(f"with {one}" for one in map(citing.error, lines) if one),
+        *(f"with {one}" for one in map(citing.error, lines) if one and _tells(one, trigger, hits, error.history)),
     )
     return f"If {named(trigger, 'or')} fails {next(iter(signs), 'for no fault in the code')}, {then}."
+
+
+def _tells(cited: str, trigger: Trigger, hits: Sequence[Episode], history: History) -> bool:
+    """Whether these words tell the error from the commands' other failures, as "Failed asserting that" does not."""
+    alike = history.hits(Trigger(commands=trigger.commands, errors=(cited.strip("“”"),)))
+    return len(hits) > len(alike) / 2
 
 
 def constant_lines(hits: Sequence[Episode]) -> list[str]:

@@ -12,8 +12,10 @@ from afterwit.mine.history import LOOKAHEAD, Episode
 from afterwit.mine.knowledge import programs
 from afterwit.mine.knowledge.causes import CAUSES, Cause, cause_of
 from afterwit.shell import Command
+from afterwit.text import terms
 
 _OF_THE_CALL = ("program", "flag", "task", "sandbox")  # the causes that no edit of the code would mend
+_UNDOING = (Trigger(commands=("git restore", "git revert")), Trigger(commands=("git checkout",), has=("--",)))
 
 
 class Recovery(NamedTuple):
@@ -39,8 +41,24 @@ def recoveries(episode: Episode, errors: Trigger) -> Iterator[Recovery]:
     if not ((cause := cause_in(episode.attempt, line)) and cause.sort in _OF_THE_CALL):
         following = following[: next((at for at, one in enumerate(following) if is_an_edit(one)), None)]
     for command in suspects(episode.attempt, line):
-        if recovery := _recovery(episode, command, following, errors):
+        recovery = _recovery(episode, command, following, errors)
+        if recovery and not (_may_be_the_persons_doing(recovery) or _was_taken_back(recovery)):
             yield recovery
+
+
+def _may_be_the_persons_doing(recovery: Recovery) -> bool:
+    """One who speaks before the call works may have logged in, or given leave for once. Unless they name the fix."""
+    digest, at = recovery.episode.digest, recovery.episode.at
+    said = [one.text for one in digest.remarks if at < one.position <= at + len(recovery.detour)]
+    if not said or recovery.episode.attempt.thread:
+        return False
+    brought_in = terms(" ".join((*(one.new for one in recovery.differences), *(one.text for one in recovery.steps))))
+    return set(terms(" ".join(said))).isdisjoint(set(brought_in) - set(terms(recovery.command.text)))
+
+
+def _was_taken_back(recovery: Recovery) -> bool:
+    after = recovery.episode.following(len(recovery.detour) + 1)[len(recovery.detour) :]
+    return any(trigger.matches(one.attempt) for one in after for trigger in _UNDOING)
 
 
 def cause_in(attempt: Attempt, line: str) -> Cause | None:
@@ -91,7 +109,8 @@ def _recovery(episode: Episode, command: Command, following: list[Attempt], erro
 
 def _change(failed: Attempt, old: Command, later: Attempt, new: Command) -> Change | None:
     """A look round is not the same job under another name, and nor is a fixer that of its check."""
-    is_kept = failed.outcome == "denied" or programs.names(old)[-1] in new.words[1:]
+    is_searched_for = programs.is_system_tool(new.program)  # as in `grep lint package.json`
+    is_kept = failed.outcome == "denied" or (programs.names(old)[-1] in new.words[1:] and not is_searched_for)
     if programs.is_glue(new) or (programs.only_looks(new) != programs.only_looks(old) and not is_kept):
         return None
     if programs.is_fixer(new) and not programs.is_fixer(old) and programs.is_check(old):

@@ -24,7 +24,7 @@ def find(error: Error, history: History) -> Iterator[Solution]:
         start = code(f"{setup} &&")
         fails = "is not on PATH" if error.sort == "program" else "fails"
         always = f"Put {start} before {code(program)}, which {fails} otherwise."
-        advice = always if is_certain else proofs.once_it_fails(trigger, hits, f"put {start} before it")
+        advice = always if is_certain else proofs.once_it_fails(error, trigger, hits, f"put {start} before it")
         yield Solution(
             error=error,
             trigger=trigger,

@@ -1,6 +1,5 @@
 """What agents ran in the place of a program or a flag that is not there."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from afterwit.attempt import Attempt
@@ -28,7 +27,8 @@ def for_calls(trigger: Trigger, hits: Sequence[Episode], history: History) -> st
 
 def _is_sound(stand_in: str, trigger: Trigger, history: History) -> bool:
     """It can be said safely, and has never met the same error."""
-    head, *added = re.split(" (?=-)", stand_in)
+    command = Command(tuple(stand_in.split()), stand_in)
+    head, added = programs.head(command), flags(command)
     is_safe = not hazards.is_unsafe(f" {stand_in} ") and not any(map(hazards.does_less, added))
     met = history.hits(Trigger(commands=(head,), has=tuple(added), errors=trigger.errors))
     # A flag that stood beside the rejected one is no stand-in for it.
@@ -46,7 +46,13 @@ def _stand_ins(trigger: Trigger, hit: Episode) -> Iterator[str]:
                 ):
                     added = [flag for flag in flags(new) if new.program != old.program or flag not in flags(old)]
                     is_vague = not added and (bool(trigger.has) or programs.head(new) == programs.head(old))
-                    yield "" if is_vague else " ".join([programs.head(new), *added])
+                    yield "" if is_vague else _spelt(new, added)
+
+
+def _spelt(command: Command, added: list[str]) -> str:
+    """All up to its last name, which a flag and its value may precede, and then the flags that are new."""
+    start = command.words[: command.words.index(programs.names(command)[-1]) + 1]
+    return " ".join([*start, *(flag for flag in added if flag not in flags(command._replace(words=start)))])
 
 
 def _takes_its_place(failed: Attempt, old: Command, later: Attempt, new: Command, is_of_a_flag: bool) -> bool:

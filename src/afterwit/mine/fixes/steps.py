@@ -18,7 +18,7 @@ from afterwit.shell import Command
 from afterwit.text import code, commonest
 
 AGREEMENT = 1 / 3  # of the sessions that got past an error; one step has several spellings, as a script and by hand
-USUALLY = 0.6  # of the sessions that run a command, the share that must have needed a step for it to be a habit
+USUALLY = 0.85  # of the sessions that run a command, the share that must have needed a step for it to be a habit
 SPECIFIC = 0.5  # of the sessions that take a step, the share that must take it after the error, if few tried again
 
 _Votes = list[tuple[Command, Recovery]]
@@ -82,7 +82,7 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
     if (is_usual := _is_usual(hits, trigger.commands, history)) or is_fixer:
         advice = f"Run {run} before {proofs.named(trigger, 'or')}{', which fails otherwise' * is_usual}."
     else:
-        advice = proofs.once_it_fails(trigger, hits, f"run {run} and try again")
+        advice = proofs.once_it_fails(error, trigger, hits, f"run {run} and try again")
     advice += " Start it again afterwards." * bool({"stop", "down"} & set(step.split()))
     return Solution(
         error=error,

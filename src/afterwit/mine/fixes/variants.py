@@ -17,7 +17,9 @@ from afterwit.mine.fixes.recoveries import Recovery, suspects
 from afterwit.mine.fixes.wording import Variant, worded
 from afterwit.mine.history import History, sessions_of
 from afterwit.mine.knowledge import programs
+from afterwit.mine.output import failed_test
 from afterwit.shell import Command
+from afterwit.text import terms
 
 WITH_AN_IF = 3  # sessions that must show a flag or a folder to mend a command which often works without it
 MANY_SUBCOMMANDS = 3  # that met one error, which is then the program's
@@ -159,6 +161,8 @@ def _is_the_cause(difference: Difference, solution: Solution) -> bool:
     is_repeated, is_same_job = solution.sessions >= MIN_SESSIONS, any(not one.lost for one in solution.shown)
     if difference.value == GAP and not difference.name.startswith("--"):
         return False  # a letter whose value always differs is another way of calling it
+    if sort == "flag" and new and _may_hide_a_fault(new, solution):
+        return False
     if solution.agreement < proofs.AGREEMENT and not (solution.is_certain and is_repeated):
         return False
     if not (solution.is_certain or proofs.explains_enough(solution.shown, solution.hits)):
@@ -171,3 +175,10 @@ def _is_the_cause(difference: Difference, solution: Solution) -> bool:
     if sort in ("flag", "folder") or (sort == "operand" and not old):
         return is_same_job and bool(new) and ((is_tied and not old) or solution.sessions >= WITH_AN_IF)
     return not old or (is_same_job and difference.keeps_its_program)
+
+
+def _may_hide_a_fault(flag: str, solution: Solution) -> bool:
+    """One test fails, and passes with a flag of which its error says nothing, as `--release` passes an overflow."""
+    errors = [hit.attempt.error for hit in solution.hits]
+    tests = set.intersection(*(set(map(failed_test, error.split("\n"))) for error in errors)) - {""}
+    return bool(tests) and set(terms(flag.replace("_", " "))).isdisjoint(terms(" ".join(errors)))

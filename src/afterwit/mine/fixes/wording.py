@@ -110,7 +110,7 @@ def _flag_before(word: str, command: Command) -> str:
 def _once_it_has_failed(solution: Solution, difference: Difference, added: str, fixed: str) -> str:
     ways = {"escalation": "ask to run it outside the sandbox", "folder": f"run it from {_place(difference.new)}"}
     then = ways.get(difference.sort, f"run it with {added}" if added else f"use {fixed}")
-    return proofs.once_it_fails(solution.trigger, solution.hits, then)
+    return proofs.once_it_fails(solution.error, solution.trigger, solution.hits, then)
 
 
 def _for_a_partial_run(solution: Solution, difference: Difference, added: str, fixed: str) -> str:

@@ -23,7 +23,7 @@ def find(error: Error, history: History) -> Iterator[Solution]:
         if runner and len({vote.recovery.command.program for vote in votes}) >= MANY_PROGRAMS:
             shown, hits = [vote.recovery for vote in votes], [one for one in error.episodes if one.attempt.has_failed]
             is_blocked = hits[0].attempt.outcome == "denied"
-            advice = proofs.once_it_fails(error.trigger, hits, f"put {code(runner)} before it")
+            advice = proofs.once_it_fails(error, error.trigger, hits, f"put {code(runner)} before it")
             yield Solution(
                 error=error,
                 trigger=error.trigger,

@@ -38,6 +38,7 @@ _RUNNER = re.compile(
     r"|(?:bundle|pnpm|yarn|npm|asdf) exec(?: --)?|mise (?:exec|x) --"
     r"|docker(?:[ -]compose)? (?:exec|run) [a-z][\w-]*) (?!-)"
 )
+_SWITCHES = ("--no-", "-q", "--quiet")  # they take no value
 _IDLE_FLAGS = frozenset("-T -it -i -t --rm --no-capture-output".split())  # of a runner
 
 
@@ -152,5 +153,5 @@ def _names(words: tuple[str, ...]) -> tuple[str, ...]:
             found.append(word)
         elif len(found) > 1 or not (word.startswith("-") or after_option):
             break
-        after_option = word[:1] == "-" and not word.startswith("--no-") and "=" not in word and found[-1] != word
+        after_option = word[:1] == "-" and not word.startswith(_SWITCHES) and "=" not in word and found[-1] != word
     return tuple(found[:MOST_NAMES])

@@ -10,7 +10,7 @@ from afterwit.gate.asset import Asset
 from afterwit.lesson import Trigger
 from afterwit.mine.detector import MIN_SESSIONS, Candidate
 from afterwit.mine.history import History, Signal, grouped, sessions_of
-from afterwit.mine.records import Draft, Wish
+from afterwit.mine.records import Digest, Draft, Wish
 from afterwit.mine.speech import cues, named_calls, quoting
 from afterwit.mine.speech.sentences import ENGLISH, TONGUE, TROUBLE, Mention, Sentence, sentences, typed
 from afterwit.mine.speech.themes import Words
@@ -228,6 +228,9 @@ def _is_held_back(candidate: Candidate, rule: Rule, best: Wording, project: _Pro
     elif not sentence.is_lasting and not _is_a_correction(rule, signals, project.history):
         candidate.reason = "It may belong to the tasks in which it was said."
         candidate.needs = "a sentence that says when it holds"
+    elif _is_about_the_product(rule, signals):
+        candidate.reason = "The agent answered it by changing the code, so it may say what the product must do."
+        candidate.needs = "a sentence that says what it is about"
     elif "me" not in sentence.roles and not all(map(project.knows, quoting.names_in(sentence.rule))):
         candidate.reason = "It holds a name that the repository does not, which may be a person's."
         candidate.needs = "a wording that is fit to share"
@@ -242,6 +245,21 @@ def _is_a_correction(rule: Rule, signals: list[Signal], history: History) -> boo
     is_a_limit = any(one.is_banned for one in rule.order) or any("before" in w.sentence.roles for w in rule.stated)
     is_firm = _is_insisted_on(rule) or (is_often and is_a_limit)
     return not _TONGUES.isdisjoint(roots_of(rule.order)) or (2 * len(answers) > len(signals) and is_firm)
+
+
+def _is_about_the_product(rule: Rule, signals: list[Signal]) -> bool:
+    """It never objects to what the agent did, and half the time it is all that a remark says, and edits follow."""
+    remarks = [(one.digest, one.event) for one in signals if isinstance(one.event, Remark)]
+    if any(one.after not in ("answer", "nothing") for _, one in remarks) or _TONGUES & roots_of(rule.order):
+        return False
+    built = [one for digest, one in remarks if len(typed(one.text)) == 1 and _edits_follow(digest, one)]
+    return 2 * len(built) >= len(remarks)
+
+
+def _edits_follow(digest: Digest, remark: Remark) -> bool:
+    """Before the next remark. An agent may write a rule down in a document, which builds nothing."""
+    end = next((one.position for one in digest.remarks if one.time > remark.time), None)
+    return any(one.kind == "edit" and not one.subject.endswith(".md") for one in digest.attempts[remark.position : end])
 
 
 def _is_insisted_on(rule: Rule) -> bool:

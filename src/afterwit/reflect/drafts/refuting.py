@@ -12,7 +12,7 @@ from afterwit.lesson import Fix, Trigger
 from afterwit.mine import templates
 from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes.differences import flags, operands
-from afterwit.mine.fixes.errors import Error
+from afterwit.mine.fixes.errors import come_in_reports
 from afterwit.mine.fixes.proofs import CERTAIN
 from afterwit.mine.fixes.recoveries import suspects
 from afterwit.mine.history import LOOKAHEAD, Episode, History, Signal, sessions_of
@@ -173,10 +173,7 @@ def _is_its_own_fault(errors: Trigger, hits: list[Episode]) -> bool:
     if sessions_of(hits) < MIN_SESSIONS:
         return False
     cause = cause_of(errors.error_in(hits[-1].attempt.error))
-    return (
-        not (cause and cause.sort in ("sandbox", "network", "shell", "path"))
-        and not Error(errors, hits, cause).is_a_report
-    )
+    return not (cause and cause.sort in ("sandbox", "network", "shell", "path")) and not come_in_reports(hits, cause)
 
 
 def _require_its_fix(command: Command, failures: list[Episode], wanted: set[str]) -> None:
