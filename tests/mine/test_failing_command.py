@@ -590,7 +590,7 @@ def test_what_works_after_the_person_spoke_is_a_fix_only_if_they_named_it(said, 
 
 
 def test_a_fix_that_is_taken_back_at_once_is_none():
-    mended = fails("db migrate", "error: checksums do not match"), ok("db realign migrate")
+    mended = fails("db migrate", "error: the history has diverged"), ok("db realign migrate")
     assert lessons(times(3, *mended)) and not lessons(times(3, *mended, ok("git restore db")))
 
 

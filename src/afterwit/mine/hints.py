@@ -9,6 +9,7 @@ from afterwit.mine import citing
 from afterwit.mine.fixes import solving
 from afterwit.mine.fixes.errors import errors_of
 from afterwit.mine.fixes.proofs import Solution
+from afterwit.mine.fixes.recoveries import Recovery
 from afterwit.mine.history import History, grouped
 from afterwit.mine.knowledge.causes import CAUSES
 from afterwit.mine.output import failed_test
@@ -49,11 +50,16 @@ def _solutions(project: History) -> list[Solution]:
 
 
 def _is_news(solution: Solution) -> bool:
-    """A hook that refuses a call often spells the one to make, and a formatter's check is plainly mended by itself."""
-    refused = [one for one in solution.shown if one.episode.attempt.outcome == "denied"]
-    is_dictated = 2 * sum(" ".join(one.then.words[:2]) in one.episode.attempt.error for one in refused) > len(refused)
+    """An error may spell the call to make, and a formatter's check is plainly mended by itself."""
+    is_dictated = 2 * sum(map(_is_dictated, solution.shown)) > len(solution.shown)
     is_its_own_fixer = solution.error.sort == "format" and solution.novelty.startswith(solution.trigger.commands)
     return not (solution.is_in_the_error or is_dictated or is_its_own_fixer)
+
+
+def _is_dictated(recovery: Recovery) -> bool:
+    failed, words = recovery.episode.attempt, recovery.then.words
+    is_changed = bool(recovery.differences and words[1:])
+    return is_changed and " ".join(words[:2] if failed.outcome == "denied" else words) in failed.error
 
 
 def _where_it_holds(solution: Solution, project: History) -> Trigger | None:

@@ -270,3 +270,15 @@ def test_an_order_that_the_agent_answers_by_building_it_is_about_the_product():
     order = say("Never delete a customer's orders.")
     assert [finding.verdict for finding in mine(times(3, ok("ls"), order, edit()))] == ["needs_evidence"]
     assert lessons(times(3, edit(), order, edit())) == lessons(times(3, order, edit("AGENTS.md"))) == [order.text]
+
+
+@pytest.mark.parametrize(
+    ("text", "check"),
+    [
+        ("always run the linter before you say done", "uv run ruff check"),
+        ("always run ruff check before you finish", "ruff check"),
+    ],
+)
+def test_a_check_is_known_by_what_the_agent_ran_on_being_told(text, check):
+    [finding] = recommended(times(3, edit(), say(text), ok("uv run ruff check .")))
+    assert (finding.fix.before_done, finding.fix.form.commands) == (True, (check,))

@@ -1,12 +1,14 @@
 """Asks each way of mending an error, and keeps for each failure the best that history proves."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes import addresses, blame, limits, sandbox, setups, steps, variants, wrappers
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.history import History, sessions_of
+from afterwit.mine.knowledge import hazards
 
 
 def solutions(errors: Iterable[Error], history: History) -> Iterator[Solution]:
@@ -28,7 +30,9 @@ def _solutions(error: Error, history: History) -> Iterator[Solution]:
     if error.sort not in ("shell", "work"):
         every = (limits, sandbox, wrappers, setups, variants, steps, addresses, blame)
         for way in (sandbox, blame) if error.sort == "sandbox" else every:
-            yield from way.find(error, history)
+            for solution in way.find(error, history):
+                is_unsafe = solution.shown and hazards.protects(error.line(solution.hits[0]))
+                yield replace(solution, is_unsafe=True) if is_unsafe else solution
 
 
 def _best_first(solution: Solution) -> tuple[object, ...]:

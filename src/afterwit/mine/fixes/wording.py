@@ -47,12 +47,15 @@ def worded(
         f"In a project that uses {code(difference.name)}, run {fixed}: {named(trigger)} alone "
         f"{'is not on PATH' if cause == 'program' else 'can fail'} on this machine."
     )
+    left_out = [
+        one.new for own in solution.shown for one in own.differences if GAP in new and one.name == difference.name
+    ]
     swaps = ((old, new),) if sort in ("operand", "flag") and old else tuple(map(_smallest, variants))
     return replace(
         solution,
         advice=is_fit * (say(solution, difference, code(added) if is_simple else "", fixed) + other_half),
         is_plain=cause == "program" and bool(difference.runner),
-        is_unsafe=_is_unsafe(difference, additions, trigger.commands, cause),
+        is_unsafe=_is_unsafe(difference, [*additions, *left_out], trigger.commands, cause),
         is_personal=sort == "escalation" or programs.is_system_tool(solution.shown[0].command.program),
         is_a_workaround=sort in ("variable", "flag") or difference.is_an_addition,
         anywhere=anywhere if difference.runner and is_fit else "",

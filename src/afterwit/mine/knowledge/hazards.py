@@ -8,16 +8,24 @@ UNSAFE_WORKAROUND = "The workaround turns a safeguard off or destroys something,
 _UNSAFE = re.compile(
     # Flags, variables and settings say so in their names.
     r"(?<![a-z])(?:force|skip|bypass|insecure|unsafe|dangerous|disable|ignore|deselect|yolo|admin|privileged|approve)"
+    r"|unconfined|cap-lints|(?<![a-z])allow_|--delete(?![\w-])|\bdeno\b.{0,40} -A\b"
     r"|(?<![a-z])no[-_]?(?:\w{1,9}[-_])?(?:verif|check|gpg|sign|hook|sandbox|frozen|audit|auth|ssl|tls|cert)"
     r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,24}\W{0,3}(?:false|0|off|no)\b"
     r"|--(?:break-system|legacy-peer|trusted-host|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
     # And so do these programs.
     r"|\b(?:sudo|doas|rm|rmdir|(?!skill)\w*kill\w*|dropdb|truncate|mkfs|dd)\s|\bchmod\b.{0,12}777|\| *(?:ba|z)?sh\b"
-    r"|[\s:](?:reset|clean|prune|drop|destroy|delete|wipe|purge|nuke|down)\b|\byes \|"
+    r"|[\s:](?:reset|clean|prune|drop|destroy|delete|wipe|purge|nuke|down|downgrade|rollback|uninstall|flush\w*)\b"
+    r"|:(?:re)?fresh\b|\byes \|"
     r"|\bgit\b.{0,80} -\w?[fD]\w?\b|\bcommit\b.{0,80} -n\b|\bcurl\b.{0,80} -\w{0,4}k\b",
     re.I,
 )
 
+# Whatever gets past these has dropped a safeguard, or cleared away what was there.
+_PROTECTS = re.compile(
+    r"certificate|checksum|signature|host key|safeguard|protected|destructive|refusing to|data loss|unclean|dirty"
+    r"|already exists|duplicate (?:key|table|column)|non-empty|not empty|still in use|requires \w+ access",
+    re.I,
+)
 _PRETENCE = frozenset(
     "dry dryrun fake noop pretend simulate preview only exclude level threshold list update u".split()
 )
@@ -46,11 +54,18 @@ def is_unsafe(command: str) -> bool:
     return bool(_UNSAFE.search(command))
 
 
+def protects(error: str) -> bool:
+    """Whether an error is a safeguard's. This holds for tools whose ways round it no list could name."""
+    return bool(_PROTECTS.search(error))
+
+
 def does_less(addition: str) -> bool:
     """Whether a flag or variable gets past an error by leaving the work or the check undone, as `--dry-run` does.
 
     One that switches something off is taken to, unless that thing is known to be only a matter of presentation.
     """
+    if addition.startswith("-x ") or addition.endswith("="):  # it excludes something, or empties a setting
+        return True
     name, _, value = addition.lstrip("-").lower().replace("_", "-").partition("=")
     words = set(re.split("[- ]", name))
     is_off = value in ("false", "0", "off", "no", "none", "never") or not words.isdisjoint(("no", "without"))

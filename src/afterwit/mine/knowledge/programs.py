@@ -120,6 +120,11 @@ def head(command: Command, most: int = MOST_NAMES) -> str:
     return " ".join((*runner, *own[:most]))
 
 
+def runner(command: Command) -> tuple[str, ...]:
+    """The words that only start its program: `uv run`, `npx`."""
+    return _parts(command.words[:12])[0]
+
+
 def names(command: Command) -> tuple[str, ...]:
     """Any runner, the program, and the words after it that may be subcommands."""
     runner, own = _parts(command.words[:12])

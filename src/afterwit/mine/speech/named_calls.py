@@ -4,12 +4,14 @@ import dataclasses
 import re
 
 from afterwit import shell
+from afterwit.attempt import Remark
 from afterwit.lesson import Fix, Trigger
-from afterwit.mine.history import History
+from afterwit.mine import citing
+from afterwit.mine.history import History, Signal
 from afterwit.mine.knowledge import programs
 from afterwit.mine.speech import cues
 from afterwit.mine.speech.sentences import EDIT, Sentence
-from afterwit.text import terms
+from afterwit.text import commonest, terms
 
 _TOKEN = re.compile(r"`[\w./ =*-]+`|[A-Za-z0-9_./=*-]+(?: -[\w-]+)*")
 _PLACES = frozenset(terms("file folder directory under inside"))  # they narrow no path
@@ -34,7 +36,7 @@ def with_banned_calls(heard: Trigger, sentence: Sentence, history: History) -> T
     return calls if calls and wanted <= set(terms(named)) and history.matching(calls) else heard
 
 
-def fix_of(line: str, sentence: Sentence, history: History) -> Fix:
+def fix_of(line: str, sentence: Sentence, signals: list[Signal], history: History) -> Fix:
     """ "Run `make lint` before you finish" names a check that a hook can ask for when the turn ends."""
     rule, words = sentence.rule, _words(sentence.rule)
     running, before = (next((word for word in words if word.has(role)), None) for role in ("running", "before"))
@@ -45,8 +47,19 @@ def fix_of(line: str, sentence: Sentence, history: History) -> Fix:
     is_at_the_end = not _THE_END.isdisjoint(terms(rule[before.end :]))
     found = (one for one in shell.commands(named) if programs.is_check(one) or is_at_the_end)
     check = Trigger(commands=tuple(programs.head(one) for one in found if programs.does_work(one)))
-    is_a_command = check.commands and len(quoted) < 2 and (quoted or history.matching(check))
-    return Fix(line, check, before_done=True) if is_a_command else Fix(line)
+    if not (check.commands and len(quoted) < 2 and (quoted or all(map(history.naming, check.commands)))):
+        check = Trigger(commands=_run_on_being_told(signals) if is_at_the_end and not quoted else ())
+    return Fix(line, check, before_done=True) if check.commands else Fix(line)
+
+
+def _run_on_being_told(signals: list[Signal]) -> tuple[str, ...]:
+    """What "the linter" is: the check that the agent then ran at once, on most of these occasions."""
+    firsts = []
+    for digest, remark, *_ in signals:
+        calls = digest.attempts[remark.position :][:1] if isinstance(remark, Remark) else []
+        firsts += [programs.head(one, 3) for call in calls for one in call.commands if programs.only_checks(one)][:1]
+    head = commonest(firsts)
+    return (head,) if 2 * firsts.count(head) > len(signals) > 1 and citing.is_plain(head) else ()
 
 
 def _words(text: str) -> list[cues.Word]:

@@ -192,7 +192,7 @@ def _candidate(rule: Rule, best: Wording, signals: list[Signal], project: _Proje
         signature=signature(one.sentence.text for one in (best, *rule.stated, *rule.recalled)),
         signals=signals,
         trigger=named_calls.with_banned_calls(heard, sentence, project.history),
-        fix=named_calls.fix_of(line, sentence, project.history),
+        fix=named_calls.fix_of(line, sentence, signals, project.history),
         risk=0.2,
         least=_least(rule, best),
     )
