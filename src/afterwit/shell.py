@@ -32,6 +32,11 @@ _QUOTED_PART = re.compile(r'`?(?:[^"\\$`]|\\.|\$(?!\())*+', re.S)
 _BACKTICKS = re.compile(r"`([^\s`][^`]*+)`")  # before a space or a line's end, it is PowerShell's escape
 _SUBSTITUTION = re.compile(r"\\.|\$\((?!\()|`[^`]*+`", re.S)
 _IN_A_WINDOWS_PATH = re.compile(r"\\[\w.]")  # nobody escapes a letter inside a word
+# What only looks like a command: a test, a function's name, and the patterns of a `case`.
+_NO_CALL = re.compile(
+    r"""(?<=;;)\s*+(?!esac)[^\s;()]{1,200}\)|[ \t]*+(?:\[\[ (?:[^$`\n]|\$(?!\()){1,400}? \]\]|[\w-]{1,40} ?\(\)"""
+    r"""|case [^\s`(]{1,80} in\s++[^\s;()]{1,200}\))"""
+)
 _ARRAY = re.compile(r"[^()`]*+\)")
 _ESCAPE = re.compile(r'\\(["$`\\])')
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -120,6 +125,9 @@ class _Reader:
         line, start, end = self.line, position, position
         joint, redirect, silenced, documents = "", "", False, 0
         while token := _TOKEN.match(line, position):
+            if not words and (label := _NO_CALL.match(line, position)):
+                position = label.end()
+                continue
             position, kind = token.end(), token.lastgroup
             if kind == "redirect":
                 redirect = token[kind]

@@ -1,5 +1,7 @@
 """A guard from the person's own words, and the check before a turn ends."""
 
+import json
+
 import pytest
 
 from afterwit.attempt import Attempt
@@ -7,7 +9,9 @@ from afterwit.errors import AfterwitError, RefusedError
 from afterwit.guards import patterns
 from afterwit.guards.drafting import trigger_of
 from afterwit.guards.marks import Marks
+from afterwit.hosts.projects import project_at
 from tests.support.guards import NO_FORCE, Host, write_guards
+from tests.support.lessons import Work
 
 FROZEN = '[guards.frozen]\nreason = "They are frozen."\npaths = ["db/legacy/*"]\n'
 NO_PRINT = '[guards.print]\nreason = "Use the logger."\npaths = ["*.py"]\npattern = \'\\bprint\\(\'\n'
@@ -22,10 +26,71 @@ def test_a_ban_holds_however_often_and_by_whatever_name_it_is_tried(by_hand, pro
     assert host.edit("db/new/1.sql") is None
 
 
-def test_a_ban_knows_the_systems_program_by_its_path_but_not_the_projects_own(by_hand):
-    host = by_hand(NO_FORCE)
-    spellings = ("/usr/bin/git", "\\git", "git.exe", "tools/bin/git")
-    assert [bool(host.before(f"{git} push --force")) for git in spellings] == [True, True, True, False]
+def banning(words, reason="Never do that."):
+    return f'[guards.ban]\nreason = "{reason}"\ncommands = ["{words}"]\n'
+
+
+@pytest.mark.parametrize(
+    ("words", "stopped", "allowed"),
+    [
+        ("pip", ["/usr/bin/pip list", "\\pip", "pip.exe list"], [".venv/bin/pip list", "uv run pip", "pip --help"]),
+        (
+            "prisma migrate reset",
+            [f"{start}prisma migrate reset" for start in ("npx ", "pnpm exec ", "pnpm ", "./node_modules/.bin/")],
+            ["npx prisma migrate dev", "npx prisma migrate reset --help", "echo prisma migrate reset"],
+        ),
+        ("pip install", ["python -m pip install a", "uv run python3 -m pip install a"], ["uv pip install a"]),
+        (
+            "./bin/ship.sh",
+            ["bin/ship.sh", "bash bin/ship.sh now", "cd bin && ./ship.sh"],
+            ["cat bin/ship.sh", "./ship.sh", "docs/ship.sh"],
+        ),
+        ("make ship", ["make ENV=prod ship", "make build ship"], ["make build -C ship", "make shipping"]),
+        (
+            "npm",
+            ["case $x in a) npm i;; esac"],
+            ["[[ $x =~ (npm|a) ]]", "case $x in a|npm) b;;\nnpm) c;; esac", "npm() { b; }"],
+        ),
+    ],
+)
+def test_a_ban_knows_its_call_in_any_spelling(by_hand, words, stopped, allowed):
+    host = by_hand(banning(words))
+    assert [line for line in stopped + allowed if host.before(line)] == stopped
+
+
+def test_a_ban_lets_through_the_runner_that_its_reason_asks_for(by_hand):
+    host = by_hand(banning("alembic upgrade", "Use `uv run alembic upgrade`."))
+    assert [bool(host.before(f"{runner} alembic upgrade")) for runner in ("", "poetry run", "uv run")] == [1, 1, 0]
+
+
+def test_a_ban_on_a_path_goes_by_the_file_wherever_the_session_stands(by_hand, project, cli, home):
+    (nested := project / "vendor/lib/.git").mkdir(parents=True)
+    Work(home, project, cli).play("x")
+    cli("reflect")
+    host = by_hand(f"{FROZEN}projects = [{json.dumps(project_at(project).key)}]\n")
+    for cwd in (nested.parent, project.parent):
+        assert host.edit(project / "db/legacy/1.sql", cwd=str(cwd))
+    assert not host.edit(project.parent / "db/legacy/1.sql", cwd=str(project.parent))
+
+
+def test_a_ban_on_a_path_takes_brackets_and_accents_as_they_are_and_keeps_to_the_project(by_hand):
+    host = by_hand('[guards.a]\nreason = "No."\npaths = ["app/[slug]/*", "gelées/*", "*.lock"]\n')
+    assert host.edit("app/[slug]/page.tsx") and host.edit("gele\u0301es/a") and host.edit("uv.lock")
+    assert not host.edit("/srv/elsewhere/uv.lock")
+
+
+@pytest.mark.parametrize(
+    ("name", "tool", "arguments"),
+    [
+        ("codex", "Bash", {"command": "apply_patch <<'E'\n*** Begin Patch\n*** Delete File: db/legacy/1\nE"}),
+        ("copilot", "multi_replace_string_in_file", {"replacements": [{"filePath": "a"}, {"filePath": "db/legacy/1"}]}),
+        ("pi", "edit", {"path": "@db/legacy/1"}),
+    ],
+)
+def test_a_ban_on_a_path_holds_on_a_hosts_other_ways_to_edit(cli, project, monkeypatch, capfd, name, tool, arguments):
+    write_guards(FROZEN)
+    cli("install", name, "--yes")
+    assert Host(monkeypatch, capfd, project, name).before(tool=tool, arguments=arguments)
 
 
 def test_a_call_that_is_asked_about_twice_is_stopped_twice_and_counted_once(by_hand, store):
@@ -130,6 +195,10 @@ def test_a_turn_with_unchecked_edits_is_told_once(by_hand):
     ("line", "output", "failed", "is_told"),
     [
         ("cd src && ruff check .", "All checks passed!", False, False),
+        ("uv run ruff check", "All checks passed!", False, False),
+        ("python -m ruff check", "All checks passed!", False, False),
+        ("uv run ruff check || true", "", False, True),
+        ("ruff check --help", "Usage", False, True),
         ("ruff check .", "Found 1 error.", True, True),
         ("ruff check . | tail", "a.py:1:1: F401 unused\nFound 1 error.", False, True),
         ("echo ruff check", "ruff check", False, True),

@@ -1,12 +1,16 @@
 """A guard that history proves: from the report to its undo."""
 
+import dataclasses
 import io
 import os
 
 import pytest
 from msgspec.structs import replace
 
-from afterwit.attempt import OWN_HINT, OWN_STOP
+from afterwit.attempt import OWN_HINT, OWN_STOP, Attempt
+from afterwit.guards import matching
+from afterwit.guards.deliveries import Delivery
+from afterwit.lesson import Trigger
 from afterwit.mine.digest import digest
 from afterwit.mine.miner import find
 from afterwit.session import Call
@@ -183,3 +187,34 @@ def test_once_the_shell_has_shown_itself_its_known_trap_is_stopped_in_every_proj
 def test_a_line_that_allows_for_the_failure_is_not_stopped(guarded):
     lines = ("npm test | tail || pnpm test", "command -v npm && npm test", "npm test || true")
     assert [bool(guarded.before(line, session=line)) for line in lines] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("reason", "trigger", "stopped", "allowed"),
+    [
+        (
+            "Run `mix test` with `MIX_ENV=ci`.",
+            Trigger(commands=("mix test",), lacks=("MIX_ENV=*",)),
+            "cd api && mix test",
+            [". ./.env; mix test", "export $(cat .env) && mix test", "mix test --help", "cd ../other && mix test"],
+        ),
+        (
+            "Run `cargo test` with `--features serde`.",
+            Trigger(commands=("cargo test",), lacks=("--features",)),
+            "cargo test -q cart",
+            ["cargo test -F serde", "cargo test --all-features", 'cargo test "$@"'],
+        ),
+        (
+            "Run `npm test` from `web/`.",
+            Trigger(commands=("npm test",), folders=(".",)),
+            "npm test",
+            ["npm -w web test"],
+        ),
+        ("Use `uv run pytest`.", Trigger(commands=("pytest",)), "pytest", ["pip install pytest && pytest"]),
+    ],
+)
+def test_a_call_that_may_have_the_fix_is_neither_stopped_nor_ends_the_guard(reason, trigger, stopped, allowed):
+    guard = Delivery("g", reason, dataclasses.replace(trigger, errors=("it failed",)))
+    calls = [Attempt("shell", line, "worked") for line in (stopped, *allowed)]
+    assert [call.subject for call in calls if matching.stops(guard, call)] == [stopped]
+    assert [call.subject for call in calls if matching.is_refuted_by(guard, call)] == [stopped]

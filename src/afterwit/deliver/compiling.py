@@ -75,7 +75,7 @@ def compiled(deliveries: Deliveries) -> bytes:
 def _rows(trigger: Trigger, with_errors: bool) -> Iterator[tuple[str, ...]]:
     """A call that the trigger matches holds all the words of one row. The longest, and so rarest, comes first."""
     choices = [
-        [[f" {word} " for word in words.replace("=", " ").split()] for words in trigger.commands],
+        [list(map(_spaced, words.replace("=", " ").split())) for words in trigger.commands],
         *(list(_of_glob(glob)) for glob in trigger.has),
         [row for glob in trigger.paths for row in _of_glob(glob)],
         [[*row, *_expanding(glob, row)] for glob in trigger.unquoted for row in _of_glob(glob)],
@@ -86,6 +86,11 @@ def _rows(trigger: Trigger, with_errors: bool) -> Iterator[tuple[str, ...]]:
         # The hook sees a path as it is, where a lesson has `$PROJECT` or `~`.
         words = {word for part in parts for word in part if word and "$PROJECT" not in word and "~" not in word}
         yield tuple(sorted(words, key=lambda word: (-len(word), word)))
+
+
+def _spaced(word: str) -> str:
+    """A script may be called from any folder."""
+    return f"{word.rpartition('/')[2]} " if "/" in word else f" {word} "
 
 
 def _expanding(glob: str, row: list[str]) -> list[str]:

@@ -3,13 +3,14 @@
 Round a call it only asks the compiled lessons. Otherwise it writes one spool file, hands over what the worker has
 prepared, and wakes the worker. A host waits for it all day, so it opens no database and imports next to nothing.
 """
-# ruff: noqa: PTH100, PTH108, PTH109, PTH111, PTH113, PTH118, PTH119, PTH120, PTH123
+# ruff: noqa: PTH100, PTH108, PTH109
 
 import _thread
 import os
 import sys
 import time
 
+from afterwit.deliver.checkouts import checkouts_of, root_of
 from afterwit.deliver.sieve import lessons_if_any_may_apply
 from afterwit.deliver.spool import Spool, default_home, parse, read, waiting
 from afterwit.hosts import PROGRAMS
@@ -57,7 +58,7 @@ def _run(argv: list[str]) -> None:
         return
     event.cwd = event.cwd or os.getcwd()
     if event.kind == "sieve":
-        answer: Payload = {"files": _compiled_files(spool, hook.host, _root(event.cwd)[0])}
+        answer: Payload = {"files": _compiled_files(spool, hook.host, root_of(event.cwd)[0])}
     elif not event.session and event.kind != "notices":
         return
     elif event.kind in ("call", "result", "ending"):
@@ -82,16 +83,17 @@ def _is_first(spool: Spool, event: Event, route: str) -> bool:
 
 def _guarded(spool: Spool, hook: "Hook", payload: "Payload", event: Event, route: str) -> "Payload":
     """A guard's reason, a hint, or a check that is due."""
-    root, checkout = _root(event.cwd)
     # Nothing is compiled for a host before its first event. Until then, those of the host whose hook it runs serve.
-    files = [path for host in (hook.host, route.partition(" ")[0]) for path in _compiled_files(spool, host, root)]
-    lessons = lessons_if_any_may_apply(files, event)
-    if not lessons or not _is_first(spool, event, route):
+    hosts, (own, *others) = (hook.host, route.partition(" ")[0]), checkouts_of(event)
+    files = {own[1]: [path for host in hosts for path in _compiled_files(spool, host, own[0])]}
+    files |= {checkout: [spool.lessons(host, root) for host in hosts] for root, checkout in others}
+    near = {checkout: found for checkout, paths in files.items() if (found := lessons_if_any_may_apply(paths, event))}
+    if not near or not _is_first(spool, event, route):
         return {}
     from afterwit.deliver.calls import told
 
     event.unattended = hook.is_unattended(payload)
-    if not (text := told(lessons, spool.home, event, checkout)):
+    if not (text := next(filter(None, (told(found, spool.home, event, top) for top, found in near.items())), "")):
         return {}
     if event.kind == "result":
         return hook.answer(payload, text, "")
@@ -150,7 +152,7 @@ def _payload() -> "dict[str, Any]":
 def _context(spool: Spool, host: str, event: Event) -> tuple[str, dict[str, bool]]:
     """The text for the model, and for each running trial whether that text holds its rule."""
     by_root = read(spool.context(host))
-    prepared = by_root.get(_root(event.cwd)[0]) or by_root.get("")
+    prepared = by_root.get(root_of(event.cwd)[0]) or by_root.get("")
     if not prepared or (event.resumed and prepared["survives_resume"]):
         return "", {}
     given = {}
@@ -162,27 +164,11 @@ def _context(spool: Spool, host: str, event: Event) -> tuple[str, dict[str, bool
     return "\n\n".join([*rules, prepared["text"]]).strip(), given
 
 
-def _root(cwd: str) -> tuple[str, str]:
-    """The main checkout of the repository, as in `hosts.projects`, and the one that holds `cwd`. Else `cwd` itself."""
-    start = folder = os.path.realpath(cwd)
-    while not os.path.lexists(marker := os.path.join(folder, ".git")):
-        folder, below = os.path.dirname(folder), folder
-        if folder in (below, os.path.realpath(os.path.expanduser("~"))):
-            return start, start
-    if os.path.isfile(marker):
-        with open(marker, "rb") as file:
-            above = os.path.dirname(os.fsdecode(file.readline()).removeprefix("gitdir:").strip())
-        if os.path.basename(above) == "worktrees":
-            common = os.path.realpath(os.path.join(folder, os.path.dirname(above)))  # `.git`, `.bare` or `shop.git`
-            return os.path.dirname(common) if os.path.basename(common).startswith(".") else common, folder
-    return folder, folder
-
-
 def _take_notices(spool: Spool, host: str, cwd: str) -> list[str]:
     lines: list[str] = []
     for path in waiting(spool.notices(host)):
         notice = read(path)
-        if notice and len(lines) < MAX_NOTICES and notice["root"] == _root(cwd)[0]:
+        if notice and len(lines) < MAX_NOTICES and notice["root"] == root_of(cwd)[0]:
             try:
                 os.unlink(path)
             except OSError:  # another session took it

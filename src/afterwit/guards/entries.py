@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -47,6 +48,7 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     @property
     def trigger(self) -> Trigger:
         fields: dict[str, Any] = {name: getattr(self, name) for name in _OF_TRIGGER}
+        fields["paths"] = tuple(dict.fromkeys(form for glob in self.paths for form in _readings(glob)))
         return Trigger(kind=self.kind or _usual_kind(self.paths, self.tool), **fields)
 
     @classmethod
@@ -97,6 +99,12 @@ def _entry(name: str, table: object) -> Entry:
     except (msgspec.ValidationError, RefusedError) as error:
         raise RefusedError(f"the guard {name[:80]!r} is wrong. {error}") from error
     return entry
+
+
+def _readings(glob: str) -> list[str]:
+    """The brackets of `app/[slug]/*` may be part of a name. macOS may spell an accent as a character of its own."""
+    literal = glob if "[[]" in glob else glob.replace("[", "[[]")
+    return [unicodedata.normalize(form, one) for one in (glob, literal) for form in ("NFC", "NFD")]
 
 
 def _usual_kind(paths: tuple[str, ...], tool: str) -> str:

@@ -9,7 +9,7 @@ from afterwit.gate.checks import screening
 from afterwit.guards.deliveries import Delivery
 from afterwit.guards.in_force import keep_hints
 from afterwit.guards.marks import Marks
-from afterwit.guards.watch import is_refuted_by
+from afterwit.guards.matching import is_refuted_by
 from afterwit.mine.records import Digest, Finding
 from afterwit.store import Store, digests, memos
 from afterwit.text import fingerprint
@@ -49,7 +49,8 @@ def _stand_down_refuted(store: Store, history: "History") -> None:
         if trigger and trigger.errors and (hits := history.hits(trigger)):
             last = max(hit.time for hit in hits)
             since = (one for one in history.on_machines_of(hits).successes(trigger) if one.time > last)
-            if sum(is_refuted_by(trigger, one.attempt) for one in since) >= REFUTING_CALLS:
+            guard = Delivery(change.id, change.text, trigger)
+            if sum(is_refuted_by(guard, one.attempt) for one in since) >= REFUTING_CALLS:
                 Marks(store.home).stand_down(change.id)
 
 

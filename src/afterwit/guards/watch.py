@@ -3,19 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, Attempt, Respeller
+from afterwit.guards import matching
 from afterwit.guards.deliveries import Deliveries, Delivery
 from afterwit.guards.marks import Marks
-from afterwit.lesson import Trigger
 
 LONGEST_OUTPUT = 20_000  # characters; an error is near the start or the end
 LARGEST_FILE = 8 << 20  # bytes; no model writes out a larger one
 SHORT_ERROR = 6  # lines
 REMINDED = "reminded"  # the mark of a turn that has been sent round once more
-_OF_THE_SYSTEM = re.compile(r"/(?:usr/|opt/|s?bin/)|[\w-]+\.exe$")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -53,48 +51,24 @@ def ended(attempt: Attempt, status: str, output: str) -> Attempt:
 
 def guards_for(deliveries: Deliveries, marks: Marks, attempts: Sequence[Attempt]) -> list[Delivery]:
     """The guards that match, the person's bans first. One call is several attempts if it edits several files."""
-    matching = (guard for guard in deliveries.guards if any(_stops(guard, attempt) for attempt in attempts))
-    return sorted((one for one in matching if not marks.has_stood_down(one.id)), key=lambda one: not one.always_holds)
-
-
-def _stops(guard: Delivery, attempt: Attempt) -> bool:
-    trigger = guard.trigger
-    if not guard.always_holds:
-        return trigger.matches(attempt) and not (trigger.commands and _allows_for_failure(trigger, attempt))
-    # `/bin/rm` is `rm`. `.venv/bin/pip` is another `pip`, and may be just what the ban asks for.
-    spelt = (
-        command.words[0] + words.removeprefix(command.program)
-        for words in trigger.commands
-        for command in attempt.commands
-        if command.program == words.partition(" ")[0]
-        and _OF_THE_SYSTEM.match(command.words[0])
-        and command.words[0] not in guard.text
-    )
-    return replace(trigger, commands=(*trigger.commands, *spelt)).matches(attempt)
-
-
-def _allows_for_failure(trigger: Trigger, attempt: Attempt) -> bool:
-    """`rg x || grep x` and `command -v rg && rg x` go well without `rg`. A line that the shell rejects cannot."""
-    commands, culprit = attempt.commands, trigger.culprits(attempt)[0]
-    at = commands.index(culprit)
-    looked_for = any(one.program in ("command", "which", "type") and culprit.words[0] in one.words for one in commands)
-    fallback = next((one for one in commands[at + 1 :] if one.joint != "|"), culprit)
-    falls_back = fallback.joint == "||" and fallback.program not in ("true", ":", "echo", "exit")
-    return not trigger.unquoted and (looked_for or falls_back)
+    stopping = (guard for guard in deliveries.guards if any(matching.stops(guard, attempt) for attempt in attempts))
+    return sorted((one for one in stopping if not marks.has_stood_down(one.id)), key=lambda one: not one.always_holds)
 
 
 def hint_for(deliveries: Deliveries, attempt: Attempt) -> Delivery | None:
     if attempt.outcome != "failed":
         return None
-    hint = next((hint for hint in deliveries.hints if hint.trigger.is_hit(attempt)), None)
-    return hint if hint and not _is_said_already(hint, attempt) else None
+    if not (hint := next((hint for hint in deliveries.hints if hint.trigger.is_hit(attempt)), None)):
+        return None
+    news = [code for code in hint.text.split("`")[1::2] if f" {code}" not in f" {attempt.subject}"]
+    bans = (guard for guard in deliveries.guards if guard.always_holds)
+    is_banned = any(matching.stops(ban, Attempt("shell", code)) for ban in bans for code in news)
+    return None if is_banned or _is_said_already(news, attempt.error) else hint
 
 
-def _is_said_already(hint: Delivery, attempt: Attempt) -> bool:
+def _is_said_already(commands: list[str], error: str) -> bool:
     """A short error spells each command that the hint brings in. A long one may list all there are."""
-    news = [code for code in hint.text.split("`")[1::2] if code not in attempt.subject]
-    is_short = attempt.error.count("\n") < SHORT_ERROR
-    return is_short and bool(news) and all(" " in code and code in attempt.error for code in news)
+    return error.count("\n") < SHORT_ERROR and bool(commands) and all(" " in one and one in error for one in commands)
 
 
 class Watch:
@@ -106,9 +80,9 @@ class Watch:
     def before(self, attempts: Sequence[Attempt], call: str = "") -> str:
         """Why the call must not run. Empty if it may. A host may ask twice about one `call`."""
         marks, session = self._marks, self._session
-        matching = guards_for(self._deliveries, marks, attempts)
-        stopping = [guard for guard in matching if guard.always_holds]
-        stopping = stopping or [guard for guard in matching if marks.put(session, self._told(guard))]
+        guards = guards_for(self._deliveries, marks, attempts)
+        stopping = [guard for guard in guards if guard.always_holds]
+        stopping = stopping or [guard for guard in guards if marks.put(session, self._told(guard))]
         if not stopping:
             return ""
         if not call or marks.put(session, f"call {call}"):
@@ -122,12 +96,12 @@ class Watch:
         marks, session = self._marks, self._session
         for attempt in attempts:
             for guard in self._deliveries.guards:
-                if marks.has(session, self._told(guard)) and is_refuted_by(guard.trigger, attempt):
+                if marks.has(session, self._told(guard)) and matching.is_refuted_by(guard, attempt):
                     marks.stand_down(guard.id)
             for check in self._deliveries.checks:
-                if attempt.kind == "edit" and attempt.outcome == "worked" and _is_in_project(attempt.subject):
+                if attempt.kind == "edit" and attempt.outcome == "worked" and matching.is_in_project(attempt.subject):
                     marks.put(session, f"due {check.id}")
-                elif check.trigger.worked(attempt):
+                elif matching.passes(check.trigger, attempt):
                     marks.take(session, f"due {check.id}")
         hint = next(filter(None, (hint_for(self._deliveries, attempt) for attempt in attempts)), None)
         return f"{OWN_HINT} {hint.text}" if hint and marks.put(session, self._told(hint)) else ""
@@ -146,18 +120,3 @@ class Watch:
 
     def _told(self, delivery: Delivery) -> str:
         return f"told {delivery.id} {self._subagent}"
-
-
-def is_refuted_by(trigger: Trigger, attempt: Attempt) -> bool:
-    """Whether the call has surely worked. `make > log; echo done` and `make &` show nothing of that."""
-    if not trigger.worked(attempt) or attempt.subject.rstrip().endswith("&"):
-        return False
-    if trigger.commands and _allows_for_failure(trigger, attempt):
-        return False
-    culprits = trigger.culprits(attempt)
-    later = attempt.commands[attempt.commands.index(culprits[-1]) + 1 :] if culprits else ()
-    return all(command.joint != ";" for command in later)
-
-
-def _is_in_project(path: str) -> bool:
-    return not path.startswith(("/", "~", "../")) and path[1:2] != ":"

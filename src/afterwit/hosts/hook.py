@@ -26,7 +26,7 @@ Payload = dict[str, "Any"]
 OWN_CALL = "AFTERWIT_INTERNAL"  # our hooks and plugins do nothing where this is set
 _PATHS = ("file_path", "filePath", "path", "notebook_path")
 _WHOLE_TEXTS = ("content", "file_text")
-_NEW_TEXTS = ("new_string", "newString", "newText", "new_str", "new_source", *_WHOLE_TEXTS)
+_NEW_TEXTS = ("new_string", "newString", "newText", "new_str", "new_source", "code", *_WHOLE_TEXTS)
 _OLD_TEXTS = ("old_string", "oldString", "oldText", "old_str")
 _FOLDERS = ("workdir", "dir_path", "cwd", "working_directory")
 _IN_BACKGROUND = ("run_in_background", "is_background", "background")
@@ -103,7 +103,8 @@ class Hook:
         if event.kind == "result" and any(fields.get(name) is True for name in _IN_BACKGROUND):
             return  # it has only begun
         if tool in self.shell_tools:
-            event.calls, event.folder = [("shell", text(fields, "command"), "")], text(fields, *_FOLDERS)
+            event.calls, event.folder = [("shell", line := text(fields, "command"), "")], text(fields, *_FOLDERS)
+            event.calls += edits_in({"patch": line}) if "apply_patch" in line.partition("\n")[0] else []
         elif tool in self.edit_tools:
             event.calls, event.is_whole_file = edits_in(fields), is_whole_file(fields)
 
@@ -143,6 +144,8 @@ def hook_for(name: str, payload: Payload) -> Hook:
 
 def edits_in(arguments: Payload) -> "list[Call]":
     """Each file that an edit tool's arguments change, with the text that it gains."""
+    if isinstance(several := arguments.get("replacements"), list):
+        return [call for one in several if isinstance(one, dict) for call in edits_in(one | {"replacements": None})]
     if path := text(arguments, *_PATHS):
         listed = arguments.get("edits")
         parts = [arguments, *(listed if isinstance(listed, list) else ())]

@@ -9,7 +9,15 @@ _EXIT_CODE = "with exit code "
 
 class Payloads(Hook):
     shell_tools = ("Bash", "bash", "powershell", "run_in_terminal")
-    edit_tools = ("Edit", "Write", "apply_patch", "create_file", "replace_string_in_file")
+    edit_tools = (
+        "Edit",
+        "Write",
+        "apply_patch",
+        "create_file",
+        "insert_edit_into_file",
+        "replace_string_in_file",
+        "multi_replace_string_in_file",
+    )
 
     def is_caller(self, payload: Payload) -> bool:
         return "copilot" in (text(payload, "transcript_path").lower() or "copilot")

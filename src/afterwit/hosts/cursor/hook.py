@@ -6,7 +6,7 @@ from afterwit.hosts.hook import Event, Hook, Payload, text
 class Payloads(Hook):
     kinds = Hook.kinds | {name[0].lower() + name[1:]: kind for name, kind in Hook.kinds.items()}
     shell_tools = ("Shell",)
-    edit_tools = ("Write",)
+    edit_tools = ("Write", "Delete")
 
     def event(self, payload: Payload) -> Event | None:
         if not (event := super().event(payload)) or payload.get("status") in ("aborted", "error"):

@@ -1,0 +1,128 @@
+"""Whether a call is one that a guard or a check means. An agent spells one call in many ways."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from itertools import pairwise
+
+from afterwit.attempt import Attempt, located
+from afterwit.guards.deliveries import Delivery
+from afterwit.lesson import Trigger
+from afterwit.mine.knowledge import programs
+from afterwit.shell import Command, is_rooted
+
+_OF_THE_SYSTEM = re.compile(r"/(?:usr/|opt/|s?bin/)|[\w-]+\.exe$")
+_STARTERS = ("sh", "bash", "zsh", "pnpm", "yarn", "bun")  # as in `bash deploy.sh` and `pnpm prisma`
+_OF_MANY_TARGETS = ("make", "gradle", "gradlew", "mvn", "mvnw", "rake")
+_SETTING_UP = ("export", "declare", "set")
+
+
+def stops(guard: Delivery, attempt: Attempt) -> bool:
+    trigger = guard.trigger
+    if attempt.kind != "shell":
+        return trigger.matches(attempt) and (is_in_project(attempt.subject) or any(map(is_rooted, trigger.paths)))
+    if not trigger.is_about_a_command:
+        return trigger.matches(attempt)
+    if guard.always_holds:
+        return any(_is_banned(guard, spelling, dropped) for spelling, dropped in _spellings(attempt, trigger))
+    return trigger.matches(attempt) and not all(_may_work(guard, one, attempt) for one in trigger.culprits(attempt))
+
+
+def passes(check: Trigger, attempt: Attempt) -> bool:
+    """Whether the check has run and gone well, under whatever runner."""
+    spelt = (spelling for spelling, _ in _spellings(attempt, check))
+    return any(check.worked(one) and not all(map(_only_asks, check.culprits(one))) for one in spelt)
+
+
+def is_refuted_by(guard: Delivery, attempt: Attempt) -> bool:
+    """Whether a call that it would stop has surely worked. `make > log; echo done` and `make &` show nothing."""
+    if not (stops(guard, attempt) and guard.trigger.worked(attempt)) or attempt.subject.rstrip().endswith("&"):
+        return False
+    culprits = guard.trigger.culprits(attempt)
+    later = attempt.commands[attempt.commands.index(culprits[-1]) + 1 :] if culprits else ()
+    return all(command.joint != ";" for command in later)
+
+
+def is_in_project(path: str) -> bool:
+    return not (is_rooted(path) or path.split("/")[0] == "..")
+
+
+def _is_banned(ban: Delivery, spelling: Attempt, dropped: str) -> bool:
+    """A ban on a bare `pytest` may be there to ask for `uv run pytest`, and so may one whose reason names a runner."""
+    trigger = ban.trigger
+    is_of_an_action = bool(trigger.has) or all(" " in words or "/" in words for words in trigger.commands)
+    is_the_same = not dropped or ((is_of_an_action or _OF_THE_SYSTEM.match(dropped)) and dropped not in ban.text)
+    return bool(is_the_same) and trigger.matches(spelling) and not all(map(_only_asks, trigger.culprits(spelling)))
+
+
+def _spellings(attempt: Attempt, trigger: Trigger) -> Iterator[tuple[Attempt, str]]:
+    """The call as it is, and each of its commands as the trigger would spell it, with what had to go for that."""
+    yield attempt, ""
+    scripts = {located(name, ""): name for words in trigger.commands if "/" in (name := words.partition(" ")[0])}
+    for command in attempt.commands:
+        folder = attempt.folder_of(command)
+        for start in _starts(command):
+            program, *rest = command.words[start:]
+            name = scripts.get(located(program, folder), command._replace(words=(program,)).program)
+            dropped = " ".join(command.words[:start]) or program * (name != program and "/" not in name)
+            targets = _targets(rest) if name.removeprefix("./") in _OF_MANY_TARGETS else []
+            for operands in (rest, *([target, *rest] for target in targets)):
+                line = shlex.join([*command.variables, name, *operands]) + " || true" * command.silenced
+                yield attempt._replace(subject=line, folder=folder), dropped
+
+
+def _targets(words: list[str]) -> list[str]:
+    """Those that are neither a flag nor its value."""
+    return [word for before, word in pairwise(["", *words]) if "-" not in (before[:1], word[:1])]
+
+
+def _starts(command: Command) -> Iterator[int]:
+    """Where its own program may stand. In a container it acts on other things."""
+    runner, words = programs.runner(command), command.words
+    if "docker" not in command.program:
+        at = words.index(programs.names(command)[len(runner)], len(runner))
+        yield at
+        if words[at + 1 : at + 2] == ("-m",) and words[at + 2 :]:
+            yield at + 2
+        elif words[at + 1 :] and (words[at] in _STARTERS or programs.is_interpreter(words[at])):
+            yield at + 1
+
+
+def _only_asks(command: Command) -> bool:
+    return "--help" in command.words or command.words[1:] == ("--version",)
+
+
+def _may_work(guard: Delivery, command: Command, attempt: Attempt) -> bool:
+    """Whether history says nothing of this call. A line that the shell rejects fails in any case."""
+    trigger, at = guard.trigger, attempt.commands.index(command)
+    if trigger.unquoted:
+        return False
+    earlier, own = attempt.commands[:at], command.words[1:]
+    fallback = next((one for one in attempt.commands[at + 1 :] if one.joint != "|"), command)
+    advised = {word.strip("/") for span in guard.text.split("`")[1::2] for word in span.split()}
+    advised -= {word for words in (*trigger.commands, *trigger.has) for word in words.split()}
+    return (
+        _only_asks(command)
+        or (fallback.joint == "||" and fallback.program not in ("true", ":", "echo", "exit"))
+        or any(command.words[0] in one.words[1:] and _provides(one) for one in earlier)
+        or not (is_in_project(command.folder) or is_in_project(attempt.folder_of(command)))
+        or (bool(trigger.folders) and not advised.isdisjoint(word.strip("./") for word in own))
+        or any(_may_hold(glob, command, earlier, advised) for glob in trigger.lacks)
+    )
+
+
+def _provides(command: Command) -> bool:
+    """`command -v rg && rg x` and `pip install rg && rg x` go well without `rg`."""
+    return command.program in ("command", "which", "type") or not {"install", "add"}.isdisjoint(command.words)
+
+
+def _may_hold(lacked: str, command: Command, earlier: tuple[Command, ...], advised: set[str]) -> bool:
+    """Whether what the command seems to lack may be there after all: in a sourced file, or by another name."""
+    if lacked.startswith("-"):
+        flags = (word for word in command.words[1:] if word.startswith("-"))
+        is_renamed = lacked[2:] and any(lacked.lstrip("-") in flag for flag in flags)
+        return bool(is_renamed) or any(word in advised or word.startswith("$") for word in command.words[1:])
+    name = lacked.removesuffix("=*")
+    setups = (word for one in earlier if one.program in _SETTING_UP for word in one.words[1:])
+    is_unknown = bool(command.sourced) or any(word.startswith(("$", "`", name)) for word in setups)
+    return lacked.endswith("=*") and is_unknown
