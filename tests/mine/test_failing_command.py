@@ -565,6 +565,8 @@ def test_an_address_that_fails_for_any_id_gives_way_to_the_one_with_the_same_nam
     assert lessons([*sessions, session(_asks("orders/N/lines", 5, works=True))]) == []
     text = lesson([*sessions, session(_asks("orders/lines/N", 5, works=True))])
     assert text == "With `curl`, use `…/orders/lines/<id>`, not `…/orders/<id>/lines/<id>`, which fails for any id."
+    working = [session(_asks(address, 5, works=True)) for address in ("orders/lines/N", "orders/N/lines/N/notes")]
+    assert lesson([*sessions, *working]) == f"{text} `…/orders/<id>/lines/<id>/notes` is right as it is."
 
 
 def test_an_address_that_fails_only_for_some_ids_gives_no_lesson():

@@ -25,7 +25,7 @@ LONG_UNUSED = 20  # sessions, and a third of all; by then the file may have move
 ALIKE = 0.8  # of two files' names in one folder, as `lint.yml` and `lint.yaml` are
 _NOT_THERE = Trigger(kind="", errors=next(cause.errors for cause in CAUSES if cause.sort == "path"))
 _STAY = (
-    "The shell stays in the folder of its last `cd`, from one call to the next. "
+    "A `cd` can last from one call to the next. "
     "Give `cd` an absolute path, and do not assume that you are in the repository's root."
 )
 
@@ -223,7 +223,7 @@ def _lost(_: str, misses: list[Miss], history: History) -> Candidate:
     candidate.trigger = Trigger(errors=("cd: …o such file", "cd:…: no such file", "pathspec…did not match"))
     candidate.fix, candidate.draft = Fix(_STAY), Draft("rule", _STAY)
     candidate.reason = "Each of these paths is right from the repository's root, where the shell no longer was."
-    return instructions.unless_said(candidate, history.assets, "stays in the folder")
+    return instructions.unless_said(candidate, history.assets, "last from one call")
 
 
 def _candidate(key: str, title: str, misses: list[Miss], path: str) -> Candidate:

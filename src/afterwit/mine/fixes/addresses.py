@@ -28,14 +28,17 @@ def find(error: Error, history: History) -> Iterator[Solution]:
         if sessions_of(episode for _, episode in own) <= MIN_SESSIONS:
             continue
         trigger = dataclasses.replace(_calls(head, wrong), errors=error.trigger.errors)
-        hits, right = history.hits(trigger), _stand_in(head, wrong, history)
+        hits, worked = history.hits(trigger), _worked(head, history)
+        right = commonest(one for one in worked if one != wrong and _essence(one) == _essence(wrong))
         if not (hits and right) or proofs.precision(trigger, hits, history) < proofs.CERTAIN:
             continue
         if proofs.holds_up(form := _calls(head, right), trigger, history):
             start = posixpath.commonprefix([wrong, right]).rpartition("/")[0].rpartition("/")[0]  # it may name a host
             old, new = (shape.removeprefix(start) for shape in (wrong, right))
             advice = f"With {code(head)}, use {code(f'…{new}')}, not {code(f'…{old}')}, which fails for any id."
-            is_fit = citing.is_plain(f"{head} .{old} .{new}".replace(_ANY, "id"))
+            longer = commonest(one for one in worked if one.startswith(f"{wrong}/")).removeprefix(start)
+            advice += f" {code(f'…{longer}')} is right as it is." * bool(longer)
+            is_fit = citing.is_plain(f"{head} .{old} .{new} .{longer}".replace(_ANY, "id"))
             yield Solution(error=error, trigger=trigger, hits=hits, advice=advice * is_fit, form=form, is_certain=True)
 
 
@@ -49,14 +52,11 @@ def _calls(head: str, shape: str) -> Trigger:
     return Trigger(commands=(head,), pattern=r"\d+".join(map(re.escape, shape.split(_ANY))) + r"(?![\w/])")
 
 
-def _stand_in(head: str, wrong: str, history: History) -> str:
-    """It has the same names, and ends alike: the address of a list does not stand in for that of one thing."""
-
-    def essence(shape: str) -> tuple[list[str], str]:
-        return [part for part in shape.split("/") if part != _ANY], shape.rpartition("/")[2]
-
+def _worked(head: str, history: History) -> list[str]:
     calls = Trigger(commands=(head,))
-    worked = (command for one in history.successes(calls) for command in calls.culprits(one.attempt))
-    return commonest(
-        one for command in worked for one in _shapes(command) if one != wrong and essence(one) == essence(wrong)
-    )
+    return [shape for one in history.successes(calls) for own in calls.culprits(one.attempt) for shape in _shapes(own)]
+
+
+def _essence(shape: str) -> tuple[list[str], str]:
+    """Its names and its end: the address of a list does not stand in for that of one thing."""
+    return [part for part in shape.split("/") if part != _ANY], shape.rpartition("/")[2]

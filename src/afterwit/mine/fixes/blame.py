@@ -74,7 +74,7 @@ def aliases(history: History) -> Iterator[Solution]:
         such = [code(flag) for flag, _ in lacked.most_common(3) if flag and citing.is_plain(flag)]
         advice = (
             f"On this machine a hook or an alias can turn {code(program)} into {code(signer)}, which has no "
-            f"{listing(such, 'or') or 'such flags'}. Give {code(program)} only flags that {code(signer)} has too."
+            f"{listing(such, 'or') or 'such flags'}. Call {code(signer)} itself, with its own flags."
         ) * citing.is_plain(program)
         yield Solution(
             error=Error(trigger, hits, history, cause), trigger=trigger, hits=hits, advice=advice, is_personal=True
@@ -95,7 +95,7 @@ def _blamed(error: Error, episode: Episode) -> _Blamed:
         if error.sort == "flag" and (flag := _rejected_flag(command, line)):
             signer = line.partition(": ")[0]  # another system tool's complaint is a matter for `aliases`
             if not (programs.runs_source(command) or (programs.is_system_tool(signer) and signer != command.program)):
-                advice = f"The installed version of {code(head)} has no {code(flag)}: leave it out."
+                advice = f"The installed version of {code(head)} has no {code(flag)}, so do not use it."
                 yield Trigger(commands=(head,), has=(flag,)), advice
             return
         if (

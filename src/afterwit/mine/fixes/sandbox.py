@@ -89,16 +89,13 @@ def _left(error: Error, says: str, history: History) -> Solution | None:
     if len(history.hits(trigger)) < proofs.CERTAIN * len(hits):  # many other commands have met it too
         trigger = dataclasses.replace(trigger, commands=())
     is_certain = bool(trigger.commands) and proofs.precision(trigger, hits, history) >= proofs.CERTAIN
-    what = listing(map(code, trigger.commands), "or")
-    if is_certain or error.sort == "network":
-        such_as = f", such as {what}," * (len({head.split()[0] for head in trigger.commands}) == 1)
-        advice = f"{says[0].upper()}{says[1:]}. " + (
-            f"Ask to run any command that this blocks{such_as} outside the sandbox from the start."
-            if shown or any(attempt.escalated for hit in hits for attempt in hit.digest.attempts)
-            else f"When you are in it, do without any command that this blocks{such_as} and say so."  # none could ask
-        )
-    else:
-        advice = f"If {what or 'a command'} fails because {says}, ask to run it outside the sandbox."
+    programs = {head.split()[0] for head in trigger.commands}
+    such_as = f", such as {listing(map(code, trigger.commands), 'or')}," * (len(programs) == 1)
+    advice = f"{says[0].upper()}{says[1:]}. " + (
+        f"Ask to run any command that this blocks{such_as} outside the sandbox from the start, or say that you cannot."
+        if shown or any(attempt.escalated for hit in hits for attempt in hit.digest.attempts)
+        else f"When you are in it, do without any command that this blocks{such_as} and say so."  # none could ask
+    )
     return Solution(
         error=error,
         trigger=trigger,
