@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from afterwit.lesson import Trigger
 from afterwit.mine.history import History
@@ -26,6 +28,8 @@ from tests.support.transcripts import START, says, shell, tool, user, write_sess
         ("迁移", "不要修改迁移文件", True),
         ("迁移文件", "文件已迁移", False),
         ("миграции", "не трогай миграцию", True),
+        ("harness", "the test harness", True),
+        ("useful", "use it", False),
         ("ci", "a circle", False),
         ("port", "an import", False),
         ("&&", "a && b", True),
@@ -185,3 +189,8 @@ def test_the_events_of_an_objection_to_a_call_are_the_remarks_and_not_every_such
     [digest] = history.digests
     evidence = [Evidence(digest.session, "user", "Do not build all.", timestamp(digest.remarks[1].time))]
     assert [one.event for one in signals_of(Trigger(commands=("make",)), evidence, history)] == digest.remarks[1:]
+
+
+@given(st.from_regex(r"[a-z]{1,4}(ness|ful|ing|ies|ed|ly|ation|s|e|y)?", fullmatch=True), st.booleans())
+def test_every_word_finds_itself(word, whole):
+    assert Query(word, whole=whole).is_in(f"a {word} b")

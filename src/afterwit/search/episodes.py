@@ -248,11 +248,12 @@ def _calls(attempts: list[Attempt]) -> list[str]:
 
 
 def _is_other_work(recovery: Recovery, line: str) -> bool:
-    """Another program does the same job only if the error objected to the first, or was its own complaint."""
+    """Another program or operand does the same job only if the error objected to the first, or came from it."""
     old, new = recovery.command, recovery.then
-    if not any(one.sort == "start" for one in recovery.differences):
-        return False
     name, cause = programs.names(old)[-1], cause_of(line)
+    if not any(one.sort == "start" for one in recovery.differences):
+        is_put_right = any(word in line for word in recovery.lost) and not (cause and cause.sort == "shell")
+        return bool(recovery.lost) and not is_put_right
     is_objected_to = (cause and cause.sort in ("program", "task", "flag")) or old.program in line or name in line
     if name not in new.words and not is_objected_to and recovery.episode.attempt.outcome != "denied":
         return True

@@ -80,8 +80,11 @@ def _parts(phrase: str) -> list[tuple[str, str, str]]:
         while not word.startswith(start):
             start = start[:-1]
         start = start or word
+        inflected = rf"(?<![a-z]){start}(?:{start[-1]}?(?:e?[sd]?|ing))(?![a-z])"
+        if len(start) <= WHOLE_WORD and word.isascii() and not re.fullmatch(inflected, word):
+            start = word  # its stem is another word: `harness` is no form of `har`
         if len(start) <= WHOLE_WORD and word.isascii():
-            found.append((start, rf"(?<![a-z]){start}(?:{start[-1]}?(?:e?[sd]?|ing))(?![a-z])", ""))
+            found.append((start, inflected, ""))
         else:
             found.append((start, rf"(?<![a-z]){start}[a-z]*", word * word.isascii()))
     return found

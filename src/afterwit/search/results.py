@@ -184,4 +184,6 @@ def _result(group: _Group) -> SearchResult:
 
 def _is_blamed(attempt: Attempt, spelling: str) -> bool:
     """Whether this command failed, and not another one on its line."""
-    return attempt.has_failed and spelling in map(one_line, suspects(attempt, attempt.first_error))
+    blamed = suspects(attempt, attempt.first_error) if attempt.has_failed else []
+    named = [one for one in blamed if programs.names(one)[-1] in attempt.error] if blamed[1:] else blamed
+    return spelling in map(one_line, named)
