@@ -27,7 +27,8 @@ class Trigger:
     lacks: tuple[str, ...] = ()
     unquoted: tuple[str, ...] = ()  # globs for a word that the shell would expand
     folders: tuple[str, ...] = ()  # globs for where it runs, from the project's top, which is `.`
-    paths: tuple[str, ...] = ()  # globs for the subject of a call that is no command: a file, a skill's name
+    # Globs for the subject of a call that is no command: a file, a skill's name. For a check, the files that it covers.
+    paths: tuple[str, ...] = ()
     pattern: str = ""  # a regular expression, looked for in a command line or in an edit's text
     escalated: bool | None = None
     errors: tuple[str, ...] = ()  # templates; with none, the call is itself the friction
@@ -50,7 +51,7 @@ class Trigger:
             return False
         if not self.is_foreseeable:
             return bool(self.error_in(attempt.error))
-        if self.paths and not any_of(self.paths)(attempt.subject):
+        if self.paths and not self.commands and not any_of(self.paths)(attempt.subject):
             return False
         if self.pattern and not re.search(self.pattern, attempt.subject if attempt.kind == "shell" else attempt.detail):
             return False

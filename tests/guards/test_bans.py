@@ -180,6 +180,17 @@ def edited(host, path="a.py", **fields):
     host.send("PostToolUse", tool_name="Edit", tool_input={"file_path": path}, tool_response={}, **fields)
 
 
+def test_a_check_with_paths_is_due_only_for_edits_of_those(by_hand):
+    host = by_hand(f'{LINT}paths = ["*.py"]\n')
+    edited(host, "README.md")
+    assert host.send("Stop") == {}
+    edited(host, "src/a.py")
+    host.after("ruff check", "All checks passed!")
+    assert host.send("Stop") == {}
+    edited(host, "src/a.py")
+    assert host.send("Stop")["decision"] == "block"
+
+
 def test_a_turn_with_unchecked_edits_is_told_once(by_hand):
     host = by_hand(LINT)
     assert host.send("Stop") == {}

@@ -131,6 +131,7 @@ def test_the_persons_words_refute_their_opposite(text, is_refused):
         ("`--no-verify` is not allowed.", False),
         ("Never run: `git push --force`, `git reset --hard`", False),
         ("No waiting: `git commit --no-verify`", True),
+        ("Run the linter unless the user said to skip linting.", False),
         ("Skip review comments that are resolved, and keep the tree clean.", False),
         ("不要使用 `--no-verify`。", False),
     ],

@@ -1,6 +1,7 @@
 import pytest
 
 from afterwit.gate import journal, proposals
+from afterwit.guards import entries
 from tests.support.findings import tree, write
 from tests.support.friction import NPM, recommended, stumble
 from tests.support.secrets import PLANTED
@@ -152,6 +153,19 @@ def test_whatever_is_printed_as_a_quote_is_accepted_after_the_transcripts_are_go
     ):
         found = cli("propose", "--text", "Stop the watcher before `tool emit`.", "--quote", f"“{quote}”", "--json").json
         assert found["sessions"] == 3, quote
+
+
+def test_a_check_can_keep_to_the_files_that_it_covers(cli, talk, store):
+    talk(user("Always run go vet before you finish."))
+    check = ["--form", "guard", "--before-done", "--command", "go vet", "--path", "*.go", "--text", "Run `go vet`."]
+    cli("apply", cli("propose", *check, "--quote", "Always run go vet", "--asked", "--json").json["id"], "--yes")
+    (entry,) = entries.read(store.home / entries.OWN_FILE).values()
+    assert (entry.before_done, entry.commands, entry.paths, entry.trigger.kind) == (
+        True,
+        ("go vet",),
+        ("*.go",),
+        "shell",
+    )
 
 
 def test_a_guard_takes_the_users_own_ban(cli, talk, home, project):

@@ -1,6 +1,7 @@
 """`afterwit propose`: submit a drafted lesson, which is held against history."""
 
 import argparse
+from itertools import pairwise
 from pathlib import Path
 from typing import get_args
 
@@ -19,7 +20,7 @@ from afterwit.reflect.request import Request
 from afterwit.store import open_store
 from afterwit.text import clip
 
-CONTEXT_LENGTH = 80  # characters of a line that stays as it is
+LINE_LENGTH = 80  # characters
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -67,4 +68,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _shortened(diff: str) -> str:
-    return "\n".join(clip(line, CONTEXT_LENGTH) if line.startswith(" ") else line for line in diff.split("\n"))
+    """Where the text goes, and what goes for it. Whoever proposed it knows its words."""
+    lines = (line for line, after in pairwise([*diff.split("\n"), ""]) if line[:1] != " " or after[:1] in ("+", "-"))
+    return "\n".join(line if line.startswith(("-", "+++")) else clip(line, LINE_LENGTH) for line in lines)

@@ -22,7 +22,7 @@ from afterwit.store import open_store
 from afterwit.store.runs import Run
 from afterwit.text import clip
 
-EPISODES_PRINTED, CALLS_PRINTED = 3, 3
+EPISODES_PRINTED, CALLS_PRINTED = 3, 2
 CALL_PRINTED = 100  # characters
 
 

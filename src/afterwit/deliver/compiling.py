@@ -77,7 +77,7 @@ def _rows(trigger: Trigger, with_errors: bool) -> Iterator[tuple[str, ...]]:
     choices = [
         [list(map(_spaced, words.replace("=", " ").split())) for words in trigger.commands],
         *(list(_of_glob(glob)) for glob in trigger.has),
-        [row for glob in trigger.paths for row in _of_glob(glob)],
+        [row for glob in trigger.paths if not trigger.commands for row in _of_glob(glob)],
         [[*row, *_expanding(glob, row)] for glob in trigger.unquoted for row in _of_glob(glob)],
         [patterns.literals(trigger.pattern)],
         [error.split(GAP) for error in trigger.errors if with_errors],

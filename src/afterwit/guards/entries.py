@@ -34,7 +34,7 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     projects: tuple[str, ...] = ()  # their keys; with none, it holds everywhere
     hosts: tuple[str, ...] = ()  # with none, any
     accepted: str = ""  # its name in the repository's file; it lapses once that name is gone
-    kind: str = ""  # `edit` if it has paths, and otherwise `shell`
+    kind: str = ""  # `edit` if it has paths and no commands, and otherwise `shell`
     tool: str = ""
     commands: tuple[str, ...] = ()
     has: tuple[str, ...] = ()
@@ -49,11 +49,11 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True)
     def trigger(self) -> Trigger:
         fields: dict[str, Any] = {name: getattr(self, name) for name in _OF_TRIGGER}
         fields["paths"] = tuple(dict.fromkeys(form for glob in self.paths for form in _readings(glob)))
-        return Trigger(kind=self.kind or _usual_kind(self.paths, self.tool), **fields)
+        return Trigger(kind=self.kind or _usual_kind(self), **fields)
 
     @classmethod
     def of(cls, reason: str, trigger: Trigger, **more: Any) -> "Entry":
-        kind = "" if trigger.kind == _usual_kind(trigger.paths, trigger.tool) else trigger.kind
+        kind = "" if trigger.kind == _usual_kind(trigger) else trigger.kind
         return cls(reason, kind=kind, **{name: getattr(trigger, name) for name in _OF_TRIGGER}, **more)
 
 
@@ -78,6 +78,8 @@ def check(entry: Entry) -> None:
         raise RefusedError(f"A guard needs a reason of at most {LONGEST_REASON} characters, which says what to do.")
     if not entry.trigger.is_foreseeable or (entry.before_done and not entry.commands):
         raise RefusedError("A guard needs a command, a path or a pattern, and a check needs a command.")
+    if entry.paths and entry.commands and not entry.before_done:
+        raise RefusedError("A guard stops either commands or edits, so it has either `commands` or `paths`.")
     screening.check(entry.reason)
     if entry.pattern:
         patterns.check(entry.pattern)
@@ -107,5 +109,5 @@ def _readings(glob: str) -> list[str]:
     return [unicodedata.normalize(form, one) for one in (glob, literal) for form in ("NFC", "NFD")]
 
 
-def _usual_kind(paths: tuple[str, ...], tool: str) -> str:
-    return "" if tool else "edit" if paths else "shell"
+def _usual_kind(calls: Entry | Trigger) -> str:
+    return "" if calls.tool else "edit" if calls.paths and not calls.commands else "shell"

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from afterwit.attempt import Attempt, located
 from afterwit.guards.deliveries import Delivery
-from afterwit.lesson import Trigger
+from afterwit.lesson import Trigger, any_of
 from afterwit.mine.knowledge import programs
 from afterwit.shell import Command, is_rooted
 
@@ -20,7 +20,7 @@ _SETTING_UP = ("export", "declare", "set")
 def stops(guard: Delivery, attempt: Attempt) -> bool:
     trigger = guard.trigger
     if attempt.kind != "shell":
-        return trigger.matches(attempt) and (is_in_project(attempt.subject) or any(map(is_rooted, trigger.paths)))
+        return trigger.matches(attempt) and (_is_in_project(attempt.subject) or any(map(is_rooted, trigger.paths)))
     if not trigger.is_about_a_command:
         return trigger.matches(attempt)
     if guard.always_holds:
@@ -34,6 +34,12 @@ def passes(check: Trigger, attempt: Attempt) -> bool:
     return any(check.worked(one) and not all(map(_only_asks, check.culprits(one))) for one in spelt)
 
 
+def makes_due(check: Trigger, attempt: Attempt) -> bool:
+    """Whether it has edited a file that the check covers."""
+    is_covered = _is_in_project(attempt.subject) and (not check.paths or any_of(check.paths)(attempt.subject))
+    return attempt.kind == "edit" and attempt.outcome == "worked" and bool(is_covered)
+
+
 def is_refuted_by(guard: Delivery, attempt: Attempt) -> bool:
     """Whether a call that it would stop has surely worked. `make > log; echo done` and `make &` show nothing."""
     if not (stops(guard, attempt) and guard.trigger.worked(attempt)) or attempt.subject.rstrip().endswith("&"):
@@ -43,7 +49,7 @@ def is_refuted_by(guard: Delivery, attempt: Attempt) -> bool:
     return all(command.joint != ";" for command in later)
 
 
-def is_in_project(path: str) -> bool:
+def _is_in_project(path: str) -> bool:
     return not (is_rooted(path) or path.split("/")[0] == "..")
 
 
@@ -105,7 +111,7 @@ def _may_work(guard: Delivery, command: Command, attempt: Attempt) -> bool:
         _only_asks(command)
         or (fallback.joint == "||" and fallback.program not in ("true", ":", "echo", "exit"))
         or any(command.words[0] in one.words[1:] and _provides(one) for one in earlier)
-        or not (is_in_project(command.folder) or is_in_project(attempt.folder_of(command)))
+        or not (_is_in_project(command.folder) or _is_in_project(attempt.folder_of(command)))
         or (bool(trigger.folders) and not advised.isdisjoint(word.strip("./") for word in own))
         or any(_may_hold(glob, command, earlier, advised) for glob in trigger.lacks)
     )

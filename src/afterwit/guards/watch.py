@@ -99,7 +99,7 @@ class Watch:
                 if marks.has(session, self._told(guard)) and matching.is_refuted_by(guard, attempt):
                     marks.stand_down(guard.id)
             for check in self._deliveries.checks:
-                if attempt.kind == "edit" and attempt.outcome == "worked" and matching.is_in_project(attempt.subject):
+                if matching.makes_due(check.trigger, attempt):
                     marks.put(session, f"due {check.id}")
                 elif matching.passes(check.trigger, attempt):
                     marks.take(session, f"due {check.id}")

@@ -1,5 +1,6 @@
 """Takes a lesson that an agent or a person drafted, holds it against history, and proposes it."""
 
+import dataclasses
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -245,17 +246,19 @@ def _guarded(submission: Submission, folder: Path, trigger: Trigger | None, fix:
             "Name what the guard stops, with --command or --path. To make a guard of the finding's own trigger, "
             "propose a rule and then run `afterwit apply ID --guard`."
         )
-    calls = drafting.trigger_of(folder, submission.command, submission.path, submission.pattern)
     if not submission.before_done:
-        return calls, Fix(fix.advice)
-    if not calls.commands:
+        return drafting.trigger_of(folder, submission.command, submission.path, submission.pattern), Fix(fix.advice)
+    if not submission.command:
         raise UsageError("--before-done takes the --command that must have passed.")
+    covered = drafting.trigger_of(folder, path=submission.path).paths if submission.path else ()
+    calls = dataclasses.replace(drafting.trigger_of(folder, submission.command, "", submission.pattern), paths=covered)
     return trigger if trigger and trigger.said else None, Fix(fix.advice, calls, before_done=True)
 
 
 def _cost_of_the_check(calls: Trigger, history: History) -> list[str]:
     seconds = median([one.attempt.seconds for one in history.successes(calls)] or [0])
-    return [f"doubt: it takes about {seconds:.0f} s, after every turn that edits any file"] * (seconds > QUICK_SECONDS)
+    files = "such a file" if calls.paths else "any file"
+    return [f"doubt: it takes about {seconds:.0f} s, after every turn that edits {files}"] * (seconds > QUICK_SECONDS)
 
 
 def _finding(

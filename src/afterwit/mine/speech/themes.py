@@ -126,7 +126,7 @@ def _candidate(key: Key, members: list[Wording], weight: float) -> Candidate:
     signals = signals_of(members)
     is_correction = 2 * len(signals_of(filter(_corrects, members))) >= len(signals)
     text = members[0].sentence.text
-    if members[0].sentence.is_unsafe:
+    if members[0].sentence.is_unsafe and not members[0].sentence.is_question:
         reason, needs = "As it stands, it may turn a safeguard off.", "the user's own decision, and its limits"
     elif is_correction:
         reason, needs = "No wording of it stands alone as a rule.", "one sentence that says what to do, and when"
