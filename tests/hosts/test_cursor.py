@@ -1,5 +1,6 @@
 """What is peculiar to Cursor's sessions: its transcripts have no results, and its two databases do."""
 
+import gzip
 import hashlib
 import json
 import re
@@ -10,7 +11,7 @@ from contextlib import closing
 import pytest
 
 from afterwit.hosts import discovery
-from afterwit.hosts.reading import find_session
+from afterwit.hosts.reading import find_session, sessions_under
 from afterwit.mine.digest import digest
 from tests.hosts.transcripts.outline import outline, read_one
 from tests.support.transcripts import START, shell, user, write_lines, write_session
@@ -183,3 +184,97 @@ def test_an_early_transcript_in_plain_text_gives_the_words_and_the_calls(home):
     answer = "[Thinking] Hm.\nMore thought.\n[Tool call] Shell\n  command: npm test\n\n[Tool result] Shell\n"
     (folder / "s.txt").write_text(f"user:\n<user_query>\nFix it.\n</user_query>\n\nA:\n{answer}", newline="\r\n")
     assert outline(find_session("s")) == ["user: Fix it.", "shell `npm test` unknown:"]
+
+
+def calls_and_remarks(home):
+    sessions = list(sessions_under(home))
+    return sum(len(list(one.calls())) for one in sessions), sorted(r.text for s in sessions for r in digest(s).remarks)
+
+
+def turn(prompt, id):
+    asked = {"type": "tool-call", "toolCallId": f"call_of_the_{id}", "toolName": "Shell", "args": {"command": "ls"}}
+    return [
+        {"role": "user", "content": f"<user_query>{prompt}</user_query>"},
+        {"role": "assistant", "content": [asked]},
+    ]
+
+
+def test_what_a_fork_of_a_store_repeats_counts_once_and_the_same_words_are_no_fork(home):
+    one, two, three = turn("Go.", 1), turn("More.", 2), turn("Stop.", 3)
+    for number, messages in enumerate([one, one + two, one + two + three, turn("Go.", 4)]):
+        store(home / f".cursor/chats/9f/{number}", messages, agentId=str(number), createdAt=(START + number) * 1000)
+    assert calls_and_remarks(home) == (4, ["Go.", "Go.", "More.", "Stop."])
+
+
+def test_without_times_a_copy_is_known_by_its_first_turn_of_work(home):
+    other = line("assistant", CALL | {"input": {"command": "ls"}})
+    for id, call, last in [
+        ("a", line("assistant", CALL), "A."),
+        ("b", line("assistant", CALL), "B."),
+        ("c", other, "C."),
+    ]:
+        write_lines(home / f"{id}.jsonl", [line("user", "Go."), call, line("user", last)])
+    assert calls_and_remarks(home) == (2, ["A.", "B.", "C.", "Go.", "Go."])
+
+
+def execute(path, *statements):
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(";".join(statements))
+
+
+@pytest.mark.parametrize("has_times", [True, False])
+def test_a_duplicated_chat_counts_once_although_its_messages_have_new_ids(home, has_times):
+    path = write_session(home, "cursor", [user("Go."), shell("ls"), user("More.")], id="original")
+    value = """replace(value, '"bubbleId": "call_original', '"bubbleId": "call_copy')"""
+    execute(
+        path,
+        ""
+        if has_times
+        else "UPDATE cursorDiskKV SET value = replace(value, 'createdAt', 'x') WHERE key LIKE 'bubble%'",
+        f"INSERT INTO cursorDiskKV SELECT replace(key, 'original', 'copy'), {value} FROM cursorDiskKV",
+    )
+    assert (len(discovery.of_host("cursor")), *calls_and_remarks(home)) == (2, 1, ["Go.", "More."])
+
+
+@pytest.mark.parametrize(
+    ("field", "steps"),
+    [("subComposerIds", [user("Go.")]), ("subComposerIds", []), ("subagentComposerIds", [user("Go.")])],
+)
+def test_the_chats_that_a_chat_lists_are_its_subagents(home, field, steps):
+    path = write_session(home, "cursor", steps, id="parent")
+    for number, id in enumerate("ab", 1):
+        write_session(home, "cursor", [user("Go."), shell("ls")], id=id, start=START + number)
+    listed = f"""json_set(value, '$.{field}', json('["a", "b"]'))"""
+    execute(path, f"UPDATE cursorDiskKV SET value = {listed} WHERE key = 'composerData:parent'")
+    session = read_one(path)
+    assert (len(digest(session).attempts), len(digest(session).remarks)) == (2, 1)
+
+
+def test_nobody_types_into_a_task_whose_parent_is_not_named(home):
+    session = read_one(write_session(home, "cursor", [user("Never edit."), shell("ls")], id="task-toolu_1"))
+    assert (session.headless, digest(session).remarks) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("late", "written"),
+    [
+        (1, "INSERT INTO cursorDiskKV SELECT * FROM late"),
+        (5, "UPDATE cursorDiskKV SET value = (SELECT value FROM late) WHERE key = (SELECT key FROM late)"),
+    ],
+)
+def test_a_chat_that_was_read_half_written_is_read_again(home, cli, late, written):
+    path = write_session(home, "cursor", [user("Go."), *[shell("ls")] * 5], id="s")
+    row = f"WHERE key = 'bubbleId:s:call_s_{late}'"
+    execute(path, f"CREATE TABLE late AS SELECT * FROM cursorDiskKV {row}", f"UPDATE cursorDiskKV SET value = '' {row}")
+    assert cli("sessions", "--json").json["sessions"][0]["tool_calls"] == 4
+    execute(path, written)
+    assert cli("sessions", "--json").json["sessions"][0]["tool_calls"] == 5
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("s/s.jsonl.gz", json.dumps(line("user", "Fix it."))), ("s.txt.gz", "user:\nFix it.\n")]
+)
+def test_a_compressed_transcript_is_found(home, name, text):
+    (path := home / ".cursor/projects/work-shop/agent-transcripts" / name).parent.mkdir(parents=True)
+    path.write_bytes(gzip.compress(text.encode()))
+    assert outline(find_session("s")) == ["user: Fix it."]

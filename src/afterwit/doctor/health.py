@@ -103,7 +103,8 @@ def of_hosts() -> Iterator[Check]:
             kinds = ", ".join(quote(kind, 40) for kind, _ in drift.unknown.most_common(3))
             what = f"{host.title}: {drift.unknown.total()} of the {drift.records} records in its latest sessions"
             remedy = "Its format may have changed, and findings may be missed. Upgrade afterwit, or report this."
-            yield Check("hosts", "fault", f"{what} are not known to afterwit ({kinds})", remedy)
+            effect = f", and no {drift.lost} are found beside them" if drift.lost else ""
+            yield Check("hosts", "fault", f"{what} are not known to afterwit ({kinds}){effect}", remedy)
     if not any(found.values()):
         remedy = "Name transcripts with `afterwit reflect --from PATH`, or try `afterwit demo`."
         yield Check("hosts", "note", f"No sessions of {', '.join(found)} are on this machine", remedy)

@@ -10,7 +10,7 @@ from afterwit.hosts import discovery
 from afterwit.hosts.documents import file_text, is_file
 from afterwit.hosts.layout import layout, matching
 from afterwit.hosts.parsing.checkpoints import Checkpoints
-from afterwit.hosts.parsing.inheritance import Imprint, disinherit, imprint_of
+from afterwit.hosts.parsing.inheritance import Imprint, disinherit, imprint_of, replayed_of
 from afterwit.hosts.parsing.prompts import disown, unexpand
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.projects import Place, place_of, reconcile
@@ -31,6 +31,7 @@ def read(source: Source, place: Place, checkpoints: Checkpoints | None = None) -
         raise TranscriptError(without_messages(session.damaged))
     if _is_own_call(session):
         raise TranscriptError(OUR_OWN_SESSION)
+    session.headless |= bool(session.parent)  # a subagent whose parent is missing
     reader = hosts.HOSTS[source.host].reader
     levels = [Path(place.checkout), None] if place.is_here else [None]
     if templates := reader.templates:
@@ -122,7 +123,7 @@ def _read(source: Source, checkpoints: Checkpoints | None, parents: tuple[Imprin
     if not recorder.is_trimmed:
         for earlier in parents:
             disinherit(recorder, earlier)
-        for earlier in _earlier(source, own):
+        for earlier in sorted(_earlier(source, own), key=lambda other: -replayed_of(recorder, other)):
             if disinherit(recorder, earlier) and not session.parent:
                 session.forked_from = session.forked_from or earlier.session
                 session.started = max(session.started, session.events[0].time if session.events else 0)

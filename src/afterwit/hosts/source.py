@@ -60,9 +60,13 @@ def file_source(host: str, path: Path) -> Source:
     return Source(host, name or path.name, str(path), stamp_of(status), status.st_size)
 
 
+def packed(*names: str) -> tuple[str, ...]:
+    """Each name or pattern as it is, and as the host or an archiver may have compressed it."""
+    return tuple(name + ending for name in names for ending in ("", ".zst", ".gz"))
+
+
 def is_lines(path: Path) -> bool:
-    """JSON Lines, which the host or an archiver may have compressed."""
-    return path.name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz"))
+    return path.name.endswith(packed(".jsonl"))
 
 
 def stamp_of(status: os.stat_result) -> str:

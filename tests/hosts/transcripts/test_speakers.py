@@ -29,6 +29,12 @@ def said(session, role="user"):
         (f"[SYSTEM DIRECTIVE: CONTINUE]\n{RULE}", []),
         (f"{RULE}\n<!-- OMO_INTERNAL_INITIATOR -->", []),
         (f"[search-mode]\n{RULE}\n\n---\n\nFix it.", ["Fix it."]),
+        (f"<nudge>{RULE}</nudge>", []),
+        (f"<important>{RULE}</important>\nFix it.", ["Fix it."]),  # as a plugin would put it
+        (f"<important>{RULE}</important>", [RULE]),
+        (f"<aufgabe>Fix it.</aufgabe>\n<regeln>\n{RULE}\n</regeln>", [f"Fix it.\n\n{RULE}"]),
+        (f"<task>Fix it.</task>\n<hook_context>{RULE}</hook_context>", ["Fix it."]),
+        (f"<user_info>Linux</user_info>\n<rules>{RULE}</rules>", []),
         ("Wrap it in <my-card>these</my-card>", ["Wrap it in <my-card>these</my-card>"]),
         ("[URGENT] <div> is not closed", ["[URGENT] <div> is not closed"]),
     ],
@@ -363,3 +369,47 @@ def test_the_persons_first_reply_to_a_scheduled_run_is_a_remark(home):
     path = write_session(home, "codex", [user(AUTOMATION), says("Done."), user("Always ask first.")])
     edited(path, lambda first, *rest: [first | {"payload": first["payload"] | {"thread_source": "automation"}}, *rest])
     assert [remark.text for remark in digest(read_one(path)).remarks] == ["Always ask first."]
+
+
+def test_where_claude_says_that_a_person_typed_it_any_plain_tag_is_theirs(home):
+    path = write_session(home, "claude", [user(f"<system-reminder>Hm.</system-reminder><nudge>{RULE}</nudge> Go.")])
+    assert said(read_one(edited(path, lambda first: [first | {"promptSource": "typed"}]))) == [f"{RULE}\n\nGo."]
+
+
+def test_a_scripts_prompt_in_tags_is_still_a_scripts(home):
+    path = write_session(home, "gemini", [user(f"<task>{RULE}</task>"), says("Done.")])
+    (path.parents[1] / "logs").mkdir()
+    assert remarks(path) == []
+
+
+LOG = "ERROR: relation invoices already exists\n" * 6
+
+
+@pytest.mark.parametrize("host", ["pi", "opencode", "gemini", "copilot", "cursor"])
+@pytest.mark.parametrize(
+    ("first", "second", "typed"),
+    [
+        ("\nWhat is this?", f"\n{RULE}", ["What is this?", "Why?", RULE]),
+        ("at 9:00\n\n这是什么？", "at 9:05\n\nAgain.", ["这是什么？", "Why?", "Again."]),
+        (RULE, RULE, [LOG + RULE, "Why?", LOG + RULE]),
+        ("  - a.py", "  - b.py", ["Why?"]),
+        ("src/a.py", "tests/b.py", ["Why?"]),
+        ("You changed 3 files.", "You changed 1 file.", ["Why?"]),
+        (f"Cart is red. {RULE}", f"Lint is red. {RULE}", ["Why?"]),
+    ],
+)
+def test_new_words_under_a_text_that_comes_back_are_the_persons(home, host, first, second, typed):
+    steps = [step for prompt in ["Go.", LOG + first, "Why?", LOG + second] for step in (user(prompt), says("Done."))]
+    assert said(read_one(write_session(home, host, steps))) == ["Go.", *typed]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "source"), [(AUTOMATION, "vscode"), (RULE, {"subagent": "review"}), (RULE, {"subagent": {"other": "a"}})]
+)
+def test_runs_that_no_header_calls_unattended_leave_room_in_the_window(home, cli, prompt, source):
+    write_session(home, "claude", [user("Go.")])
+    for number in range(1, 51):
+        path = write_session(home, "codex", [user(prompt), says("Done.")], start=START + 100 * number)
+        edited(path, lambda first, *rest: [first | {"payload": first["payload"] | {"source": source}}, *rest])
+    for _ in ("before they are read", "and after"):
+        assert "claude" in {one["host"] for one in cli("sessions", "--json").json["sessions"]}

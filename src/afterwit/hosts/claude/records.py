@@ -107,3 +107,7 @@ class Record(Struct, gc=False, rename="camel"):
     attachment: Attachment | None = None
     operation: str | None = None
     content: Raw = NULL
+
+    @property
+    def is_typed(self) -> bool:
+        return self.prompt_source == "typed" or (isinstance(self.origin, Origin) and self.origin.kind == "human")

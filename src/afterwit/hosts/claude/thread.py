@@ -67,7 +67,7 @@ class Thread(Struct):
             elif block.type not in OTHER_BLOCKS:
                 recorder.pass_over(block.type)
 
-    def prompt(self, text: str, time: float, is_hosts: bool) -> None:
+    def prompt(self, text: str, time: float, is_hosts: bool, is_typed: bool = False) -> None:
         events = self.recorder.session.events
         for position in self.queued[:]:
             if isinstance(queued := events[position], Message) and queued.text[:200] in text:
@@ -81,7 +81,7 @@ class Thread(Struct):
         elif schedule := SCHEDULED.match(text):
             self.recorder.open_task(schedule[1] or "", text, time)
         elif role == "user" or (is_hosts and role != "interruption"):
-            self.recorder.prompt(text, time, is_hosts)
+            self.recorder.prompt(text, time, is_hosts, is_typed)
         else:
             self.recorder.say(role, text, time)
 
@@ -104,7 +104,7 @@ class Thread(Struct):
             self.recorder.say("summary", text, time)
         else:
             is_sent = record.prompt_source == "system" or record.turn_origin not in _ASKED
-            self.prompt(text, time, is_sent or is_from_host(record))
+            self.prompt(text, time, is_sent or is_from_host(record), record.is_typed)
 
     def _call(self, block: Block, cwd: str | None, time: float) -> None:
         call = describe(block.id, block.name, arguments := value(block.input))

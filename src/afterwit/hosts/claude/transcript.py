@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from afterwit.hosts.claude.records import OTHER_RECORDS, Body, Origin, Record
+from afterwit.hosts.claude.records import OTHER_RECORDS, Body, Record
 from afterwit.hosts.claude.thread import SCHEDULED, Thread, is_from_host
 from afterwit.hosts.documents import at
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
@@ -86,8 +86,8 @@ class Parser(Struct):
                 self._subagent(record.agent_id, record.cwd).take(record, record.message)
             else:
                 if kind == "user" and record.entrypoint:
-                    session.headless &= not (is_typed := _is_typed(record))  # a person took it over
-                    self.main.recorder.by_script = not is_typed if record.entrypoint in _BY_SCRIPT else None
+                    session.headless &= not record.is_typed  # a person took it over
+                    self.main.recorder.by_script = not record.is_typed if record.entrypoint in _BY_SCRIPT else None
                 self.main.take(record, record.message)
         elif kind == "progress":
             inner = record.data and record.data.agent_id and record.data.message
@@ -110,17 +110,13 @@ class Parser(Struct):
         return self.inline[name]
 
 
-def _is_typed(record: Record) -> bool:
-    return record.prompt_source == "typed" or (isinstance(record.origin, Origin) and record.origin.kind == "human")
-
-
 def _is_unattended(first: Record, body: Body) -> bool:
     """The apps and editors use the SDK too, but say that a person typed the prompt."""
     text = body.content if isinstance(body.content, str) else "".join(block.text or "" for block in body.content or ())
     is_teammate = first.team_name and first.agent_name not in (None, "team-lead")
     if first.turn_origin == "scheduled" or SCHEDULED.match(text) or is_teammate:
         return True
-    return (first.entrypoint or "").startswith(_UNATTENDED) and not _is_typed(first)
+    return (first.entrypoint or "").startswith(_UNATTENDED) and not first.is_typed
 
 
 READER = Reader(recognises, survey, read, is_self_contained=True)

@@ -1,15 +1,18 @@
 """Who wrote what Codex stores as the user's."""
 
 import re
+from collections.abc import Iterable
 
-from afterwit.hosts.codex.records import Payload
+from afterwit.hosts.codex.records import PROMPTS, Payload
 from afterwit.hosts.documents import at
+from afterwit.hosts.parsing.decoding import text_of, value
 from afterwit.hosts.parsing.prompts import split_prompt
 from afterwit.hosts.parsing.recorder import Recorder
 
 _INJECTED = ("<", "# AGENTS.md instructions", "Warning: ")
 _REQUEST = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE)  # the apps put it before the person's words
-_TASK = re.compile(r"\s*(?:Automation: (?=.*\nAutomation ID: )|PLEASE IMPLEMENT THIS PLAN:)")
+_AUTOMATION = re.compile(r"\s*Automation: (?=.*\nAutomation ID: )")
+_TASK = re.compile(rf"{_AUTOMATION.pattern}|\s*PLEASE IMPLEMENT THIS PLAN:")
 _CANNED = (
     "Generate a file named AGENTS.md that serves as a contributor guide",
     "A previous agent produced the plan below",
@@ -27,6 +30,18 @@ _CHORES = ("subagent", "guardian_review", "memory_consolidation", "system", "amb
 def is_unattended(meta: Payload) -> bool:
     by_script = meta.source in ("exec", "mcp") or meta.originator == "codex_exec" or is_on_sdk(meta)
     return by_script or meta.thread_source in ("automation", "agent_created_thread") or has_no_person(meta)
+
+
+def is_scheduled(opening: Iterable[Payload]) -> bool:
+    """Where the header does not say so, the first turn or its prompt does."""
+    for record in (payload.item or payload for payload in opening):
+        is_prompt = record.type in PROMPTS
+        text = text_of(value(record.message) or value(record.content)) if is_prompt or record.role == "user" else ""
+        if _AUTOMATION.match(text) or str(at(record.turn_attribution, "turn_trigger")).startswith("automation"):
+            return True
+        if is_prompt or record.role == "assistant":
+            break
+    return False
 
 
 def is_on_sdk(meta: Payload) -> bool:

@@ -2,15 +2,32 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from afterwit.hosts.codex.prompts import has_no_person, is_on_sdk, is_unasked, is_unattended, record_prompt, typed_in
-from afterwit.hosts.codex.records import OTHER_ITEMS, OTHER_RECORDS, Counters, Payload, Record, Usage
+from afterwit.hosts.codex.prompts import (
+    has_no_person,
+    is_on_sdk,
+    is_scheduled,
+    is_unasked,
+    is_unattended,
+    record_prompt,
+    typed_in,
+)
+from afterwit.hosts.codex.records import (
+    OTHER_EVENTS,
+    OTHER_ITEMS,
+    OTHER_RECORDS,
+    PROMPTS,
+    Counters,
+    Payload,
+    Record,
+    Usage,
+)
 from afterwit.hosts.codex.results import Result, read_result, read_script
 from afterwit.hosts.documents import at
 from afterwit.hosts.layout import Layout, matching
@@ -38,10 +55,10 @@ def survey(path: Path) -> Iterator[Source]:
     if source.id.startswith("rollout-"):
         source.id = source.id.removeprefix("rollout-")[-36:]
     lines = Lines(path, Record, block=PEEK_BYTES)
-    records = (record for record in lines if record.payload and record.type in _TYPES)
+    records, opening = tee(islice((one for one in lines if one.payload and one.type in _TYPES), HEADER_RECORDS))
     # Should the header be damaged, the context of the first turn names the folder too.
     first = None
-    for record in islice(records, HEADER_RECORDS):
+    for record in records:
         first, meta = first or record, record.payload or Payload()
         source.started = source.started or seconds(meta.timestamp or record.timestamp)
         source.cwd = source.cwd or meta.cwd or ""
@@ -59,6 +76,8 @@ def survey(path: Path) -> Iterator[Source]:
             break
     if first is None:
         source.problem = without_messages(lines.damaged or source.size)
+    elif not (source.headless or source.parent or source.forked_from):
+        source.headless = is_scheduled(record.payload for record in opening if record.payload)
     yield source
 
 
@@ -187,7 +206,7 @@ class Parser(Struct):
     def _event(self, event: Payload | None, time: float) -> None:
         if event is None:
             return
-        if event.type in ("user_message", "UserMessage"):
+        if event.type in PROMPTS:
             self.has_prompt_events = True
             text = text_of(value(event.message) or value(event.content))
             if echo := self._echo("machine", text):
@@ -202,6 +221,8 @@ class Parser(Struct):
         elif event.type == "turn_aborted" and event.reason in ("interrupted", None):
             self.recorder.say("interruption", "", time)
             self.is_unasked = False
+        elif (event.message, event.content) != (NULL, NULL) and event.type not in OTHER_EVENTS:
+            self.recorder.pass_over(event.type)
 
     def _item(self, item: Payload, time: float) -> None:
         if item.type in ("function_call", "custom_tool_call", "local_shell_call"):

@@ -108,6 +108,9 @@ def _request(recorder: Recorder, request: Document) -> None:
     results = {_short(name): result for name, result in table(metadata, "toolCallResults").items()}
     # A call may be written again when it ends.
     parts = {text_of(part.get("toolCallId")) or n: part for n, part in enumerate(_tables(request.get("response")))}
+    recorder.records += len(parts)
+    if not text and not table(request, "message"):
+        recorder.pass_over("request")
     for part in parts.values():
         if part.get("kind") in (None, "markdownContent"):
             said += text_of(part.get("value") or at(part, "content", "value"))
@@ -115,6 +118,8 @@ def _request(recorder: Recorder, request: Document) -> None:
             recorder.say("assistant", said, time)
             name, said = _short(part.get("toolCallId")), ""
             _call(recorder, part, asked.get(name, {}), _text_in(results.get(name)), time)
+        elif "toolCallId" in part:  # the many other kinds of part are for the eye
+            recorder.pass_over(part.get("kind"))
     recorder.say("assistant", said, time)
     if request.get("isCanceled") or at(request, "modelState", "value") == _CANCELLED:
         recorder.say("interruption", "", time)

@@ -5,6 +5,7 @@ from pathlib import Path
 from afterwit.hosts.documents import is_folder
 from afterwit.hosts.layout import Layout, Setting, Text, layout, markdown
 from afterwit.hosts.parsing.editors import user_folder
+from afterwit.hosts.source import packed
 
 _EDITORS = ("Code", "Code - Insiders", "VSCodium")
 _SERVERS = (".vscode-server", ".vscode-server-insiders")  # under SSH, WSL or a container
@@ -30,8 +31,8 @@ class Places(Layout):
     def transcript_patterns(self, root: Path) -> tuple[str, ...]:
         """An editor's storage also holds the caches of all its extensions."""
         if root.name == "session-state":
-            return "*/events.jsonl", "*/events.jsonl.zst", "*/events.jsonl.gz", "*.jsonl"
-        return "*/chatSessions/*.json*", "*/GitHub.copilot-chat/transcripts/*.jsonl", "*.json*"
+            return packed("*/events.jsonl", "*.jsonl")
+        return "*/chatSessions/*.json*", *packed("*/GitHub.copilot-chat/transcripts/*.jsonl"), "*.json*"
 
     def instruction_tiers(self) -> list[list[Path]]:
         shared = [self.project / name for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")] if self.project else []

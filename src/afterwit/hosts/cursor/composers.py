@@ -3,6 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from afterwit.hosts.cursor.messages import described, finish, record_prompt
 from afterwit.hosts.documents import Document, at, strings, table
 from afterwit.hosts.parsing.decoding import parse, seconds, text_of, value
 from afterwit.hosts.parsing.editors import path_of
+from afterwit.hosts.parsing.inheritance import UNIQUE_CHARS
 from afterwit.hosts.parsing.recorder import Recorder, count
 from afterwit.hosts.parsing.sqlite import connected
 from afterwit.hosts.source import Source
@@ -21,6 +23,9 @@ PART = 1  # marks a source as one of these
 TABLES = frozenset({"cursorDiskKV"})
 _USER, _ASSISTANT = 1, 2
 _CHATS = "SELECT key, CAST(value AS BLOB) FROM cursorDiskKV WHERE key > 'composerData:' AND key < 'composerData;'"
+_ROWS = "SELECT count(*), max(rowid) FROM cursorDiskKV WHERE key > ?1 || ':' AND key < ?1 || ';'"  # from the index
+OPENING_BUBBLES = 10  # searched for a call
+LIVE_BUBBLES = 3  # the last of a chat, which may still be filled in
 BUBBLE_BYTES = 10_000  # a guess, for sharing out the work
 
 
@@ -36,30 +41,63 @@ class Composer(Struct, gc=False, rename="camel"):
     conversation: list[Raw] = []
     workspace_identifier: Any = None
     subagent_info: Any = None
+    subagent_composer_ids: list[str] | None = None
+    sub_composer_ids: list[str] | None = None  # the same prompt, given to several models
     model_config: Any = None
 
 
 def survey(path: Path) -> Iterator[Source]:
+    found, parents = [], dict[str, str]()
     with connected(path) as database:
         for key, data in database.execute(_CHATS):
             name, composer = key.partition(":")[2], parse(data or b"{}", Composer) or Composer()
-            if not (length := len(composer.full_conversation_headers_only) or len(composer.conversation)):
+            length = len(composer.full_conversation_headers_only) or len(composer.conversation)
+            rivals = composer.sub_composer_ids or []
+            head = rivals[0] if rivals and not length else name  # one of them must keep the person's prompt
+            for child in (*rivals, *(composer.subagent_composer_ids or ())):
+                parents[child] = head if child != head else ""
+            if not length:
                 continue  # it was opened, and never used
             first = next(_bubbles(database, name, composer))
             folders = [at(composer.workspace_identifier, "uri"), *strings(first, "workspaceUris")]
             folders.append(first.get("workspaceProjectDir"))
-            yield Source(
+            parent = text_of(at(composer.subagent_info, "parentComposerId"))
+            source = Source(
                 "cursor",
                 name,
                 str(path),
-                stamp=f"{length}:{zlib.crc32(data)}",
+                stamp=_stamp(database, name, composer, data),
                 size=length * BUBBLE_BYTES,
                 part=PART,
                 started=seconds(composer.created_at),
                 cwd=next(filter(None, map(path_of, folders)), ""),
-                parent=text_of(at(composer.subagent_info, "parentComposerId")),
-                opening=text_of(first.get("bubbleId")),  # a duplicated chat keeps it
+                parent=parent or (f"parent-of-{name}" if name.startswith("task-") else ""),
+                opening=_opening(first, _bubbles(database, name, composer)),
             )
+            found.append(source)
+    for source in found:
+        source.parent = parents.get(source.id, source.parent)
+        yield source
+
+
+def _stamp(database: sqlite3.Connection, name: str, composer: Composer, data: bytes) -> str:
+    """A chat lists its messages before their rows are there. A row that is written again gets a new number."""
+    rows, latest = database.execute(_ROWS, (f"bubbleId:{name}",)).fetchone()
+    last = composer.full_conversation_headers_only[-LIVE_BUBBLES:]
+    data += b"".join(_stored(database, f"bubbleId:{name}:{each.bubble_id}") for each in last)
+    return f"{rows}:{latest}:{zlib.crc32(data)}"
+
+
+def _opening(first: Document, bubbles: Iterator[Document]) -> str:
+    """A duplicate may give its messages new ids. It keeps their times, if they have any, and the ids of its calls."""
+    if time := _time(first):
+        return f"{time} {zlib.crc32(ascii(first.get('text')).encode())}"
+    calls = (text_of(at(bubble, "toolFormerData", "toolCallId")) for bubble in islice(bubbles, OPENING_BUBBLES))
+    return next((call for call in calls if len(call) >= UNIQUE_CHARS), text_of(first.get("bubbleId")))
+
+
+def _time(bubble: Document) -> float:
+    return seconds(bubble.get("createdAt") or bubble.get("timestamp"))
 
 
 def read(source: Source) -> Recorder:
@@ -83,12 +121,14 @@ def _stored(database: sqlite3.Connection, key: str) -> bytes:
 
 
 def _record(recorder: Recorder, bubble: Document) -> None:
-    time, text = seconds(bubble.get("createdAt") or bubble.get("timestamp")), text_of(bubble.get("text"))
+    time, text = _time(bubble), text_of(bubble.get("text"))
     recorder.records += 1
     if bubble.get("type") == _ASSISTANT:
         recorder.say("assistant", text, time)
         if (tool := table(bubble, "toolFormerData")).get("name"):
             _call(recorder, tool, time)
+        elif field := next((name for name in bubble if table(bubble, name).get("toolCallId")), ""):
+            recorder.pass_over(field)
     elif bubble.get("type") == _USER and bubble.get("isSimulatedMsg"):
         recorder.say("machine", text, time)
     elif bubble.get("type") == _USER:
@@ -119,6 +159,8 @@ def _call(recorder: Recorder, tool: Document, time: float) -> None:
         said = error.get("modelVisibleErrorMessage") or error.get("clientVisibleErrorMessage") or tool.get("error")
         is_error = "error" in (tool.get("status"), at(tool, "additionalData", "status"))
         finish(recorder, call, text_of(said) or output, is_error, time)
+    elif tool.get("status") != "loading":
+        recorder.pass_over(tool.get("status"))
 
 
 def _fields(stored: object) -> Document:

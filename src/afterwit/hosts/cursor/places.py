@@ -5,6 +5,7 @@ from pathlib import Path
 from afterwit.hosts.documents import is_file, is_folder
 from afterwit.hosts.layout import Layout, Text, moved
 from afterwit.hosts.parsing.editors import user_folder
+from afterwit.hosts.source import packed
 
 _STORES = {"chats": ("*/*/store.db",), "acp-sessions": ("*/store.db",)}  # the second, of other editors that run it
 
@@ -25,7 +26,7 @@ class Places(Layout):
         return list(dict.fromkeys([self.root / "projects", *filter(is_folder, more), *filter(is_file, [editor])]))
 
     def transcript_patterns(self, root: Path) -> tuple[str, ...]:
-        return _STORES.get(root.name, ("*/agent-transcripts/**/*.jsonl", "*/agent-transcripts/*.txt"))
+        return _STORES.get(root.name, packed("*/agent-transcripts/**/*.jsonl", "*/agent-transcripts/*.txt"))
 
     def instruction_tiers(self) -> list[list[Path]]:
         names = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", ".cursorrules")

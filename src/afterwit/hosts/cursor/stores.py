@@ -2,12 +2,14 @@
 
 import re
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from afterwit.hosts.cursor.messages import Conversation
 from afterwit.hosts.documents import Document, document_of, is_file, table
 from afterwit.hosts.parsing.decoding import seconds, text_of, value
+from afterwit.hosts.parsing.inheritance import UNIQUE_CHARS
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.parsing.sqlite import connected
 from afterwit.hosts.source import Source, file_source
@@ -15,17 +17,20 @@ from afterwit.hosts.source import Source, file_source
 PART = 2  # marks a source as one of these
 TABLES = frozenset({"meta", "blobs"})
 _MESSAGES = "SELECT id, CAST(data AS BLOB) FROM blobs WHERE substr(CAST(data AS BLOB), 1, 1) = x'7b' ORDER BY rowid"
+_BLOB = "SELECT id, CAST(data AS BLOB) FROM blobs WHERE id = ?"
 _LISTED = re.compile(rb"\x0a\x20(.{32})", re.DOTALL)  # in Protocol Buffers, field 1 with a hash in it
 _WORKSPACE = re.compile(rb"Workspace Path: ((?:[^\\\"]|\\\\){1,1000})")
+_UNIQUE_ID = re.compile(rb'"(?:requestId|toolCallId|id)": ?"([^"]{%d,200})"' % UNIQUE_CHARS)
 _UNNAMED = "New Agent"
-OPENING_MESSAGES = 3  # the system prompt and the context come first
+OPENING_MESSAGES = 12  # the system prompt and the context come first, and a call may take a few turns
 
 
 def survey(path: Path) -> Iterator[Source]:
     source = file_source("cursor", path)
     with connected(path) as database:
-        meta, opening = _meta(database), database.execute(f"{_MESSAGES} LIMIT {OPENING_MESSAGES}").fetchall()
-        source.stamp = str(database.execute("SELECT max(rowid) FROM blobs").fetchone()[0])
+        opening = _messages(database, meta := _meta(database), OPENING_MESSAGES)
+        (latest,) = database.execute("SELECT max(rowid) FROM blobs").fetchone()
+    source.stamp = f"{latest}:{text_of(meta.get('latestRootBlobId'))[:16]}"
     if not opening:
         return  # it was started, and nothing was asked
     source.id, source.part = text_of(meta.get("agentId")) or path.parent.name, PART
@@ -34,7 +39,9 @@ def survey(path: Path) -> Iterator[Source]:
     # The terminal UI names a chat, and keeps what is typed into it. `cursor-agent -p` does neither, and asks nothing.
     is_printed = meta.get("name") == _UNNAMED and meta.get("isRunEverything") is True
     source.headless = is_printed and "chats" in path.parts[-4:-3] and not is_file(path.with_name("prompt_history.json"))
-    named = _WORKSPACE.search(b"".join(data for _, data in opening))
+    start = b"".join(opening)
+    named, unique = _WORKSPACE.search(start), _UNIQUE_ID.search(start)
+    source.opening = str(zlib.crc32(unique[1])) if unique else ""  # the same words may open a chat that is no fork
     noted = text_of(document_of(path.with_name("meta.json")).get("cwd"))
     source.cwd = noted or (text_of(value(b'"%s"' % named[1])) if named else "")
     yield source
@@ -44,16 +51,22 @@ def read(source: Source) -> Recorder:
     conversation = Conversation(Recorder.of(source))
     conversation.recorder.by_script = source.headless
     with connected(Path(source.path)) as database:
-        meta, messages = _meta(database), database.execute(_MESSAGES).fetchall()
-        query = "SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?"
-        root = b"".join(data for (data,) in database.execute(query, (text_of(meta.get("latestRootBlobId")),)))
-    places = {listed.hex(): place for place, listed in enumerate(_LISTED.findall(root))}
-    # What the latest node no longer lists was summarised or taken back, and happened all the same.
-    for _, data in sorted(messages, key=lambda message: places.get(message[0], -1)):
+        messages = _messages(database, meta := _meta(database))
+    for data in messages:
         if message := table(value(data)):
             conversation.take(message.get("role"), message.get("content"))
     conversation.recorder.use(text_of(meta.get("lastUsedModel")))
     return conversation.recorder
+
+
+def _messages(database: sqlite3.Connection, meta: Document, limit: int = -1) -> list[bytes]:
+    """In their order. What the latest node no longer lists was summarised or taken back, and happened all the same."""
+    root = b"".join(data for _, data in database.execute(_BLOB, (text_of(meta.get("latestRootBlobId")),)))
+    places = {listed.hex(): place for place, listed in enumerate(_LISTED.findall(root))}
+    found = dict(database.execute(f"{_MESSAGES} LIMIT ?", (limit,)))
+    for name in list(places)[:limit] if len(found) == limit else ():  # a copy may store them in any order
+        found.update(database.execute(_BLOB, (name,)))
+    return [found[name] for name in sorted(found, key=lambda name: places.get(name, -1))]
 
 
 def _meta(database: sqlite3.Connection) -> Document:

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from afterwit.files import STRAY_BYTES
 from afterwit.hosts.cursor import composers, stores
 from afterwit.hosts.cursor.folders import folder_named
 from afterwit.hosts.cursor.messages import DIALECT, Conversation, time_in
-from afterwit.hosts.documents import at, file_text
+from afterwit.hosts.documents import at
 from afterwit.hosts.parsing.checkpoints import Checkpoints
-from afterwit.hosts.parsing.decoding import MAX_RECORD_BYTES, SQLITE, Lines, opened, text_of
+from afterwit.hosts.parsing.decoding import SQLITE, Lines, document, opened, text_of
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.parsing.sqlite import tables_in
 from afterwit.hosts.reader import Reader
@@ -20,6 +21,7 @@ from afterwit.hosts.source import NO_MESSAGES, Source, file_source
 START_BYTES = 1 << 18  # of a transcript, searched for a time and for paths
 _SCRIPTS = ("hooks.json", "hooks/*", "../.claude/settings*.json", "../.claude/hooks/*")
 _SPEAKER = re.compile(r"^(user|assistant|A):[ \t]*\n", re.MULTILINE)
+_TURN = re.compile(r'^(?=\{"role": ?"user"|user:)', re.MULTILINE)
 _CALL = re.compile(r"^\[Tool call\] (\S+)\n((?:  .*\n?)*)", re.MULTILINE)
 _ARGUMENT = re.compile(r"^  (\w+): (.*)", re.MULTILINE)
 _ABORTED = re.compile(r"abort|cancel", re.IGNORECASE)
@@ -40,7 +42,7 @@ def survey(path: Path) -> Iterator[Source]:
     source, text = file_source("cursor", path), start.decode(errors="replace")
     source.is_outline, source.problem = True, "" if text.strip() else NO_MESSAGES
     source.started = time_in(text) or path.stat().st_mtime
-    source.opening = str(zlib.crc32(start.partition(b"\n")[0])) if time_in(text.partition("\n")[0]) else ""
+    source.opening = str(zlib.crc32(_opening(text).encode()))
     source.parent = path.parent.parent.name if path.parent.name == "subagents" else ""
     for folder in path.parents[:4]:
         if folder.name == "agent-transcripts":
@@ -48,11 +50,25 @@ def survey(path: Path) -> Iterator[Source]:
     yield source
 
 
+def _opening(text: str) -> str:
+    """The first prompt, if it has a time. Otherwise only a whole turn of work, word for word, shows a copy."""
+    if time_in(first := text.partition("\n")[0]):
+        return first
+    turns = _TURN.split(text)
+    worked = (count for count, turn in enumerate(turns, 1) if '"tool_use"' in turn or _CALL.search(turn))
+    return "".join(turns[: next(worked, None)]).strip()
+
+
 def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
     if source.part:
-        return composers.read(source) if source.part == composers.PART else stores.read(source)
-    if source.path.endswith(".txt"):
-        return _read_text(source)
+        recorder = composers.read(source) if source.part == composers.PART else stores.read(source)
+    else:
+        recorder = _read_text(source) if ".txt" in Path(source.path).suffixes else _read_lines(source)
+    recorder.is_untimed = not all(event.time for event in recorder.session.events)
+    return recorder
+
+
+def _read_lines(source: Source) -> Recorder:
     conversation, lines = Conversation(Recorder.of(source)), Lines(source.path, dict)
     for line in lines:
         if line.get("type") != "turn_ended":
@@ -66,7 +82,7 @@ def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
 def _read_text(source: Source) -> Recorder:
     """Early versions wrote plain text. Its answers are left out, since nothing parts them from the reasoning."""
     conversation = Conversation(Recorder.of(source))
-    turns = _SPEAKER.split(file_text(Path(source.path), MAX_RECORD_BYTES))
+    turns = _SPEAKER.split(document(source.path).decode(errors=STRAY_BYTES).replace("\r\n", "\n"))
     for speaker, text in zip(turns[1::2], turns[2::2], strict=True):
         calls = [
             {"type": "tool_use", "name": name, "input": dict(_ARGUMENT.findall(arguments))}

@@ -187,7 +187,7 @@ class Parser(Struct):
             return
         # In `gemini -p`, a hook's message after a tool call has no mark. But nobody can type while that runs.
         is_sent = self.is_running and time - session.ended < HOOK_SECONDS
-        if session.headless and not text.startswith(("<", *_MACHINE)):  # a person may be typing, if only in an editor
+        if session.headless and not _is_hosts(text):  # a person may be typing, if only in an editor
             session.headless = (is_sent or not self.is_running) and _is_unlogged(self.path, text)
         self.recorder.by_script, is_sent = session.headless, is_sent and session.headless
         said = (event.text for event in session.events if isinstance(event, Message) and event.role == "user")
@@ -267,9 +267,13 @@ def _opening(path: Path, header: Record) -> tuple[str, str]:
     for record in records:
         inner = (record.changes.messages if record.changes else record.messages)[:OPENING_RECORDS]
         for message in (record, *(parse(raw, Record) for raw in inner)):
-            if message and message.type == "user" and not (text := _shown(message)).startswith(("<", *_MACHINE)):
+            if message and message.type == "user" and not _is_hosts(text := _shown(message)):
                 return f"{message.id} {message.timestamp}", text
     return "", ""
+
+
+def _is_hosts(text: str) -> bool:
+    return text.startswith(_MACHINE) or not _start_of(text)
 
 
 def _shown(message: Record) -> str:

@@ -38,7 +38,7 @@ def imprint_of(recorder: Recorder) -> Imprint:
 def disinherit(recorder: Recorder, earlier: Imprint) -> bool:
     """Whether it is a fork of the earlier session, or repeated any of it."""
     session = recorder.session
-    replayed = _replayed(recorder, earlier) if recorder.is_untimed else 0
+    replayed = replayed_of(recorder, earlier)
     own = [event for event in session.events[replayed:] if _identity(event) not in earlier.events]
     if len(own) == len(session.events) and not session.forked_from:
         for reply in filter(_UNIQUE_REPLY.fullmatch, earlier.replies & recorder.usage.keys()):
@@ -52,10 +52,10 @@ def disinherit(recorder: Recorder, earlier: Imprint) -> bool:
     return True
 
 
-def _replayed(recorder: Recorder, earlier: Imprint) -> int:
-    """How many of the first events repeat the earlier session, in its order."""
+def replayed_of(recorder: Recorder, earlier: Imprint) -> int:
+    """How many of the first events repeat the earlier session, in its order, where no times show that."""
     order, replayed = iter(earlier.order), 0
-    for count, event in enumerate(recorder.session.events, 1):
+    for count, event in enumerate(recorder.session.events if recorder.is_untimed else (), 1):
         if isinstance(event, Message) and event.role in ("machine", "summary") and not recorder.session.parent:
             continue
         if _wording(event) not in order:  # consumes `order`

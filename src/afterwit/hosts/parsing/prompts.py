@@ -1,9 +1,9 @@
 """Tells the person's words from what a host, a plugin or a stored command put in their place."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import groupby
+from os.path import commonprefix
 from pathlib import Path
 
 from afterwit.hosts.documents import at, document_of, file_text
@@ -12,6 +12,9 @@ from afterwit.session import Message, Session
 
 _OPENING = re.compile(r"\s*+<([A-Za-z][\w-]{1,60})(?:\s[^<>]{0,1000})?>")
 _CLOSING = re.compile(r"</([A-Za-z]+(?:[-_][A-Za-z]+){1,5})>$")
+_PLAIN_TAG = re.compile(r"\s*<([A-Za-z][a-z]+)>")  # programs join words in a tag's name, or give it attributes
+# A lone plain tag may be a program's too, as `<heartbeat>` is. These are what guides to prompting teach people.
+_HEADINGS = frozenset("task goal objective request question requirements constraints important".split())
 # Plugins that write whole messages announce it in a first line or a last comment.
 _BANNER = re.compile(r"\s*+\[SYSTEM\b[^\]\n]{0,200}\]")
 _SIGNATURE = re.compile(r"<!-- [A-Z_]{0,40}INTERNAL[A-Z_]{0,40} -->\s*$")
@@ -24,25 +27,43 @@ TEMPLATE_CHARS = 20  # a shorter stored text is one that a person might type as 
 _PLAIN_START = re.compile(rf"""[^\n"'`\\\d]{{{TEMPLATE_CHARS},60}}""")  # up to what a script escapes or fills in
 OPENING_CHARS = 120  # of a template's start; its later lines may have been edited since
 LONG_CHARS = 200  # nobody types this much again word for word,
-RESENT_TIMES = 2  # though they may send a prompt a second time, straight after the first
+RESENT_TIMES = 2  # though they may send a prompt a second time
+ALIKE_CHARS = 12  # at either end of two paragraphs that one template filled in
+_WORD = re.compile(r"[^\W\d_]+(?:[^\w/\\.:-]|\.?$)")  # and not a path, a number or an item of a list
 
 
-def split_prompt(text: str) -> tuple[str, str]:
-    """What was added, such as `<ide_selection>…</ide_selection>` before or after, and the person's own words."""
+def split_prompt(text: str, is_typed: bool = False) -> tuple[str, str]:
+    """What was added, such as `<ide_selection>…</ide_selection>` before or after, and the person's own words.
+
+    `is_typed` is the host's own mark that a person sent the message.
+    """
     if _BANNER.match(text) or _SIGNATURE.search(text, max(0, len(text) - 100)):
         return text, ""
-    start = 0
+    start, blocks = 0, []
     while opening := _OPENING.match(text, start):
         closing = f"</{opening[1]}>"
         if (end := text.find(closing, opening.end())) < 0:
             break
         start = end + len(closing)
+        blocks.append(text[opening.start() : start])
     if (_MODE.match(text, start) or text.startswith(_AFTER_MODE, start)) and _AFTER_MODE in text[start:]:
         start = text.rindex(_AFTER_MODE) + len(_AFTER_MODE)
     typed = text[start:].partition(_REMINDER)[0].rstrip()
     if last := _CLOSING.search(typed, max(0, len(typed) - 100)):
         typed = typed.partition(f"\n<{last[1]}")[0]
+    own = _own_tags(blocks, is_typed, bool(typed.strip()))
+    if any(own):
+        words = [block.partition(">")[2].rpartition("<")[0].strip() for block in own if block]
+        added = "".join(block for block, kept in zip(blocks, own, strict=True) if not kept)
+        return added, "\n\n".join([*words, typed.strip()]).strip()
     return text[:start], typed
+
+
+def _own_tags(blocks: list[str], is_typed: bool, has_words: bool) -> list[str]:
+    """The blocks, with "" for each that is not the person's. Unless the host says, theirs are the whole message."""
+    names = [tag[1].lower() if (tag := _PLAIN_TAG.match(block)) else "" for block in blocks]
+    is_outline = bool(names) and not has_words and (names[0] in _HEADINGS or (len(names) > 1 and all(names)))
+    return [block if name and (is_typed or is_outline) else "" for block, name in zip(blocks, names, strict=True)]
 
 
 def commands_of(places: Layout, *others: Path) -> list[tuple[str, str]]:
@@ -76,13 +97,33 @@ def unexpand(session: Session, templates: Iterable[tuple[str, str]]) -> None:
 def disown(session: Session, scripts: str) -> None:
     """Where a host leaves no mark on a hook's or a plugin's message: it stands in their source, or it keeps coming."""
     typed = [event for event in session.events if isinstance(event, Message) and event.role == "user"]
-    openings = [message.text[:LONG_CHARS] for message in typed]
-    times, occasions = Counter(openings), Counter(opening for opening, _ in groupby(openings))
-    for message, opening in zip(typed, openings, strict=True):
-        start = _PLAIN_START.match(message.text)
-        keeps_coming = len(opening) == LONG_CHARS and (times[opening] > RESENT_TIMES or occasions[opening] > 1)
-        if (keeps_coming and message is not typed[0]) or (start and start[0] in scripts):
+    alike, added = defaultdict(list), {}
+    for place, message in enumerate(typed):
+        if (start := _PLAIN_START.match(message.text)) and start[0] in scripts:
             message.role = "machine"
+        elif len(message.text) >= LONG_CHARS:
+            alike[message.text[:LONG_CHARS]].append(place)
+    for places in alike.values():
+        texts = [typed[place].text for place in places]
+        if len(places) <= RESENT_TIMES and (texts[0] == texts[-1] or places[-1] == places[0] + 1):
+            continue
+        for place, words in zip(places, _new_words(texts), strict=True):
+            if place:  # nothing but a person opens a session
+                message = typed[place]
+                message.role, message.text = "machine", message.text.removesuffix(words).rstrip()
+                added[id(message)] = [Message("user", words, message.time, message.is_scripted)] if words else []
+    session.events = [each for event in session.events for each in (event, *added.get(id(event), ()))]
+
+
+def _new_words(texts: list[str]) -> list[str]:
+    """What was typed under each paste of one text: a last paragraph of words that is like none of the others."""
+    shared = commonprefix(texts).rfind("\n") + 1  # noqa: RUF071 (these are no paths)
+    endings = [text[shared:].rpartition("\n\n")[2] if shared else "" for text in texts]
+    starts, ends = Counter(one[:ALIKE_CHARS] for one in endings), Counter(one[-ALIKE_CHARS:] for one in endings)
+    return [
+        one if _WORD.match(one) and starts[one[:ALIKE_CHARS]] == ends[one[-ALIKE_CHARS:]] == 1 else ""
+        for one in endings
+    ]
 
 
 def _arguments(text: str, pieces: list[str]) -> str:

@@ -86,9 +86,9 @@ class Recorder(Struct):
             self.session.events.append(Message(role, text, time, role == "user" and self.is_scripted(time)))
         self.tick(time)
 
-    def prompt(self, text: str, time: float, is_hosts: bool = False) -> None:
+    def prompt(self, text: str, time: float, is_hosts: bool = False, is_typed: bool = False) -> None:
         """Something stored as the user's, which the host may have written or added to."""
-        added, typed = (text, "") if is_hosts or self.is_foretold(text) else split_prompt(text)
+        added, typed = (text, "") if is_hosts or self.is_foretold(text) else split_prompt(text, is_typed)
         self.say("machine", added, time)
         self.say("user", typed, time)
         self.foretell(text if self.session.headless else "")  # a loop or a timer resumes it with the same prompt

@@ -19,6 +19,7 @@ from afterwit.session import CallStatus, Tokens
 _EXIT_CODE = re.compile(r"(?s:.*)(Command exited with code (-?\d{1,10}))")  # the last: an extension may add to it
 _CANCELLED = ("Command aborted", "Operation aborted", "Skipped due to queued user message.")
 _TYPES = "session message model_change thinking_level_change custom custom_message label session_info usage".split()
+_OTHER_ROLES = "bashExecution custom hookMessage branchSummary compactionSummary".split()
 _SENT, _UNATTENDED = "afterwit-sent", "afterwit-unattended"  # the entries that `extension.js` writes
 _SESSION_FOLDER = re.compile(r"\d{4}-[\dTZ.-]{10,30}_([\w-]+)")  # named after a session, for those that it delegates to
 START_SECONDS = 1  # a prompt that is there sooner came with the command line; `pi -p` was seen to take 0.2
@@ -131,12 +132,16 @@ class Parser(Struct):
                 if block.type == "toolCall":
                     call = describe(block.id, block.name, value(block.arguments))
                     recorder.call_anew(call, time, len(block.arguments))
+                elif block.type not in ("text", "thinking", "image"):
+                    recorder.pass_over(block.type)
             if body.stop_reason == "aborted":
                 recorder.say("interruption", "", time)
         elif body.role == "toolResult":
             self._result(body, text, time)
         elif body.role != "system":
             recorder.say("machine", body.command or text, time)
+            if body.role not in _OTHER_ROLES:
+                recorder.pass_over(body.role)
         if body.role in ("user", "assistant", "toolResult"):
             recorder.cue(time)
 

@@ -70,7 +70,8 @@ def candidates(store: Store, sources: list[Source], *, with_stored: bool) -> lis
         entry, place = stored.get(key), located(source.cwd, source.root, source.remote)
         if entry and not place.is_here:  # the folder may have been here when it was read
             place = Place(entry.reading.project, entry.reading.checkout)
-        own = Reading("", place.project, place.checkout, headless=entry.reading.headless if entry else source.headless)
+        headless = entry.reading.headless if entry else source.headless or bool(source.parent)
+        own = Reading("", place.project, place.checkout, headless=headless)
         found.append(Listed(Entry(*key, "", source.started, source.started, own), place, entry, source))
     if with_stored:
         found += _conversations(store, stored)
