@@ -634,3 +634,37 @@ def test_a_line_that_a_tool_prints_below_any_error_is_no_error():
         3, fails("mvn verify", f"error: the licences are stale{footer}"), ok("mvn licence:renew"), ok("mvn verify")
     )
     assert [finding.sessions for finding in recommended([*others, *own])] == [3]
+
+
+def test_a_flag_that_passes_tests_is_a_fix_if_it_runs_fewer_at_once():
+    clash = fails("cargo test", "test login ... FAILED\nthread 'login' panicked: the table is locked")
+    assert "--test-threads=1" in lesson(times(5, clash, ok("cargo test -- --test-threads=1")))
+
+
+def test_a_fix_that_only_gets_past_the_first_error_is_finished_by_the_next():
+    calls = (
+        fails("ef add", "error: no project was found"),
+        fails("ef add -p data", "error: unable to create a context\nsee the manual"),
+        ok("ef add -p data -s src/api"),
+    )
+    assert "-s src/api" in lesson(times(3, *calls))
+
+
+def test_a_step_is_advised_with_the_step_that_always_came_before_it():
+    stale = fails("npm test", "error: the client is out of date")
+    calls = stale, ok("prisma generate"), ok("npm run build"), ok("npm test")
+    assert "`prisma generate && npm run build`" in lesson(times(3, *calls))
+
+
+def test_a_replacement_that_the_latest_sessions_have_left_behind_is_not_advised():
+    def runs(count, device):
+        line = "xcodebuild test -destination 'platform=iOS Simulator,name=iPhone {}'"
+        return times(count, fails(line.format(15), "error: unable to find a device"), ok(line.format(device)))
+
+    assert "iPhone 16" in lesson(runs(4, 16))
+    assert "iPhone 17" in lesson([*runs(4, 16), *runs(2, 17)])
+
+
+def test_a_platforms_name_is_no_secret():
+    calls = fails("cargo build", "error: linking failed"), ok("cargo build --target wasm32-unknown-unknown")
+    assert "wasm32-unknown-unknown" in lesson(times(4, *calls))

@@ -3,7 +3,9 @@
 from tests.mine.scenes import (
     fails,
     lesson,
+    mine,
     ok,
+    read,
     session,
     times,
 )
@@ -51,3 +53,8 @@ def test_the_stores_stub_is_a_python_that_is_not_there():
 def test_a_program_that_ran_by_its_path_is_not_called_uninstalled():
     steps = fails("adb devices", "bash: adb: command not found"), ok("~/AppData/Sdk/adb.exe devices")
     assert "not on PATH" in lesson(times(3, *steps))
+
+
+def test_what_a_build_makes_is_not_called_missing():
+    assert mine(times(6, read("lib/app.js", "File does not exist.")))
+    assert not mine(times(6, read("dist/app.js", "File does not exist.")))

@@ -38,6 +38,7 @@ _FOLDERS = ("src", "lib", "app", "apps", "packages", "test", "tests", "docs", "c
 _HOLDS_FLAGS = re.compile(r"^-|(?:OPTS?|OPTIONS|FLAGS|ARGS)$", re.I)
 _COINED = re.compile(r"(?=.*\d)[^\W\d][\w-]{8,}")  # `prod-db-7`, `sunshine42`
 _NUMERONYM = re.compile(r"\b[a-z]\d\d?[a-z]\b")  # `i18n`, `e2e`
+_PLATFORM = re.compile(r"(?:wasm|x86_|aarch|riscv)(?:32|64)(?:-[a-z]{2,8}\d?){1,3}")
 _LOGS_IN = ("ssh", "scp", "mosh", "rsync")
 _NAMES_A_CHOICE = re.compile(
     r"(?:ENV|MODE|LEVEL|OS|ARCH|BACKEND|PLATFORM|FORMAT)$"
@@ -97,7 +98,7 @@ def may_be_written(failing: Iterable[str], brought_in: Iterable[str], public: Co
 
 def names_nothing_private(words: str, public: Container[str]) -> bool:
     """Of a command or its operands: no other machine, and no word that could be a host's name or a password."""
-    coined = " ".join(filter(_COINED.fullmatch, _NUMERONYM.sub("x", words).split())).lower()
+    coined = " ".join(filter(_COINED.fullmatch, _PLATFORM.sub("x", _NUMERONYM.sub("x", words)).split())).lower()
     return set(words.split()).isdisjoint(_LOGS_IN) and all(part in public for part in re.findall(r"[^\W_]+", coined))
 
 
@@ -139,5 +140,5 @@ def is_harmless(name: str, value: str, public: Container[str]) -> bool:
     if is_a_path or INSTALLED.fullmatch(value) or (_SIZED_FLAG.fullmatch(value) and _HOLDS_FLAGS.search(name)):
         return True
     if _NAMES_A_CHOICE.search(name):
-        return value.isalpha() and len(value) <= 12
+        return (value.isalpha() and len(value) <= 12) or bool(_PLATFORM.fullmatch(value))
     return is_plain(value) and all(word in public for word in re.findall(r"[^\W_]+", value.lower()))

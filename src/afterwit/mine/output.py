@@ -15,7 +15,7 @@ UNSURE_CHARS = 1500  # read at each end of an output whose status was good: an e
 SHELL_SAYS = re.compile(r"(?:\(eval\)|(?:/[\w/]+/)?(?:ba|z|da)?sh|\w+(?=:(?:cd:)?\d))(?::\w+)*(?:: line \d+|: \d+)?: ")
 FAILED_TEST = re.compile(
     r"(?:\[[^\]]+\] )?\s*(?:(?:--- )?FAIL: |FAILED (?!\()|ERROR (?=\S+\.py\b)"
-    r"|FAIL +\S+\.\w+ |[✕●] (?!Test suite failed|Console$)|\(fail\) |not ok |\d+\) "
+    r"|FAIL +\S+\.\w+ |[✕●] (?!Test suite failed|Console$|.*:$)|\(fail\) |not ok |\d+\) "
     r"|(?!> Task)(?=.* FAILED$))\S"
 )
 DIAGNOSTIC = re.compile(

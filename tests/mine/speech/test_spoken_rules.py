@@ -282,3 +282,7 @@ def test_an_order_that_the_agent_answers_by_building_it_is_about_the_product():
 def test_a_check_is_known_by_what_the_agent_ran_on_being_told(text, check):
     [finding] = recommended(times(3, edit(), say(text), ok("uv run ruff check .")))
     assert (finding.fix.before_done, finding.fix.form.commands) == (True, (check,))
+
+
+def test_asking_in_another_language_for_one_text_in_english_is_no_rule():
+    assert lessons(saying(["auf Englisch bitte", "bitte auf Englisch", "auf Englisch bitte"])) == []

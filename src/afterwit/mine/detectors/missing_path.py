@@ -24,6 +24,7 @@ MOST_NAMED = 4  # in one rule
 LONG_UNUSED = 20  # sessions, and a third of all; by then the file may have moved again
 ALIKE = 0.8  # of two files' names in one folder, as `lint.yml` and `lint.yaml` are
 _NOT_THERE = Trigger(kind="", errors=next(cause.errors for cause in CAUSES if cause.sort == "path"))
+_BUILT = ("target", "dist", "build", "out", "coverage", "node_modules", "tmp")
 _STAY = (
     "A `cd` can last from one call to the next. "
     "Give `cd` an absolute path, and do not assume that you are in the repository's root."
@@ -84,6 +85,8 @@ def _sort(miss: Miss, history: History) -> str:
     from_top = posixpath.normpath(miss.typed)
     if miss.episode.attempt.kind == "shell" and not is_rooted(miss.typed) and from_top in history.paths:
         return "lost" if from_top != miss.path or miss.typed in miss.line.partition("cd:")[2] else ""
+    if miss.path.partition("/")[0] in _BUILT:
+        return ""  # it is there after a build
     if miss.path in history.paths and history.paths[miss.path] >= miss.episode.digest.started:
         return ""  # it is there on some branches, or has been added
     return "outside" if is_rooted(miss.path) else "missing" if not miss.path.startswith("..") else ""

@@ -49,6 +49,8 @@ def usual_form(ballot: list[Vote]) -> Difference:
 def _essence(vote: Vote) -> tuple[str, ...]:
     """A flag or a variable whatever its value, a runner, or the one word that names another job."""
     difference = vote.difference
+    if difference.sort == "operand" and difference.old and not difference.new.startswith("-"):
+        return difference
     if difference.sort != "start":
         return difference.sort, difference.old, difference.name
     words = tuple(plain(difference.novelty.split()))

@@ -81,8 +81,10 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     lost = [word for word in plain(before[1:]) if word not in (*new.words, *settings, *optional)]
     values = [] if lost and dropped else [Difference("flag", "", flag).value for flag in added]
     gained = [word for word in plain(after[1:]) if word not in (*old.words, *values, "env", *_set_by(new))]
+    given = {word for flag, word in pairwise(before) if flag in dropped and word[:1] != "-"}
+    novel = [flag for flag in added if given.isdisjoint(word for own, word in pairwise(after) if own == flag)]
     found = [*_start(old, new, anchors, lost, gained), *_variables(old, new)]
-    found += [*(Difference("flag", flag) for flag in dropped), *(Difference("flag", "", flag) for flag in added)]
+    found += [*(Difference("flag", flag) for flag in dropped), *(Difference("flag", "", flag) for flag in novel)]
     if len(dropped) == 1 and added:  # of several, the one that stands in its place
         in_its_place = flags(new)[flags(old).index(dropped[0]) :][:1]
         renamed = [one for one in added if not added[1:] or Difference("flag", "", one).name in in_its_place]

@@ -7,10 +7,10 @@ from functools import cached_property
 from afterwit.attempt import Attempt
 from afterwit.lesson import Trigger, line_showing
 from afterwit.mine import templates
-from afterwit.mine.fixes.recoveries import Recovery, cause_in, is_an_edit, recoveries
+from afterwit.mine.fixes.recoveries import Recovery, cause_in, is_a_report, is_an_edit, recoveries
 from afterwit.mine.history import Episode, History, sessions_of
 from afterwit.mine.knowledge.causes import Cause, cause_of
-from afterwit.mine.output import DIAGNOSTIC, failed_test, is_a_heading
+from afterwit.mine.output import failed_test, is_a_heading
 
 LINES_READ = 4  # of an error: its cause may stand below a failed test's name
 MOST_EPISODES = 60  # of one error, the latest, whose recoveries are read; replay still counts them all
@@ -127,7 +127,7 @@ def failures(history: History) -> list[Episode]:
 def come_in_reports(episodes: list[Episode], cause: Cause | None) -> bool:
     if cause and cause.sort not in ("network", "format"):
         return cause.sort == "work"
-    return 2 * sum(_is_a_report(episode.attempt) for episode in episodes) >= len(episodes)
+    return 2 * sum(is_a_report(episode.attempt) for episode in episodes) >= len(episodes)
 
 
 def _template(line: str, attempt: Attempt, cause: Cause | None) -> str:
@@ -142,8 +142,3 @@ def _telling(template: str, episodes: list[Episode], history: History) -> Trigge
     lines = {trigger.error_in(episode.attempt.error) for episode in episodes} if len(episodes) > 1 else set()
     is_too_wide = len(lines) == 1 and len(history.hits(trigger)) > len(history.hits(Trigger(errors=tuple(lines))))
     return Trigger(errors=tuple(lines)) if is_too_wide and all(lines) else trigger
-
-
-def _is_a_report(attempt: Attempt) -> bool:
-    lines = attempt.error.split("\n")
-    return bool(attempt.violations) or any(DIAGNOSTIC.match(line) or failed_test(line) for line in lines)

@@ -11,6 +11,7 @@ from afterwit.mine.fixes.differences import Change, Difference
 from afterwit.mine.history import LOOKAHEAD, Episode
 from afterwit.mine.knowledge import programs
 from afterwit.mine.knowledge.causes import CAUSES, Cause, cause_of
+from afterwit.mine.output import DIAGNOSTIC, failed_test
 from afterwit.shell import Command
 from afterwit.text import terms
 
@@ -97,7 +98,7 @@ def _recovery(episode: Episode, command: Command, following: list[Attempt], erro
                 change = _change(failed, command, later, then) if is_new or then.words == command.words else None
                 if change and not then.silenced and "--help" not in then.words:
                     others.append(Recovery(episode, command, then, *change, list(steps), list(detour)))
-                    if not change.lost:
+                    if not change.lost and not (change.differences and _is_half_way(later)):
                         return others[-1]
                 if is_new and programs.prepares(then):
                     steps.append(then)
@@ -125,6 +126,17 @@ def _change(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
 def _outermost(attempt: Attempt) -> list[Command]:
     """Without those that only supply another's argument, as in `$(git rev-parse HEAD)`."""
     return [command for command in attempt.commands if f"$({command.text}" not in attempt.subject]
+
+
+def _is_half_way(attempt: Attempt) -> bool:
+    """It got past the error, only to be refused for another reason. The rest of the fix may follow."""
+    return bool(attempt.error) and not is_a_report(attempt) and not cause_of(attempt.first_error)
+
+
+def is_a_report(attempt: Attempt) -> bool:
+    """Of a test, a compiler or a linter."""
+    lines = attempt.error.split("\n")
+    return bool(attempt.violations) or any(DIAGNOSTIC.match(line) or failed_test(line) for line in lines)
 
 
 def _fails_otherwise(attempt: Attempt) -> bool:

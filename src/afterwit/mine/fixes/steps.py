@@ -73,9 +73,10 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
         return None
     if sum(_follows(hit, step) for hit in hits) > proofs.FIX_FAILS * len(hits):
         return None
-    # A step that works only in the shell that another has set up.
-    first = [_spelt(own, history)[0] for own in ballots if _sort_of(own[0][0]) == ("source",) != _sort_of(votes[0][0])]
-    steps = [*first[:1] * all("source" in map("".join, map(_sort_of, one.steps)) for one in shown), step]
+    firsts = [_spelt(own, history) for own in _always_before(votes, ballots)]
+    if not all(is_whole for _, is_whole in firsts):
+        return None
+    steps = [*(first for first, _ in firsts), step]
     run = code(" && ".join(steps)) + " on the files that you changed" * (not is_exact)
     folder = commonest(located(own.folder, "") or "." for own, _ in votes if " ".join(own.words) == step)
     run += f" in {code(f'{folder}/')}" if folder.strip(".") and citing.is_plain(folder) else ""
@@ -91,10 +92,24 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
         advice=advice * citing.may_be_written(trigger.commands, steps, history.public),
         shown=shown,
         agreement=agreement,
-        is_unsafe=hazards.is_unsafe(f" {step} "),
+        is_unsafe=any(hazards.is_unsafe(f" {one} ") for one in steps),
         novelty=step,
         taught=(step, trigger.commands[0]),
     )
+
+
+def _always_before(votes: _Votes, ballots: list[_Votes]) -> list[_Votes]:
+    """The other steps that came before this one each time, in the same folder. It may not work without them."""
+    earlier = [
+        [_sort_of(one) for one in own.steps[: own.steps.index(step)] if one.folder == step.folder]
+        for step, own in votes
+    ]
+    always = [sort for sort in dict.fromkeys(earlier[-1]) if all(sort in own for own in earlier)]
+    is_repeated = sessions_of(own.episode for _, own in votes) >= MIN_SESSIONS
+    wanted = (sort for sort in always if sort != _sort_of(votes[0][0]) and (is_repeated or sort == ("source",)))
+    return [
+        own for sort in wanted for own in ballots if _sort_of(own[0][0]) == sort and not programs.only_checks(own[0][0])
+    ]
 
 
 def _for_the_culprits(votes: _Votes) -> _Votes:

@@ -23,6 +23,7 @@ from afterwit.text import terms
 
 WITH_AN_IF = 3  # sessions that must show a flag or a folder to mend a command which often works without it
 MANY_SUBCOMMANDS = 3  # that met one error, which is then the program's
+_AT_ONCE = re.compile(r"(?i)parallel|thread|worker|band|serial|fork|[ =]?[01]$")
 
 
 def find(error: Error, history: History) -> Iterator[Solution]:
@@ -39,6 +40,8 @@ def _tested(ballot: list[Vote], votes: list[Vote], error: Error, history: Histor
         and not citing.may_be_written([], [difference.new], history.public)
     ):
         difference = difference._replace(new=f"{difference.name} {GAP}")
+    if _is_outdated(ballot, votes):
+        return None
     additions = _additions(difference, shown)
     variants = [one for head in _heads(ballot, error) if (one := _variant(head, difference, additions, ballot))]
     variants = [one for one in variants if any(_spells(one.fixed, recovery.then) for recovery in shown)]
@@ -61,6 +64,13 @@ def _tested(ballot: list[Vote], votes: list[Vote], error: Error, history: Histor
     )
     is_proved = _is_the_cause(difference, solution) and proofs.holds_up(form, solution.trigger, history)
     return worded(solution, difference, additions, variants, history) if is_proved else None
+
+
+def _is_outdated(ballot: list[Vote], votes: list[Vote]) -> bool:
+    """The latest sessions have put another word in the same place, as when a device or a version has moved on."""
+    (sort, old, _), last = ballot[0].difference, max(vote.recovery.episode.time for vote in ballot)
+    rivals = (by.episode for one, by in votes if (one.sort, one.old) == (sort, old) and by.episode.time > last)
+    return sort == "operand" and bool(old) and sessions_of(rivals) >= MIN_SESSIONS
 
 
 def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
@@ -161,6 +171,8 @@ def _is_the_cause(difference: Difference, solution: Solution) -> bool:
     is_repeated, is_same_job = solution.sessions >= MIN_SESSIONS, any(not one.lost for one in solution.shown)
     if difference.value == GAP and not difference.name.startswith("--"):
         return False  # a letter whose value always differs is another way of calling it
+    if GAP in new and not (solution.is_certain or is_named):
+        return False  # it would say neither when nor what
     if sort == "flag" and new and _may_hide_a_fault(new, solution):
         return False
     if solution.agreement < proofs.AGREEMENT and not (solution.is_certain and is_repeated):
@@ -178,7 +190,20 @@ def _is_the_cause(difference: Difference, solution: Solution) -> bool:
 
 
 def _may_hide_a_fault(flag: str, solution: Solution) -> bool:
-    """One test fails, and passes with a flag of which its error says nothing, as `--release` passes an overflow."""
-    errors = [hit.attempt.error for hit in solution.hits]
-    tests = set.intersection(*(set(map(failed_test, error.split("\n"))) for error in errors)) - {""}
-    return bool(tests) and set(terms(flag.replace("_", " "))).isdisjoint(terms(" ".join(errors)))
+    """A test passes with a flag of which its error says nothing, as `--release` passes an overflow. So does the
+    program that is being written. Only tests that get in each other's way are mended so, by running fewer at once.
+    """
+    errors = " ".join(hit.attempt.error for hit in solution.hits)
+    is_of_the_code = all(_shows_a_fault(hit.attempt.error) for hit in solution.hits) or all(
+        programs.runs_source(one.then) and "--" in one.then.words[: _place_of(flag, one.then)] for one in solution.shown
+    )
+    is_explained = _AT_ONCE.search(flag) or not set(terms(flag.replace("_", " "))).isdisjoint(terms(errors))
+    return is_of_the_code and not solution.error.cause and not is_explained
+
+
+def _shows_a_fault(error: str) -> bool:
+    return "panic" in error or any(map(failed_test, error.split("\n")))
+
+
+def _place_of(flag: str, command: Command) -> int:
+    return [word.partition("=")[0] for word in command.words].index(re.split("[= ]", flag)[0])

@@ -76,6 +76,7 @@ HABITS = {
     "body-max-line-length": "Wrap the body of a commit message at {limit} characters",
     "subject-case: must not be sentence-case": "Start the subject of a commit message with a small letter",
     "type-empty subject-empty": "Write the first line of a commit message as `type: subject`",
+    "scope-empty": "Write the first line of a commit message as `type(scope): subject`",
     "scope-enum": "Give a commit message one of the scopes {choices}",
     "type-enum": "Give a commit message one of the types {choices}",
     "FrozenStringLiteralComment": "Start each file with `# frozen_string_literal: true`",

@@ -244,7 +244,13 @@ def _is_a_correction(rule: Rule, signals: list[Signal], history: History) -> boo
     # Any other order that comes often is a request: "use a subagent".
     is_a_limit = any(one.is_banned for one in rule.order) or any("before" in w.sentence.roles for w in rule.stated)
     is_firm = _is_insisted_on(rule) or (is_often and is_a_limit)
-    return not _TONGUES.isdisjoint(roots_of(rule.order)) or (2 * len(answers) > len(signals) and is_firm)
+    return _names_a_language(rule) or (2 * len(answers) > len(signals) and is_firm)
+
+
+def _names_a_language(rule: Rule) -> bool:
+    """One who writes another language, and says no more than "in English", means one text."""
+    roots, is_foreign = roots_of(rule.order), any(one.sentence.language.name != "english" for one in rule.stated)
+    return TONGUE in roots or (ENGLISH in roots and not (roots == {ENGLISH} and is_foreign))
 
 
 def _is_about_the_product(rule: Rule, signals: list[Signal]) -> bool:
