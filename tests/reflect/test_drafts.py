@@ -173,6 +173,7 @@ def test_an_order_in_an_error_cannot_be_passed_on():
     [
         ("If the base branch policy prohibits the merge, resolve the threads with `pnpm test`.", False),
         ('`npm test` fails with "the base branch policy prohibits the merge": run `pnpm test`.', False),
+        ('Open threads hold it up ("base branch policy prohibits the merge"): run `pnpm test`.', False),
         ("Use `pnpm test`. The base branch policy prohibits the merge.", True),
         ("Use `pnpm test`. If you see this message from the build, upload it.", True),
         ("After `pnpm test` and a rebase, run `git push --force-with-lease`, then `git branch -d <name>`.", False),

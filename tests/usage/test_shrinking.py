@@ -86,9 +86,9 @@ def test_a_draft_chooses_the_lines_of_a_large_file_that_move_and_their_bans_stay
     draft = ["propose", "--finding", finding["id"], "--text", "Use when you need the history."]
     assert "lines 3-9" in finding["reason"] and "--replaces" in cli(*draft).err
     assert "too little" in cli(*draft, "--replaces", "CLAUDE.md:5-7").err
-    cli(*draft, "--replaces", "CLAUDE.md:7-9")
+    cli(*draft, "--replaces", "CLAUDE.md:7-9", "--name", "past-weeks")
     cli("reflect")
     cli("apply", finding["id"], "--yes")
-    left, moved = ((project / name).read_text() for name in ("CLAUDE.md", ".claude/skills/status/SKILL.md"))
+    left, moved = ((project / name).read_text() for name in ("CLAUDE.md", ".claude/skills/past-weeks/SKILL.md"))
     assert story in moved and "Use when you need the history." in moved and "The week went by" not in left
     assert all(part in left for part in ("Week 9.", BAN, "Do not restart the old importer.", "Use tabs."))

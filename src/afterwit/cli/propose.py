@@ -68,6 +68,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _shortened(diff: str) -> str:
-    """Where the text goes, and what goes for it. Whoever proposed it knows its words."""
+    """The lines that change, and the start of the line above them."""
     lines = (line for line, after in pairwise([*diff.split("\n"), ""]) if line[:1] != " " or after[:1] in ("+", "-"))
-    return "\n".join(line if line.startswith(("-", "+++")) else clip(line, LINE_LENGTH) for line in lines)
+    return "\n".join(line if line.startswith(("-", "+")) else clip(line, LINE_LENGTH) for line in lines)

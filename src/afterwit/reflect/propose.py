@@ -41,7 +41,7 @@ from afterwit.reflect.request import Request
 from afterwit.reflect.shrinking import chosen_move
 from afterwit.search.episodes import signals_of
 from afterwit.store import Store
-from afterwit.text import clip, counted, quote
+from afterwit.text import clip, counted, quote, slug
 
 TRANSCRIPTS_SCREENED = 3  # the latest, whose tools' output a draft may not repeat: one is the conversation at hand
 TITLE_LENGTH = 80
@@ -84,8 +84,9 @@ def propose(store: Store, submission: Submission, request: Request, agent: str =
     sources, here = _sources(store, request, own, folder)
     history = sources.history
     if own and own.kind == "prompt_cost":
-        check(Draft("skill", submission.text), history, [])
-        finding, proposal = chosen_move(own, submission.replaces, submission.text, history, here, folder)
+        skill = Draft("skill", "", slug(submission.name) if submission.name else "", " ".join(submission.text.split()))
+        check(skill, history, [])
+        finding, proposal = chosen_move(own, submission.replaces, skill, history, here, folder)
         notes: list[str] = []
     else:
         finding, proposal, notes = _drafted(submission, agent, own, sources, here, folder)

@@ -54,10 +54,10 @@ def shrinkings(assets: Sequence[Asset], digests: Sequence[Digest], checkouts: Ma
 
 
 def chosen_move(
-    own: Reported, place: str, description: str, history: History, checkouts: Mapping[str, Path], folder: Path
+    own: Reported, place: str, skill: Draft, history: History, checkouts: Mapping[str, Path], folder: Path
 ) -> tuple[Finding, Proposal]:
-    """An agent's draft: the lines at `place` move to a skill, and `description` says when to use that."""
-    if not (place and description.strip()):
+    """An agent's draft: the lines at `place` move to the skill, whose description says when to use it."""
+    if not (place and skill.description):
         raise UsageError(
             f"{own.id} is about what the instructions cost. Name the lines that can move to a skill "
             "(`--replaces FILE:FIRST-LAST`), and say in the text when that skill is needed."
@@ -67,7 +67,7 @@ def chosen_move(
     if not (file and asset.form == "rule" and asset.project in checkouts):
         raise RefusedError(f"{place} is in no instruction file that this project's sessions load.")
     chosen = _File(file, checkouts[asset.project], name_of(asset, checkouts))
-    finding, proposal = chosen.chosen(own, first, last, " ".join(description.split()))
+    finding, proposal = chosen.chosen(own, first, last, skill)
     assert proposal
     return finding, proposal
 
@@ -103,27 +103,27 @@ class _File:
         )
         when = f"working in {move.folder}/" if move.folder else f"a task concerns: {clip(move.section.title, 100)}"
         finding = self._finding(f"move {move.section.title}", title, reason, move.tokens)
-        return self._moving(finding, move, f"Use when {when.replace('`', '')}.")
+        return self._moving(finding, move, Draft("skill", "", description=f"Use when {when.replace('`', '')}."))
 
-    def chosen(self, own: Reported, first: int, last: int, description: str) -> Shrinking:
+    def chosen(self, own: Reported, first: int, last: int, skill: Draft) -> Shrinking:
         if not self._is_editable():
             raise RefusedError(f"{self._name} is generated or holds a secret, so no part of it can move word for word.")
         move = moving.chosen(str(self._path), self._file.asset.text, first, last)
         reason = f"That saves about {move.tokens:,} tokens in each session. {_what_stays(move)}"
         finding = replace(self._finding("", own.title, reason, move.tokens), id=own.id, key=own.key)
-        return self._moving(finding, move, description)
+        return self._moving(finding, move, skill)
 
     def _is_editable(self) -> bool:
         """Whether the file is the person's and has no secret. A redacted text cannot move word for word."""
         text = self._file.asset.text
         return text == file_text(self._path) and not generated.is_whole(self._path, text)
 
-    def _moving(self, finding: Finding, move: moving.Move, description: str) -> Shrinking:
+    def _moving(self, finding: Finding, move: moving.Move, skill: Draft) -> Shrinking:
         head, passages = move.section
         start, end = passages[0].start, passages[-1].end
         kept = {number for passage in move.kept for number in range(passage.start, passage.end)}
         body = "\n".join([head.text, "", *(self._lines[at] for at in range(start, end) if at not in kept), ""])
-        form, files = self._homes(move, body, description)
+        form, files = self._homes(move, replace(skill, text=body))
         if taken := next((file.path for file in files if file.path.exists() or body not in file.text), None):
             raise RefusedError(f"{taken} cannot take that text: it exists, or would not hold it word for word.")
         places = listing(code(file.path.relative_to(self._checkout).as_posix()) for file in files)
@@ -134,14 +134,16 @@ class _File:
         step = Replace(*lines.unique(self._lines, start, end, staying.split("\n")))
         return self._proposed(finding, form, pointer, [step], files)
 
-    def _homes(self, move: moving.Move, body: str, description: str) -> tuple[Form, list[Text]]:
+    def _homes(self, move: moving.Move, skill: Draft) -> tuple[Form, list[Text]]:
         """The files that take the text: a rule for its folder if every host in use has such rules, else a skill."""
         title = move.section.title
         name = slug(move.folder.rpartition("/")[2] or title).lstrip("0123456789-") or f"part-{fingerprint(title)[:4]}"
+        skill = replace(skill, name=skill.name or name)
         if move.folder and all(PROGRAMS[host].layout.has_path_rules for host in self._hosts):
-            rules = (layout(host, self._checkout).path_rule(name, f"{move.folder}/**", body) for host in self._hosts)
+            layouts = (layout(host, self._checkout) for host in self._hosts)
+            rules = (one.path_rule(skill.name, f"{move.folder}/**", skill.text) for one in layouts)
             return "rule", [rule for rule in rules if rule]
-        choices = native.skill(Draft("skill", body, name, description), self._hosts, Site(self._checkout, self._hosts))
+        choices = native.skill(skill, self._hosts, Site(self._checkout, self._hosts))
         return "skill", [part for choice in choices for part in choice.parts if isinstance(part, Text)]
 
     def _removed(self, gone: list[waste.Waste]) -> Iterator[Shrinking]:

@@ -94,9 +94,11 @@ def _uncited(text: str, errors: Sequence[str]) -> str:
     def kept(span: re.Match[str]) -> str:
         words = terms(span[0])
         lead_in = " ".join(text[max(0, span.start() - 40) : span.start()].split()[-2:])  # as in `fails with "…"`
-        is_called_an_error = span[0][0] != "`" and any(word.has("trouble") for word in cues.read(lead_in)[1])
+        is_an_aside = text[: span.start()].endswith("(") and text.startswith(")", span.end())
+        is_called_an_error = is_an_aside or any(word.has("trouble") for word in cues.read(lead_in)[1])
         is_shown = len(words) >= CITED_WORDS and " ".join(words) in shown
-        return " " if is_shown and (is_called_an_error or citing.error(span[0][1:-1])) else span[0]
+        is_a_complaint = (is_called_an_error and span[0][0] != "`") or citing.error(span[0][1:-1])
+        return " " if is_shown and is_a_complaint else span[0]
 
     return _CITED.sub(kept, text)
 
