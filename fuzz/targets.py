@@ -26,7 +26,7 @@ from afterwit.rating import scores
 from afterwit.rating.contract import Contract
 from afterwit.rating.ratings import InvalidOutputError
 from afterwit.redact import redact, strip_escapes
-from afterwit.reflect.gather import summary
+from afterwit.reflect.gather.single import summary
 from afterwit.review.answer import Answer
 from afterwit.session import Call, Message, Session
 from fuzz import seeds
