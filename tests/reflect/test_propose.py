@@ -168,6 +168,15 @@ def test_a_check_can_keep_to_the_files_that_it_covers(cli, talk, store):
     )
 
 
+@pytest.mark.parametrize(("command", "is_taken"), [("pnpm test", True), ("pnpm publish", False), ("yarn test", False)])
+def test_failures_can_back_a_reminder_of_a_check_that_has_passed_here(cli, home, project, talk, command, is_taken):
+    stumble(home, project, 2)
+    talk(user("Ship it."), shell("pnpm publish"))
+    check = ["--form", "guard", "--before-done", "--command", command, "--text", "Run the test script."]
+    answer = cli("propose", *check, "--quote", NPM[1])
+    assert (answer.status == 0, "user's own words" in answer.err) == (is_taken, not is_taken)
+
+
 def test_a_guard_takes_the_users_own_ban(cli, talk, home, project):
     stumble(home, project, 2)
     guard = ["propose", "--form", "guard", "--text", "Tests are run with pnpm, and tags stay local."]

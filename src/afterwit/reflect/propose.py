@@ -22,6 +22,7 @@ from afterwit.lesson import Fix, Trigger
 from afterwit.mine import judging
 from afterwit.mine.detector import MIN_SESSIONS, Candidate
 from afterwit.mine.history import History, Signal, cost_of, sessions_of
+from afterwit.mine.knowledge import programs
 from afterwit.mine.quoted import trigger_for
 from afterwit.mine.records import Cost, Draft, Finding
 from afterwit.mine.speech import rules
@@ -215,7 +216,8 @@ def _backing(
         raise next(iter(refusals), RefusedError("Its sessions are no longer stored. Run `afterwit reflect` again."))
     found = list(backed.values())
     is_mined = bool(own and own.proposal and own.proposal.form == draft.form)
-    is_a_ban = draft.form == "guard" and bool(submission.command or submission.path)
+    is_a_guard = draft.form == "guard" and bool(submission.command or submission.path)
+    is_a_ban = is_a_guard and not _is_a_known_check(submission, sources.history)
     needs_the_user = submission.asked or is_a_ban or (draft.form in ("permission", "config") and not is_mined)
     if needs_the_user and not (found := [signal for signal in found if isinstance(signal.event, Remark)]):
         raise RefusedError("Only the user can ask for this. Quote the user's own words.")
@@ -226,6 +228,13 @@ def _backing(
             "for exactly this, quote their request and say that they asked (`--asked`)."
         )
     return found
+
+
+def _is_a_known_check(submission: Submission, history: History) -> bool:
+    """A reminder to run a check that has passed here stops nothing, so failures can back it, as they can a rule."""
+    passed = history.successes(Trigger(commands=(submission.command,))) if submission.before_done else []
+    commands = (one for episode in passed for one in episode.attempt.commands if submission.command in one.text)
+    return any(map(programs.is_check, commands))
 
 
 def _lesson_of(signals: list[Signal]) -> tuple[Trigger | None, Fix | None]:
