@@ -158,12 +158,14 @@ def test_whatever_is_printed_as_a_quote_is_accepted_after_the_transcripts_are_go
 def test_a_check_can_keep_to_the_files_that_it_covers(cli, talk, store):
     talk(user("Always run go vet before you finish."))
     check = ["--form", "guard", "--before-done", "--command", "go vet", "--path", "*.go", "--text", "Run `go vet`."]
-    cli("apply", cli("propose", *check, "--quote", "Always run go vet", "--asked", "--json").json["id"], "--yes")
+    check += ["--path", "*.mod", "--quote", "Always run go vet", "--asked"]
+    assert "one command" in cli("propose", *check, "--command", "go test").err
+    cli("apply", cli("propose", *check, "--json").json["id"], "--yes")
     (entry,) = entries.read(store.home / entries.OWN_FILE).values()
     assert (entry.before_done, entry.commands, entry.paths, entry.trigger.kind) == (
         True,
         ("go vet",),
-        ("*.go",),
+        ("*.go", "*.mod"),
         "shell",
     )
 

@@ -39,8 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--personal", action="store_true", help="it belongs in the user's files, not the repository's")
     add("--agent", default="", metavar="NAME", help="the one agent that needs the rule")
     add("--extends", default="", metavar="PATH", help="add the text to this existing asset")
-    add("--command", dest="words", default="", metavar="WORDS", help="the command that a guard stops")
-    add("--path", default="", metavar="GLOB", help="the files whose edits a guard stops")
+    add("--command", action="append", default=[], dest="words", metavar="WORDS", help="the command that a guard stops")
+    add("--path", action="append", default=[], metavar="GLOB", help="the files whose edits a guard stops; repeatable")
     add("--pattern", default="", metavar="REGEX", help="only if the command or the new text has it")
     add("--before-done", action="store_true", help="the guard asks for the command before a turn ends")
     add_from_flag(parser)
@@ -49,7 +49,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    args.text, args.command = args.text if args.file is None else read_input(args.file), args.words
+    args.text = args.text if args.file is None else read_input(args.file)
+    args.command, args.path = "\n".join(args.words), "\n".join(args.path)  # so that a second is not dropped unseen
     submission = convert(args, Submission, from_attributes=True)
     request = Request(project=args.project, sources=tuple(args.paths), session=args.session)
     with open_store(config.load()) as store:

@@ -17,13 +17,14 @@ _SHORT_FLAGS = re.compile(r"-[A-Za-z]{2,3}")
 
 
 def trigger_of(checkout: Path, command: str = "", path: str = "", pattern: str = "") -> Trigger:
-    """`pattern` is looked for in the command line or, with a `path`, in the text that an edit adds."""
+    """`path` has a glob on each line. `pattern` is looked for in the command line, or the text that an edit adds."""
     if bool(command.strip()) == bool(path.strip()):
         raise UsageError("A guard stops either a command or an edit: give one of --command and --path.")
     if pattern:
         patterns.check(pattern)
     if path.strip():
-        return Trigger(kind="edit", paths=_globs(path.strip(), checkout), pattern=pattern)
+        globs = (one for line in path.split("\n") if line.strip() for one in _globs(line.strip(), checkout))
+        return Trigger(kind="edit", paths=tuple(dict.fromkeys(globs)), pattern=pattern)
     head, has = _words(command)
     return Trigger(commands=(head,), has=has, pattern=pattern)
 
