@@ -8,9 +8,10 @@ from afterwit.mine.digest import digest
 from afterwit.mine.history import History
 from afterwit.mine.miner import find
 from afterwit.mine.records import Draft
+from afterwit.reflect.drafts import refuting
 from afterwit.reflect.drafts.checking import check
 from afterwit.search.episodes import signals_of
-from tests.mine.scenes import edit, fails, instructions, ok, say, session
+from tests.mine.scenes import edit, fails, instructions, ok, say, session, times
 
 NPM = [fails("npm test", 'npm error Missing script: "test"'), ok("pnpm test")]
 MIX = [
@@ -229,3 +230,9 @@ def test_a_file_that_is_for_other_readers_has_no_say():
     file, text = instructions("- Use `pnpm test`.\n"), "Use `pnpm test`."
     assert refusal(NPM, text, personal=True, assets=[file]) == ""
     assert refusal(NPM, text, assets=[replace(file, hosts=("codex",))]) == ""
+
+
+def test_a_replay_shows_only_the_words_by_which_it_counted():
+    history = History.of(map(digest, times(2, ok("gh api graphql -f query=list"), ok("git add src/cart.ts"))))
+    told = refuting.replayed("Run `gh api graphql -f query=resolve`, then `git add src/...`.", history, [])
+    assert told == "Replay: `gh api graphql -f …` worked 2, failed 0; `git add src/*` worked 2, failed 0."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import groupby
 from typing import NamedTuple
 
 from afterwit import shell
@@ -27,7 +28,7 @@ from afterwit.text import clip, code, commonest, counted, fold, terms
 MOST_EPISODES = 20  # of one command, the latest, in which its fix is looked for
 MOST_REPLAYS = 5  # that are told of
 NEVER_SEEN = "was never seen"
-_PLACEHOLDER = re.compile(r"<[^<>\s][^<>]*>|\{\w+\}|\$\w+|…")
+_PLACEHOLDER = re.compile(r"<[^<>\s][^<>]*>|\{\w+\}|\$\w+|…|(?<!\./)\.\.\.(?!\w)")
 _PART_OF_A_PATH = re.compile(rf"(?<=/)(?:{_PLACEHOLDER.pattern})")
 
 
@@ -198,13 +199,24 @@ def _refuse_ban_on_the_fix(command: Command, form: Trigger, history: History) ->
 
 def _told(named: Command, history: History) -> str:
     """How the command has fared, in words. Calls with more flags count, since a draft leaves out those that vary."""
-    record, name = _record(named, history, is_exact=False), code(clip(" ".join(named.text.split()), 80))
+    record, name = _record(named, history, is_exact=False), code(clip(_as_counted(named), 80))
     if len(named.words) == 1 and not record.worked:
         return ""  # more likely a name, such as a branch's, that once began a line by mistake
     if record.worked or record.failed:
         return f"{name} worked {len(record.worked)}, failed {len(record.failed)}"
     is_a_program = any(_runs(one.attempt, named.program) for one in history.naming(named.program))
     return f"{name} {NEVER_SEEN}" * is_a_program  # other code in backticks is a name or a path
+
+
+def _as_counted(named: Command) -> str:
+    """`gh api graphql -f query=x` gives `gh api graphql -f …`: calls with any other value count too."""
+    compared = {*programs.names(named), *flags(named), *(word for word in operands(named) if "/" in word)}
+    words = [one if one in compared else "…" for word in named.words for one in _without_its_value(word)]
+    return " ".join([*named.variables, *(word for word, _ in groupby([named.words[0], *words[1:]]))])
+
+
+def _without_its_value(word: str) -> list[str]:
+    return [word.partition("=")[0], "…"] if word.startswith("-") and "=" in word else [word]
 
 
 def _runs(attempt: Attempt, program: str) -> bool:
