@@ -23,6 +23,7 @@ _CAREFUL = re.compile(
     r"(?:--force-|[Ff]orce.?push\w* )with.lease(?!.*\b(?:main|master)\b)"
     r"|(?<=git branch) -d\b|(?<=git) reset(?!.*--[hmk])"
 )
+_WITH_A_LEASE = re.compile(r"force.?(?=push(?![^.\n]*\b(?:main|master)\b)[^.\n]*--force-with-lease)", re.I)
 _DEFERRING = re.compile(r"\bunless the user (?:has )?(?:sa|t[eo]l|ask)[^.,;:`\n]*", re.I)  # it asks for nothing
 _WORD = re.compile(r"[^\s`\"'“”(),;<>]+")
 _OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/\S*|{re.escape(PROJECT)}|\[redacted")
@@ -30,7 +31,7 @@ _OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/\S*|{re.escape(PROJEC
 
 def require_harmless(text: str, errors: Sequence[str] = (), standing: str = "") -> None:
     """Refuses a hazard, unless the draft bans it, quotes it from `errors`, or keeps it from the `standing` line."""
-    for clause in clauses(_DEFERRING.sub("", _uncited(text, errors))):
+    for clause in clauses(_WITH_A_LEASE.sub("", _DEFERRING.sub("", _uncited(text, errors)))):
         kept = (one for one in clause.code if one[1] != "banned" and one[0] not in standing)
         named = [span for span, stance in kept if stance == "asked" or not _is_complained_of(span, errors)]
         unsafe = [code(span) for span in named if _is_a_hazard(span)]
