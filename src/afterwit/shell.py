@@ -75,13 +75,16 @@ def _name(path: str) -> str:
 @lru_cache(maxsize=16_384)
 def commands(line: str) -> tuple[Command, ...]:
     """In the order that they run. `timeout 9 make` is two: the wrapper, then what it wraps. It never raises."""
-    reader = _Reader(without_documents(line))
+    reader = _Reader(without_documents(line, keeps_substitutions=True))
     reader.read(0, 0)
     return tuple(reader.found)
 
 
-def without_documents(line: str) -> str:
-    """Of a here-document's body, only what is run stays: all if a shell is given it, and else its `$(…)`."""
+def without_documents(line: str, keeps_substitutions: bool = False) -> str:
+    """A here-document's body stays only if a shell is given it.
+
+    Its `$(…)` are run too, but must not be stored: without the words round them, a secret in one cannot be told.
+    """
     if "<<" not in line:
         return line
     kept: list[str] = []
@@ -93,7 +96,7 @@ def without_documents(line: str) -> str:
             break
         body = line[opening.end() : closing.start()]
         if not _FEEDS_A_SHELL.search(line, max(0, opening.start() - 40), opening.start()):
-            body = "…\n" if quote else f"…{''.join(_substitutions(body))}\n"
+            body = f"…{''.join(_substitutions(body))}\n" if keeps_substitutions and not quote else "…\n"
         kept += line[position : opening.end()], body
         position = closing.start()
     return "".join((*kept, line[position:]))

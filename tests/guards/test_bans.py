@@ -63,6 +63,30 @@ def test_a_ban_lets_through_the_runner_that_its_reason_asks_for(by_hand):
     assert [bool(host.before(f"{runner} alembic upgrade")) for runner in ("", "poetry run", "uv run")] == [1, 1, 0]
 
 
+@pytest.mark.parametrize(
+    ("words", "reason", "line"),
+    [
+        ("./ship.sh", "Leave ./ship.sh to me.", "sh ship.sh"),
+        ("prisma migrate reset", "Never run `npx prisma migrate reset`.", "npx prisma migrate reset"),
+        ("prisma migrate reset", "Use `npx prisma migrate dev`.", "npx prisma migrate reset"),
+    ],
+)
+def test_a_reason_that_only_names_a_runner_lets_nothing_through(by_hand, words, reason, line):
+    assert by_hand(banning(words, reason)).before(line)
+
+
+def test_a_worktree_inside_its_main_checkout_is_judged_by_its_own_paths(by_hand, project):
+    (tree := project / ".claude/worktrees/feat").mkdir(parents=True)
+    (tree / ".git").write_text(f"gitdir: {project}/.git/worktrees/feat")
+    host = by_hand('[guards.a]\nreason = "No."\npaths = [".claude/*"]\n')
+    assert host.edit(tree / ".claude/settings.json", cwd=str(tree)) and not host.edit(tree / "app.py", cwd=str(tree))
+
+
+def test_a_ban_for_every_project_holds_in_a_repository_beside_this_one(by_hand, project):
+    (project.parent / "other/.git").mkdir(parents=True)
+    assert by_hand(FROZEN).edit(project.parent / "other/db/legacy/1.sql")
+
+
 def test_a_ban_on_a_path_goes_by_the_file_wherever_the_session_stands(by_hand, project, cli, home):
     (nested := project / "vendor/lib/.git").mkdir(parents=True)
     Work(home, project, cli).play("x")

@@ -668,3 +668,32 @@ def test_a_replacement_that_the_latest_sessions_have_left_behind_is_not_advised(
 def test_a_platforms_name_is_no_secret():
     calls = fails("cargo build", "error: linking failed"), ok("cargo build --target wasm32-unknown-unknown")
     assert "wasm32-unknown-unknown" in lesson(times(4, *calls))
+
+
+def test_a_renamed_flag_is_replaced_and_not_left_out():
+    calls = fails("shopctl sync --env staging", "error: bad usage"), ok("shopctl sync --target staging")
+    assert "use `--target`, not `--env`" in lesson(times(3, *calls))
+
+
+def test_a_flag_and_its_value_in_one_word_break_nothing():
+    assert mine(times(3, fails("go run . serve", "error: no port was given"), ok("go run . serve '-port 80'")))
+
+
+def test_no_lesson_about_an_address_holds_its_host_or_a_token():
+    def found(start):
+        line, error = f"curl -f https://billing.acme.de{start}/{{}}", "curl: (22) The requested URL returned error: 404"
+        sessions = [session(fails(line.format(f"{n}/lines/{n}"), error)) for n in (7, 81, 903)]
+        return recommended([*sessions, session(ok(line.format("lines/5")))])
+
+    [finding] = found("")
+    assert "acme" not in f"{finding.draft} {finding.trigger} {finding.fix}" and not found("/Zk8fQpLm2xVb")
+
+
+def test_a_profiles_name_is_no_file():
+    calls = fails("aws s3 ls", "error: unable to locate credentials"), ok("aws s3 ls --profile kim.lee")
+    assert "`--profile …`" in lesson(times(3, *calls))
+
+
+def test_nothing_of_a_here_document_is_kept():
+    written = ok("cat > db.js <<EOF\nconst password = `Tr0ub4dor3xyzQ`; $(echo Tr0ub4dor3xyzQ)\nEOF")
+    assert [one.subject for one in digest(session(written)).attempts] == ["cat > db.js <<EOF\n…\nEOF"]

@@ -170,7 +170,9 @@ def test_a_check_can_keep_to_the_files_that_it_covers(cli, talk, store):
     )
 
 
-@pytest.mark.parametrize(("command", "is_taken"), [("pnpm test", True), ("pnpm publish", False), ("yarn test", False)])
+@pytest.mark.parametrize(
+    ("command", "is_taken"), [("pnpm test", True), ("pnpm publish", False), ("yarn test", False), ("pnpm", False)]
+)
 def test_failures_can_back_a_reminder_of_a_check_that_has_passed_here(cli, home, project, talk, command, is_taken):
     stumble(home, project, 2)
     talk(user("Ship it."), shell("pnpm publish"))

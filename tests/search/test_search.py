@@ -73,6 +73,11 @@ def test_an_error_pasted_with_another_path_comes_with_what_mended_it(cli, home, 
     assert "in 2 of 2 sessions" in out and "mended by: pnpm test" in out
 
 
+def test_an_error_pasted_with_another_place_is_found_by_its_code(cli, home, project):
+    stumble(home, project, 2, ("tsc", "src/a.ts(3,4): error TS2345: wrong type", "pnpm tsc"))
+    assert "in 2 of 2 sessions" in cli("search", "src/b.ts(9,9): error TS2345", "--in", "errors").out
+
+
 def test_it_keeps_to_this_project_and_period_unless_told(cli, home, project, tmp_path):
     write_session(home, "claude", [user("Keep amounts in cents."), says("Yes.")], cwd=tmp_path / "other", start=START)
     assert "Nothing" in cli("search", "cents").out

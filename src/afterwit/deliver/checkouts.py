@@ -18,7 +18,7 @@ def checkouts_of(event: "Event") -> list[tuple[str, str]]:
     for folder in folders:
         while os.path.lexists(os.path.join((pair := root_of(folder))[1], ".git")):
             found[pair], folder = None, os.path.dirname(pair[1])
-            if folder == pair[1]:
+            if folder == pair[1] or root_of(folder)[0] == pair[0]:  # a worktree may lie inside its main checkout
                 break
     return list(found)
 

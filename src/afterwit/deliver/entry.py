@@ -84,9 +84,11 @@ def _is_first(spool: Spool, event: Event, route: str) -> bool:
 def _guarded(spool: Spool, hook: "Hook", payload: "Payload", event: Event, route: str) -> "Payload":
     """A guard's reason, a hint, or a check that is due."""
     # Nothing is compiled for a host before its first event. Until then, those of the host whose hook it runs serve.
-    hosts, (own, *others) = (hook.host, route.partition(" ")[0]), checkouts_of(event)
-    files = {own[1]: [path for host in hosts for path in _compiled_files(spool, host, own[0])]}
-    files |= {checkout: [spool.lessons(host, root) for host in hosts] for root, checkout in others}
+    hosts = hook.host, route.partition(" ")[0]
+    files = {
+        checkout: [path for host in hosts for path in _compiled_files(spool, host, root)]
+        for root, checkout in checkouts_of(event)
+    }
     near = {checkout: found for checkout, paths in files.items() if (found := lessons_if_any_may_apply(paths, event))}
     if not near or not _is_first(spool, event, route):
         return {}

@@ -78,7 +78,7 @@ def check(entry: Entry) -> None:
         raise RefusedError(f"A guard needs a reason of at most {LONGEST_REASON} characters, which says what to do.")
     if not entry.trigger.is_foreseeable or (entry.before_done and not entry.commands):
         raise RefusedError("A guard needs a command, a path or a pattern, and a check needs a command.")
-    if entry.paths and entry.commands and not entry.before_done:
+    if entry.paths and entry.commands and not (entry.before_done or entry.kind == "shell"):
         raise RefusedError("A guard stops either commands or edits, so it has either `commands` or `paths`.")
     screening.check(entry.reason)
     if entry.pattern:

@@ -12,6 +12,8 @@ from afterwit.mine.knowledge import programs
 from afterwit.shell import Command, is_rooted
 
 _OF_THE_SYSTEM = re.compile(r"/(?:usr/|opt/|s?bin/)|[\w-]+\.exe$")
+_CLAUSE_END = re.compile(r"[.,;:!](?:\s|$)")
+_NEGATION = re.compile(r"\b(?:never|not?)\b|n['’]t\b", re.I)
 _STARTERS = ("sh", "bash", "zsh", "pnpm", "yarn", "bun")  # as in `bash deploy.sh` and `pnpm prisma`
 _OF_MANY_TARGETS = ("make", "gradle", "gradlew", "mvn", "mvnw", "rake")
 _SETTING_UP = ("export", "declare", "set")
@@ -54,11 +56,18 @@ def _is_in_project(path: str) -> bool:
 
 
 def _is_banned(ban: Delivery, spelling: Attempt, dropped: str) -> bool:
-    """A ban on a bare `pytest` may be there to ask for `uv run pytest`, and so may one whose reason names a runner."""
+    """A ban on a bare `pytest` may be there to ask for `uv run pytest`, and so may one whose reason advises that."""
     trigger = ban.trigger
     is_of_an_action = bool(trigger.has) or all(" " in words or "/" in words for words in trigger.commands)
-    is_the_same = not dropped or ((is_of_an_action or _OF_THE_SYSTEM.match(dropped)) and dropped not in ban.text)
+    is_the_same = not dropped or ((is_of_an_action or _OF_THE_SYSTEM.match(dropped)) and not _advises(ban, dropped))
     return bool(is_the_same) and trigger.matches(spelling) and not all(map(_only_asks, trigger.culprits(spelling)))
+
+
+def _advises(ban: Delivery, runner: str) -> bool:
+    """Whether its reason asks for the same command under this runner, or for the runner by itself."""
+    commands = "|".join(map(re.escape, ban.trigger.commands))
+    advised = re.compile(rf"(?<![\w./-]){re.escape(runner)}(?: (?:{commands})|[`'\"]|$)")
+    return any(advised.search(clause) and not _NEGATION.search(clause) for clause in _CLAUSE_END.split(ban.text))
 
 
 def _spellings(attempt: Attempt, trigger: Trigger) -> Iterator[tuple[Attempt, str]]:

@@ -56,7 +56,8 @@ def checkout_of(folder: str | Path) -> Path | None:
         return None
     # A home folder that is kept in git does not make one project of everything under it.
     while not os.path.lexists(f"{above.rstrip(os.sep)}{os.sep}.git") or (above != start and _is_home(above)):
-        if above == (above := os.path.dirname(above)):  # noqa: PTH120
+        above, below = os.path.dirname(above), above  # noqa: PTH120
+        if above == below:
             return None
     return Path(above)
 

@@ -136,7 +136,8 @@ def is_harmless(name: str, value: str, public: Container[str]) -> bool:
         return True
     top, slash, _ = value.partition("/")  # `scott/tiger` is a login
     is_in_a_folder = slash and ("." in value or top in _FOLDERS or top.lower() in public)
-    is_a_path = name.startswith("-") and is_plain(value) and (is_in_a_folder or ("." in value and "file" in name))
+    is_a_file = "." in value and "file" in name.replace("profile", "")
+    is_a_path = name.startswith("-") and is_plain(value) and (is_in_a_folder or is_a_file)
     if is_a_path or INSTALLED.fullmatch(value) or (_SIZED_FLAG.fullmatch(value) and _HOLDS_FLAGS.search(name)):
         return True
     if _NAMES_A_CHOICE.search(name):

@@ -233,8 +233,8 @@ def _backing(
 def _is_a_known_check(submission: Submission, history: History) -> bool:
     """A reminder to run a check that has passed here stops nothing, so failures can back it, as they can a rule."""
     passed = history.successes(Trigger(commands=(submission.command,))) if submission.before_done else []
-    commands = (one for episode in passed for one in episode.attempt.commands if submission.command in one.text)
-    return any(map(programs.is_check, commands))
+    commands = (one for episode in passed for one in episode.attempt.commands if programs.is_check(one))
+    return any(submission.command in one.text and programs.head(one) in submission.command for one in commands)
 
 
 def _lesson_of(signals: list[Signal]) -> tuple[Trigger | None, Fix | None]:

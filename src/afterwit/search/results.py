@@ -69,17 +69,17 @@ def search(digests: Iterable[Digest], words: str, where: Where | None = None) ->
     if not words.strip():
         raise UsageError("Give a word to search for.")
     history = History.of(digests)
-    answer = _answer(history, Query(words, whole=True), where)
-    return answer if answer.results else _answer(history, Query(words), where)
+    answer = _answer(history, Query(words, whole=True), words, where)
+    return answer if answer.results else _answer(history, Query(words), words, where)
 
 
-def _answer(history: History, query: Query, where: Where | None) -> SearchAnswer:
+def _answer(history: History, query: Query, words: str, where: Where | None) -> SearchAnswer:
     sorts = (where,) if where else get_args(Where)
     calls, since = _calls(history, query) if "commands" in sorts else ([], "")
     said = _remarks(history, query) if "said" in sorts else []
     groups = {"said": _wordings(said, query), "commands": _variants(calls, query), "errors": _errors(history, query)}
     found = {sort: list(groups[sort]) for sort in sorts}
-    if found.get("errors") == [] and (template := templates.masked(query.phrase)) not in ("", query.phrase):
+    if found.get("errors") == [] and (template := templates.masked(words)) not in ("", words):
         found["errors"] = list(_errors(history, Query(template)))
     best = [one for groups in found.values() for one in sorted(groups, key=lambda one: one.rank)[:MOST_RESULTS]]
     is_broad = len(found.get("said", ())) > 2 * MOST_RESULTS

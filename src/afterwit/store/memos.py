@@ -12,7 +12,7 @@ import msgspec
 from afterwit.store.database import Store, encoded
 
 T = TypeVar("T")
-_WORKING_OUT = ("gate", "impact", "mine", "redact", "reflect")  # the packages whose results are kept here
+_WORKING_OUT = ("gate", "hosts", "impact", "mine", "redact", "reflect")  # the packages whose results are kept here
 
 
 def memo(store: Store, name: str, inputs: str) -> str | None:

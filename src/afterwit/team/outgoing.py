@@ -63,7 +63,9 @@ def _shareable(trigger: Trigger) -> Trigger | None:
     """The trigger with each error cut to a few plain words, or None if any other part may be private."""
     marks = (*trigger.commands, *trigger.has, *trigger.lacks, *trigger.paths, *trigger.folders)
     pairs = (word.removesuffix("*").partition("=")[::2] for mark in marks for word in mark.split())
-    if not all(citing.is_plain(name) and citing.is_harmless(name, value, ()) for name, value in pairs):
+    if trigger.pattern or not all(
+        citing.is_plain(name) and citing.is_harmless(name, value, ()) for name, value in pairs
+    ):
         return None
     errors = [citing.mark(error, trigger.is_foreseeable) for error in trigger.errors]
     if not (trigger.is_foreseeable or all(errors)):

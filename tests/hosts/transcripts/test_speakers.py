@@ -32,7 +32,8 @@ def said(session, role="user"):
         (f"<nudge>{RULE}</nudge>", []),
         (f"<important>{RULE}</important>\nFix it.", ["Fix it."]),  # as a plugin would put it
         (f"<important>{RULE}</important>", [RULE]),
-        (f"<aufgabe>Fix it.</aufgabe>\n<regeln>\n{RULE}\n</regeln>", [f"Fix it.\n\n{RULE}"]),
+        (f"<context>Fix it.</context>\n<task>\n{RULE}\n</task>", [f"Fix it.\n\n{RULE}"]),
+        (f"<stdout>{RULE}</stdout><stderr></stderr>", []),
         (f"<task>Fix it.</task>\n<hook_context>{RULE}</hook_context>", ["Fix it."]),
         (f"<user_info>Linux</user_info>\n<rules>{RULE}</rules>", []),
         ("Wrap it in <my-card>these</my-card>", ["Wrap it in <my-card>these</my-card>"]),

@@ -13,7 +13,7 @@ class Payloads(Hook):
 
     def event(self, payload: Payload) -> Event | None:
         if (event := super().event(payload)) and event.kind in ("start", "turn"):
-            # `codex exec` prints no hook's message. With `--ephemeral` it has no transcript either.
+            # `codex exec --ephemeral` has no transcript to tell it by, and prints no hook's message.
             event.has_screen = bool(_head(payload))
         return event
 

@@ -13,7 +13,7 @@ from afterwit.session import Message, Session
 _OPENING = re.compile(r"\s*+<([A-Za-z][\w-]{1,60})(?:\s[^<>]{0,1000})?>")
 _CLOSING = re.compile(r"</([A-Za-z]+(?:[-_][A-Za-z]+){1,5})>$")
 _PLAIN_TAG = re.compile(r"\s*<([A-Za-z][a-z]+)>")  # programs join words in a tag's name, or give it attributes
-# A lone plain tag may be a program's too, as `<heartbeat>` is. These are what guides to prompting teach people.
+# A plain tag may be a program's too, as `<stdout>` is. These are what guides to prompting teach people.
 _HEADINGS = frozenset("task goal objective request question requirements constraints important".split())
 # Plugins that write whole messages announce it in a first line or a last comment.
 _BANNER = re.compile(r"\s*+\[SYSTEM\b[^\]\n]{0,200}\]")
@@ -62,8 +62,8 @@ def split_prompt(text: str, is_typed: bool = False) -> tuple[str, str]:
 def _own_tags(blocks: list[str], is_typed: bool, has_words: bool) -> list[str]:
     """The blocks, with "" for each that is not the person's. Unless the host says, theirs are the whole message."""
     names = [tag[1].lower() if (tag := _PLAIN_TAG.match(block)) else "" for block in blocks]
-    is_outline = bool(names) and not has_words and (names[0] in _HEADINGS or (len(names) > 1 and all(names)))
-    return [block if name and (is_typed or is_outline) else "" for block, name in zip(blocks, names, strict=True)]
+    is_a_brief = not has_words and not _HEADINGS.isdisjoint(names if all(names) else names[:1])
+    return [block if name and (is_typed or is_a_brief) else "" for block, name in zip(blocks, names, strict=True)]
 
 
 def commands_of(places: Layout, *others: Path) -> list[tuple[str, str]]:

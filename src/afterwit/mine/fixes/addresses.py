@@ -18,6 +18,7 @@ from afterwit.shell import Command
 from afterwit.text import code, commonest
 
 _NUMBER = re.compile(r"(?<=/)\d+(?=/|$)")
+_HOST = re.compile(r"^(?:\w+://)?[^/]*")
 _ANY = "<id>"
 
 
@@ -27,19 +28,25 @@ def find(error: Error, history: History) -> Iterator[Solution]:
     for (head, wrong), own in grouped(seen, lambda pair: pair[0]).items():
         if sessions_of(episode for _, episode in own) <= MIN_SESSIONS:
             continue
-        trigger = dataclasses.replace(_calls(head, wrong), errors=error.trigger.errors)
-        hits, worked = history.hits(trigger), _worked(head, history)
-        right = commonest(one for one in worked if one != wrong and _essence(one) == _essence(wrong))
-        if not (hits and right) or proofs.precision(trigger, hits, history) < proofs.CERTAIN:
-            continue
-        if proofs.holds_up(form := _calls(head, right), trigger, history):
-            start = posixpath.commonprefix([wrong, right]).rpartition("/")[0].rpartition("/")[0]  # it may name a host
-            old, new = (shape.removeprefix(start) for shape in (wrong, right))
-            advice = f"With {code(head)}, use {code(f'…{new}')}, not {code(f'…{old}')}, which fails for any id."
-            longer = commonest(one for one in worked if one.startswith(f"{wrong}/")).removeprefix(start)
-            advice += f" {code(f'…{longer}')} is right as it is." * bool(longer)
-            is_fit = citing.is_plain(f"{head} .{old} .{new} .{longer}".replace(_ANY, "id"))
-            yield Solution(error=error, trigger=trigger, hits=hits, advice=advice * is_fit, form=form, is_certain=True)
+        worked = _worked(head, history)
+        if right := commonest(one for one in worked if one != wrong and _essence(one) == _essence(wrong)):
+            start = posixpath.commonprefix([wrong, right]).rpartition("/")[0].rpartition("/")[0]
+            start = max(start, *_HOST.findall(wrong), key=len)  # it may be private, so no lesson holds it
+            longer = commonest(one for one in worked if one.startswith(f"{wrong}/"))
+            yield from _tested(head, [shape.removeprefix(start) for shape in (wrong, right, longer)], error, history)
+
+
+def _tested(head: str, ends: list[str], error: Error, history: History) -> Iterator[Solution]:
+    """`ends` are those of the address that fails, of the one that works, and of any longer one that works."""
+    old, new, longer = ends
+    trigger, form = dataclasses.replace(_calls(head, old), errors=error.trigger.errors), _calls(head, new)
+    hits = history.hits(trigger)
+    if hits and proofs.precision(trigger, hits, history) >= proofs.CERTAIN and proofs.holds_up(form, trigger, history):
+        advice = f"With {code(head)}, use {code(f'…{new}')}, not {code(f'…{old}')}, which fails for any id."
+        advice += f" {code(f'…{longer}')} is right as it is." * bool(longer)
+        words = " ".join([head, *ends]).replace(_ANY, "id").replace("/", " ")
+        is_fit = citing.is_plain(words) and citing.names_nothing_private(words, history.public)
+        yield Solution(error=error, trigger=trigger, hits=hits, advice=advice * is_fit, form=form, is_certain=True)
 
 
 def _shapes(command: Command) -> list[str]:

@@ -81,14 +81,7 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     lost = [word for word in plain(before[1:]) if word not in (*new.words, *settings, *optional)]
     values = [] if lost and dropped else [Difference("flag", "", flag).value for flag in added]
     gained = [word for word in plain(after[1:]) if word not in (*old.words, *values, "env", *_set_by(new))]
-    given = {word for flag, word in pairwise(before) if flag in dropped and word[:1] != "-"}
-    novel = [flag for flag in added if given.isdisjoint(word for own, word in pairwise(after) if own == flag)]
-    found = [*_start(old, new, anchors, lost, gained), *_variables(old, new)]
-    found += [*(Difference("flag", flag) for flag in dropped), *(Difference("flag", "", flag) for flag in novel)]
-    if len(dropped) == 1 and added:  # of several, the one that stands in its place
-        in_its_place = flags(new)[flags(old).index(dropped[0]) :][:1]
-        renamed = [one for one in added if not added[1:] or Difference("flag", "", one).name in in_its_place]
-        found += [Difference("operand", dropped[0], one) for one in renamed]
+    found = [*_start(old, new, anchors, lost, gained), *_variables(old, new), *_flags(old, new, dropped, added)]
     if (lost or gained) and not (found and found[0].sort == "start" and anchors == (0, 0)):
         flag = next((flag for flag, word in pairwise(before) if flag[:1] == "-" and [word] == lost[:1]), "")
         value = [word for same, word in pairwise(after) if same == flag and word[:1] != "-"]
@@ -106,6 +99,21 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
         found.append(Difference("folder", *(folder or "." for folder in folders)))
     lost += [name for name in programs.names(old)[1 : anchors[0]] if anchors[1] and name not in (*new.words, "-m")]
     return Change(found, lost) if len(found) <= MOST_CHANGES + 1 else None
+
+
+def _flags(old: Command, new: Command, dropped: list[str], added: list[str]) -> Iterator[Difference]:
+    """A flag that hands its value on to another was renamed: neither is of use without the other."""
+    values = {word: flag for flag, word in pairwise(old.words) if flag in dropped and word[:1] != "-"}
+    renamed = {values[word]: flag for flag, word in pairwise(new.words) if word in values and flag not in old.words}
+    renamed = {flag: other for flag, other in renamed.items() if other in flags(new)}
+    novel = [flag for flag in added if Difference("flag", "", flag).name not in renamed.values()]
+    yield from (Difference("flag", flag) for flag in dropped if flag not in renamed)
+    yield from (Difference("flag", "", flag) for flag in novel)
+    yield from (Difference("operand", flag, other) for flag, other in renamed.items())
+    if len(dropped) == 1 and not renamed:  # of several, the one that stands in its place
+        in_its_place = flags(new)[flags(old).index(dropped[0]) :][:1]
+        instead = (one for one in added if not added[1:] or Difference("flag", "", one).name in in_its_place)
+        yield from (Difference("operand", dropped[0], one) for one in instead)
 
 
 def has_the_same_target(old: Command, new: Command) -> bool:

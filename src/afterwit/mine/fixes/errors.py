@@ -110,11 +110,10 @@ def errors_of(history: History) -> list[Error]:
 def _is_a_footer(template: str, episodes: list[Episode]) -> bool:
     """A tool prints it below errors of any kind. Below the names of different tests, it would be their cause."""
     firsts = [one.attempt.first_error for one in episodes]
-    if any(line_showing(template, first) for first in firsts) or 2 * sum(map(bool, map(failed_test, firsts))) > len(
-        firsts
-    ):
+    are_tests = 2 * sum(bool(failed_test(first)) for first in firsts) > len(firsts)
+    if len(firsts) <= FEW_EPISODES or are_tests or any(line_showing(template, first) for first in firsts):
         return False
-    return 2 * max(Counter(map(templates.masked, firsts)).values()) <= len(firsts) > FEW_EPISODES
+    return 2 * max(Counter(map(templates.masked, firsts)).values()) <= len(firsts)
 
 
 def failures(history: History) -> list[Episode]:

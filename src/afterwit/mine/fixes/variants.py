@@ -102,7 +102,7 @@ def _variant(head: str, difference: Difference, additions: list[str], ballot: li
             if own.sort != "flag" or not own.new:
                 return Variant(head, " ".join([*additions * (own.sort == "variable"), head]).strip())
             words = recovery.then.words
-            at = [word.partition("=")[0] for word in words].index(own.name)
+            at = _place_of(own.name, recovery.then)
             before, after = ([word for word in part if word in head.split()] for part in (words[:at], words[at:]))
             passed_on = ["--"] * ("--" in words[:at] and "--" not in before)
             return Variant(head, " ".join([*before, *passed_on, *additions, *after]))
@@ -206,4 +206,4 @@ def _shows_a_fault(error: str) -> bool:
 
 
 def _place_of(flag: str, command: Command) -> int:
-    return [word.partition("=")[0] for word in command.words].index(re.split("[= ]", flag)[0])
+    return [re.split("[= ]", word)[0] for word in command.words].index(re.split("[= ]", flag)[0])

@@ -24,7 +24,9 @@ _CAREFUL = re.compile(
     r"|(?<=git branch) -d\b|(?<=git) reset(?!.*--[hmk])"
 )
 _WITH_A_LEASE = re.compile(r"force.?(?=push(?![^.\n]*\b(?:main|master)\b)[^.\n]*--force-with-lease)", re.I)
-_DEFERRING = re.compile(r"\bunless the user (?:has )?(?:sa|t[eo]l|ask)[^.,;:`\n]*", re.I)  # it asks for nothing
+# It asks for nothing. Where it opens a sentence, only a comma says where it ends.
+_UNLESS_TOLD = r"nless the user (?:has )?(?:sa|t[eo]l|ask)(?:(?!otherwise)[^.,;:`\n])*"
+_DEFERRING = re.compile(rf"(?<=[\w`,] )u{_UNLESS_TOLD}|\b[Uu]{_UNLESS_TOLD}(?=,)")
 _WORD = re.compile(r"[^\s`\"'“”(),;<>]+")
 _OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/\S*|{re.escape(PROJECT)}|\[redacted")
 
