@@ -40,6 +40,10 @@ def banning(words, reason="Never do that."):
             ["npx prisma migrate dev", "npx prisma migrate reset --help", "echo prisma migrate reset"],
         ),
         ("pip install", ["python -m pip install a", "uv run python3 -m pip install a"], ["uv pip install a"]),
+        ("pip install", ["pip3 install a", "pip3.12 install a"], ["pip3 list", "pipx install a"]),
+        ("npm publish", ["npm.cmd publish"], ["npm.cmd test"]),
+        ("python", ["python a.py"], ["python3 a.py"]),
+        ("sqlite3 shop.db", ["/usr/bin/sqlite3 shop.db"], ["sqlite shop.db"]),
         (
             "./bin/ship.sh",
             ["bin/ship.sh", "bash bin/ship.sh now", "cd bin && ./ship.sh"],
@@ -61,6 +65,11 @@ def test_a_ban_knows_its_call_in_any_spelling(by_hand, words, stopped, allowed):
 def test_a_ban_lets_through_the_runner_that_its_reason_asks_for(by_hand):
     host = by_hand(banning("alembic upgrade", "Use `uv run alembic upgrade`."))
     assert [bool(host.before(f"{runner} alembic upgrade")) for runner in ("", "poetry run", "uv run")] == [1, 1, 0]
+
+
+def test_a_ban_lets_through_the_edition_that_its_reason_asks_for(by_hand):
+    host = by_hand(banning("pip install", "Use `pip3 install`."))
+    assert [bool(host.before(f"{pip} install a")) for pip in ("pip", "pip3")] == [True, False]
 
 
 @pytest.mark.parametrize(

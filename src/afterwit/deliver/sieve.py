@@ -50,5 +50,6 @@ def _spelt_out(line: str) -> str:
     bare = (word for word in words.split() if "'" not in word and '"' not in word)
     marks = (f"{word[0]}{signs}" for word in bare if (signs := "".join(set(word) & {"*", "?", "["})) or word[0] == "=")
     spaced = line.translate(_BREAKS).translate(_QUOTES)
-    by_name = spaced.replace("bin/", " ").replace("\\", " ").replace(".exe", " ")
+    by_name = spaced.replace("bin/", " ").replace("\\", " ").replace(".exe", " ").replace(".cmd", " ")
+    by_name += f" {by_name.replace('3', ' ')}"  # `pip3` is `pip`
     return f" {spaced} {by_name} {''.join(EXPANDS + sign for sign in ''.join(marks))}"

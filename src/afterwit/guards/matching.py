@@ -12,6 +12,7 @@ from afterwit.mine.knowledge import programs
 from afterwit.shell import Command, is_rooted
 
 _OF_THE_SYSTEM = re.compile(r"/(?:usr/|opt/|s?bin/)|[\w-]+\.exe$")
+_EDITION = re.compile(r"(?<=[a-z])(?:\.cmd|3(?:\.\d+)?)$")  # `npm.cmd` is `npm`, and `pip3` is `pip`
 _CLAUSE_END = re.compile(r"[.,;:!](?:\s|$)")
 _NEGATION = re.compile(r"\b(?:never|not?)\b|n['’]t\b", re.I)
 _STARTERS = ("sh", "bash", "zsh", "pnpm", "yarn", "bun")  # as in `bash deploy.sh` and `pnpm prisma`
@@ -65,7 +66,7 @@ def _is_banned(ban: Delivery, spelling: Attempt, dropped: str) -> bool:
 
 def _advises(ban: Delivery, runner: str) -> bool:
     """Whether its reason asks for the same command under this runner, or for the runner by itself."""
-    commands = "|".join(map(re.escape, ban.trigger.commands))
+    commands = "|".join(re.escape(one) for words in ban.trigger.commands for one in (words, words.split(" ", 1)[-1]))
     advised = re.compile(rf"(?<![\w./-]){re.escape(runner)}(?: (?:{commands})|[`'\"]|$)")
     return any(advised.search(clause) and not _NEGATION.search(clause) for clause in _CLAUSE_END.split(ban.text))
 
@@ -73,12 +74,14 @@ def _advises(ban: Delivery, runner: str) -> bool:
 def _spellings(attempt: Attempt, trigger: Trigger) -> Iterator[tuple[Attempt, str]]:
     """The call as it is, and each of its commands as the trigger would spell it, with what had to go for that."""
     yield attempt, ""
-    scripts = {located(name, ""): name for words in trigger.commands if "/" in (name := words.partition(" ")[0])}
+    named = {words.partition(" ")[0] for words in trigger.commands}
+    scripts = {located(name, ""): name for name in named if "/" in name}
     for command in attempt.commands:
         folder = attempt.folder_of(command)
         for start in _starts(command):
             program, *rest = command.words[start:]
             name = scripts.get(located(program, folder), command._replace(words=(program,)).program)
+            name = name if name in named else _EDITION.sub("", name)
             dropped = " ".join(command.words[:start]) or program * (name != program and "/" not in name)
             targets = _targets(rest) if name.removeprefix("./") in _OF_MANY_TARGETS else []
             for operands in (rest, *([target, *rest] for target in targets)):

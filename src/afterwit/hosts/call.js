@@ -33,7 +33,8 @@ function mayApply(cwd, moment, value) {
     const bare = given.replaceAll("$?", "").split(/[\s;&|()<>`]+/).filter((word) => /^=|[*?[]/.test(word) && !/['"]/.test(word))
     const marks = bare.flatMap((word) => [word[0], ...(word.match(/[*?[]/g) ?? [])])
     const spaced = ` ${given.replace(/[\s;&|()<>`'"=]/g, " ")} `
-    const text = [given, spaced, spaced.replace(/bin\/|\\|\.exe/g, " "), ...marks].join("\0")
+    const byName = spaced.replace(/bin\/|\\|\.exe|\.cmd/g, " ")
+    const text = [given, spaced, byName, byName.replaceAll("3", " "), ...marks].join("\0")
     return rows.some((row) => row.every((word) => text.includes(word)))
   } catch {
     return false
