@@ -7,6 +7,7 @@ import pytest
 from afterwit.gate import journal, proposals
 from afterwit.gate.changes import USER, Caller
 from afterwit.mine import citing
+from afterwit.mine.detectors import failing_command
 from afterwit.mine.digest import VERSION
 from afterwit.skills import skills, storages
 from afterwit.team import offering as served
@@ -69,6 +70,20 @@ def test_a_session_counts_once_however_often_and_by_whomever_it_is_pushed(ana, b
     ana("push")
     ana("push")
     assert bo("push", "--from", ana.home / ".claude", "--json").json["analyzed"] == 1
+
+
+def test_a_push_in_which_a_detector_fails_adds_sessions_and_takes_nothing_away(ana, monkeypatch):
+    def find(history):
+        raise IndexError
+
+    stumble(ana.home, ana.clone, 2)
+    ana("push")
+    find.__module__ = failing_command.__name__
+    monkeypatch.setattr(failing_command, "find", find)
+    write_session(ana.home, "claude", [user("Hello")], cwd=ana.clone, start=START + 99)
+    pushed = ana("push", "--json")
+    assert "`failing_command` detector failed" in pushed.err
+    assert (pushed.json["analyzed"], len(recommended(pushed.json))) == (3, 1)
 
 
 def test_a_dry_run_prints_exactly_what_a_push_sends_and_neither_holds_a_transcript(ana, store, monkeypatch):

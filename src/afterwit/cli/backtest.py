@@ -6,10 +6,10 @@ from pathlib import Path
 from afterwit import config
 from afterwit.cli.paragraphs import paragraph
 from afterwit.cli.selection import add_selection_flags, gather_aloud, selection
-from afterwit.cli.terminal import add_json_flag, print_json, say
+from afterwit.cli.terminal import add_json_flag, print_json, say, warn
 from afterwit.gate.inventory import inventory_of
 from afterwit.impact.backtest import Backtest, replay
-from afterwit.mine.miner import find, log_failure
+from afterwit.mine.miner import find
 from afterwit.reflect.checkouts import checkouts, working_folder
 from afterwit.reflect.decided import Decisions
 from afterwit.store import open_store
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         digests = gather_aloud(store, selection(args, project=named, adopt=named)).digests
         assets = inventory_of(checkouts((digest.project for digest in digests), folder))
         done = Decisions(store, digests)
-        found = find(digests, assets, log_failure)
+        found = find(digests, assets, lambda name: warn(f"The `{name}` detector failed, and its findings are missing."))
         wanted = [one for one in found if not (done.is_dismissed(one) or done.is_retired(one))]
         backtest = replay(digests, wanted, {one.id for one in wanted if done.changes_for(one)})
     if args.json:

@@ -47,19 +47,22 @@ def run(args: argparse.Namespace) -> int:
     settings = config.load()
     client = None if args.dry_run else connect(args, settings)
     gathered = _gather(args, settings)
-    found = outgoing.of(gathered)
+    broken: list[str] = []
+    found = outgoing.of(gathered, broken.append)
+    for detector in broken:
+        warn(f"The `{detector}` detector failed, so sessions that were pushed before stay as they were.")
     what = f"{counted(len(found), 'session')} of {counted(len({one.project.key for one in found}), 'project')}"
     if unmatched := sum(not one.project.remote for one in gathered):
         warn(f"{counted(unmatched, 'session')} had no git remote, so only the same folder on another machine matches.")
     if not client:
-        everything = msgspec.json.encode(pushes.Push(VERSION, found))
+        everything = msgspec.json.encode(pushes.Push(VERSION, found, bool(broken)))
         if args.json:
             print_json(msgspec.json.decode(everything))
         else:
             say(msgspec.json.format(everything).decode())
         say(f"This is all that would be sent: {what}, {len(everything):,} bytes. Nothing was sent.", file=sys.stderr)
         return 0
-    for batch in pushes.batches(found):
+    for batch in pushes.batches(found, bool(broken)):
         client.ask("/api/team/sessions", object, batch)
     report = client.ask("/api/team/reflect", Report, {})
     if args.json:

@@ -1,6 +1,5 @@
 """Digests in, findings out."""
 
-import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -28,10 +27,6 @@ _OF_WORDS: tuple[Detector, ...] = (delegation, repeated_words, unchecked_work)
 
 OnFailure = Callable[[str], object]  # is given the name of a detector that met something it was not written for
 _Found = dict[str, list[Candidate] | None]  # by detector; None for one that failed
-
-
-def log_failure(detector: str) -> None:
-    logging.getLogger("afterwit").warning("The `%s` detector failed, and its findings are missing.", detector)
 
 
 def find(digests: Iterable[Digest], assets: Sequence[Asset] = (), on_failure: OnFailure | None = None) -> list[Finding]:

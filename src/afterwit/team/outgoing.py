@@ -20,11 +20,11 @@ from afterwit.team.naming import shared_name
 NO_SUMMARY = Summary("", None, 0, [], [], [], [], [], [], 0, Tokens())
 
 
-def of(digests: Sequence[Digest]) -> list[Digest]:
+def of(digests: Sequence[Digest], on_failure: miner.OnFailure | None = None) -> list[Digest]:
     history = History.of(digests)
     history.keeps_incidents = True  # what one person met once, another may have met too
     claims: dict[int, list[Claim]] = defaultdict(list)
-    for candidate in miner.candidates(history, miner.log_failure):
+    for candidate in miner.candidates(history, on_failure):
         for digest, claim in _claims(candidate, history):
             claims[id(digest)].append(claim)
     return [

@@ -21,23 +21,24 @@ LONGEST_KEY = 500  # bytes of an id or a project, which are indexed
 CLOCK_SLACK = DAY_SECONDS
 
 
-class Push(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Push(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     version: int  # of the miner: the claims of two versions cannot be compared
     sessions: list[Digest]
+    is_partial: bool = False  # a detector failed, so an earlier copy of a session may hold more
 
 
-def batches(sessions: Iterable[Digest]) -> Iterator[Push]:
+def batches(sessions: Iterable[Digest], is_partial: bool) -> Iterator[Push]:
     batch: list[Digest] = []
     room = BATCH_BYTES
     for session in sessions:
         size = len(msgspec.json.encode(session))
         if batch and size > room:
-            yield Push(VERSION, batch)
+            yield Push(VERSION, batch, is_partial)
             batch, room = [], BATCH_BYTES
         batch.append(session)
         room -= size
     if batch:
-        yield Push(VERSION, batch)
+        yield Push(VERSION, batch, is_partial)
 
 
 def receive(store: Store, push: Push) -> None:
@@ -49,9 +50,12 @@ def receive(store: Store, push: Push) -> None:
     kept = [replace(outgoing.bare(one), person=fingerprint(f"{store.actor} {one.person}")) for one in push.sessions]
     for session in kept:
         _check(session)
-    with store.transaction(lock=f"{SOURCE}{store.actor}"):
+    with store.transaction(lock=(source := f"{SOURCE}{store.actor}")):
+        earlier = digests.entries(store) if push.is_partial else []
+        fuller = {(one.host, one.session) for one in earlier if one.source == source}
         for session in kept:
-            digests.save(store, session, f"{SOURCE}{store.actor}")
+            if (session.host, session.session) not in fuller:
+                digests.save(store, session, source)
 
 
 def pushed(store: Store) -> tuple[list[Digest], int]:
