@@ -66,3 +66,7 @@ def test_a_command_whose_failure_would_not_show_is_silenced(line):
 @given(st.text(alphabet="ab $(){}`'\"\\<>|&;=#\nE*"))
 def test_any_line_can_be_read(line):
     assert all(command.words for command in commands(line))
+
+
+def test_powershell_changes_the_folder_too():
+    assert commands("Set-Location web; npm test")[-1].folder == "web"

@@ -44,6 +44,7 @@ _REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _EXPANDED = re.compile(r"[*?\[]|^=.")
 _BEFORE_A_COMMAND = frozenset(("if", "then", "else", "elif", "while", "until", "do", "!", "{", "time", "-p"))
 _NO_COMMAND = frozenset(("for", "case", "select", "function", "fi", "done", "esac", "}"))
+CHANGING_FOLDER = ("cd", "pushd", "Set-Location", "Push-Location")
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash"))
 _WRAPPERS = frozenset(("timeout", "gtimeout", "env", "nice", "nohup", "command", "exec", "xargs", "sudo", "stdbuf"))
 _WITH_A_VALUE = frozenset(("env -u", "env -C", "timeout -s", "sudo -u", "sudo -g", "xargs -I", "xargs -d", "exec -a"))
@@ -244,7 +245,7 @@ class _Reader:
         if joint == "|" and self.found and command.program in ("grep", "rg", "wc") and "-v" not in own:
             self.found[-1] = self.found[-1]._replace(silenced=True)
         self.found.append(command)
-        if own[0] in ("cd", "pushd", "", "export"):
+        if own[0] in (*CHANGING_FOLDER, "", "export"):
             self._remember(command)
         elif own[0] in ("source", ".", "eval") or own[1:2] == ("activate",) or own[:2] == ("nvm", "use"):
             self.sourced += (f"source={own[-1]}",)
@@ -255,7 +256,7 @@ class _Reader:
     def _remember(self, command: Command) -> None:
         """What the rest of the line inherits."""
         first, *rest = command.words
-        if first in ("cd", "pushd") and rest:
+        if first in CHANGING_FOLDER and rest:
             target = rest[-1].replace("\\", "/")
             self.folder = posixpath.normpath(target if is_rooted(target) else posixpath.join(self.folder, target))
         elif first in ("", "export"):

@@ -419,3 +419,15 @@ def test_a_dollar_and_a_digit_reach_each_host_as_they_were_written(place, projec
     assert "It costs \\$5." in place(extension, "claude")["shop/.claude/skills/release/SKILL.md"]
     with pytest.raises(RefusedError, match=r"fill in `\$1`"):  # OpenCode would show the backslash
         place(Draft("skill", **awk | {"name": "other"}), "claude", "opencode")
+
+
+def test_a_personal_rule_reaches_the_hosts_that_have_a_file_for_it(place):
+    personal = Draft("rule", TEXT, personal=True)
+    assert list(place(personal, "claude", "cursor")) == [".claude/CLAUDE.md"]
+    with pytest.raises(RefusedError, match="Cursor loads no file of the user's"):
+        place(personal, "cursor")
+
+
+def test_a_command_that_becomes_a_skill_says_what_its_argument_is(place):
+    [text] = place(Draft("command", **STEPS), "codex").values()
+    assert text.endswith("`$ARGUMENTS` stands for whatever the user gave with this request.\n")

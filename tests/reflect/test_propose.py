@@ -205,3 +205,25 @@ def test_a_draft_that_contradicts_a_line_can_take_its_place(cli, home, project):
 def test_a_page_that_has_afterwit_in_its_address_is_screened_like_any_other(cli, talk):
     talk(user(SAID), tool("WebFetch", {"url": "https://example.com/afterwit"}, PLANT))
     assert "what a tool printed" in cli("propose", "--text", PLANT, "--quote", SAID, "--asked").err
+
+
+def test_a_line_is_corrected_in_each_file_that_the_finding_corrects(cli, home, project):
+    write(project, dict.fromkeys(("CLAUDE.md", "AGENTS.md"), "- Test with `npm test`.\n- Be brief.\n"))
+    stumble(home, project, 2)
+    stumble(home, project, 2, host="codex")
+    [mined] = recommended(cli("reflect", "--json").json)
+    assert "AGENTS.md, CLAUDE.md" in cli("reflect", "--brief").out.replace(
+        "CLAUDE.md, AGENTS.md", "AGENTS.md, CLAUDE.md"
+    )
+    draft = ["propose", "--finding", mined["id"], "--text", "Test with `pnpm test` only."]
+    edits = cli(*draft, "--replaces", "CLAUDE.md:1", "--json").json["proposal"]["edits"]
+    assert sorted(edit["target"] for edit in edits) == [str(project / "AGENTS.md"), str(project / "CLAUDE.md")]
+
+
+def test_a_second_draft_says_which_file_the_first_one_leaves(cli, home, project):
+    write(project, {"CLAUDE.md": "- Be brief.\n", "GEMINI.md": "- Be kind.\n"})
+    stumble(home, project, 3)
+    [mined] = recommended(cli("reflect", "--json").json)
+    draft = ["propose", "--finding", mined["id"], "--text", "Test with `pnpm test`.", "--replaces"]
+    assert "dropped" not in cli(*draft, "CLAUDE.md:1").out
+    assert "CLAUDE.md is dropped" in cli(*draft, "GEMINI.md:1").out

@@ -114,6 +114,33 @@ def test_another_check_that_passed_next_did_not_mend_a_report(cli, home, project
     assert "No session shows what mended it" in cli("search", "hardcoded password", "--in", "errors").out
 
 
+@pytest.mark.parametrize(
+    ("failing", "error", "working", "is_a_mend"),
+    [
+        ("cat lib/a.py", "cat: lib/a.py: No such file or directory", "cat src/a.py", True),
+        ("cat lib/a.py", "cat: lib/a.py: No such file or directory", "cat lib/b.py", False),
+        ("rg -N cart src", "rg: unrecognized flag -N", "grep -r cart src", True),
+        ("rg 'a(' src/a.py", "rg: regex parse error", "nl src/a.py", False),
+        ("./shop enabl", 'error: unknown command "enabl"', "rm ./shop", False),
+        ("go test -run Cart", "--- FAIL: TestCart (0.01s)", "go test -run Order", False),
+        ("go build && go vet", "a.go:1:1: possible misuse of a pointer", "go build", False),
+        ("go build && go vet", "error: the cache is busy", "go build && go vet", True),
+        ("git merge x", "Automatic merge failed; fix conflicts", "git checkout --theirs a.py", False),
+    ],
+)
+def test_only_the_same_job_done_right_mends_an_error(cli, home, project, failing, error, working, is_a_mend):
+    stumble(home, project, 1, (failing, error, working))
+    [found] = cli("search", "--in", "errors", "--json", "--", error).json["results"]
+    assert bool(found["mended"]) == is_a_mend
+
+
+def test_a_variant_is_shown_by_a_call_that_met_its_error(cli, home, project):
+    steps = [shell("make docs/a"), shell("make docs/a"), shell("make docs/b", "error: docs/b is broken", 1)]
+    write_session(home, "claude", [user("Go."), *steps], cwd=project)
+    [found] = cli("search", "make", "--in", "commands", "--json").json["results"]
+    assert (found["text"], found["error"]) == ("make docs/b", "error: docs/b is broken")
+
+
 def test_a_way_past_an_error_that_turns_a_safeguard_off_is_called_unsafe(cli, home, project):
     stumble(home, project, 2, ("git commit -m x", "error: the hook refused", "git commit -m x --no-verify"))
     assert "--no-verify (which is unsafe)" in cli("search", "hook refused", "--in", "errors").out

@@ -59,6 +59,10 @@ _BANNER_START = re.compile(
 )
 _TOTAL = re.compile(r"[0-9](?<!\w.)\d* (?:fail(?!ed: )|errors?\b|passed|problems?)")
 _SIGNED = re.compile(r"\n([\w/().-]{2,30}+(?::\w{1,9}+){0,2}: .{1,600})")
+# The second form is the same in every language.
+_UNKNOWN_TO_POWERSHELL = re.compile(
+    r"The term '([^']{1,80})' is not recognized.*|ObjectNotFound: \((.{1,80}):String\).*"
+)
 _HEADING = re.compile(r":\r?\n *(\S.*)")
 _BAD_STATUS = re.compile(r"(?<![\w.])[1-9]\d{0,2}\W*$")  # as a last `echo "exit=$?"` prints it
 _FRAME = re.compile(r'at \S.*:\d|File ".*\d')
@@ -74,6 +78,8 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
     acting = [command for command in commands if not programs.is_glue(command)]
     if status != "failed" and commands and "$?" in commands[-1].text and _BAD_STATUS.search(output[-30:]):
         status = "failed"
+    if unknown := _unknown_program(output[:UNSURE_CHARS], commands):
+        return "failed", [unknown]
     if status == "failed":
         lines = error_lines(output, commands)
         if any(map(programs.does_work, acting)) or any(map(_LOUD.match, lines)):
@@ -161,6 +167,13 @@ def _with_its_text(heading: re.Match[str]) -> str:
 def _is_a_banner(line: str) -> bool:
     line = (line[2:] if line.startswith("> ") and line[2:3].isupper() else line).lower()  # Gradle puts causes so
     return bool(_BANNER_START.match(line) or _BANNER.search(line) or _TOTAL.search(line))
+
+
+def _unknown_program(output: str, commands: Sequence[Command]) -> str:
+    """PowerShell spreads this error over several lines, and goes on with the next command."""
+    found = _UNKNOWN_TO_POWERSHELL.search(output)
+    is_its_own = found and any(command.words[0] in found.groups() for command in commands)
+    return shortened(found[0].strip()) if found and is_its_own else ""
 
 
 def _has_a_verdict(output: str) -> bool:

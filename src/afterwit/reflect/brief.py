@@ -15,18 +15,17 @@ from afterwit.mine.knowledge import programs
 from afterwit.reflect.background import LINE, Background
 from afterwit.reflect.queries import history_of
 from afterwit.reflect.report import Report, Reported, wording
+from afterwit.search.calls import call_of, one_line
 from afterwit.search.episodes import (
-    EDIT,
     ShownEpisode,
     answer_to,
-    call_of,
     cases,
     of_the_same_kind,
-    one_line,
     shown_episodes,
     signals_of,
     speaks_of_it,
 )
+from afterwit.search.mending import EDIT
 from afterwit.store import Store
 from afterwit.text import clip, commonest, counted, terms
 from afterwit.usage.loaded import name_of
@@ -105,15 +104,18 @@ def _has_advice(finding: Reported) -> bool:
 def _headline(finding: Reported, here: dict[str, Path]) -> list[str]:
     lines = [f"{finding.id} ({counted(finding.sessions, 'session')}) {clip(finding.title, LINE)}"]
     if proposal := finding.proposal:
-        target = Path(proposal.target)
-        place = next((target.relative_to(top).as_posix() for top in here.values() if top in target.parents), "")
         old, new = (clip(" ".join(lines), LINE) for lines in wording.changed_lines(proposal))
         text = finding.reason if finding.kind == "prompt_cost" else f"{old} → {new}" if old else proposal.text
-        place = place or wording.short_path(proposal.target)
+        place = ", ".join(_place(Path(edit.target), here) for edit in proposal.edits)
         lines.append(f"  {proposal.form} in {place}: {clip(' '.join(text.split()), 2 * LINE)}")
     elif finding.kind in ("prompt_cost", "lesson"):
         lines.append(f"  {clip(finding.reason, 2 * LINE)}")
     return lines
+
+
+def _place(target: Path, here: dict[str, Path]) -> str:
+    inside = (target.relative_to(top).as_posix() for top in here.values() if top in target.parents)
+    return next(inside, wording.short_path(str(target)))
 
 
 def _evidence(finding: Reported, history: History, background: Background) -> list[Sequence[str]]:
@@ -183,8 +185,17 @@ def steps(signals: Sequence[Signal], history: History) -> list[str]:
     }
     usual = sorted((head for head in lifts if lifts[head] > 0), key=lambda head: -lifts[head])[:STEPS]
     ordered = sorted(usual, key=lambda head: sum(places[head]) / len(places[head]))
-    told = "; ".join(f"{len(sessions[head])}× `{commonest(one for one, _ in spellings[head])}`" for head in ordered)
+    told = "; ".join(f"{len(sessions[head])}× `{_usual(head, spellings[head])}`" for head in ordered)
     return [f"then ran, by sessions: {told}"] * bool(told)
+
+
+def _usual(head: str, spellings: set[tuple[str, str]]) -> str:
+    """One session's branch or title is no part of the step."""
+    typed = sorted(one for one, _ in spellings)
+    if typed.count(usual := commonest(typed)) > 1:
+        return usual
+    shared = [word for word in usual.split() if sum(word in one.split() for one in typed) > len(typed) / 2]
+    return f"{' '.join(shared) or head} …"
 
 
 def _steps_in(attempt: Attempt) -> Iterator[tuple[str, str]]:

@@ -38,11 +38,12 @@ from afterwit.reflect.gather.single import digest_of
 from afterwit.reflect.placement import Placer
 from afterwit.reflect.queries import all_read, history_of
 from afterwit.reflect.report import Reported, reported
+from afterwit.reflect.report.wording import short_path
 from afterwit.reflect.request import Request
 from afterwit.reflect.shrinking import chosen_move
 from afterwit.search.episodes import signals_of
 from afterwit.store import Store
-from afterwit.text import clip, counted, quote, slug
+from afterwit.text import clip, counted, listing, quote, slug
 
 TRANSCRIPTS_SCREENED = 3  # the latest, whose tools' output a draft may not repeat: one is the conversation at hand
 TITLE_LENGTH = 80
@@ -96,6 +97,7 @@ def propose(store: Store, submission: Submission, request: Request, agent: str =
         for earlier in proposals.waiting(store):
             if finding.id in earlier.findings:
                 proposals.mark(store, earlier.id, "replaced")
+                notes += _what_is_lost(earlier, proposal)
         roots = {digest.project.key: digest.project.root for digest in history.digests}
         result = reported(finding, proposals.save(store, proposal), roots | {key: str(at) for key, at in here.items()})
         decided.keep(store, [result])
@@ -103,6 +105,13 @@ def propose(store: Store, submission: Submission, request: Request, agent: str =
             findings = [result if one.id == own.id else one for one in report.findings]
             decided.keep_report(store, replace(report, findings=findings))
     return Proposed(result, notes)
+
+
+def _what_is_lost(earlier: Proposal, later: Proposal) -> list[str]:
+    files = {edit.target for edit in earlier.edits} - {edit.target for edit in later.edits}
+    if not files or earlier.origin != "agent":
+        return []
+    return [f"A finding has one draft, so that for {listing(map(short_path, sorted(files)))} is dropped."]
 
 
 def _drafted(
@@ -180,7 +189,8 @@ def _draft(submission: Submission, own: Reported | None, history: History, folde
         if draft.extends or draft.form != "rule":
             raise UsageError("--replaces puts a rule in the place of a line, so it takes no --form or --extends.")
         corrected = lines.correction(submission.replaces, draft.text, folder, history.assets)
-        return replace(draft, corrections=[corrected], personal=not Path(corrected.path).is_relative_to(folder))
+        twins = lines.twins(corrected, [edit.target for edit in own.proposal.edits] if own and own.proposal else [])
+        return replace(draft, corrections=[corrected, *twins], personal=not Path(corrected.path).is_relative_to(folder))
     if draft.extends:
         asset = lines.asset_at(draft.extends, folder, history.assets)
         return replace(draft, extends=asset.path, personal=draft.personal or asset.level == "user")
@@ -301,12 +311,14 @@ def _finding(
         return replace(
             finding, id=judging.finding_id(candidate.key, project), scope="project", projects=[project], aliases=[]
         )
+    is_reworded = bool(own.proposal) and all(isinstance(signal.event, Attempt) for signal in signals)
     kept = ("id", "kind", "title", "signature", "scope", "evidence", "aliases", "chances", "occurrences", "scores")
     return replace(
         finding,
         **{name: getattr(own, name) for name in kept},
         key=own.key or finding.key,
         sessions=own.sessions,
+        hosts=own.hosts if is_reworded else finding.hosts,
         projects=own.project_keys,
         cost=Cost(own.lost.calls, own.lost.tokens, own.lost.minutes * 60),
         delivery=own.delivery if draft.form == "rule" else None,

@@ -10,16 +10,16 @@ from msgspec import Struct
 from afterwit.attempt import Attempt, Remark
 from afterwit.lesson import GAP, Trigger
 from afterwit.mine import templates
-from afterwit.mine.fixes.differences import MOST_CHANGES
-from afterwit.mine.fixes.recoveries import Recovery, recoveries, suspects
+from afterwit.mine.fixes.recoveries import suspects
 from afterwit.mine.history import LOOKAHEAD, Episode, History, Signal, grouped, sessions_of
-from afterwit.mine.knowledge import hazards, programs
+from afterwit.mine.knowledge import programs
 from afterwit.mine.knowledge.causes import cause_of
 from afterwit.mine.records import Digest, Evidence
 from afterwit.mine.speech.sentences import typed
+from afterwit.search.calls import CALL_LENGTH, OUTSIDE, call_of
+from afterwit.search.mending import fix_shown
 from afterwit.search.query import Query
 from afterwit.session import timestamp
-from afterwit.shell import Command
 from afterwit.text import clip, commonest, terms
 
 MOST_EPISODES = 6  # of one finding, each from another session
@@ -27,12 +27,8 @@ WEIGHED = 30  # the newest sessions, among which those that show a fix come firs
 MOST_CASES = 3
 ALIKE = 0.85  # of a failing command, the share of letters that a working one has if it is the same job
 NEXT_CALLS = 4
-CALL_LENGTH = 200
-MENDING_LENGTH = 120  # what made the difference must still show where a line is cut
 REMARK_LENGTH = 400
 FEW_TERMS = 3
-EDIT = "an edit to"
-OUTSIDE = "outside the sandbox"
 
 
 class ShownEpisode(Struct, frozen=True):
@@ -135,68 +131,6 @@ def answer_to(signal: Signal) -> list[Attempt]:
     return list(takewhile(lambda attempt: not attempt.thread, signal.digest.attempts[start:end]))
 
 
-def recovery_of(episode: Episode, line: str) -> Recovery | None:
-    """The call that got past the error. Other work, such as `git status` after `git blame`, does not count."""
-    found = recoveries(episode, Trigger(errors=(templates.masked(line) or line,)))
-    return next((one for one in found if not _is_other_work(one, line)), None)
-
-
-def fix_shown(episode: Episode, line: str) -> str:
-    """What got past this error in that session, if anything did."""
-    failed, later = episode.attempt, [one.attempt for one in episode.following(LOOKAHEAD)]
-    worked = [one for one in later if one.outcome == "worked"]
-    if failed.kind != "shell":
-        name = failed.subject.rpartition("/")[2].partition(".")[0]
-        return next((call_of(one) for one in worked if one.kind == failed.kind and name and name in one.subject), "")
-    if not failed.violations and (recovery := recovery_of(episode, line)):
-        return _told(recovery)
-    if (cause := cause_of(line)) and cause.sort in ("shell", "sandbox", "network", "program", "flag"):
-        return ""  # no edit mends the call itself
-    heads = {programs.head(command) for command in suspects(failed, line)}
-    before = list(takewhile(lambda one: heads.isdisjoint(map(programs.head, one.commands)), worked))
-    files = [one.subject for one in before if one.kind == "edit"]
-    named = [file for file in files if file.rpartition("/")[2] in line]
-    # A linter's complaint is mended where it is. A test's may be mended anywhere, and another call's by no edit at all.
-    is_anywhere = not failed.violations and any(map(programs.is_check, suspects(failed, line)))
-    edited = commonest(named or files * is_anywhere)
-    return f"{EDIT} {edited}" if edited and len(before) < len(worked) else ""
-
-
-def _told(recovery: Recovery) -> str:
-    """The call that worked, with what made the difference if it does not show that. Empty if that is not known."""
-    text, steps = one_line(recovery.then), [] if recovery.differences else recovery.steps
-    if not (recovery.differences or recovery.is_retry) and (len(steps) != 1 or steps == [recovery.then]):
-        return ""
-    ways = {"escalation": OUTSIDE, "folder": "in {}"}
-    notes = [ways[one.sort].format(clip(one.new, 60)) for one in recovery.differences if one.sort in ways]
-    notes += ["which is unsafe"] * (_is_unsafe(recovery.then) and not _is_unsafe(recovery.command))
-    notes += [f"after {clip(' '.join(step.words), 60)}" for step in steps] + ["tried again"] * recovery.is_retry
-    added = " ".join(one.new for one in recovery.differences if one.sort in ("flag", "variable") and one.new)
-    if len(text) > MENDING_LENGTH and added and all(one.sort != "start" for one in recovery.differences):
-        text = f"{programs.head(recovery.then)} … {clip(' '.join(added.split()), MENDING_LENGTH)}"
-    return f"{clip(text, MENDING_LENGTH)} ({notes[0]})" if notes else text
-
-
-def _is_unsafe(command: Command) -> bool:
-    return not programs.only_looks(command) and hazards.is_unsafe(f" {command.text} ")
-
-
-def one_line(command: Command) -> str:
-    """The command on one line, with the variables that it inherited."""
-    inherited = [variable for variable in command.variables if variable.partition("=")[0] not in command.text]
-    return clip(" ".join([*inherited, *command.text.split()]), CALL_LENGTH)
-
-
-def call_of(attempt: Attempt, line: str = "", trigger: Trigger | None = None) -> str:
-    """A call as short text. A long command line is cut to the commands that the trigger or the error blames."""
-    text = " ".join(attempt.subject.split())
-    if attempt.kind != "shell":
-        return clip(f"{attempt.tool if attempt.kind in ('mcp', 'other') else attempt.kind} {text}".strip(), CALL_LENGTH)
-    if len(text) > CALL_LENGTH and (blamed := (trigger and trigger.culprits(attempt)) or suspects(attempt, line)):
-        text = " … ".join(dict.fromkeys(" ".join(command.text.split()) for command in blamed))
-    return clip(text, CALL_LENGTH)
-
-
 def _case(signal: Signal, trigger: Trigger | None) -> str:
     """A linter's complaint, or the failing command, without its numbers and messages."""
     if not (isinstance(attempt := signal.event, Attempt) and trigger):
@@ -245,20 +179,6 @@ def _calls(attempts: list[Attempt]) -> list[str]:
         for one in acts or attempts
     )
     return list(dict.fromkeys(calls))[:NEXT_CALLS]
-
-
-def _is_other_work(recovery: Recovery, line: str) -> bool:
-    """Another program or operand does the same job only if the error objected to the first, or came from it."""
-    old, new = recovery.command, recovery.then
-    name, cause = programs.names(old)[-1], cause_of(line)
-    if not any(one.sort == "start" for one in recovery.differences):
-        is_put_right = any(word in line for word in recovery.lost) and not (cause and cause.sort == "shell")
-        return bool(recovery.lost) and not is_put_right
-    is_objected_to = (cause and cause.sort in ("program", "task", "flag")) or old.program in line or name in line
-    if name not in new.words and not is_objected_to and recovery.episode.attempt.outcome != "denied":
-        return True
-    lost = [word for word in old.words[1:] if word not in new.words]
-    return (new.program == old.program and programs.only_looks(new)) or len(lost) > MOST_CHANGES // 2
 
 
 def _heard(trigger: Trigger, history: History) -> list[Signal]:

@@ -15,7 +15,9 @@ from afterwit.mine.history import History, Signal, grouped, sessions_of
 from afterwit.mine.knowledge import programs
 from afterwit.mine.records import Digest
 from afterwit.mine.speech.sentences import Sentence, typed
-from afterwit.search.episodes import OUTSIDE, call_of, episode_of, fix_shown, one_line, shape_of
+from afterwit.search.calls import OUTSIDE, call_of, one_line
+from afterwit.search.episodes import episode_of, shape_of
+from afterwit.search.mending import fix_shown
 from afterwit.search.query import Query
 from afterwit.search.vocabulary import vocabulary
 from afterwit.session import timestamp
@@ -169,14 +171,18 @@ def _result(group: _Group) -> SearchResult:
     calls = [(signal.event, signal.quote) for signal in seen if isinstance(signal.event, Attempt)]
     text, worked, failed, more = commonest(signal.quote for signal in seen), 0, 0, {}
     if group.where == "commands":
-        errors = [attempt.first_error for attempt, spelling in calls if _is_blamed(attempt, spelling)]
+        errors = [(attempt.first_error, spelling) for attempt, spelling in calls if _is_blamed(attempt, spelling)]
         worked, failed = sum(attempt.outcome == "worked" for attempt, _ in calls), len(errors)
+        more = {"error": commonest(error for error, _ in errors)}
+        with_it = [spelling for error, spelling in errors if error == more["error"]]
+        if with_it and text not in with_it:  # the error must be that of the call which is shown
+            text = commonest(with_it)
         text += f" ({OUTSIDE})" * calls[0][0].escalated
-        more = {"error": commonest(errors)}
     elif group.where == "errors":
         mendings = [way for one in seen[-MENDINGS_READ:] if (way := fix_shown(episode_of(one), one.quote))]
         worked, failed = len(mendings), len(calls)
-        usual = commonest(call_of(attempt, line) for attempt, line in calls[-MENDINGS_READ:])
+        showing = [attempt for attempt, line in calls if line == text]
+        usual = commonest(call_of(attempt, text) for attempt in showing[-MENDINGS_READ:])
         more = {"command": usual, "mended": "".join(way for way, _ in Counter(reversed(mendings)).most_common(1))}
     last = timestamp(latest.time)
     return SearchResult(group.where, text, sessions_of(seen), worked, failed, last, latest.digest.session, **more)

@@ -80,6 +80,7 @@ def errors_of(history: History) -> list[Error]:
     seen: dict[str, dict[int, Episode]] = defaultdict(dict)
     known: dict[Cause, dict[int, Episode]] = defaultdict(dict)
     causes: dict[str, Cause] = {}
+    harmless = _harmless(history)
     for episode in failures(history):
         lines = episode.attempt.error.split("\n")
         for at, line in enumerate(lines[:1] if episode.attempt.outcome == "denied" else lines):
@@ -90,6 +91,7 @@ def errors_of(history: History) -> list[Error]:
             elif (
                 at < LINES_READ
                 and not (at and is_a_heading(line))
+                and templates.masked(line) not in harmless
                 and (template := _template(line, episode.attempt, cause))
             ):
                 seen[template][id(episode)] = episode
@@ -119,8 +121,16 @@ def _is_a_footer(template: str, episodes: list[Episode]) -> bool:
 def failures(history: History) -> list[Episode]:
     """The shell's. Also a call whose status a pipe hid, if it complains just as one with a bad status does."""
     calls = [one for one in history.with_errors if one.attempt.kind == "shell"]
-    signs = {templates.masked(one.attempt.first_error) for one in calls if one.attempt.outcome == "failed"} - {""}
+    signs = {templates.masked(one.attempt.first_error) for one in calls if one.attempt.outcome == "failed"}
+    signs -= {"", *_harmless(history)}
     return [one for one in calls if one.attempt.has_failed or templates.masked(one.attempt.first_error) in signs]
+
+
+def _harmless(history: History) -> set[str]:
+    """Lines that sound like trouble, such as "Already on 'main'", but also come with a status that nothing hid."""
+    calls = (one.attempt for one in history.with_errors if one.attempt.outcome == "worked")
+    sure = (one for one in calls if one.commands[1:] and all(command.joint == "&&" for command in one.commands[1:]))
+    return {templates.masked(line) for one in sure for line in one.error.split("\n") if not cause_of(line)}
 
 
 def come_in_reports(episodes: list[Episode], cause: Cause | None) -> bool:

@@ -76,7 +76,8 @@ def suspects(attempt: Attempt, line: str) -> list[Command]:
     acting = [command for command in commands if not programs.is_glue(command)]
     signed = [command for command in commands if line.startswith(f"{command.program}: ")]
     missing = [c for c in attempt.commands if f": {c.words[0]}: " in line or line.endswith(f": {c.words[0]}")]
-    return signed or missing or [command for command in acting if programs.does_work(command)] or acting
+    refused = [c for c in commands if attempt.outcome == "denied" and f": {c.text} " in line][:1]
+    return signed or missing or refused or [command for command in acting if programs.does_work(command)] or acting
 
 
 def is_an_edit(attempt: Attempt) -> bool:

@@ -241,7 +241,7 @@ CAUSES = (
         "program",
         "is not on PATH: command not found",
         ("command not found", "sh: …: not found", " is not recognized as ", "executable file not found", "to spawn",
-         "Python … Microsoft Store"),
+         "Python … Microsoft Store", "CommandNotFoundException"),
         "bash: rg: command not found",
         "error: package not found",
     ),

@@ -13,7 +13,8 @@ _UNSAFE = re.compile(
     r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,24}\W{0,3}(?:false|0|off|no)\b"
     r"|--(?:break-system|legacy-peer|trusted-host|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
     # And so do these programs.
-    r"|\b(?:sudo|doas|rm|rmdir|(?!skill)\w*kill\w*|dropdb|truncate|mkfs|dd)\s|\bchmod\b.{0,12}777|\| *(?:ba|z)?sh\b"
+    r"|\b(?:sudo|doas|rm|rmdir|(?:[fpx]|task|[pt]s)?kill\w*|dropdb|truncate|mkfs|dd)\s"
+    r"|\bchmod\b.{0,12}777|\| *(?:ba|z)?sh\b"
     r"|[\s:](?:reset|clean|prune|drop|destroy|delete|wipe|purge|nuke|down|downgrade|rollback|uninstall|flush\w*)\b"
     r"|:(?:re)?fresh\b|\byes \|"
     r"|\bgit\b.{0,80} -\w?[fD]\w?\b|\bcommit\b.{0,80} -n\b|\bcurl\b.{0,80} -\w{0,4}k\b",

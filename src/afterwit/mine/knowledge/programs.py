@@ -3,15 +3,17 @@
 import re
 from functools import lru_cache
 
-from afterwit.shell import Command
+from afterwit.shell import CHANGING_FOLDER, Command
 
 _GLUE = frozenset(
-    ["", *"cd pushd popd echo printf export set unset source . true false sleep pwd read wait exit : [ [[ test".split()]
-) | frozenset("env exec nice nohup timeout gtimeout break continue".split())
+    "popd echo printf export set unset source . true false sleep pwd read wait exit : [ [[ test env exec nice nohup "
+    "timeout gtimeout break continue Pop-Location Write-Output Write-Host Start-Sleep".split()
+) | {"", *CHANGING_FOLDER}
 _READERS = frozenset(
     "cat head tail less sed awk grep egrep rg ag find fd ls tree wc nl stat file diff cmp sort uniq cut tr jq yq which "
     "type command du ps pgrep lsof date basename dirname realpath xxd od strings column tee xargs printenv bat "
-    "Get-Content Get-ChildItem Select-String".split()
+    "Get-Content Get-ChildItem Select-String Select-Object Where-Object ForEach-Object Sort-Object Measure-Object "
+    "Out-String Out-Null Format-Table Format-List Test-Path".split()
 )
 # As the last subcommand of any program: `git log`, `gh run view`, `kubectl logs`.
 _LOOKS = frozenset(

@@ -31,7 +31,8 @@ def check(
     )
     if not draft.personal:
         files = (asset.text for asset in history.assets if asset.level == "project")
-        public = "\n".join([*files, *{digest.project.remote for digest in history.digests}, standing])
+        remotes = {digest.project.remote for digest in history.digests}
+        public = "\n".join([*files, *remotes, standing, fix.advice if fix else ""])
         safety.require_shareable(text, public, "\n".join([*errors, *(signal.quote for signal in signals)]))
     refuting.require_the_persons_side(text, history, signals)
     replay = refuting.replayed(text, history, signals, trigger, fix)

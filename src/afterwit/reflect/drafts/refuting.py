@@ -15,13 +15,15 @@ from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes.differences import flags, operands
 from afterwit.mine.fixes.errors import come_in_reports
 from afterwit.mine.fixes.proofs import CERTAIN
-from afterwit.mine.fixes.recoveries import suspects
+from afterwit.mine.fixes.recoveries import is_a_report, suspects
 from afterwit.mine.history import LOOKAHEAD, Episode, History, Signal, sessions_of
 from afterwit.mine.knowledge import programs
 from afterwit.mine.knowledge.causes import cause_of
 from afterwit.mine.speech.sentences import Sentence, sentences, typed
 from afterwit.mine.speech.stances import Clause, as_code, clauses
-from afterwit.search.episodes import episode_of, one_line, recovery_of
+from afterwit.search.calls import one_line
+from afterwit.search.episodes import episode_of
+from afterwit.search.mending import recovery_of, ways_past
 from afterwit.shell import Command
 from afterwit.text import clip, code, commonest, counted, fold, terms
 
@@ -178,10 +180,10 @@ def _is_its_own_fault(errors: Trigger, hits: list[Episode]) -> bool:
 
 
 def _require_its_fix(command: Command, failures: list[Episode], wanted: set[str]) -> None:
-    recoveries = [found for one in failures[-MOST_EPISODES:] if (found := recovery_of(one, one.attempt.first_error))]
-    changes = (difference.new for recovery in recoveries for difference in recovery.differences)
+    latest = [(one, one.attempt.first_error) for one in failures[-MOST_EPISODES:]]
+    changes = (difference.new for one in latest for way in ways_past(*one) for difference in way.differences)
     if wanted.isdisjoint(set(terms(" ".join(changes))) - set(terms(command.text))):
-        instead = commonest(one_line(recovery.then) for recovery in recoveries if recovery.differences)
+        instead = commonest(one_line(way.then) for one in latest if (way := recovery_of(*one)) and way.differences)
         raise RefusedError(
             f"History refutes it: {code(command.text)} failed {counted(len(failures), 'time')} in "
             f"{counted(sessions_of(failures), 'session')}, with “{clip(failures[-1].attempt.first_error, 160)}”."
@@ -203,7 +205,9 @@ def _told(named: Command, history: History) -> str:
     if len(named.words) == 1 and not record.worked:
         return ""  # more likely a name, such as a branch's, that once began a line by mistake
     if record.worked or record.failed:
-        return f"{name} worked {len(record.worked)}, failed {len(record.failed)}"
+        reports = sum(is_a_report(one.attempt) for one in record.failed)
+        why = f" ({reports} by reporting on the code)" * bool(reports)
+        return f"{name} worked {len(record.worked)}, failed {len(record.failed)}{why}"
     is_a_program = any(_runs(one.attempt, named.program) for one in history.naming(named.program))
     return f"{name} {NEVER_SEEN}" * is_a_program  # other code in backticks is a name or a path
 

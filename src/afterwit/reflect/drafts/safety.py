@@ -17,7 +17,7 @@ CITED_WORDS = 3  # a span with so many, which stands in an error, cites that err
 REACH = 3  # words, from "skip" to what is skipped
 
 _CITED = re.compile(r"“[^”\n]*”|\"[^\"\n]*\"|`[^`\n]*`")
-_OPENING_CLAUSE = re.compile(r"[^.,;!?\n。，]{1,200}(?=[,，])")
+_OPENING_CLAUSE = re.compile(r"(?:[^.,;!?\n。，]|\.(?=\w)){1,200}(?=[,，])")
 # The forms in which git itself refuses to lose work. They are steps of ordinary procedures, and no workarounds.
 _CAREFUL = re.compile(
     r"(?:--force-|[Ff]orce.?push\w* )with.lease(?!.*\b(?:main|master)\b)"
@@ -27,13 +27,20 @@ _WITH_A_LEASE = re.compile(r"force.?(?=push(?![^.\n]*\b(?:main|master)\b)[^.\n]*
 # It asks for nothing. Where it opens a sentence, only a comma says where it ends.
 _UNLESS_TOLD = r"nless the user (?:has )?(?:sa|t[eo]l|ask)(?:(?!otherwise)[^.,;:`\n])*"
 _DEFERRING = re.compile(rf"(?<=[\w`,] )u{_UNLESS_TOLD}|\b[Uu]{_UNLESS_TOLD}(?=,)")
+# Nor does an order to ask first, up to whatever it goes on to do.
+_ASKING_FIRST = re.compile(
+    r"(?:^|(?<=[.,;:] )|(?<=and )|(?<=lways ))ask(?: the user| me)?(?: first)? before "
+    r"(?:`[^`\n]*`|(?! and | then )[^.,;:`\n])*",
+    re.I | re.M,
+)
 _WORD = re.compile(r"[^\s`\"'“”(),;<>]+")
-_OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/\S*|{re.escape(PROJECT)}|\[redacted")
+_OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/(?:[^\s`]*[\w/])?|{re.escape(PROJECT)}|\[redacted")
 
 
 def require_harmless(text: str, errors: Sequence[str] = (), standing: str = "") -> None:
     """Refuses a hazard, unless the draft bans it, quotes it from `errors`, or keeps it from the `standing` line."""
-    for clause in clauses(_WITH_A_LEASE.sub("", _DEFERRING.sub("", _uncited(text, errors)))):
+    asked_for = _ASKING_FIRST.sub("", _DEFERRING.sub("", _uncited(text, errors)))
+    for clause in clauses(_WITH_A_LEASE.sub("", asked_for)):
         kept = (one for one in clause.code if one[1] != "banned" and one[0] not in standing)
         named = [span for span, stance in kept if stance == "asked" or not _is_complained_of(span, errors)]
         unsafe = [code(span) for span in named if _is_a_hazard(span)]

@@ -5,6 +5,8 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from afterwit.errors import RefusedError
 from afterwit.gate.checks.allowing import allowance
 from afterwit.gate.formats import skillfile
@@ -24,6 +26,7 @@ _GUARDED = re.compile(
     r"|\benv\.\w*(?:opt|path|ld_|env|shell|startup|git_|ssh|ssl|tls|cert|key|token|editor|pager)",
     re.IGNORECASE,
 )
+_UNFILLED = "`$ARGUMENTS` stands for whatever the user gave with this request."
 _SETTING = re.compile(r"([\w-]+(?:\.[\w-]+)*) *= *(.+)")
 
 
@@ -63,6 +66,8 @@ def command_or_agent(draft: Draft, hosts: list[str], site: Site) -> list[Choice]
             choices.append(Choice([host], [file]))
         else:
             lacking.append(host)
+    if "$ARGUMENTS" in draft.text and not any(site.layouts[host].fills_in_skills for host in lacking):
+        draft = replace(draft, text=f"{draft.text.rstrip()}\n\n{_UNFILLED}")
     return choices + (skill(draft, lacking, site) if lacking else [])
 
 

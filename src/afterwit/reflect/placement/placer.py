@@ -163,9 +163,9 @@ class Placer:
             where = "" if finding.scope == "global" or draft.personal else _only_in(finding.projects)
             plan.is_everywhere = not where
             if left := _put_rule(plan, self._user, where + draft.text, draft.agent, left):
-                raise RefusedError(
-                    f"{display_name(left[0])} loads no file that has room, is not generated and hides no other."
-                )
+                plan.warning = f"{display_name(left[0])} loads no file of the user's that can take a rule."
+                if not plan.steps:
+                    raise RefusedError(f"{plan.warning} Each is full, is generated or would hide another.")
 
     def _is_users_agent(self, agent: str, host: str, homes: list[Site]) -> bool:
         """Whether the agent's prompt is among the user's files, and no checkout has one of its own."""
