@@ -63,6 +63,7 @@ _SIGNED = re.compile(r"\n([\w/().-]{2,30}+(?::\w{1,9}+){0,2}: .{1,600})")
 _UNKNOWN_TO_POWERSHELL = re.compile(
     r"The term '([^']{1,80})' is not recognized.*|ObjectNotFound: \((.{1,80}):String\).*"
 )
+_POWERSHELLS_ID = re.compile(r"FullyQualifiedErrorId : (?!Native)\w+")  # whatever language the message is in
 _HEADING = re.compile(r":\r?\n *(\S.*)")
 _BAD_STATUS = re.compile(r"(?<![\w.])[1-9]\d{0,2}\W*$")  # as a last `echo "exit=$?"` prints it
 _FRAME = re.compile(r'at \S.*:\d|File ".*\d')
@@ -83,7 +84,7 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
     if status == "failed":
         lines = error_lines(output, commands)
         if any(map(programs.does_work, acting)) or any(map(_LOUD.match, lines)):
-            return "failed", lines or _ends(output)
+            return "failed", [*(lines or _ends(output)), *_POWERSHELLS_ID.findall(output)[:1]]
         is_terse = output.count("\n") < _TERSE and not any(command.program == "which" for command in commands)
         lines = [line for line in _with_a_signer(output) if _is_signed(line, commands)] or lines * is_terse
         # Searches and comparisons answer "no" with a failing status.

@@ -143,6 +143,7 @@ def _meant(path: str, miss: Miss) -> str:
 
 def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
     meant = {miss.episode.digest.origin: found for miss in misses if (found := _meant(path, miss))}
+    meant = meant or _gone_on_to(path, misses, history)
     right = commonest(meant.values())
     agreeing = list(meant.values()).count(right)
     if history.hits(Trigger(kind="", paths=(glob.escape(right),), errors=_NOT_THERE.errors)) or 2 * agreeing <= len(
@@ -152,6 +153,8 @@ def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
     candidate = _candidate(f"missing {path}", f"{code(path)} is looked for, and does not exist", misses, path)
     if agreeing < MIN_SESSIONS or not right or not citing.is_plain(f"{path} {right}"):
         candidate.reason, candidate.stability = "No two sessions show which path was meant.", 0.2
+        if naming := _corrections(path, f"{path}~", candidate.signals, history):
+            candidate.title, candidate.stability = _stale(path, naming), 1
         candidate.needs = "the right path" * (sessions_of(candidate.signals) >= WORTH_A_LINE)
         return candidate
     candidate.fix = Fix(f"There is no {code(path)}: use {code(right)}.", Trigger(kind="", paths=_under(right)))
@@ -160,13 +163,30 @@ def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
     candidate.least = max(WORTH_A_LINE, rare) + (agreeing < WORTH_A_LINE) * len(misses)
     if corrections := _corrections(path, right, candidate.signals, history):
         instructions.put_right(candidate, corrections)
-        candidate.title = f"{code(path)} does not exist, but is named in {listing(instructions.names_of(corrections))}"
+        candidate.title = _stale(path, corrections)
     elif _is_long_unused(right, misses, history):
         candidate.reason, candidate.needs = (
             "Neither path has been used for a long time.",
             "a sign that it is still there",
         )
     return candidate
+
+
+def _stale(path: str, corrections: list[Correction]) -> str:
+    return f"{code(path)} does not exist, but is named in {listing(instructions.names_of(corrections))}"
+
+
+def _gone_on_to(path: str, misses: list[Miss], history: History) -> dict[str, str]:
+    """By session, a file of another name: if most opened it next, and few other sessions open it at all."""
+    firsts = {miss.episode.digest.origin: "".join(_opened(miss)[:1]) for miss in misses}
+    usual = commonest(one for one in firsts.values() if one.endswith(posixpath.splitext(path)[1] or "/"))
+    agreeing = {session: one for session, one in firsts.items() if usual and one == usual}
+    if len(agreeing) < max(WORTH_A_LINE, len(firsts) * 2 / 3):
+        return {}
+    others = sum(
+        any(usual in one.subject for one in own.attempts) for own in history.digests if own.origin not in firsts
+    )
+    return agreeing if others < len(agreeing) else {}
 
 
 def _is_long_unused(right: str, misses: list[Miss], history: History) -> bool:

@@ -58,9 +58,11 @@ def _essence(vote: Vote) -> tuple[str, ...]:
 
 
 def _best_first(ballot: list[Vote]) -> tuple[object, ...]:
-    """Whatever works inside the sandbox beats leaving it."""
+    """Whatever works inside the sandbox beats leaving it. Another program may do only a part of the job."""
     difference, shown = ballot[0].difference, sessions_of(vote.recovery.episode for vote in ballot)
-    return difference.sort == "escalation", -shown, SORTS.index(difference.sort), not difference.new, difference
+    is_another = difference.sort == "start" and not difference.keeps_its_program
+    rank = SORTS.index(difference.sort)
+    return difference.sort == "escalation", -shown, rank, is_another, not difference.new, difference
 
 
 def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
@@ -95,9 +97,12 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         return (is_moved or sort == "variable") and programs.does_work(recovery.command) and "cd:" not in line
     if error.is_a_report or error.sort == "format":  # a call that checks less only hides it
         is_added = difference.keeps_its_program or (sort == "flag" and bool(new) and not hazards.selects(new))
+        if sort == "flag" and not difference.value and recovery.episode.attempt.violations:
+            return False  # a switch that ends a linter's complaints has either rewritten the code or muted them
         return sort in ("variable", "escalation") or (is_same_job and is_added)
     if sort == "start":
         is_objected_to = error.sort == "task" or citing.is_named(old.split()[-1], line)
+        is_objected_to = is_objected_to or any(f"{word} " in f"{line} " for word in recovery.lost if "/" in word)
         return is_akin or is_objected_to
     if (
         difference.is_an_addition

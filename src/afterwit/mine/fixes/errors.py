@@ -7,8 +7,9 @@ from functools import cached_property
 from afterwit.attempt import Attempt
 from afterwit.lesson import Trigger, line_showing
 from afterwit.mine import templates
-from afterwit.mine.fixes.recoveries import Recovery, cause_in, is_a_report, is_an_edit, recoveries
+from afterwit.mine.fixes.recoveries import Recovery, cause_in, is_a_report, is_an_edit, recoveries, suspects
 from afterwit.mine.history import Episode, History, sessions_of
+from afterwit.mine.knowledge import programs
 from afterwit.mine.knowledge.causes import Cause, cause_of
 from afterwit.mine.output import failed_test, is_a_heading
 
@@ -60,6 +61,8 @@ class Error:
         """A check is doing its job: the agent answers it with an edit."""
         if self.cause and self.sort != "network":
             return self.sort == "work"
+        if not self.is_a_report and self._has_never_worked:
+            return False
         got_past = {id(one.episode) for one in self.recoveries if not one.lost}
         edited = (
             one
@@ -67,6 +70,11 @@ class Error:
             if id(one) not in got_past and any(is_an_edit(later.attempt) for later in one.following(NEXT_CALLS))
         )
         return sessions_of(edited) > (0.25 if self.is_a_report else 0.75) * sessions_of(self.episodes)
+
+    @property
+    def _has_never_worked(self) -> bool:
+        heads = {programs.head(one) for hit in self.episodes for one in suspects(hit.attempt, self.line(hit))}
+        return not self.history.successes(Trigger(commands=tuple(sorted(heads))))
 
     def is_passing(self, episodes: list[Episode]) -> bool:
         """Most often the very same command then worked."""
@@ -90,7 +98,7 @@ def errors_of(history: History) -> list[Error]:
                     known[cause][id(episode)] = episode
             elif (
                 at < LINES_READ
-                and not (at and is_a_heading(line))
+                and not (at and is_a_heading(line) and templates.masked(lines[0]))
                 and templates.masked(line) not in harmless
                 and (template := _template(line, episode.attempt, cause))
             ):

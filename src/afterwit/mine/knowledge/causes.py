@@ -80,7 +80,7 @@ CAUSES = (
     Cause(
         "shell",
         "PowerShell 5 has no `&&`",
-        ("token '&&' is not a valid statement separator",),
+        ("token '&&' is not a valid statement separator", "ErrorId : InvalidEndOfLine"),
         "The token '&&' is not a valid statement separator in this version.",
         "unexpected token '&&'",
         "Join commands with `;` or `if ($?) { … }`: this PowerShell has no `&&`.",
@@ -88,7 +88,7 @@ CAUSES = (
     Cause(
         "shell",
         "A here-document is sent to PowerShell: missing file specification",
-        ("Missing file specification after redirection operator",),
+        ("Missing file specification after redirection operator", "ErrorId : MissingFileSpecification"),
         "Missing file specification after redirection operator.",
         "Missing closing '}' in statement block",
         "PowerShell has no `<<`: pipe a here-string, as in `@'…'@ | python -` with each mark on its own line, "

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from afterwit.mine.knowledge.hazards import is_unsafe
 from afterwit.text import code, listing
 
 MOST_CHOICES = 20
@@ -96,7 +97,16 @@ def habit_for(rule: str, messages: Sequence[str]) -> str:
             for gap, filling in (("{limit}", min(limits, key=int, default="")), ("{choices}", listing(choices, "or"))):
                 habit = habit.replace(gap, filling) if filling or gap not in habit else ""
             return habit
-    return ""
+    return _told_by_its_name(rule)
+
+
+def _told_by_its_name(rule: str) -> str:
+    """`no-wildcard-imports` says what to do. What is unused, unsafe or restricted, only its messages can say."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", re.split("[/:]", rule)[-1]).lower()
+    named = re.fullmatch(r"(no|avoid|prefer) (?!un|restricted)([a-z]{2,16}(?: [a-z]{2,16}){1,2})", name)
+    if not named or is_unsafe(f" {named[2]} "):
+        return ""
+    return f"{'Prefer' if named[1] == 'prefer' else 'Avoid'} {named[2]}"
 
 
 def _plain(rule: str) -> str:

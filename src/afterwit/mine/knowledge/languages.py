@@ -51,7 +51,7 @@ class Language:
 ENGLISH = Language(
     name="english",
     always="always from-now-on going-forward whenever-you every-time-you each-time-you",
-    usually="in-future in-the-future every-time each-time whenever wherever by-default as-a-rule in-general",
+    usually="in-future in-the-future every-time each-time whenever wherever by-default as-a-rule in-general as-usual",
     never="never never-ever don't-ever do-not-ever",
     dont="don't dont do-not avoid must-not mustn't you-should-not you-shouldn't you-must-not not-to stop-using "
     "stop-adding stop-putting stop-running",

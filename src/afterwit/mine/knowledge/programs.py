@@ -20,6 +20,7 @@ _LOOKS = frozenset(
     "status diff log logs show view list ls ps info version help blame grep branch ls-files ls-tree rev-parse rev-list "
     "cat-file checks".split()
 )
+_ASKING = ("--help", "--version", "-version", "--list")
 _FILE_CHORES = frozenset("mkdir cp mv rm touch chmod ln rmdir mktemp kill pkill open".split())
 _GLUE_IN_A_PIPE = _GLUE | _READERS
 _PLAIN = _GLUE | _READERS | _FILE_CHORES  # they have no subcommands, and do none of a project's work
@@ -52,7 +53,8 @@ def is_glue(command: Command) -> bool:
 @lru_cache(maxsize=16_384)
 def only_looks(command: Command) -> bool:
     """It changes nothing, and checks nothing."""
-    asks = command.words[-1] in ("--help", "--version", "-version") or command.words[1:] in (("-v",), ("-V",))
+    asks = command.words[-1] in _ASKING or command.words[1:] in (("-v",), ("-V",), ("tasks",))
+    asks = asks or (command.program in ("npm", "pnpm", "yarn", "bun") and command.words[1:] == ("run",))
     return asks or prints_text(command) or any(name.endswith("-help") for name in command.words[1:2])
 
 

@@ -97,6 +97,8 @@ def _sentence(text: str) -> Sentence | None:
         word.has("asking") and (word is clauses[0].words[0] or word.is_unspaced) for word in words
     )
     is_order = any(clause.is_order for clause in clauses) and not is_question and "passing" not in roles
+    if "again" in roles and roles.isdisjoint(_ORDERS) and not roles.isdisjoint(("tongue", "english")):
+        is_order = False  # "in English again" may as well be a complaint
     ordering = [one for one in clauses if is_order and (one.is_order or one.words[0].has("instead", *_BANS))]
     start = _widened(text, clauses[0].words[0].start)
     order = tuple(mention for clause in ordering for mention in clause.mentions)
@@ -164,6 +166,8 @@ def _root(word: Word, term: str, language: Language) -> str:
 def _bans(words: list[Word], language: Language) -> list[bool]:
     """For each word, whether a "not" governs it. In "never commit without tests", only `commit` is banned."""
     is_banned = language.verb != "first" and _is_banned_whole(words, language)
+    if is_banned and language.verb == "last" and (end := _end_of_a_ban(words)):
+        return [*_bans(words[:end], language), *[False] * len(words[end:])]
     found: list[bool] = []
     for word in reversed(words) if language.verb == "last" else words:
         if "instead" in word.roles:
@@ -174,6 +178,13 @@ def _bans(words: list[Word], language: Language) -> list[bool]:
             is_banned = True
         found.append(is_banned)
     return found[::-1] if language.verb == "last" else found
+
+
+def _end_of_a_ban(words: list[Word]) -> int:
+    """Where "not X, but Y" goes on to Y, in a language whose "not" follows what it bans. 0 if it does not."""
+    end = max(at for at, word in enumerate(words, 1) if word.has(*_BANS))
+    is_a_subject = [word.is_telling and word.end - word.start > 1 for word in words]
+    return end if words[end - 1].has("dont") and any(is_a_subject[: end - 1]) and any(is_a_subject[end:]) else 0
 
 
 def _is_banned_whole(words: list[Word], language: Language) -> bool:
@@ -228,6 +239,8 @@ def _standing_alone(text: str, start: int, clauses: list[_Clause]) -> str:
     last = next(
         word for word in reversed(words) if word is words[0] or word.roles - {"openers", "again"} or not word.roles
     )
+    if last is not words[-1] and last.is_unspaced and any(word.has("again") for word in words[words.index(last) :]):
+        last = next((word for word in reversed(words) if word.has(*_ORDERS)), last)  # the rest is "…, I said before"
     end = last.end + len(text[last.end :]) - len(text[last.end :].lstrip("`\"'”’)）」/*"))
     rule = text[start:end]
     return rule if rule.count("`") % 2 == rule.count('"') % 2 == 0 and rule.count("(") == rule.count(")") else ""

@@ -77,7 +77,10 @@ class Words:
             or uses.total() > DWELLING * len(uses)
         ):
             return []
-        odds = math.prod(AS_A_REMINDER[after] / self._usually[after] for after in map(_after, signals_of(members)))
+        # A wish that is stated as one may come with a new task too.
+        stated = {id(signal.event) for one in members if _objects_to(root, one.sentence) for signal in one.signals}
+        afters = ((_after(signal), id(signal.event) in stated) for signal in signals_of(members))
+        odds = math.prod(max(AS_A_REMINDER[after] / self._usually[after], is_stated) for after, is_stated in afters)
         odds *= OBJECTION ** sum(_objects_to(root, one.sentence) for one in members) / (1 + (root in self._in_paths))
         return members if odds >= self._luck and len(members) > 1 else []  # one wording alone is small talk
 
@@ -161,7 +164,7 @@ def _objects_to(root: str, sentence: Sentence) -> bool:
         one.root == root and one.is_banned for one in sentence.mentions
     )
     return len(sentence.mentions) <= SHORT + 2 * (not sentence.text.isascii()) and (
-        is_named or "again" in sentence.roles
+        is_named or not sentence.roles.isdisjoint(("again", "usually"))
     )
 
 
