@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.mine.scenes import fails, lesson, mine, ok, times
+from afterwit.mine.digest import digest
+from tests.mine.scenes import fails, lesson, mine, ok, session, times
 
 
 def test_a_line_that_also_comes_with_a_good_status_is_not_the_error():
@@ -30,3 +31,28 @@ def test_powershell_lacks_a_program_whatever_the_status_and_language(printed):
     missing = ok("grep -c a b; Get-ChildItem | Select-Object Name", printed)
     assert lesson(times(3, missing)).startswith("`grep` is not installed")
     assert not mine(times(3, ok("Get-Content log.txt; Get-ChildItem", printed)))
+
+
+@pytest.mark.parametrize(
+    ("line", "printed", "outcome"),
+    [
+        ("ctest | tail", "100% tests passed, 0 tests failed out of 21", "worked"),
+        ("ctest | tail", "50% tests passed, 10 tests failed out of 20", "failed"),
+        ("make validate | tail", "make: *** Keine Regel, um „validate“ zu erstellen.  Schluss.", "failed"),
+        ("tsc | tail", "(Bash completed with no output)", "worked"),
+    ],
+)
+def test_a_hidden_status_is_read_from_the_output(line, printed, outcome):
+    [attempt] = digest(session(ok(line, printed))).attempts
+    assert (attempt.outcome, bool(attempt.error)) == (outcome, outcome == "failed")
+
+
+def test_gradles_error_is_the_line_below_its_headings():
+    printed = "* What went wrong:\nExecution failed for task ':compileJava'.\n> error: invalid source release: 21"
+    [attempt] = digest(session(fails("./gradlew test", printed))).attempts
+    assert attempt.error == "> error: invalid source release: 21"
+
+
+def test_powershells_error_is_known_by_its_id():
+    printed = 'Лексема "&&" не является допустимым разделителем.\n    + FullyQualifiedErrorId : InvalidEndOfLine'
+    assert "has no `&&`" in lesson(times(3, fails("php a.php && php b.php", printed)))

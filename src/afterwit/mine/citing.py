@@ -37,6 +37,7 @@ _SIZED_FLAG = re.compile(r"--?[A-Za-z-]{2,30}(?:=?\d{1,5}[kmgKMG]?)?")  # `--max
 _FOLDERS = ("src", "lib", "app", "apps", "packages", "test", "tests", "docs", "config", "build")
 _HOLDS_FLAGS = re.compile(r"^-|(?:OPTS?|OPTIONS|FLAGS|ARGS)$", re.I)
 _COINED = re.compile(r"(?=.*\d)[^\W\d][\w-]{8,}")  # `prod-db-7`, `sunshine42`
+_VERSIONED = re.compile(r"^(\S+)-\d\d?(?!\S)")
 _NUMERONYM = re.compile(r"\b[a-z]\d\d?[a-z]\b")  # `i18n`, `e2e`
 _PLATFORM = re.compile(r"(?:wasm|x86_|aarch|riscv)(?:32|64)(?:-[a-z]{2,8}\d?){1,3}")
 _LOGS_IN = ("ssh", "scp", "mosh", "rsync")
@@ -91,9 +92,12 @@ def is_plain(words: str) -> bool:
 
 def may_be_written(failing: Iterable[str], brought_in: Iterable[str], public: Container[str]) -> bool:
     """Whether a lesson may name these commands, flags and variables. What it asks for is held to more."""
-    brought_in = list(brought_in)
+    failing, brought_in = list(failing), list(brought_in)
     is_fit = all(_is_fit(words, public) for words in (*failing, *brought_in))
-    return is_fit and all(names_nothing_private(words, public) for words in brought_in)
+    programs = {words.partition(" ")[0] for words in failing}
+    # `clang-format-18` is no new name where `clang-format` failed.
+    new = (_VERSIONED.sub(lambda found: "" if found[1] in programs else found[0], words) for words in brought_in)
+    return is_fit and all(names_nothing_private(words, public) for words in new)
 
 
 def names_nothing_private(words: str, public: Container[str]) -> bool:

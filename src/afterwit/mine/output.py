@@ -28,7 +28,7 @@ _TROUBLE = re.compile(
     r"e(?:rr(?:or|o\b|[!_])|xce(?:ption|ed)|xclude)|fa(?:tal|il)|panic|n(?:ot |'t |o (?<!\wno ))|cannot|denied|block"
     r"|un(?:able|known|recogni|expected|supported)|i(?:nvalid|llegal|s a directory)|m(?:issing|ust )|timed? ?out"
     r"|re(?:ad-only|fus|ject|quir)|a(?:mbiguous|lready)|wrong|modified by|out of |\.\w{1,6}[:(]\d"
-    r"|错误|失败|失敗|エラー|오류|실패|ошибк|fehler"
+    r"|\*\*\* |错误|失败|失敗|エラー|오류|실패|ошибк|fehler"
 )
 _TROUBLE_START = re.compile(r"\s*(?:[✕●]|\d+\) )")
 _LOUD = re.compile(
@@ -40,7 +40,7 @@ _LOUD = re.compile(
 # How tools sum up a run that failed.
 _VERDICT = re.compile(
     r"\n(?:[^\w\n]*+(?:FAIL|BUILD FAIL|Build FAILED)|make.{0,60} Error \d|Traceback )|ELIFECYCLE|task failed"
-    r"|[Tt]ests? failed"
+    r"|[Tt]ests? failed(?<!\b0 tests failed)(?<![Nn]o tests failed)"
     r"|\nDiff in |ould reformat|\.\.Failed\n|Code style issues"
     r"|exit(?:ed with)? (?:status|code) [1-9]"
 )
@@ -49,7 +49,7 @@ _FAILURES_COUNTED = re.compile(r"[1-9](?<!\w.)\d* (?:fail(?:ed|ing|ures?|s?$)|er
 _BANNER = re.compile(
     r"exit(?:ed)? (?:with )?(?:code|status)|task failed|command failed|build failed|elifecycle|due to \d"
     r"|: warning\b|--help|complete log|to see the|no test files|no (?:fixes applied|issues|problems|errors)"
-    r"|failed to push some|see above"
+    r"|failed to push some|see above|failed for task|run with --|no output\)"
 )
 _BANNER_START = re.compile(
     r"\W*+(?:(?:warn(?:ing)?|hint|note|info|usage|task(?!: task)|traceback|at|raise|throw|ok|pass|success)\b"
@@ -57,7 +57,7 @@ _BANNER_START = re.compile(
     r"|fail(?:\s+\S+(?:\s+[\[(\d].*)?)?$|npm (?:error|err!)(?: (?:code|path|errno|syscall|lifecycle)\b|$)"
     r"|make.*\*\*\* \[|[#>+]|\$ |file \"|===+ "
 )
-_TOTAL = re.compile(r"[0-9](?<!\w.)\d* (?:fail(?!ed: )|errors?\b|passed|problems?)")
+_TOTAL = re.compile(r"[0-9](?<!\w.)\d* (?:fail(?!ed: )|errors?\b|passed|problems?|tests failed)")
 _SIGNED = re.compile(r"\n([\w/().-]{2,30}+(?::\w{1,9}+){0,2}: .{1,600})")
 # The second form is the same in every language.
 _UNKNOWN_TO_POWERSHELL = re.compile(
@@ -166,7 +166,8 @@ def _with_its_text(heading: re.Match[str]) -> str:
 
 
 def _is_a_banner(line: str) -> bool:
-    line = (line[2:] if line.startswith("> ") and line[2:3].isupper() else line).lower()  # Gradle puts causes so
+    is_a_cause = line.startswith("> ") and (line[2:3].isupper() or _LOUD.match(line, 2))  # as Gradle puts them
+    line = line[2 * bool(is_a_cause) :].lower()
     return bool(_BANNER_START.match(line) or _BANNER.search(line) or _TOTAL.search(line))
 
 

@@ -4,7 +4,7 @@ from afterwit.mine.knowledge.languages import LANGUAGES
 from afterwit.mine.speech import cues
 from afterwit.mine.speech.quoting import standing_rules
 from afterwit.mine.speech.rules import trigger_of
-from afterwit.mine.speech.sentences import sentences
+from afterwit.mine.speech.sentences import sentences, typed
 from afterwit.text import terms
 from tests.mine.scenes import edit, fails, instructions, lesson, lessons, mine, ok, recommended, say, session, times
 
@@ -286,3 +286,17 @@ def test_a_check_is_known_by_what_the_agent_ran_on_being_told(text, check):
 
 def test_asking_in_another_language_for_one_text_in_english_is_no_rule():
     assert lessons(saying(["auf Englisch bitte", "bitte auf Englisch", "auf Englisch bitte"])) == []
+
+
+@pytest.mark.parametrize("said", ["npmは使わないで pnpmを使ってください", "npm 쓰지 말고 pnpm 써줘"])
+def test_a_ban_that_follows_its_object_does_not_reach_what_comes_next(said):
+    [sentence] = typed(said)
+    assert {one.term: one.is_banned for one in sentence.mentions if "npm" in one.term} == {"npm": True, "pnpm": False}
+
+
+def test_a_language_that_has_come_again_is_not_asked_for():
+    assert [bool(typed(said)[0].order) for said in ("commit em português", "de novo commit em português")] == [1, 0]
+
+
+def test_a_quote_ends_with_its_order_and_not_in_the_midst_of_a_reproach():
+    assert typed("ラベルのハードコードやめてって前も言ったよね")[0].rule == "ラベルのハードコードやめて"

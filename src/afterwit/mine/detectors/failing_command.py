@@ -117,13 +117,21 @@ def _has_stopped(solution: Solution, history: History) -> bool:
 
 
 def _was_mended_at_the_root(solution: Solution) -> bool:
-    """The last session to meet it changed the project, and needed no workaround."""
-    trigger, last = solution.trigger, max(solution.hits, key=lambda hit: hit.time)
-    later = last.digest.attempts[last.at :]
-    if not solution.is_a_workaround:
+    """The last session to meet it changed the project, and needed no workaround.
+
+    If that is how most sessions went, and it still came back, then the fix only lasts for a while.
+    """
+    latest = max(solution.hits, key=lambda hit: hit.time)
+    if not (solution.is_a_workaround and _then_worked_as_it_was(solution, latest)):
         return False
+    earlier = [hit for hit in solution.hits if hit.digest is not latest.digest]
+    return 2 * sessions_of(hit for hit in earlier if _then_worked_as_it_was(solution, hit)) <= sessions_of(earlier)
+
+
+def _then_worked_as_it_was(solution: Solution, last: Episode) -> bool:
+    trigger = solution.trigger
     failed = {c.words for hit in solution.hits if hit.digest is last.digest for c in trigger.culprits(hit.attempt)}
-    after_edits = dropwhile(lambda one: one.kind != "edit", later)
+    after_edits = dropwhile(lambda one: one.kind != "edit", last.digest.attempts[last.at :])
     passed = (one for one in after_edits if one.outcome == "worked" and not trigger.error_in(one.error))
     return any(command.words in failed for one in passed for command in trigger.culprits(one))
 

@@ -177,16 +177,16 @@ def _stale(path: str, corrections: list[Correction]) -> str:
 
 
 def _gone_on_to(path: str, misses: list[Miss], history: History) -> dict[str, str]:
-    """By session, a file of another name: if most opened it next, and few other sessions open it at all."""
+    """By session, a file of another name: if many opened it next, and few other sessions open it at all."""
     firsts = {miss.episode.digest.origin: "".join(_opened(miss)[:1]) for miss in misses}
     usual = commonest(one for one in firsts.values() if one.endswith(posixpath.splitext(path)[1] or "/"))
     agreeing = {session: one for session, one in firsts.items() if usual and one == usual}
-    if len(agreeing) < max(WORTH_A_LINE, len(firsts) * 2 / 3):
+    if len(agreeing) < max(MIN_SESSIONS, len(firsts) / 2):
         return {}
     others = sum(
         any(usual in one.subject for one in own.attempts) for own in history.digests if own.origin not in firsts
     )
-    return agreeing if others < len(agreeing) else {}
+    return agreeing if others <= len(agreeing) - MIN_SESSIONS else {}
 
 
 def _is_long_unused(right: str, misses: list[Miss], history: History) -> bool:

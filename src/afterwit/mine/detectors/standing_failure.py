@@ -100,7 +100,7 @@ def _candidate(sort: str, mark: str, seen: _Seen, history: History) -> Candidate
         kind="failing_command",
         key=f"standing {mark}",
         title=_TITLES[sort].format(check=code(head), mark=clip(mark, 100), line=clip(line, 110)),
-        signature=f"{head}: {clip(line, 220)}",
+        signature=f"{head}: {clip(' / '.join(dict.fromkeys([line, seen[-1][0].attempt.first_error])), 220)}",
         signals=[Signal(one.digest, one.attempt, said, cost_of([one.attempt])) for one, said in reversed(seen)],
         trigger=Trigger(errors=(mark,)),
         reason="Sessions that changed different things meet it, so it lies in the project and not in their work.",

@@ -77,6 +77,7 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     added = [flag for flag in added if any(word.startswith(re.split("[= ]", flag)[0]) for word in after)]
     dropped = [flag for flag in flags(old) if flag not in (*flags(new), *quiet)]
     settings = [word for flag, word in pairwise(before) if flag[:1] == "-" and flag not in new.words and word.isalnum()]
+    settings = [word for word in settings if word not in programs.names(old)]
     optional = ["run"] * (old.program in ("npm", "pnpm", "yarn"))
     lost = [word for word in plain(before[1:]) if word not in (*new.words, *settings, *optional)]
     values = [] if lost and dropped else [Difference("flag", "", flag).value for flag in added]

@@ -64,10 +64,15 @@ def _was_taken_back(recovery: Recovery) -> bool:
 
 def cause_in(attempt: Attempt, line: str) -> Cause | None:
     """A known one. Or else, in whatever words, an error that quotes the subcommand says that it is not there."""
-    quoted = set(re.findall(r"""["'`“‘]([\w:-]{2,30})["'`”’]""", line))
-    heads = (programs.head(one, 2).split() for one in attempt.commands if quoted and programs.does_work(one))
-    is_refused = attempt.outcome == "failed" and any(not quoted.isdisjoint(head[1:][-1:]) for head in heads)
+    is_refused = attempt.outcome == "failed" and _quoted_in(line, attempt)
     return cause_of(line) or (next(one for one in CAUSES if one.sort == "task") if is_refused else None)
+
+
+def _quoted_in(line: str, attempt: Attempt) -> list[Command]:
+    """The commands whose subcommand stands in quotation marks."""
+    quoted = set(re.findall(r"""["'`“‘„«]([\w:-]{2,30})["'`”’“»]""", line))
+    working = (one for one in attempt.commands if quoted and programs.does_work(one))
+    return [one for one in working if not quoted.isdisjoint(programs.head(one, 2).split()[1:][-1:])]
 
 
 def suspects(attempt: Attempt, line: str) -> list[Command]:
@@ -77,7 +82,8 @@ def suspects(attempt: Attempt, line: str) -> list[Command]:
     signed = [command for command in commands if line.startswith(f"{command.program}: ")]
     missing = [c for c in attempt.commands if f": {c.words[0]}: " in line or line.endswith(f": {c.words[0]}")]
     refused = [c for c in commands if attempt.outcome == "denied" and f": {c.text} " in line][:1]
-    return signed or missing or refused or [command for command in acting if programs.does_work(command)] or acting
+    named = signed or missing or refused or _quoted_in(line, attempt)
+    return named or [command for command in acting if programs.does_work(command)] or acting
 
 
 def is_an_edit(attempt: Attempt) -> bool:

@@ -31,7 +31,8 @@ def _solutions(error: Error, history: History) -> Iterator[Solution]:
         every = (limits, sandbox, wrappers, setups, variants, steps, addresses, blame)
         for way in (sandbox, blame) if error.sort == "sandbox" else every:
             for solution in way.find(error, history):
-                is_unsafe = solution.shown and hazards.protects(solution.hits[0].attempt.error)
+                protecting = sum(hazards.protects(hit.attempt.error) for hit in solution.hits)
+                is_unsafe = solution.shown and 2 * protecting >= len(solution.hits)
                 yield replace(solution, is_unsafe=True) if is_unsafe else solution
 
 

@@ -33,7 +33,7 @@ def _is_sound(stand_in: str, trigger: Trigger, history: History) -> bool:
     met = history.hits(Trigger(commands=(head,), has=tuple(added), errors=trigger.errors))
     # A flag that stood beside the rejected one is no stand-in for it.
     fails_too = any(not trigger.matches(one.attempt) or (added and head in trigger.commands) for one in met)
-    return is_safe and not fails_too and citing.may_be_written([], [stand_in], history.public)
+    return is_safe and not fails_too and citing.may_be_written(trigger.commands, [stand_in], history.public)
 
 
 def _stand_ins(trigger: Trigger, hit: Episode) -> Iterator[str]:

@@ -9,6 +9,7 @@ from afterwit.lesson import Trigger
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes import proofs
+from afterwit.mine.fixes.differences import Difference
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import Recovery, suspects
@@ -44,10 +45,14 @@ def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
     is_idle = is_idle or (programs.head(step) == programs.head(recovery.command) and not programs.is_fixer(step))
     is_ad_hoc = step.joint == "|" or not {"-", "-c", "-e"}.isdisjoint(step.words)
     is_changed = not recovery.lost and any(
-        one.sort == "start" or (one.is_an_addition and not hazards.selects(one.new)) for one in recovery.differences
+        one.sort == "start" or (one.is_an_addition and not _picks_tests(one, recovery)) for one in recovery.differences
     )
     is_changed = is_changed or any(one.sort == "variable" and one.new for one in recovery.differences)
     return not (is_idle or is_ad_hoc or is_changed or recovery.episode.attempt.outcome == "denied")
+
+
+def _picks_tests(added: Difference, recovery: Recovery) -> bool:
+    return hazards.selects(added.new) or (added.sort == "operand" and programs.only_checks(recovery.command))
 
 
 def _sort_of(step: Command) -> tuple[str, ...]:
@@ -78,7 +83,7 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
         return None
     steps = [*(first for first, _ in firsts), step]
     run = code(" && ".join(steps)) + " on the files that you changed" * (not is_exact)
-    folder = commonest(located(own.folder, "") or "." for own, _ in votes if " ".join(own.words) == step)
+    folder = commonest(located(own.folder, "") or "." for own, _ in votes if " ".join(_typed(own)) == step)
     run += f" in {code(f'{folder}/')}" if folder.strip(".") and citing.is_plain(folder) else ""
     if (is_usual := _is_usual(hits, trigger.commands, history)) or is_fixer:
         advice = f"Run {run} before {proofs.named(trigger, 'or')}{', which fails otherwise' * is_usual}."
@@ -136,7 +141,7 @@ def _spelt(votes: _Votes, history: History) -> tuple[str, bool]:
         return min(often, key=lambda line: (len(line.split()), -counts[line], line), default="")
 
     typed = [
-        (one.episode.digest.origin, step, [w for w in step.words if PROJECT not in w or w[0] != "-"])
+        (one.episode.digest.origin, step, [w for w in _typed(step) if PROJECT not in w or w[0] != "-"])
         for step, one in votes
     ]
     if whole := usual({(session, " ".join(words).replace(f"{PROJECT}/", "")) for session, _, words in typed}):
@@ -146,6 +151,11 @@ def _spelt(votes: _Votes, history: History) -> tuple[str, bool]:
         for session, step, words in typed
     }
     return usual(bare) or min(bare)[1], False
+
+
+def _typed(step: Command) -> list[str]:
+    """With the variables that stand before it: `RAILS_ENV=test` says which database is meant."""
+    return [*(one for one in step.variables if one.partition("=")[0] in step.text), *step.words]
 
 
 def _is_the_cause(votes: _Votes, step: str, error: Error, history: History) -> bool:
@@ -185,7 +195,7 @@ def _passed_after(step: Command, recovery: Recovery) -> bool:
 
 def _follows(hit: Episode, step: str) -> bool:
     recent = [*hit.digest.attempts[max(0, hit.at - 1) : hit.at], hit.attempt]
-    return any(" ".join(command.words) == step for one in recent for command in one.commands)
+    return any(" ".join(_typed(command)) == step for one in recent for command in one.commands)
 
 
 def _is_usual(hits: list[Episode], heads: tuple[str, ...], history: History) -> bool:

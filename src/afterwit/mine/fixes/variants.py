@@ -10,7 +10,7 @@ from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes import proofs
 from afterwit.mine.fixes.ballots import Vote, ballots, usual_form, votes_on
-from afterwit.mine.fixes.differences import Difference, plain
+from afterwit.mine.fixes.differences import Difference, operands, plain
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import Recovery, suspects
@@ -84,8 +84,10 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
         starts = sorted({programs.head(command, 1) for command in commands})
 
     def widest(head: str) -> str:
-        may_widen = is_general and not any(citing.is_named(name, line) for name in head.split()[1:])
-        return next((one for one in starts if one.startswith(head) or (may_widen and head.startswith(one))), head)
+        named = [name for name in head.split()[1:] if citing.is_named(name, line)]
+        swapped = [[word] for word in ballot[0].difference.old.split()[-1:] if word in ballot[0].recovery.lost]
+        wider = (one for one in starts if head.startswith(one) and (named in swapped or (is_general and not named)))
+        return next((one for one in starts if one.startswith(head)), next(wider, head))
 
     return tuple(dict.fromkeys(map(widest, proofs.heads_of(commands))))
 
@@ -94,6 +96,8 @@ def _variant(head: str, difference: Difference, additions: list[str], ballot: li
     """The head with the fix in the place that it had in a call that worked: `npm test -- --exit`."""
     for own, recovery in sorted(ballot, key=lambda vote: (vote.difference != difference, len(vote.difference.new))):
         if own.sort == "start" and f"{head} ".startswith(f"{own.old} "):
+            if whole := _always_typed(head, ballot):
+                return Variant(head, whole)
             start = difference.new if plain(own.new.split()) == plain(difference.new.split()) else own.new
             return Variant(head, start + head.removeprefix(own.old))
         if own.sort != "start" and runs(recovery.then, head):
@@ -107,6 +111,14 @@ def _variant(head: str, difference: Difference, additions: list[str], ballot: li
             passed_on = ["--"] * ("--" in words[:at] and "--" not in before)
             return Variant(head, " ".join([*before, *passed_on, *additions, *after]))
     return None
+
+
+def _always_typed(head: str, ballot: list[Vote]) -> str:
+    """Another job is given whole if each session ran it with the same flags, since it may do harm without them."""
+    typed = {" ".join(vote.recovery.then.words) for vote in ballot}
+    is_repeated = sessions_of(vote.recovery.episode for vote in ballot) >= MIN_SESSIONS
+    is_bare = all(own.lost and plain(own.command.words) == head.split() and not operands(own.then) for _, own in ballot)
+    return typed.pop() if len(typed) == 1 and is_repeated and is_bare else ""
 
 
 def _spells(advised: str, command: Command) -> bool:

@@ -24,8 +24,8 @@ FORMATS = (
         "cart.go:9:2: Error return value is not checked (errcheck)",
         "cart.go:9:2: undefined: total",
     ),
-    Format(  # mypy, detekt, Checkstyle, clang-tidy
-        rf"{_START}{_PLACE}: .{{5,300}} \[(?P<rule>[a-zA-Z-][\w@/-]{{2,60}})\]$",
+    Format(  # mypy, detekt, Checkstyle, clang-tidy, GCC
+        rf"{_START}{_PLACE}: .{{5,300}} \[(?:-Werror[=,])?(?P<rule>[a-zA-Z-][\w@/-]{{2,60}})\]$",
         "]\n",
         "cart.py:4: error: Function is missing a type annotation  [no-untyped-def]",
         "cart_test.go:4: got [1 2]",
@@ -56,8 +56,8 @@ FORMATS = (
         "src/cart.ts:3:9 parse ━━━",
     ),
     Format(  # Dart
-        r"^ {0,8}(?:error|warning|info) • .{5,300} • (?P<file>\S{1,200}\.dart):\d+:\d+ • (?P<rule>\w{3,60})$",
-        " • ",
+        r"^ {0,8}(?:error|warning|info) [•-] .{5,300} [•-] (?P<file>\S{1,200}\.dart):\d+:\d+ [•-] (?P<rule>\w{3,60})$",
+        ".dart:",
         "info • Don't invoke 'print' • lib/cart.dart:3:5 • avoid_print",
         "Linux • linux-x64 • Ubuntu",
     ),

@@ -162,5 +162,6 @@ def _names(words: tuple[str, ...]) -> tuple[str, ...]:
             found.append(word)
         elif len(found) > 1 or not (word.startswith("-") or after_option):
             break
-        after_option = word[:1] == "-" and not word.startswith(_SWITCHES) and "=" not in word and found[-1] != word
+        is_a_switch = word.startswith(_SWITCHES) or (words[0] == "pnpm" and word in ("-r", "-w", "--recursive"))
+        after_option = word[:1] == "-" and not is_a_switch and "=" not in word and found[-1] != word
     return tuple(found[:MOST_NAMES])

@@ -1,0 +1,84 @@
+"""A lesson gives the whole of what worked, and nothing that only came with it."""
+
+import pytest
+
+from tests.mine.scenes import edit, fails, instructions, lesson, lessons, mine, ok, read, session, times
+
+NO_RECIPE = fails("just ci", "error: Justfile does not contain recipe `ci`")
+ORDERING = instructions("- All checks: `just ci`\n")
+
+
+def test_a_listing_is_no_stand_in_and_the_same_runner_beats_another_program():
+    sessions = [*times(2, NO_RECIPE, ok("just --list"), ok("just check")), *times(2, NO_RECIPE, ok("cargo clippy"))]
+    assert lesson(sessions, ORDERING) == "All checks: `just check`"
+
+
+def test_another_job_keeps_the_flags_that_it_always_had():
+    assert lesson(times(3, NO_RECIPE, ok("npx tsc --noEmit")), ORDERING) == "All checks: `npx tsc --noEmit`"
+
+
+def test_no_ban_is_put_beside_the_line_that_orders_the_task():
+    assert lesson(times(3, NO_RECIPE)) == "There is no `just ci` here, so do not call it."
+    [finding] = mine(times(3, NO_RECIPE), ORDERING)
+    assert finding.needs == "the command to put in its place"
+
+
+def test_a_command_that_never_worked_is_no_check_at_work():
+    lost = fails("bin/rails test test/models", "cannot load such file -- test/models (LoadError)")
+    sessions = times(3, lost, ok("bundle exec rspec"), edit())
+    assert lesson(sessions, instructions("Tests: `bin/rails test`\n")) == "Tests: `bundle exec rspec`"
+
+
+def test_a_word_that_the_error_names_is_replaced_whatever_follows_it():
+    down = fails("docker compose exec web python manage.py check", 'service "web" is not running')
+    sessions = times(3, down, ok("docker compose exec app python manage.py check"))
+    written = instructions("Shell: `docker compose exec web python manage.py shell`\n")
+    assert lesson(sessions, written) == "Shell: `docker compose exec app python manage.py shell`"
+
+
+def test_a_program_may_stand_in_under_its_version():
+    missing = fails("clang-format -i a.cpp", "bash: clang-format: command not found")
+    assert lesson(times(3, missing, ok("clang-format-18 -i a.cpp"))).startswith("Use `clang-format-18`")
+
+
+def test_a_switch_that_ends_a_linters_complaints_is_no_fix():
+    report = fails("rubocop a.rb", "a.rb:4:4: C: [Correctable] Rails/TimeZone: Do not use Time.now without zone.")
+    assert lessons(times(4, edit("a.rb"), report, ok("rubocop -A a.rb"))) == []
+
+
+def test_a_step_keeps_its_variables():
+    pending = fails("bundle exec rspec", "error: migrations are pending")
+    steps = [pending, ok("RAILS_ENV=test bin/rails db:migrate"), ok("bundle exec rspec spec/a_spec.rb")]
+    assert "`RAILS_ENV=test bin/rails db:migrate`" in lesson(times(4, *steps))
+
+
+def test_another_task_of_a_workspace_is_a_step_and_no_argument():
+    unbuilt = fails("pnpm -r test", "Error: Failed to resolve entry for package")
+    steps = [unbuilt, ok("pnpm --filter lib build"), ok("pnpm -r test")]
+    assert lesson(times(4, edit("lib/a.ts"), *steps)).startswith("Run `pnpm --filter lib build` before `pnpm test`")
+
+
+def test_a_fix_that_lasts_for_a_while_has_not_ended_its_cause():
+    stale = fails("pytest", 'E   django.db.utils.ProgrammingError: column "kana" does not exist')
+    assert "--create-db" in lesson(times(4, stale, ok("pytest --create-db"), edit(), ok("pytest")))
+
+
+@pytest.mark.parametrize(("others", "expected"), [(0, ["Middleware: `bootstrap/app.php`"]), (3, [])])
+def test_a_file_of_another_name_was_meant_only_if_little_else_leads_there(others, expected):
+    gone, found = read("app/Http/Kernel.php", "File does not exist."), read("bootstrap/app.php")
+    sessions = [*times(others, found), session(gone), *times(2, gone, found)]
+    assert lessons(sessions, instructions("Middleware: `app/Http/Kernel.php`\n")) == expected
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("standard:no-wildcard-imports", ["Avoid wildcard imports"]),
+        ("prefer-template-literals", ["Prefer template literals"]),
+        ("no-restricted-imports", []),
+        ("prefer-force-push", []),
+    ],
+)
+def test_a_lint_rules_name_may_say_what_to_do(rule, expected):
+    report = fails("./gradlew ktlintCheck", f"src/A.kt:7:1 Something is amiss ({rule})")
+    assert [one.partition(" (")[0] for one in lessons(times(3, edit("src/A.kt"), report))] == expected
