@@ -82,3 +82,56 @@ def test_a_file_of_another_name_was_meant_only_if_little_else_leads_there(others
 def test_a_lint_rules_name_may_say_what_to_do(rule, expected):
     report = fails("./gradlew ktlintCheck", f"src/A.kt:7:1 Something is amiss ({rule})")
     assert [one.partition(" (")[0] for one in lessons(times(3, edit("src/A.kt"), report))] == expected
+
+
+def test_another_job_is_given_as_it_was_usually_run():
+    whole, bare = ok("ctest --test-dir build"), ok("cd build && ctest")
+    sessions = [*times(2, NO_RECIPE, whole), session(NO_RECIPE, bare)]
+    assert lesson(sessions, ORDERING) == "All checks: `ctest --test-dir build`"
+
+
+def test_a_task_of_the_project_beats_a_tool_that_more_sessions_ran():
+    sessions = [*times(2, NO_RECIPE, ok("just check")), *times(3, NO_RECIPE, ok("npx tsc --noEmit"))]
+    assert lesson(sessions, ORDERING) == "All checks: `just check`"
+
+
+def test_a_script_that_is_gone_is_replaced_and_needs_no_step():
+    gone = fails("./scripts/check.sh", "bash: line 1: ./scripts/check.sh: No such file or directory")
+    sessions = times(4, gone, ok("sh ci/verify.sh"), ok("cargo test"))
+    assert lesson(sessions, instructions("Run `./scripts/check.sh`.\n")) == "Run `sh ci/verify.sh`."
+
+
+@pytest.mark.parametrize(
+    ("failing", "working"),
+    [
+        (fails("cmake --build out", "Error: out is not a directory"), "cmake -S . -B out"),
+        (fails("cargo test -p engine", "error: `engine` did not match any packages"), "cd engine && cargo test"),
+    ],
+)
+def test_half_of_a_change_is_no_fix(failing, working):
+    assert lessons([*times(4, failing, ok(working)), *times(2, ok(failing.subject.replace("engine", "core")))]) == []
+
+
+def test_what_stood_in_for_a_module_is_no_python():
+    missing = fails("python -m pytest tests/a.py", "bash: python: command not found")
+    assert not any("in its place" in one for one in lessons(times(3, missing, ok("uv run pytest -q"))))
+
+
+def test_a_renamed_flag_may_have_its_value_attached():
+    said = '> jest --match=x\nOption "match" was replaced by "--matches".\nSee https://example.com/cli'
+    sessions = [session(fails(f"npm test -- --match={x}", said), ok(f"npm test -- --matches={x}")) for x in "abc"]
+    assert lesson(sessions) == "With `npm test`, use `--matches`, not `--match`, which fails here."
+
+
+def test_an_error_is_cited_by_the_name_that_all_its_failures_have():
+    def lacking(column):
+        error = f"ERROR: test_create (shop.Tests)\nsqlite3.OperationalError: no column named {column}"
+        return session(fails("make test", error), ok("make migrations"), ok("make test"))
+
+    sessions = [lacking("size"), *times(3, ok("make test")), lacking("room"), lacking("kind")]
+    assert "“OperationalError”" in lesson(sessions)
+
+
+def test_pylints_no_means_that_something_lacks():
+    report = fails("pylint a.py", "a.py:7:1: E0213: Method should have self (no-self-argument)")
+    assert lessons(times(3, edit("a.py"), report)) == []

@@ -49,7 +49,7 @@ _FAILURES_COUNTED = re.compile(r"[1-9](?<!\w.)\d* (?:fail(?:ed|ing|ures?|s?$)|er
 _BANNER = re.compile(
     r"exit(?:ed)? (?:with )?(?:code|status)|task failed|command failed|build failed|elifecycle|due to \d"
     r"|: warning\b|--help|complete log|to see the|no test files|no (?:fixes applied|issues|problems|errors)"
-    r"|failed to push some|see above|failed for task|run with --|no output\)"
+    r"|failed to push some|see above|failed for task|run with --|above exception|no output\)"
 )
 _BANNER_START = re.compile(
     r"\W*+(?:(?:warn(?:ing)?|hint|note|info|usage|task(?!: task)|traceback|at|raise|throw|ok|pass|success)\b"
@@ -84,7 +84,10 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
     if status == "failed":
         lines = error_lines(output, commands)
         if any(map(programs.does_work, acting)) or any(map(_LOUD.match, lines)):
-            return "failed", [*(lines or _ends(output)), *_POWERSHELLS_ID.findall(output)[:1]]
+            return "failed", [
+                *(lines or _on_a_flag(output, commands) or _ends(output)),
+                *_POWERSHELLS_ID.findall(output)[:1],
+            ]
         is_terse = output.count("\n") < _TERSE and not any(command.program == "which" for command in commands)
         lines = [line for line in _with_a_signer(output) if _is_signed(line, commands)] or lines * is_terse
         # Searches and comparisons answer "no" with a failing status.
@@ -214,6 +217,13 @@ def _is_signed(line: str, commands: Sequence[Command]) -> bool:
 
 def _names_a_flag(line: str, commands: Sequence[Command]) -> bool:
     return any(word in line for command in commands for word in command.words if word.startswith("--") and word[2:])
+
+
+def _on_a_flag(output: str, commands: Sequence[Command]) -> list[str]:
+    """The first line that quotes the name of a flag which was given."""
+    names = {word[2:].partition("=")[0] for command in commands for word in command.words if word.startswith("--")}
+    quoted = [f"{mark}{name}{mark}" for name in names if name for mark in "\"'`"]
+    return [shortened(line.strip()) for line in output.split("\n") if any(one in line for one in quoted)][:1]
 
 
 def _one_of_each(lines: Iterable[str]) -> list[str]:

@@ -300,3 +300,10 @@ def test_a_language_that_has_come_again_is_not_asked_for():
 
 def test_a_quote_ends_with_its_order_and_not_in_the_midst_of_a_reproach():
     assert typed("ラベルのハードコードやめてって前も言ったよね")[0].rule == "ラベルのハードコードやめて"
+
+
+def test_reminders_in_other_words_confirm_what_is_asked_for_always():
+    said = ["always include a changeset, I keep having to ask", "You forgot the changeset again.", "needs a changeset"]
+    others = [session(say(f"Build screen {letter * 4}"), ok("ls")) for letter in "abcdefgh"]
+    assert lessons([*others, *(session(edit(), say(one)) for one in said)]) == ["Always include a changeset."]
+    assert lessons([*others, session(edit(), say(said[0]))]) == []

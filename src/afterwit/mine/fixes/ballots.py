@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from afterwit.lesson import GAP, holds
 from afterwit.mine import citing
+from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes.differences import SORTS, Difference, has_the_same_target, plain
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.recoveries import Recovery
@@ -19,7 +20,15 @@ class Vote(NamedTuple):
 
 
 def votes_on(error: Error) -> list[Vote]:
-    return [Vote(one, own) for own in error.recoveries for one in own.differences if _fits(one, own, error)]
+    """For a task that is not there, another of the project's own is surer than a tool that may do a part of it."""
+    votes = [Vote(one, own) for own in error.recoveries for one in own.differences if _fits(one, own, error)]
+    siblings = [vote for vote in votes if error.sort == "task" and _is_a_sibling(vote.recovery)]
+    return siblings if sessions_of(vote.recovery.episode for vote in siblings) >= MIN_SESSIONS else votes
+
+
+def _is_a_sibling(recovery: Recovery) -> bool:
+    old, new = recovery.command, recovery.then
+    return bool(recovery.lost) and old.program == new.program and not {"exec", "dlx", "-m"} & set(new.words)
 
 
 def ballots(votes: list[Vote]) -> list[list[Vote]]:

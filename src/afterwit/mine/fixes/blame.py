@@ -113,7 +113,8 @@ def _quoted(command: Command, line: str, sort: str) -> _Blamed:
         if sort == "task" and word in names[1:]:
             head = " ".join(names[: names.index(word) + 1])
             yield Trigger(commands=(head,)), f"There is no {code(head)} here, so do not call it."
-        elif word not in names and any(word in one.split(",") for one in command.words[1:]):
+        # One of a list can be left out. A word that stands alone needs another in its place.
+        elif word not in names and any(word in one.split(",") for one in command.words[1:] if "," in one):
             advice = f"Do not give {code(word)} to {code(' '.join(names))}, which rejects it."
             yield Trigger(commands=(" ".join(names),), has=(f"*{glob.escape(word)}*",)), advice
 

@@ -104,8 +104,8 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
 
 def _flags(old: Command, new: Command, dropped: list[str], added: list[str]) -> Iterator[Difference]:
     """A flag that hands its value on to another was renamed: neither is of use without the other."""
-    values = {word: flag for flag, word in pairwise(old.words) if flag in dropped and word[:1] != "-"}
-    renamed = {values[word]: flag for flag, word in pairwise(new.words) if word in values and flag not in old.words}
+    values = {word: flag for flag, word in _given(old) if flag in dropped and word[:1] != "-"}
+    renamed = {values[word]: flag for flag, word in _given(new) if word in values and flag not in flags(old)}
     renamed = {flag: other for flag, other in renamed.items() if other in flags(new)}
     novel = [flag for flag in added if Difference("flag", "", flag).name not in renamed.values()]
     yield from (Difference("flag", flag) for flag in dropped if flag not in renamed)
@@ -115,6 +115,11 @@ def _flags(old: Command, new: Command, dropped: list[str], added: list[str]) -> 
         in_its_place = flags(new)[flags(old).index(dropped[0]) :][:1]
         instead = (one for one in added if not added[1:] or Difference("flag", "", one).name in in_its_place)
         yield from (Difference("operand", dropped[0], one) for one in instead)
+
+
+def _given(command: Command) -> Iterator[tuple[str, str]]:
+    """Each word with the next, where `--name=value` is two."""
+    return pairwise(part for word in command.words for part in (word.split("=", 1) if word[:2] == "--" else [word]))
 
 
 def has_the_same_target(old: Command, new: Command) -> bool:

@@ -38,7 +38,8 @@ def _is_sound(stand_in: str, trigger: Trigger, history: History) -> bool:
 
 def _stand_ins(trigger: Trigger, hit: Episode) -> Iterator[str]:
     failed = hit.attempt
-    for old in trigger.culprits(failed)[:1]:
+    # What stood in for `python -m pytest` is no `python`.
+    for old in (one for one in trigger.culprits(failed)[:1] if trigger.has or "-m" not in programs.names(one)):
         for later in (one.attempt for one in hit.following(NEXT_CALLS)):
             if later.outcome == "worked" and not later.error and not trigger.matches(later):
                 for new in (

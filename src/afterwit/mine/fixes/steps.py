@@ -74,7 +74,8 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
     step, is_exact = _spelt(votes, history)
     if not (hits and (is_exact or is_fixer)) or agreement < AGREEMENT or not _is_the_cause(votes, step, error, history):
         return None
-    if not proofs.explains_enough(shown, hits):
+    has_ever_run = is_fixer or error.is_a_report or history.successes(Trigger(commands=trigger.commands))
+    if not (has_ever_run and proofs.explains_enough(shown, hits)):
         return None
     if sum(_follows(hit, step) for hit in hits) > proofs.FIX_FAILS * len(hits):
         return None

@@ -2,6 +2,7 @@
 
 import glob
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes import proofs
 from afterwit.mine.fixes.ballots import Vote, ballots, usual_form, votes_on
-from afterwit.mine.fixes.differences import Difference, operands, plain
+from afterwit.mine.fixes.differences import QUIET, Difference, flags, plain
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import Recovery, suspects
@@ -40,7 +41,7 @@ def _tested(ballot: list[Vote], votes: list[Vote], error: Error, history: Histor
         and not citing.may_be_written([], [difference.new], history.public)
     ):
         difference = difference._replace(new=f"{difference.name} {GAP}")
-    if _is_outdated(ballot, votes):
+    if _is_outdated(ballot, votes) or (difference.sort in ("flag", "folder") and _lost_a_flag(difference, shown)):
         return None
     additions = _additions(difference, shown)
     variants = [one for head in _heads(ballot, error) if (one := _variant(head, difference, additions, ballot))]
@@ -73,6 +74,12 @@ def _is_outdated(ballot: list[Vote], votes: list[Vote]) -> bool:
     return sort == "operand" and bool(old) and sessions_of(rivals) >= MIN_SESSIONS
 
 
+def _lost_a_flag(difference: Difference, shown: Sequence[Recovery]) -> bool:
+    """Another flag went each time, so the call was never seen to work with this difference alone."""
+    gone = [set(flags(one.command)) - {*flags(one.then), *QUIET, difference.old} for one in shown]
+    return bool(difference.new and set.intersection(*gone))
+
+
 def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
     """A program that is the wrong one, or lacks a variable, is so for all the subcommands that met the error."""
     commands, line = [vote.recovery.command for vote in ballot], error.line(ballot[0].recovery.episode)
@@ -96,8 +103,8 @@ def _variant(head: str, difference: Difference, additions: list[str], ballot: li
     """The head with the fix in the place that it had in a call that worked: `npm test -- --exit`."""
     for own, recovery in sorted(ballot, key=lambda vote: (vote.difference != difference, len(vote.difference.new))):
         if own.sort == "start" and f"{head} ".startswith(f"{own.old} "):
-            if whole := _always_typed(head, ballot):
-                return Variant(head, whole)
+            if all(one.lost and plain(one.command.words) == head.split() for _, one in ballot):
+                return Variant(head, whole) if (whole := _usually_typed(ballot)) else None
             start = difference.new if plain(own.new.split()) == plain(difference.new.split()) else own.new
             return Variant(head, start + head.removeprefix(own.old))
         if own.sort != "start" and runs(recovery.then, head):
@@ -113,12 +120,12 @@ def _variant(head: str, difference: Difference, additions: list[str], ballot: li
     return None
 
 
-def _always_typed(head: str, ballot: list[Vote]) -> str:
-    """Another job is given whole if each session ran it with the same flags, since it may do harm without them."""
-    typed = {" ".join(vote.recovery.then.words) for vote in ballot}
-    is_repeated = sessions_of(vote.recovery.episode for vote in ballot) >= MIN_SESSIONS
-    is_bare = all(own.lost and plain(own.command.words) == head.split() and not operands(own.then) for _, own in ballot)
-    return typed.pop() if len(typed) == 1 and is_repeated and is_bare else ""
+def _usually_typed(ballot: list[Vote]) -> str:
+    """Another job is given as it was run, since it may do something else without its flags. Empty if none is usual."""
+    typed = {(own.episode.digest.origin, " ".join(w for w in own.then.words if w not in QUIET)) for _, own in ballot}
+    counts = Counter(line for _, line in typed)
+    least = min(MIN_SESSIONS, len({session for session, _ in typed}))
+    return min((line for line in counts if counts[line] >= least), key=lambda line: (-counts[line], line), default="")
 
 
 def _spells(advised: str, command: Command) -> bool:

@@ -97,7 +97,8 @@ def habit_for(rule: str, messages: Sequence[str]) -> str:
             for gap, filling in (("{limit}", min(limits, key=int, default="")), ("{choices}", listing(choices, "or"))):
                 habit = habit.replace(gap, filling) if filling or gap not in habit else ""
             return habit
-    return _told_by_its_name(rule)
+    # To Python's linters, "no" means that something is lacking: `no-self-argument`.
+    return "" if ".py" in messages[0] else _told_by_its_name(rule)
 
 
 def _told_by_its_name(rule: str) -> str:

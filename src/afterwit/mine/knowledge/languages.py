@@ -62,7 +62,8 @@ ENGLISH = Language(
     negations="no not isn't aren't doesn't doesnt didn't didnt shouldn't won't can't cannot wasn't haven't",
     instead="instead-of rather-than without",
     conditions="when if unless except until before after only but for in",
-    again="again i-told-you i-said i-already-told-you as-i-said like-i-said how-many-times you-keep you-forgot",
+    again="again i-told-you i-said i-already-told-you as-i-said like-i-said how-many-times you-keep you-forgot "
+    "i-keep-having-to-ask i-keep-telling-you",
     passing="this-time yet today now right-now for-the-moment just-yet temporarily anymore later worry worries "
     "bother never-mind don't-know dont-know don't-think don't-see don't-need don't-care don't-understand "
     "don't-have don't-like no-need luck thanks thank-you for-this this-pr this-branch this-task "

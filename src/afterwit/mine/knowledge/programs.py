@@ -151,7 +151,8 @@ def _parts(words: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
 def _names(words: tuple[str, ...]) -> tuple[str, ...]:
     found, after_option = [words[0]], False
     for word in words[1:]:
-        is_interpreted = re.split(r"[/\\]", found[-1])[-1].startswith(_INTERPRETERS) and (
+        name = re.split(r"[/\\]", found[-1])[-1]
+        is_interpreted = (name.startswith(_INTERPRETERS) or name in ("sh", "bash")) and (
             word == "-m" or _SCRIPT.fullmatch(word)
         )
         if (

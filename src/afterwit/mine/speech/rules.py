@@ -46,7 +46,7 @@ def find(wordings: list[Wording], history: History) -> tuple[list[Candidate], li
         if any(id(wording) in taken for wording in rule.stated) or not (best := _clearest(rule)):
             continue
         members = [*rule.stated, *(one for one in rule.recalled if best.sentence.is_lasting or _is_again(one))]
-        members += (reminders := _reminders(rule, words))
+        members += (reminders := _reminders(rule, best, words))
         rule.recalled.extend(reminders)
         if _sessions(members if best.sentence.is_lasting or reminders else rule.stated) >= MIN_SESSIONS:
             repeated.append((rule, best, members))
@@ -131,10 +131,11 @@ def _rule(order: tuple[Mention, ...], near: list[Wording]) -> Rule:
     return rule
 
 
-def _reminders(rule: Rule, words: Words) -> list[Wording]:
-    """Objections in other words to the thing that an order bans, if they are many and one says "again"."""
-    banned = (words.reminders(one.root) for one in rule.order if one.is_banned or one.root in _TONGUES)
-    found = [one for one in max(banned, key=_sessions, default=[]) if not _is_against(rule.order, one.sentence)]
+def _reminders(rule: Rule, best: Wording, words: Words) -> list[Wording]:
+    """Other words on what an order bans, or asks for always, if they are many and one says "again"."""
+    things = (one for one in rule.order if one.is_banned or one.root in _TONGUES or best.sentence.is_lasting)
+    near = (words.reminders(one.root) for one in things)
+    found = [one for one in max(near, key=_sessions, default=[]) if not _is_against(rule.order, one.sentence)]
     is_repeated = any(map(_is_again, found)) or _sessions(rule.stated) > 1
     return found if is_repeated and _sessions(found) >= HABIT else []
 
