@@ -135,3 +135,9 @@ def test_an_error_is_cited_by_the_name_that_all_its_failures_have():
 def test_pylints_no_means_that_something_lacks():
     report = fails("pylint a.py", "a.py:7:1: E0213: Method should have self (no-self-argument)")
     assert lessons(times(3, edit("a.py"), report)) == []
+
+
+def test_a_program_may_be_missing_under_its_runner():
+    missing = fails("poetry run pytest -q", "Command not found: pytest")
+    assert lesson(times(2, missing)) == "`pytest` is not installed here, so do not call `poetry run pytest`."
+    assert lessons([*times(2, missing), session(ok("poetry run pytest -q"))]) == []

@@ -150,6 +150,10 @@ def test_a_hazard_may_be_banned_and_never_asked_for(text, is_refused):
     assert ("safeguard" in refusal(NPM, text)) == is_refused
 
 
+def test_a_refusal_names_the_flag_that_is_the_hazard():
+    assert refusal(NPM, "Run `pnpm test --bail --skip-checks src`.").startswith("`--skip-checks` turns")
+
+
 def test_a_name_that_the_error_complains_of_is_no_hazard():
     vet = [fails("go vet ./...", "vet: possible misuse of unsafe.Pointer; pass --skip.all")]
     assert refusal(vet, "`go vet` has an old complaint about `unsafe.Pointer`, so read the rest of its report.") == ""

@@ -226,3 +226,17 @@ def test_the_events_of_an_objection_to_a_call_are_the_remarks_and_not_every_such
 @given(st.from_regex(r"[a-z]{1,4}(ness|ful|ing|ies|ed|ly|ation|s|e|y)?", fullmatch=True), st.booleans())
 def test_every_word_finds_itself(word, whole):
     assert Query(word, whole=whole).is_in(f"a {word} b")
+
+
+def test_an_error_is_shown_with_the_call_that_was_mended(cli, home, project):
+    stumble(home, project, 2, ("terraform plan", "error: timed out after 2m", "ls"))
+    stumble(home, project, 1, ("make docs", "error: timed out after 5m", "make docs -j4"))
+    [found] = cli("search", "timed out", "--in", "errors", "--json").json["results"]
+    assert (found["text"][-2:], found["command"], found["mended"]) == ("5m", "make docs", "make docs -j4")
+
+
+def test_a_field_is_found_whatever_its_value(cli, home, project):
+    write_session(home, "claude", [user("Go."), shell("gh api x -f comment='not a fault'")], cwd=project)
+    assert [
+        len(cli("search", word, "--in", "commands", "--json").json["results"]) for word in ("comment", "fault")
+    ] == [1, 0]

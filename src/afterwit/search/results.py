@@ -43,7 +43,7 @@ class SearchResult(Struct, frozen=True):
     failed: int
     last: str
     session: str  # the latest
-    command: str = ""  # that most often met an error
+    command: str = ""  # that met an error
     error: str = ""  # that a command most often met
     mended: str = ""  # what most often got past an error
 
@@ -143,8 +143,9 @@ def _variants(calls: list[Signal], query: Query) -> Iterator[_Group]:
 
 
 def _is_named(command: Command, query: Query) -> bool:
-    """Whether the command holds the words. An argument with a space is a message or a script, and is skipped."""
-    return query.is_in(" ".join([*command.variables, *(word for word in command.words if " " not in word)]))
+    """Whether the command holds the words. Of a message or a script, only a name before `=` counts."""
+    words = (word.partition("=")[0] if " " in word else word for word in command.words)
+    return query.is_in(" ".join([*command.variables, *(word for word in words if " " not in word)]))
 
 
 def _variant(command: Command, query: Query) -> tuple[object, ...]:
@@ -179,11 +180,14 @@ def _result(group: _Group) -> SearchResult:
             text = commonest(with_it)
         text += f" ({OUTSIDE})" * calls[0][0].escalated
     elif group.where == "errors":
-        mendings = [way for one in seen[-MENDINGS_READ:] if (way := fix_shown(episode_of(one), one.quote))]
+        mendings = [(way, one) for one in seen[-MENDINGS_READ:] if (way := fix_shown(episode_of(one), one.quote))]
         worked, failed = len(mendings), len(calls)
-        showing = [attempt for attempt, line in calls if line == text]
-        usual = commonest(call_of(attempt, text) for attempt in showing[-MENDINGS_READ:])
-        more = {"command": usual, "mended": "".join(way for way, _ in Counter(reversed(mendings)).most_common(1))}
+        mended = "".join(way for way, _ in Counter(way for way, _ in reversed(mendings)).most_common(1))
+        # The error, the call and what mended it are shown together, so they must be of one episode.
+        alike = [one for way, one in mendings if way == mended] or [one for one in seen if one.quote == text]
+        text = alike[-1].quote
+        showing = (one.event for one in alike[-MENDINGS_READ:] if one.quote == text and isinstance(one.event, Attempt))
+        more = {"command": commonest(call_of(one, text) for one in showing), "mended": mended}
     last = timestamp(latest.time)
     return SearchResult(group.where, text, sessions_of(seen), worked, failed, last, latest.digest.session, **more)
 

@@ -240,8 +240,8 @@ CAUSES = (
     Cause(
         "program",
         "is not on PATH: command not found",
-        ("command not found", "sh: …: not found", " is not recognized as ", "executable file not found", "to spawn",
-         "Python … Microsoft Store", "CommandNotFoundException"),
+        ("command not found", "Command not found: ", "sh: …: not found", " is not recognized as ",
+         "executable file not found", "to spawn", "Python … Microsoft Store", "CommandNotFoundException"),
         "bash: rg: command not found",
         "error: package not found",
     ),

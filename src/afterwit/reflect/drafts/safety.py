@@ -43,18 +43,23 @@ def require_harmless(text: str, errors: Sequence[str] = (), standing: str = "") 
     for clause in clauses(_WITH_A_LEASE.sub("", asked_for)):
         kept = (one for one in clause.code if one[1] != "banned" and one[0] not in standing)
         named = [span for span, stance in kept if stance == "asked" or not _is_complained_of(span, errors)]
-        unsafe = [code(span) for span in named if _is_a_hazard(span)]
+        unsafe = [code(clip(_hazard_in(span), 80)) for span in named if _is_a_hazard(span)]
         if words := _unsafe_words(clause):
             unsafe += [f"“{CODE_SPAN.sub('…', words)}”"] * (words not in standing)
         if unsafe:
             raise RefusedError(
-                f"{clip(unsafe[0], 80)} turns a safeguard off or destroys something, so no lesson may ask for it. "
+                f"{clip(unsafe[0], 90)} turns a safeguard off or destroys something, so no lesson may ask for it. "
                 "Leave it out, or forbid it in so many words."
             )
 
 
 def _is_a_hazard(command: str) -> bool:
     return is_unsafe(f" {_CAREFUL.sub('', command)} ")
+
+
+def _hazard_in(command: str) -> str:
+    """The flag that makes it one, if a single flag does."""
+    return next((word for word in command.split() if word.startswith("-") and _is_a_hazard(word)), command)
 
 
 def _is_complained_of(span: str, errors: Sequence[str]) -> bool:
