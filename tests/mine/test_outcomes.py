@@ -39,6 +39,7 @@ def test_powershell_lacks_a_program_whatever_the_status_and_language(printed):
         ("ctest | tail", "100% tests passed, 0 tests failed out of 21", "worked"),
         ("ctest | tail", "50% tests passed, 10 tests failed out of 20", "failed"),
         ("make validate | tail", "make: *** Keine Regel, um „validate“ zu erstellen.  Schluss.", "failed"),
+        ("git add . && git commit | tail", "lib/late_fees_error.rb", "worked"),
         ("tsc | tail", "(Bash completed with no output)", "worked"),
     ],
 )

@@ -90,9 +90,11 @@ def test_another_job_is_given_as_it_was_usually_run():
     assert lesson(sessions, ORDERING) == "All checks: `ctest --test-dir build`"
 
 
-def test_a_task_of_the_project_beats_a_tool_that_more_sessions_ran():
-    sessions = [*times(2, NO_RECIPE, ok("just check")), *times(3, NO_RECIPE, ok("npx tsc --noEmit"))]
-    assert lesson(sessions, ORDERING) == "All checks: `just check`"
+@pytest.mark.parametrize(("task", "expected"), [("check:types", "yarn check:types"), ("lint", "npx tsc --noEmit")])
+def test_a_task_of_a_like_name_beats_a_tool_that_more_sessions_ran(task, expected):
+    gone = fails("yarn typecheck", 'error Command "typecheck" not found.')
+    sessions = [*times(2, gone, ok(f"yarn {task}")), *times(3, gone, ok("npx tsc --noEmit"))]
+    assert lesson(sessions, instructions("Types: `yarn typecheck`\n")) == f"Types: `{expected}`"
 
 
 def test_a_script_that_is_gone_is_replaced_and_needs_no_step():
@@ -141,3 +143,27 @@ def test_a_program_may_be_missing_under_its_runner():
     missing = fails("poetry run pytest -q", "Command not found: pytest")
     assert lesson(times(2, missing)) == "`pytest` is not installed here, so do not call `poetry run pytest`."
     assert lessons([*times(2, missing), session(ok("poetry run pytest -q"))]) == []
+
+
+def test_another_program_is_no_fix_without_the_variable_that_it_always_had():
+    refused = fails("just test tests/a.py", "error: Justfile does not contain recipe `tests/a.py`")
+    assert lessons(times(3, refused, ok("pytest tests/a.py")))
+    assert not lessons(times(3, refused, ok("DB_URL=sqlite:///dev.db pytest tests/a.py")))
+
+
+def test_the_pattern_of_a_search_is_not_the_path_that_was_meant():
+    steps = [read("config/rates.yml", "File does not exist."), ok("find . -name '*.yml'"), read("data/vat.yml")]
+    assert lesson(times(3, *steps), instructions("Rates: `config/rates.yml`\n")) == "Rates: `data/vat.yml`"
+
+
+def test_a_test_that_many_sessions_got_to_pass_does_not_fail_whatever_is_changed():
+    red = fails("go test ./...", "--- FAIL: TestLoad (0.00s)\nplans_test.go:10: cannot load plans")
+    green = [session(red, ok(f"PLANS=/srv/{name} go test ./...")) for name in "ab"]
+    assert "whatever is changed" in lesson(times(4, red))
+    assert lessons([*green, *times(4, red)]) == []
+
+
+def test_two_tasks_of_one_group_are_not_alike():
+    gone = fails("yarn test:unit", 'error Command "test:unit" not found.')
+    sessions = [*times(2, gone, ok("yarn test:e2e")), *times(3, gone, ok("npx vitest run"))]
+    assert lesson(sessions, instructions("Test: `yarn test:unit`\n")) == "Test: `npx vitest run`"

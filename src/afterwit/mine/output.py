@@ -159,7 +159,8 @@ def shortened(line: str) -> str:
 
 @lru_cache(maxsize=_LINES_REMEMBERED)
 def _complains(line: str) -> bool:
-    return may_hold_an_error(line[:1000]) and not _is_a_banner(line.strip()[:200])
+    is_a_path = "/" in line and " " not in line.strip()  # such as `lib/errors.rb`
+    return not is_a_path and may_hold_an_error(line[:1000]) and not _is_a_banner(line.strip()[:200])
 
 
 def _with_its_text(heading: re.Match[str]) -> str:

@@ -109,7 +109,7 @@ def _paths(attempt: Attempt) -> list[str]:
     return [
         located(word, attempt.folder_of(command))
         for word, command in words
-        if citing.is_plain(word.removeprefix(PROJECT + "/"))
+        if "*" not in word and citing.is_plain(word.removeprefix(PROJECT + "/"))
     ]
 
 
@@ -142,8 +142,11 @@ def _meant(path: str, miss: Miss) -> str:
 
 
 def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
+    asked = [miss.path for miss in misses]
+    if asked.count(usual := commonest(asked)) > len(asked) * 2 / 3:  # one file, though its folder is gone too
+        path = usual
     meant = {miss.episode.digest.origin: found for miss in misses if (found := _meant(path, miss))}
-    meant = meant or _gone_on_to(path, misses, history)
+    meant = _gone_on_to(path, misses, history) or meant
     right = commonest(meant.values())
     agreeing = list(meant.values()).count(right)
     if history.hits(Trigger(kind="", paths=(glob.escape(right),), errors=_NOT_THERE.errors)) or 2 * agreeing <= len(

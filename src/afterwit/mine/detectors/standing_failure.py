@@ -42,11 +42,13 @@ def find(history: History) -> Iterator[Candidate]:
         starts = {path[at.end() :] for path in edited for at in re.finditer("^|/", path)}
         folders = {path[: slash.end()] for path in starts for slash in re.finditer("/", path)}
         seen: dict[tuple[str, str], _Seen] = defaultdict(list)
+        got_past: dict[tuple[str, str], _Seen] = defaultdict(list)
         for episode in (one for one in project.failures if one.attempt.kind == "shell"):
             for key, line in dict(_marks(episode, folders)).items():
-                if key[0] == "name" or not _was_got_past(episode, line):
-                    seen[key].append((episode, line))
-        repeated = (_candidate(*key, own, project) for key, own in seen.items() if _sessions(own) >= LEAST_SESSIONS)
+                (got_past if key[0] != "name" and _was_got_past(episode, line) else seen)[key].append((episode, line))
+        often = (key for key, own in seen.items() if _sessions(own) >= LEAST_SESSIONS)
+        standing = (key for key in often if key[0] != "test" or _sessions(got_past[key]) < _sessions(seen[key]) / 2)
+        repeated = (_candidate(*key, seen[key], project) for key in standing)
         found = sorted(filter(None, repeated), key=lambda candidate: (-sessions_of(candidate.signals), candidate.key))
         yield from (one for one in found if one.draft)
         yield from [one for one in found if not one.draft][:MOST_LEADS]

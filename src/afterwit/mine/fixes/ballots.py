@@ -1,17 +1,20 @@
 """Each recovery votes for those of its differences that could have mended the error."""
 
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from afterwit.lesson import GAP, holds
+from afterwit.lesson import GAP, Trigger, holds
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes.differences import SORTS, Difference, has_the_same_target, plain
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.recoveries import Recovery
-from afterwit.mine.history import grouped, sessions_of
+from afterwit.mine.history import History, grouped, sessions_of
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.shell import Command
 from afterwit.text import commonest
+
+ALIKE = 4  # letters in a row
 
 
 class Vote(NamedTuple):
@@ -20,15 +23,20 @@ class Vote(NamedTuple):
 
 
 def votes_on(error: Error) -> list[Vote]:
-    """For a task that is not there, another of the project's own is surer than a tool that may do a part of it."""
+    """For a task that is not there, the project's own of a like name is surer than a tool that may do a part of it."""
     votes = [Vote(one, own) for own in error.recoveries for one in own.differences if _fits(one, own, error)]
-    siblings = [vote for vote in votes if error.sort == "task" and _is_a_sibling(vote.recovery)]
-    return siblings if sessions_of(vote.recovery.episode for vote in siblings) >= MIN_SESSIONS else votes
+    return [vote for vote in votes if error.sort == "task" and _is_renamed(vote.recovery, error.history)] or votes
 
 
-def _is_a_sibling(recovery: Recovery) -> bool:
-    old, new = recovery.command, recovery.then
-    return bool(recovery.lost) and old.program == new.program and not {"exec", "dlx", "-m"} & set(new.words)
+def _is_renamed(recovery: Recovery, history: History) -> bool:
+    """As `yarn typecheck` is to `yarn check:types`, if sessions are used to that."""
+    old, new = programs.names(recovery.command), programs.names(recovery.then)
+    if not recovery.lost or old[0] != new[0] or old[:-1] != new[:-1]:
+        return False
+    group = old[-1][: old[-1].find(":") + 1]  # `test:unit` and `test:e2e` are two tasks
+    names = (old[-1].removeprefix(group), new[-1].removeprefix(group)) if group in new[-1] else (old[-1], new[-1])
+    is_alike = SequenceMatcher(None, *names).find_longest_match().size >= ALIKE
+    return is_alike and sessions_of(history.successes(Trigger(commands=(" ".join(new),)))) >= MIN_SESSIONS
 
 
 def ballots(votes: list[Vote]) -> list[list[Vote]]:

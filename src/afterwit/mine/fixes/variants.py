@@ -41,7 +41,7 @@ def _tested(ballot: list[Vote], votes: list[Vote], error: Error, history: Histor
         and not citing.may_be_written([], [difference.new], history.public)
     ):
         difference = difference._replace(new=f"{difference.name} {GAP}")
-    if _is_outdated(ballot, votes) or (difference.sort in ("flag", "folder") and _lost_a_flag(difference, shown)):
+    if _is_outdated(ballot, votes) or _is_only_a_part(difference, shown):
         return None
     additions = _additions(difference, shown)
     variants = [one for head in _heads(ballot, error) if (one := _variant(head, difference, additions, ballot))]
@@ -74,10 +74,13 @@ def _is_outdated(ballot: list[Vote], votes: list[Vote]) -> bool:
     return sort == "operand" and bool(old) and sessions_of(rivals) >= MIN_SESSIONS
 
 
-def _lost_a_flag(difference: Difference, shown: Sequence[Recovery]) -> bool:
-    """Another flag went each time, so the call was never seen to work with this difference alone."""
-    gone = [set(flags(one.command)) - {*flags(one.then), *QUIET, difference.old} for one in shown]
-    return bool(difference.new and set.intersection(*gone))
+def _is_only_a_part(difference: Difference, shown: Sequence[Recovery]) -> bool:
+    """A flag went as well each time, or a variable came, so the call was never seen to work with this alone."""
+    if difference.sort == "start":
+        others = [{one.name for one in own.differences if one.sort == "variable" and one.new} for own in shown]
+    else:
+        others = [set(flags(one.command)) - {*flags(one.then), *QUIET, difference.old} for one in shown]
+    return difference.sort in ("start", "flag", "folder") and bool(difference.new and set.intersection(*others))
 
 
 def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:

@@ -33,7 +33,7 @@ HABITS = {
     "BLE001": "Catch the exceptions that can occur, never a bare `Exception`",
     "DTZ001 DTZ003 DTZ005": "Give every `datetime` a time zone",
     "SIM117": "Join nested `with` statements into one",
-    "D100 D101 D102 D103": "Give every public module, class and function a docstring",
+    "D100 D101 D102 D103 missing-function-docstring": "Give every public module, class and function a docstring",
     "B904": "In an `except` block, raise with `from error` or `from None`",
     "B905": "Give `zip` its `strict` argument",
     "B006": "Use no mutable value as an argument's default",
