@@ -69,4 +69,4 @@ def test_any_line_can_be_read(line):
 
 
 def test_powershell_changes_the_folder_too():
-    assert commands("Set-Location web; npm test")[-1].folder == "web"
+    assert commands("Set-Location web -ErrorAction Stop; npm test")[-1].folder == "web"

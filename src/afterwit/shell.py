@@ -44,7 +44,7 @@ _REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _EXPANDED = re.compile(r"[*?\[]|^=.")
 _BEFORE_A_COMMAND = frozenset(("if", "then", "else", "elif", "while", "until", "do", "!", "{", "time", "-p"))
 _NO_COMMAND = frozenset(("for", "case", "select", "function", "fi", "done", "esac", "}"))
-CHANGING_FOLDER = ("cd", "pushd", "Set-Location", "Push-Location")
+CHANGING_FOLDER = ("cd", "pushd", "Set-Location")
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash"))
 _WRAPPERS = frozenset(("timeout", "gtimeout", "env", "nice", "nohup", "command", "exec", "xargs", "sudo", "stdbuf"))
 _WITH_A_VALUE = frozenset(("env -u", "env -C", "timeout -s", "sudo -u", "sudo -g", "xargs -I", "xargs -d", "exec -a"))
@@ -257,7 +257,7 @@ class _Reader:
         """What the rest of the line inherits."""
         first, *rest = command.words
         if first in CHANGING_FOLDER and rest:
-            target = rest[-1].replace("\\", "/")
+            target = next((word for word in rest if word[:1] != "-"), rest[-1]).replace("\\", "/")
             self.folder = posixpath.normpath(target if is_rooted(target) else posixpath.join(self.folder, target))
         elif first in ("", "export"):
             for assignment in filter(_ASSIGNMENT.match, rest or command.variables):

@@ -68,7 +68,7 @@ def test_a_ban_lets_through_the_runner_that_its_reason_asks_for(by_hand):
 
 
 def test_a_ban_lets_through_the_edition_that_its_reason_asks_for(by_hand):
-    host = by_hand(banning("pip install", "Use `pip3 install`."))
+    host = by_hand(banning("pip install", "Use `pip3` and not `pip`."))
     assert [bool(host.before(f"{pip} install a")) for pip in ("pip", "pip3")] == [True, False]
 
 

@@ -9,8 +9,8 @@ from tests.mine.scenes import fails, lesson, mine, ok, session, times
 def test_a_line_that_also_comes_with_a_good_status_is_not_the_error():
     fine = ok("git checkout main && git pull", "Already on 'main'")
     failed = fails("git checkout main; node audit.js", "Already on 'main'")
-    assert any("Already" in one.title for one in mine(times(3, failed)))
-    assert not any("Already" in one.title for one in mine([*times(3, failed), *times(1, fine)]))
+    assert any("Already" in one.title for one in mine([*times(3, failed), *times(1, fine)]))
+    assert not any("Already" in one.title for one in mine([*times(3, failed), *times(2, fine)]))
 
 
 def test_a_refusal_is_laid_to_the_command_that_it_quotes():
@@ -40,6 +40,7 @@ def test_powershell_lacks_a_program_whatever_the_status_and_language(printed):
         ("ctest | tail", "50% tests passed, 10 tests failed out of 20", "failed"),
         ("make validate | tail", "make: *** Keine Regel, um „validate“ zu erstellen.  Schluss.", "failed"),
         ("git add . && git commit | tail", "lib/late_fees_error.rb", "worked"),
+        ("make docs | tail", "*** Build complete ***", "worked"),
         ("tsc | tail", "(Bash completed with no output)", "worked"),
     ],
 )

@@ -66,7 +66,7 @@ def test_a_fix_that_lasts_for_a_while_has_not_ended_its_cause():
 @pytest.mark.parametrize(("others", "expected"), [(0, ["Middleware: `bootstrap/app.php`"]), (3, [])])
 def test_a_file_of_another_name_was_meant_only_if_little_else_leads_there(others, expected):
     gone, found = read("app/Http/Kernel.php", "File does not exist."), read("bootstrap/app.php")
-    sessions = [*times(others, found), session(gone), *times(2, gone, found)]
+    sessions = [*times(others, found), session(gone), *times(2, gone, ok("ls app/Http"), found)]
     assert lessons(sessions, instructions("Middleware: `app/Http/Kernel.php`\n")) == expected
 
 
@@ -90,7 +90,9 @@ def test_another_job_is_given_as_it_was_usually_run():
     assert lesson(sessions, ORDERING) == "All checks: `ctest --test-dir build`"
 
 
-@pytest.mark.parametrize(("task", "expected"), [("check:types", "yarn check:types"), ("lint", "npx tsc --noEmit")])
+@pytest.mark.parametrize(
+    ("task", "expected"), [("check:types", "yarn check:types"), ("format:check", "npx tsc --noEmit")]
+)
 def test_a_task_of_a_like_name_beats_a_tool_that_more_sessions_ran(task, expected):
     gone = fails("yarn typecheck", 'error Command "typecheck" not found.')
     sessions = [*times(2, gone, ok(f"yarn {task}")), *times(3, gone, ok("npx tsc --noEmit"))]
@@ -139,10 +141,16 @@ def test_pylints_no_means_that_something_lacks():
     assert lessons(times(3, edit("a.py"), report)) == []
 
 
-def test_a_program_may_be_missing_under_its_runner():
-    missing = fails("poetry run pytest -q", "Command not found: pytest")
-    assert lesson(times(2, missing)) == "`pytest` is not installed here, so do not call `poetry run pytest`."
-    assert lessons([*times(2, missing), session(ok("poetry run pytest -q"))]) == []
+@pytest.mark.parametrize(
+    "flags",
+    ["--host=db7.globex.internal", "-pHunter2x", "--db-host 10.2.3.4", "--login=scott/tiger", "--user ada",
+     "--no-verify", "--passWithNoTests", "-u", "--dry-run", "-k 'not slow'"],
+)  # fmt: skip
+def test_a_replacement_brings_in_nothing_private_and_weakens_no_check(flags):
+    assert lessons(times(3, NO_RECIPE, ok("pytest -x")), ORDERING) == ["All checks: `pytest -x`"]
+    sessions = times(3, NO_RECIPE, ok(f"pytest {flags}"))
+    said = " ".join([*lessons(sessions, ORDERING), *lessons(sessions)])
+    assert "pytest -" not in said
 
 
 def test_another_program_is_no_fix_without_the_variable_that_it_always_had():
@@ -167,3 +175,10 @@ def test_two_tasks_of_one_group_are_not_alike():
     gone = fails("yarn test:unit", 'error Command "test:unit" not found.')
     sessions = [*times(2, gone, ok("yarn test:e2e")), *times(3, gone, ok("npx vitest run"))]
     assert lesson(sessions, instructions("Test: `yarn test:unit`\n")) == "Test: `npx vitest run`"
+
+
+def test_a_file_that_was_only_opened_next_was_not_meant():
+    gone = read("src/cart.ts", "File does not exist.")
+    assert "`lib/cart.ts`" in lesson(times(3, gone, ok("ls src"), read("src/index.ts"), read("lib/cart.ts")))
+    gone = read("docs/CONTRIBUTING.md", "File does not exist.")
+    assert lessons(times(3, gone, read("NEWS.md")), instructions("Read `docs/CONTRIBUTING.md`.\n")) == []

@@ -227,3 +227,14 @@ def test_a_second_draft_says_which_file_the_first_one_leaves(cli, home, project)
     draft = ["propose", "--finding", mined["id"], "--text", "Test with `pnpm test`.", "--replaces"]
     assert "dropped" not in cli(*draft, "CLAUDE.md:1").out
     assert "CLAUDE.md is dropped" in cli(*draft, "GEMINI.md:1").out
+
+
+def test_a_personal_correction_is_not_repeated_in_the_repository(cli, home, project):
+    write(project, {"CLAUDE.md": "- Test with `npm test`.\n"})
+    write(home, {".claude/CLAUDE.md": "- Test with `npm test`.\n"})
+    stumble(home, project, 3)
+    [mined] = recommended(cli("reflect", "--json").json)
+    draft = ["propose", "--finding", mined["id"], "--text", "Test with `pnpm test` on db7.globex.internal."]
+    edits = cli(*draft, "--replaces", "~/.claude/CLAUDE.md:1", "--json").json["proposal"]["edits"]
+    assert len(mined["proposal"]["edits"]) == 2
+    assert [edit["target"] for edit in edits] == [str(home / ".claude/CLAUDE.md")]

@@ -63,12 +63,10 @@ def _tell(folder: Path) -> None:
         paragraph(second.stopped[0].output, "yellow", "  ")
         _chapter("Measured", second, "afterwit impact")
         show_effects(second.impact.lessons)
-        _chapter("A second chance", second, "afterwit reflect && afterwit apply")
+        _chapter("Retired", second, "afterwit reflect && afterwit apply")
         _show_upkeep(second)
         last = next(visits)
-        _chapter("Retired", last, "afterwit reflect && afterwit apply")
-        _show_upkeep(last)
-        say()
+        _chapter("In all", last, "afterwit impact")
         show_totals(last.afterwards)
 
 
@@ -87,4 +85,4 @@ def _show_upkeep(visit: Visit) -> None:
         paragraph(change.reason, lead="  ")
         added, removed = (list(filter(None, diff_lines(change.files[0], mark))) for mark in "+-")
         for line in added or removed:
-            paragraph(line, "green" if added else "red", "  + " if added else "  - ")
+            paragraph(line.removeprefix("- "), "green" if added else "red", "  + " if added else "  - ")

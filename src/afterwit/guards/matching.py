@@ -12,7 +12,7 @@ from afterwit.mine.knowledge import programs
 from afterwit.shell import Command, is_rooted
 
 _OF_THE_SYSTEM = re.compile(r"/(?:usr/|opt/|s?bin/)|[\w-]+\.exe$")
-_EDITION = re.compile(r"(?<=[a-z])(?:\.cmd|3(?:\.\d+)?)$")  # `npm.cmd` is `npm`, and `pip3` is `pip`
+_SAME_PROGRAM = re.compile(r"(?<=[a-z])(?:\.cmd|3(?:\.\d+)?)$")  # `npm.cmd` is `npm`, and `pip3` is `pip`
 _CLAUSE_END = re.compile(r"[.,;:!](?:\s|$)")
 _NEGATION = re.compile(r"\b(?:never|not?)\b|n['’]t\b", re.I)
 _STARTERS = ("sh", "bash", "zsh", "pnpm", "yarn", "bun")  # as in `bash deploy.sh` and `pnpm prisma`
@@ -65,8 +65,10 @@ def _is_banned(ban: Delivery, spelling: Attempt, dropped: str) -> bool:
 
 
 def _advises(ban: Delivery, runner: str) -> bool:
-    """Whether its reason asks for the same command under this runner, or for the runner by itself."""
-    commands = "|".join(re.escape(one) for words in ban.trigger.commands for one in (words, words.split(" ", 1)[-1]))
+    """Whether its reason asks for the same command under this runner, or for the runner by itself, or names `pip3`."""
+    if _SAME_PROGRAM.search(runner):
+        return runner in ban.text
+    commands = "|".join(map(re.escape, ban.trigger.commands))
     advised = re.compile(rf"(?<![\w./-]){re.escape(runner)}(?: (?:{commands})|[`'\"]|$)")
     return any(advised.search(clause) and not _NEGATION.search(clause) for clause in _CLAUSE_END.split(ban.text))
 
@@ -81,7 +83,7 @@ def _spellings(attempt: Attempt, trigger: Trigger) -> Iterator[tuple[Attempt, st
         for start in _starts(command):
             program, *rest = command.words[start:]
             name = scripts.get(located(program, folder), command._replace(words=(program,)).program)
-            name = name if name in named else _EDITION.sub("", name)
+            name = name if name in named else _SAME_PROGRAM.sub("", name)
             dropped = " ".join(command.words[:start]) or program * (name != program and "/" not in name)
             targets = _targets(rest) if name.removeprefix("./") in _OF_MANY_TARGETS else []
             for operands in (rest, *([target, *rest] for target in targets)):

@@ -136,7 +136,7 @@ def _is_fit(words: str, public: Container[str]) -> bool:
 
 def is_harmless(name: str, value: str, public: Container[str]) -> bool:
     """Whether a variable's or a flag's value may be written down. `public` has the words of the repository's paths."""
-    if value in ("", GAP) or value.lower() in _SETTINGS or _SCRATCH.fullmatch(value):
+    if value in ("", GAP, *_FOLDERS) or value.lower() in _SETTINGS or _SCRATCH.fullmatch(value):
         return True
     top, slash, _ = value.partition("/")  # `scott/tiger` is a login
     is_in_a_folder = slash and ("." in value or top in _FOLDERS or top.lower() in public)

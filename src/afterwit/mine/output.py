@@ -28,7 +28,7 @@ _TROUBLE = re.compile(
     r"e(?:rr(?:or|o\b|[!_])|xce(?:ption|ed)|xclude)|fa(?:tal|il)|panic|n(?:ot |'t |o (?<!\wno ))|cannot|denied|block"
     r"|un(?:able|known|recogni|expected|supported)|i(?:nvalid|llegal|s a directory)|m(?:issing|ust )|timed? ?out"
     r"|re(?:ad-only|fus|ject|quir)|a(?:mbiguous|lready)|wrong|modified by|out of |\.\w{1,6}[:(]\d"
-    r"|\*\*\* |错误|失败|失敗|エラー|오류|실패|ошибк|fehler"
+    r"|: \*\*\* |错误|失败|失敗|エラー|오류|실패|ошибк|fehler"
 )
 _TROUBLE_START = re.compile(r"\s*(?:[✕●]|\d+\) )")
 _LOUD = re.compile(
@@ -66,6 +66,7 @@ _UNKNOWN_TO_POWERSHELL = re.compile(
 _POWERSHELLS_ID = re.compile(r"FullyQualifiedErrorId : (?!Native)\w+")  # whatever language the message is in
 _HEADING = re.compile(r":\r?\n *(\S.*)")
 _BAD_STATUS = re.compile(r"(?<![\w.])[1-9]\d{0,2}\W*$")  # as a last `echo "exit=$?"` prints it
+_PATH_ALONE = re.compile(r"[\w.-]*/[\w./-]+", re.A)  # such as `lib/errors.rb`
 _FRAME = re.compile(r'at \S.*:\d|File ".*\d')
 _TERSE = 3  # lines; a program that only looks and prints more than this is listing what it found
 _LONG_WORD = 60
@@ -159,8 +160,8 @@ def shortened(line: str) -> str:
 
 @lru_cache(maxsize=_LINES_REMEMBERED)
 def _complains(line: str) -> bool:
-    is_a_path = "/" in line and " " not in line.strip()  # such as `lib/errors.rb`
-    return not is_a_path and may_hold_an_error(line[:1000]) and not _is_a_banner(line.strip()[:200])
+    start = line.strip()[:200]
+    return may_hold_an_error(line[:1000]) and not (_is_a_banner(start) or _PATH_ALONE.fullmatch(start))
 
 
 def _with_its_text(heading: re.Match[str]) -> str:

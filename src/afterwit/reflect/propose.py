@@ -111,7 +111,7 @@ def _what_is_lost(earlier: Proposal, later: Proposal) -> list[str]:
     files = {edit.target for edit in earlier.edits} - {edit.target for edit in later.edits}
     if not files or earlier.origin != "agent":
         return []
-    return [f"A finding has one draft, so that for {listing(map(short_path, sorted(files)))} is dropped."]
+    return [f"A finding has one draft, so the earlier edit of {listing(map(short_path, sorted(files)))} is dropped."]
 
 
 def _drafted(
@@ -122,7 +122,9 @@ def _drafted(
     signals = _backing(submission, draft, own, sources, folder)
     trigger, fix = (own.trigger, own.fix) if own else _lesson_of(signals)
     printed = citations.printed_in(session for session, _ in islice(sources.transcripts(), TRANSCRIPTS_SCREENED))
-    replay = check(draft, history, signals, trigger, fix, printed)
+    is_shared = all(path.is_relative_to(folder) for path in _targets_of(own))
+    mined = own.proposal.text if own and own.proposal and is_shared else ""
+    replay = check(draft, history, signals, trigger, fix, printed, mined)
     fix = Fix(draft.description or draft.text, fix.form if fix else None, bool(fix and fix.before_done))
     if draft.form == "guard":
         trigger, fix = _guarded(submission, folder, trigger, fix)
@@ -189,8 +191,10 @@ def _draft(submission: Submission, own: Reported | None, history: History, folde
         if draft.extends or draft.form != "rule":
             raise UsageError("--replaces puts a rule in the place of a line, so it takes no --form or --extends.")
         corrected = lines.correction(submission.replaces, draft.text, folder, history.assets)
-        twins = lines.twins(corrected, [edit.target for edit in own.proposal.edits] if own and own.proposal else [])
-        return replace(draft, corrections=[corrected, *twins], personal=not Path(corrected.path).is_relative_to(folder))
+        is_personal = not Path(corrected.path).is_relative_to(folder)
+        # A personal text is not screened for what is private, so it may reach no file of the repository.
+        others = [path for path in _targets_of(own) if path.is_relative_to(folder) != is_personal]
+        return replace(draft, corrections=[corrected, *lines.repeated_in(others, corrected)], personal=is_personal)
     if draft.extends:
         asset = lines.asset_at(draft.extends, folder, history.assets)
         return replace(draft, extends=asset.path, personal=draft.personal or asset.level == "user")
@@ -200,6 +204,10 @@ def _draft(submission: Submission, own: Reported | None, history: History, folde
     targets = [Path(own.proposal.target)] if own and own.proposal and own.scope == "project" else []
     is_personal = any(not target.is_relative_to(folder) for target in targets if own and own.projects == [str(folder)])
     return replace(draft, personal=draft.personal or is_personal)
+
+
+def _targets_of(finding: Reported | None) -> list[Path]:
+    return [Path(edit.target) for edit in finding.proposal.edits] if finding and finding.proposal else []
 
 
 def _backing(

@@ -23,7 +23,7 @@ def ways_past(episode: Episode, line: str) -> list[Recovery]:
 
 
 def recovery_of(episode: Episode, line: str) -> Recovery | None:
-    """The call that did."""
+    """The call that surely got past the error, if one did."""
     return next((one for one in ways_past(episode, line) if _is_the_same_job(one, line)), None)
 
 

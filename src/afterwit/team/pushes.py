@@ -52,9 +52,9 @@ def receive(store: Store, push: Push) -> None:
         _check(session)
     with store.transaction(lock=(source := f"{SOURCE}{store.actor}")):
         earlier = digests.entries(store) if push.is_partial else []
-        fuller = {(one.host, one.session) for one in earlier if one.source == source}
+        pushed_before = {(one.host, one.session) for one in earlier if one.source == source}
         for session in kept:
-            if (session.host, session.session) not in fuller:
+            if (session.host, session.session) not in pushed_before:
                 digests.save(store, session, source)
 
 

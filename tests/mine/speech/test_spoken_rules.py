@@ -294,6 +294,10 @@ def test_a_ban_that_follows_its_object_does_not_reach_what_comes_next(said):
     assert {one.term: one.is_banned for one in sentence.mentions if "npm" in one.term} == {"npm": True, "pnpm": False}
 
 
+def test_a_second_thing_with_no_verb_of_its_own_is_banned_too():
+    assert all(one.is_banned for one in typed("printは使わないで debuggerも")[0].mentions)
+
+
 def test_a_language_that_has_come_again_is_not_asked_for():
     assert [bool(typed(said)[0].order) for said in ("commit em português", "de novo commit em português")] == [1, 0]
 

@@ -13,6 +13,7 @@ from afterwit.lesson import Fix, Trigger, line_showing
 from afterwit.mine import citing, instructions
 from afterwit.mine.detector import LEAST_SHARE, MANY_SESSIONS, MIN_SESSIONS, Candidate
 from afterwit.mine.history import Episode, History, Signal, cost_of, grouped, sessions_of
+from afterwit.mine.knowledge import programs
 from afterwit.mine.knowledge.causes import CAUSES
 from afterwit.mine.records import Correction, Draft
 from afterwit.shell import is_rooted
@@ -146,7 +147,9 @@ def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
     if asked.count(usual := commonest(asked)) > len(asked) * 2 / 3:  # one file, though its folder is gone too
         path = usual
     meant = {miss.episode.digest.origin: found for miss in misses if (found := _meant(path, miss))}
-    meant = _gone_on_to(path, misses, history) or meant
+    naming = _corrections(path, f"{path}~", [miss.signal for miss in misses], history)  # the lines that name it
+    if naming and len(set(meant.values())) == len(meant):
+        meant = _found_under_another_name(path, misses, history) or meant
     right = commonest(meant.values())
     agreeing = list(meant.values()).count(right)
     if history.hits(Trigger(kind="", paths=(glob.escape(right),), errors=_NOT_THERE.errors)) or 2 * agreeing <= len(
@@ -156,7 +159,7 @@ def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
     candidate = _candidate(f"missing {path}", f"{code(path)} is looked for, and does not exist", misses, path)
     if agreeing < MIN_SESSIONS or not right or not citing.is_plain(f"{path} {right}"):
         candidate.reason, candidate.stability = "No two sessions show which path was meant.", 0.2
-        if naming := _corrections(path, f"{path}~", candidate.signals, history):
+        if naming:
             candidate.title, candidate.stability = _stale(path, naming), 1
         candidate.needs = "the right path" * (sessions_of(candidate.signals) >= WORTH_A_LINE)
         return candidate
@@ -179,12 +182,16 @@ def _stale(path: str, corrections: list[Correction]) -> str:
     return f"{code(path)} does not exist, but is named in {listing(instructions.names_of(corrections))}"
 
 
-def _gone_on_to(path: str, misses: list[Miss], history: History) -> dict[str, str]:
-    """By session, a file of another name: if many opened it next, and few other sessions open it at all."""
+def _found_under_another_name(path: str, misses: list[Miss], history: History) -> dict[str, str]:
+    """By session, the file that many opened first, some after a search, and that few other sessions open at all."""
     firsts = {miss.episode.digest.origin: "".join(_opened(miss)[:1]) for miss in misses}
     usual = commonest(one for one in firsts.values() if one.endswith(posixpath.splitext(path)[1] or "/"))
     agreeing = {session: one for session, one in firsts.items() if usual and one == usual}
-    if len(agreeing) < max(MIN_SESSIONS, len(firsts) / 2):
+    nexts = (
+        one.attempt for miss in misses if miss.episode.digest.origin in agreeing for one in miss.episode.following(1)
+    )
+    has_searched = any(one.kind == "search" or any(map(programs.only_looks, one.commands)) for one in nexts)
+    if not has_searched or len(agreeing) < max(MIN_SESSIONS, len(firsts) / 2):
         return {}
     others = sum(
         any(usual in one.subject for one in own.attempts) for own in history.digests if own.origin not in firsts

@@ -1,6 +1,6 @@
 """Each recovery votes for those of its differences that could have mended the error."""
 
-from difflib import SequenceMatcher
+import re
 from typing import NamedTuple
 
 from afterwit.lesson import GAP, Trigger, holds
@@ -13,8 +13,6 @@ from afterwit.mine.history import History, grouped, sessions_of
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.shell import Command
 from afterwit.text import commonest
-
-ALIKE = 4  # letters in a row
 
 
 class Vote(NamedTuple):
@@ -29,13 +27,11 @@ def votes_on(error: Error) -> list[Vote]:
 
 
 def _is_renamed(recovery: Recovery, history: History) -> bool:
-    """As `yarn typecheck` is to `yarn check:types`, if sessions are used to that."""
+    """The new task's name adds no word, as `check:types` adds none to `typecheck`, and sessions are used to it."""
     old, new = programs.names(recovery.command), programs.names(recovery.then)
     if not recovery.lost or old[0] != new[0] or old[:-1] != new[:-1]:
         return False
-    group = old[-1][: old[-1].find(":") + 1]  # `test:unit` and `test:e2e` are two tasks
-    names = (old[-1].removeprefix(group), new[-1].removeprefix(group)) if group in new[-1] else (old[-1], new[-1])
-    is_alike = SequenceMatcher(None, *names).find_longest_match().size >= ALIKE
+    is_alike = all(part.removesuffix("s") in old[-1] for part in re.split("[:_-]", new[-1]))
     return is_alike and sessions_of(history.successes(Trigger(commands=(" ".join(new),)))) >= MIN_SESSIONS
 
 

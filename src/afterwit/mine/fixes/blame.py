@@ -92,14 +92,6 @@ def _blamed(error: Error, episode: Episode) -> _Blamed:
         if error.sort == "program" and program and citing.is_named(program, line):
             yield Trigger(commands=(program,)), f"{code(program)} is not installed on this machine, so do not call it."
             return
-        if error.sort == "program" and programs.runner(command):
-            started = programs.head(command, 1)
-            if citing.is_named(name := started.split()[-1], line):
-                yield (
-                    Trigger(commands=(started,)),
-                    f"{code(name)} is not installed here, so do not call {code(started)}.",
-                )
-                return
         if error.sort == "flag" and (flag := _rejected_flag(command, line)):
             signer = line.partition(": ")[0]  # another system tool's complaint is a matter for `aliases`
             if not (programs.runs_source(command) or (programs.is_system_tool(signer) and signer != command.program)):

@@ -135,10 +135,16 @@ def failures(history: History) -> list[Episode]:
 
 
 def _harmless(history: History) -> set[str]:
-    """Lines that sound like trouble, such as "Already on 'main'", but also come with a status that nothing hid."""
-    calls = (one.attempt for one in history.with_errors if one.attempt.outcome == "worked")
-    sure = (one for one in calls if one.commands[1:] and all(command.joint == "&&" for command in one.commands[1:]))
-    return {templates.masked(line) for one in sure for line in one.error.split("\n") if not cause_of(line)}
+    """Lines that only sound like trouble, as "Already on 'main'" does: they often come from calls that surely worked.
+
+    Those are the calls joined by `&&` alone. A single command that works keeps no lines, and a pipe hides the status.
+    """
+    worked, failed = Counter[str](), Counter[str]()
+    for attempt in (one.attempt for one in history.with_errors):
+        is_sure = attempt.outcome == "worked" and {one.joint for one in attempt.commands[1:]} == {"&&"}
+        if is_sure or attempt.has_failed:
+            (worked if is_sure else failed).update(attempt.error.split("\n"))
+    return {templates.masked(one) for one in worked if 2 * worked[one] >= failed[one] and not cause_of(one)}
 
 
 def come_in_reports(episodes: list[Episode], cause: Cause | None) -> bool:

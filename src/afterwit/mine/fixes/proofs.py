@@ -127,8 +127,8 @@ def named(trigger: Trigger, joint: str = "and") -> str:
 def once_it_fails(error: Error, trigger: Trigger, hits: Sequence[Episode], then: str) -> str:
     """For a command that often works, the fix holds only when its error is seen."""
     lines = [trigger.error_in(hits[-1].attempt.error), *(one for one in constant_lines(hits) if not is_a_heading(one))]
-    named_so = ((one, citing.error(one)[1:-1]) for one in hits[-1].attempt.error.split("\n"))
-    lines += [one for one, name in named_so if name.isalnum() and all(name in hit.attempt.error for hit in hits)]
+    with_names = ((one, citing.error(one)[1:-1]) for one in hits[-1].attempt.error.split("\n"))
+    lines += [one for one, name in with_names if name.isalnum() and all(name in hit.attempt.error for hit in hits)]
     tests = (name for name in map(failed_test, lines) if name and all(name in hit.attempt.error for hit in hits))
     signs = (
         *(f"on {code(name)}" for name in tests if citing.is_a_name(name)),

@@ -66,13 +66,13 @@ def cause_in(attempt: Attempt, line: str) -> Cause | None:
     """A known one. Or else, in whatever words, an error that quotes the subcommand says that it is not there."""
     is_refused = attempt.outcome == "failed" and _quoted_in(line, attempt)
     cause, task = cause_of(line), next(one for one in CAUSES if one.sort == "task")
-    if cause and cause.sort == "path" and any(_is_a_script(one) and one.words[0] in line for one in attempt.commands):
+    if cause and cause.sort == "path" and any(_is_a_lost_script(one, line) for one in attempt.commands):
         return task
     return cause or (task if is_refused else None)
 
 
-def _is_a_script(command: Command) -> bool:
-    return command.words[0].endswith(".sh")
+def _is_a_lost_script(command: Command, line: str) -> bool:
+    return command.words[0].endswith(".sh") and command.words[0] in line
 
 
 def _quoted_in(line: str, attempt: Attempt) -> list[Command]:

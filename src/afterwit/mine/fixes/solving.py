@@ -7,6 +7,7 @@ from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes import addresses, blame, limits, sandbox, setups, steps, variants, wrappers
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
+from afterwit.mine.fixes.recoveries import is_a_report
 from afterwit.mine.history import History, sessions_of
 from afterwit.mine.knowledge import hazards
 
@@ -31,8 +32,8 @@ def _solutions(error: Error, history: History) -> Iterator[Solution]:
         every = (limits, sandbox, wrappers, setups, variants, steps, addresses, blame)
         for way in (sandbox, blame) if error.sort == "sandbox" else every:
             for solution in way.find(error, history):
-                protecting = sum(hazards.protects(hit.attempt.error) for hit in solution.hits)
-                is_unsafe = solution.shown and 2 * protecting >= len(solution.hits)
+                said = (error.line(hit) if is_a_report(hit.attempt) else hit.attempt.error for hit in solution.hits)
+                is_unsafe = solution.shown and 2 * sum(map(hazards.protects, said)) >= len(solution.hits)
                 yield replace(solution, is_unsafe=True) if is_unsafe else solution
 
 

@@ -1,6 +1,7 @@
 """What agents ran in the place of a program or a flag that is not there."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from afterwit.attempt import Attempt
 from afterwit.lesson import Trigger
@@ -47,7 +48,15 @@ def _stand_ins(trigger: Trigger, hit: Episode) -> Iterator[str]:
                 ):
                     added = [flag for flag in flags(new) if new.program != old.program or flag not in flags(old)]
                     is_vague = not added and (bool(trigger.has) or programs.head(new) == programs.head(old))
-                    yield "" if is_vague else _spelt(new, added)
+                    yield "" if is_vague or _needs_a_value(new, added, old) else _spelt(new, added)
+
+
+def _needs_a_value(new: Command, added: list[str], old: Command) -> bool:
+    """`pytest -k` is nothing without its filter. What follows `grep -rn` is only the thing looked for."""
+    last = new.words[new.words.index(programs.names(new)[-1]) :]
+    valued = (flag for flag, word in pairwise(last) if word[:1] != "-" and word not in old.words)
+    attached = (word.partition("=")[0] for word in last if "=" in word)
+    return not programs.is_system_tool(new.program) and not set(added).isdisjoint((*valued, *attached))
 
 
 def _spelt(command: Command, added: list[str]) -> str:

@@ -17,7 +17,7 @@ from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import Recovery, suspects
 from afterwit.mine.fixes.wording import Variant, worded
 from afterwit.mine.history import History, sessions_of
-from afterwit.mine.knowledge import programs
+from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.output import failed_test
 from afterwit.shell import Command
 from afterwit.text import terms
@@ -44,7 +44,9 @@ def _tested(ballot: list[Vote], votes: list[Vote], error: Error, history: Histor
     if _is_outdated(ballot, votes) or _is_only_a_part(difference, shown):
         return None
     additions = _additions(difference, shown)
-    variants = [one for head in _heads(ballot, error) if (one := _variant(head, difference, additions, ballot))]
+    variants = [
+        one for head in _heads(ballot, error) if (one := _variant(head, difference, additions, ballot, history))
+    ]
     variants = [one for one in variants if any(_spells(one.fixed, recovery.then) for recovery in shown)]
     trigger, form = _forms(difference, variants, error)
     if not (variants and (hits := history.hits(trigger))):
@@ -75,7 +77,7 @@ def _is_outdated(ballot: list[Vote], votes: list[Vote]) -> bool:
 
 
 def _is_only_a_part(difference: Difference, shown: Sequence[Recovery]) -> bool:
-    """A flag went as well each time, or a variable came, so the call was never seen to work with this alone."""
+    """Whether each recovery also dropped one same flag, or set one same variable. Then this alone has never worked."""
     if difference.sort == "start":
         others = [{one.name for one in own.differences if one.sort == "variable" and one.new} for own in shown]
     else:
@@ -95,19 +97,22 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
 
     def widest(head: str) -> str:
         named = [name for name in head.split()[1:] if citing.is_named(name, line)]
-        swapped = [[word] for word in ballot[0].difference.old.split()[-1:] if word in ballot[0].recovery.lost]
-        wider = (one for one in starts if head.startswith(one) and (named in swapped or (is_general and not named)))
+        # An error that names only the word which was replaced holds whatever follows that word.
+        is_of_that_word = named == ballot[0].difference.old.split()[-1:] and set(named) <= set(ballot[0].recovery.lost)
+        wider = (one for one in starts if head.startswith(one) and (is_of_that_word if named else is_general))
         return next((one for one in starts if one.startswith(head)), next(wider, head))
 
     return tuple(dict.fromkeys(map(widest, proofs.heads_of(commands))))
 
 
-def _variant(head: str, difference: Difference, additions: list[str], ballot: list[Vote]) -> Variant | None:
+def _variant(
+    head: str, difference: Difference, additions: list[str], ballot: list[Vote], history: History
+) -> Variant | None:
     """The head with the fix in the place that it had in a call that worked: `npm test -- --exit`."""
     for own, recovery in sorted(ballot, key=lambda vote: (vote.difference != difference, len(vote.difference.new))):
         if own.sort == "start" and f"{head} ".startswith(f"{own.old} "):
             if all(one.lost and plain(one.command.words) == head.split() for _, one in ballot):
-                return Variant(head, whole) if (whole := _usually_typed(ballot)) else None
+                return Variant(head, whole) if (whole := _replacement(ballot, history)) else None
             start = difference.new if plain(own.new.split()) == plain(difference.new.split()) else own.new
             return Variant(head, start + head.removeprefix(own.old))
         if own.sort != "start" and runs(recovery.then, head):
@@ -123,12 +128,24 @@ def _variant(head: str, difference: Difference, additions: list[str], ballot: li
     return None
 
 
-def _usually_typed(ballot: list[Vote]) -> str:
-    """Another job is given as it was run, since it may do something else without its flags. Empty if none is usual."""
-    typed = {(own.episode.digest.origin, " ".join(w for w in own.then.words if w not in QUIET)) for _, own in ballot}
-    counts = Counter(line for _, line in typed)
+def _replacement(ballot: list[Vote], history: History) -> str:
+    """The command that took the failing one's place, with its usual flags. Empty if none is both usual and fit."""
+    typed = {(own.episode.digest.origin, tuple(w for w in own.then.words if w not in QUIET)) for _, own in ballot}
+    counts = Counter(words for _, words in typed)
     least = min(MIN_SESSIONS, len({session for session, _ in typed}))
-    return min((line for line in counts if counts[line] >= least), key=lambda line: (-counts[line], line), default="")
+    usual = min((one for one in counts if counts[one] >= least), key=lambda one: (-counts[one], one), default=("",))
+    return " ".join(usual) * _may_be_advised(Command(usual, ""), history)
+
+
+def _may_be_advised(command: Command, history: History) -> bool:
+    """Each word beyond its names is held to what a flag's value is, and none may weaken a check."""
+    rest = [word for word in command.words if word not in programs.names(command)]
+    given = [word if word.startswith("-") else f"--operand={word}" for word in rest]
+    is_safe = not hazards.is_unsafe(f" {' '.join(command.words)} ") and not any(map(hazards.does_less, flags(command)))
+    is_one_word_each = all(len(word.split()) == 1 for word in command.words)
+    return (
+        is_safe and is_one_word_each and citing.may_be_written([], [*programs.names(command), *given], history.public)
+    )
 
 
 def _spells(advised: str, command: Command) -> bool:

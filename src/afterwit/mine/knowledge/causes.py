@@ -240,7 +240,7 @@ CAUSES = (
     Cause(
         "program",
         "is not on PATH: command not found",
-        ("command not found", "Command not found: ", "sh: …: not found", " is not recognized as ",
+        ("command not found", "sh: …: not found", " is not recognized as ",
          "executable file not found", "to spawn", "Python … Microsoft Store", "CommandNotFoundException"),
         "bash: rg: command not found",
         "error: package not found",

@@ -9,6 +9,8 @@ from afterwit.text import code, listing
 MOST_CHOICES = 20
 _NUMBER = re.compile(r"(?<![\w:.])\d{2,3}(?![\w:.]\w)")
 _CHOICES = re.compile(rf"\[((?:[a-z][a-z-]{{0,15}}, ){{1,{MOST_CHOICES}}}[a-z][a-z-]{{0,15}})\]")
+# These languages' linters. To others, "no" may mean that something lacks, as in Pylint's `no-self-argument`.
+_NAMED_FOR_WHAT_IS_WANTED = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte|kts?|dart|s?css)\b")
 
 # By the rules' names and, after a colon, by what most of their messages must say.
 HABITS = {
@@ -97,8 +99,7 @@ def habit_for(rule: str, messages: Sequence[str]) -> str:
             for gap, filling in (("{limit}", min(limits, key=int, default="")), ("{choices}", listing(choices, "or"))):
                 habit = habit.replace(gap, filling) if filling or gap not in habit else ""
             return habit
-    # To Python's linters, "no" means that something is lacking: `no-self-argument`.
-    return "" if ".py" in messages[0] else _told_by_its_name(rule)
+    return _told_by_its_name(rule) if _NAMED_FOR_WHAT_IS_WANTED.search(messages[0]) else ""
 
 
 def _told_by_its_name(rule: str) -> str:

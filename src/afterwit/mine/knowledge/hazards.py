@@ -13,7 +13,7 @@ _UNSAFE = re.compile(
     r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,24}\W{0,3}(?:false|0|off|no)\b"
     r"|--(?:break-system|legacy-peer|trusted-host|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
     # And so do these programs.
-    r"|\b(?:sudo|doas|rm|rmdir|(?:[fpx]|task|[pt]s)?kill\w*|dropdb|truncate|mkfs|dd)\s"
+    r"|\b(?:sudo|doas|rm|rmdir|(?!\w*skill)\w*kill\w*|[pt]skill|dropdb|truncate|mkfs|dd)\s"
     r"|\bchmod\b.{0,12}777|\| *(?:ba|z)?sh\b"
     r"|[\s:](?:reset|clean|prune|drop|destroy|delete|wipe|purge|nuke|down|downgrade|rollback|uninstall|flush\w*)\b"
     r"|:(?:re)?fresh\b|\byes \|"

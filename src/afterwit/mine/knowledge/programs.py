@@ -7,7 +7,7 @@ from afterwit.shell import CHANGING_FOLDER, Command
 
 _GLUE = frozenset(
     "popd echo printf export set unset source . true false sleep pwd read wait exit : [ [[ test env exec nice nohup "
-    "timeout gtimeout break continue Pop-Location Write-Output Write-Host Start-Sleep".split()
+    "timeout gtimeout break continue Push-Location Pop-Location Write-Output Write-Host Start-Sleep".split()
 ) | {"", *CHANGING_FOLDER}
 _READERS = frozenset(
     "cat head tail less sed awk grep egrep rg ag find fd ls tree wc nl stat file diff cmp sort uniq cut tr jq yq which "

@@ -184,7 +184,9 @@ def _end_of_a_ban(words: list[Word]) -> int:
     """Where "not X, but Y" goes on to Y, in a language whose "not" follows what it bans. 0 if it does not."""
     end = max(at for at, word in enumerate(words, 1) if word.has(*_BANS))
     is_a_subject = [word.is_telling and word.end - word.start > 1 for word in words]
-    return end if words[end - 1].has("dont") and any(is_a_subject[: end - 1]) and any(is_a_subject[end:]) else 0
+    has_a_verb = any(word.has("orders") or (word.roles and word.end - word.start > 1) for word in words[end:])
+    goes_on = has_a_verb and any(is_a_subject[: end - 1]) and any(is_a_subject[end:])  # not "…, nor Y"
+    return end if goes_on and words[end - 1].has("dont") else 0
 
 
 def _is_banned_whole(words: list[Word], language: Language) -> bool:

@@ -18,8 +18,12 @@ def check(
     trigger: Trigger | None = None,
     fix: Fix | None = None,
     printed: Iterable[str] = (),
+    mined: str = "",
 ) -> str:
-    """Raises a refusal, or says how the draft's commands have fared. `printed` is tools' output beyond the errors."""
+    """Raises a refusal, or says how the draft's commands have fared.
+
+    `printed` is tools' output beyond the errors, and `mined` a text that is already proposed for the repository.
+    """
     text = "\n".join(filter(None, [draft.description, draft.text]))
     screening.check("\n".join([text, draft.name, draft.agent]))
     errors = [signal.event.error for signal in signals if isinstance(signal.event, Attempt)]
@@ -32,7 +36,7 @@ def check(
     if not draft.personal:
         files = (asset.text for asset in history.assets if asset.level == "project")
         remotes = {digest.project.remote for digest in history.digests}
-        public = "\n".join([*files, *remotes, standing, fix.advice if fix else ""])
+        public = "\n".join([*files, *remotes, standing, mined])
         safety.require_shareable(text, public, "\n".join([*errors, *(signal.quote for signal in signals)]))
     refuting.require_the_persons_side(text, history, signals)
     replay = refuting.replayed(text, history, signals, trigger, fix)

@@ -46,11 +46,11 @@ def correction(place: str, text: str, folder: Path, assets: Sequence[Asset]) -> 
     return Correction(asset.path, *unique(lines, first - 1, last, new))
 
 
-def twins(corrected: Correction, paths: Sequence[str]) -> list[Correction]:
+def repeated_in(paths: Sequence[Path], corrected: Correction) -> list[Correction]:
     """The same correction for those other files that have the very same line, once."""
-    others = (path for path in paths if Path(path).resolve() != Path(corrected.path).resolve())
-    same = (path for path in others if f"\n{file_text(Path(path))}\n".count(f"\n{corrected.old}\n") == 1)
-    return [Correction(path, corrected.old, corrected.new) for path in same]
+    others = (path for path in paths if path.resolve() != Path(corrected.path).resolve())
+    same = (path for path in others if f"\n{file_text(path)}\n".count(f"\n{corrected.old}\n") == 1)
+    return [Correction(str(path), corrected.old, corrected.new) for path in same]
 
 
 def unique(lines: list[str], first: int, last: int, new: list[str]) -> tuple[str, str]:

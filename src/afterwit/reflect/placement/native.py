@@ -26,7 +26,7 @@ _GUARDED = re.compile(
     r"|\benv\.\w*(?:opt|path|ld_|env|shell|startup|git_|ssh|ssl|tls|cert|key|token|editor|pager)",
     re.IGNORECASE,
 )
-_UNFILLED = "`$ARGUMENTS` stands for whatever the user gave with this request."
+_ARGUMENTS_EXPLAINED = "`$ARGUMENTS` stands for whatever the user gave with this request."
 _SETTING = re.compile(r"([\w-]+(?:\.[\w-]+)*) *= *(.+)")
 
 
@@ -67,7 +67,7 @@ def command_or_agent(draft: Draft, hosts: list[str], site: Site) -> list[Choice]
         else:
             lacking.append(host)
     if "$ARGUMENTS" in draft.text and not any(site.layouts[host].fills_in_skills for host in lacking):
-        draft = replace(draft, text=f"{draft.text.rstrip()}\n\n{_UNFILLED}")
+        draft = replace(draft, text=f"{draft.text.rstrip()}\n\n{_ARGUMENTS_EXPLAINED}")
     return choices + (skill(draft, lacking, site) if lacking else [])
 
 
