@@ -70,20 +70,6 @@ def test_a_file_of_another_name_was_meant_only_if_little_else_leads_there(others
     assert lessons(sessions, instructions("Middleware: `app/Http/Kernel.php`\n")) == expected
 
 
-@pytest.mark.parametrize(
-    ("rule", "expected"),
-    [
-        ("standard:no-wildcard-imports", ["Avoid wildcard imports"]),
-        ("prefer-template-literals", ["Prefer template literals"]),
-        ("no-restricted-imports", []),
-        ("prefer-force-push", []),
-    ],
-)
-def test_a_lint_rules_name_may_say_what_to_do(rule, expected):
-    report = fails("./gradlew ktlintCheck", f"src/A.kt:7:1 Something is amiss ({rule})")
-    assert [one.partition(" (")[0] for one in lessons(times(3, edit("src/A.kt"), report))] == expected
-
-
 def test_another_job_is_given_as_it_was_usually_run():
     whole, bare = ok("ctest --test-dir build"), ok("cd build && ctest")
     sessions = [*times(2, NO_RECIPE, whole), session(NO_RECIPE, bare)]
@@ -136,15 +122,10 @@ def test_an_error_is_cited_by_the_name_that_all_its_failures_have():
     assert "“OperationalError”" in lesson(sessions)
 
 
-def test_pylints_no_means_that_something_lacks():
-    report = fails("pylint a.py", "a.py:7:1: E0213: Method should have self (no-self-argument)")
-    assert lessons(times(3, edit("a.py"), report)) == []
-
-
 @pytest.mark.parametrize(
     "flags",
     ["--host=db7.globex.internal", "-pHunter2x", "--db-host 10.2.3.4", "--login=scott/tiger", "--user ada",
-     "--no-verify", "--passWithNoTests", "-u", "--dry-run", "-k 'not slow'"],
+     "--no-verify", "--passWithNoTests", "-u", "--dry-run", "-k 'not slow'", "--cov 'src/*.py'"],
 )  # fmt: skip
 def test_a_replacement_brings_in_nothing_private_and_weakens_no_check(flags):
     assert lessons(times(3, NO_RECIPE, ok("pytest -x")), ORDERING) == ["All checks: `pytest -x`"]

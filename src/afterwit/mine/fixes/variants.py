@@ -2,14 +2,13 @@
 
 import glob
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from afterwit.lesson import GAP, Trigger, holds, runs
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
-from afterwit.mine.fixes import proofs
+from afterwit.mine.fixes import proofs, replacements
 from afterwit.mine.fixes.ballots import Vote, ballots, usual_form, votes_on
 from afterwit.mine.fixes.differences import QUIET, Difference, flags, plain
 from afterwit.mine.fixes.errors import Error
@@ -17,7 +16,7 @@ from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import Recovery, suspects
 from afterwit.mine.fixes.wording import Variant, worded
 from afterwit.mine.history import History, sessions_of
-from afterwit.mine.knowledge import hazards, programs
+from afterwit.mine.knowledge import programs
 from afterwit.mine.output import failed_test
 from afterwit.shell import Command
 from afterwit.text import terms
@@ -112,7 +111,7 @@ def _variant(
     for own, recovery in sorted(ballot, key=lambda vote: (vote.difference != difference, len(vote.difference.new))):
         if own.sort == "start" and f"{head} ".startswith(f"{own.old} "):
             if all(one.lost and plain(one.command.words) == head.split() for _, one in ballot):
-                return Variant(head, whole) if (whole := _replacement(ballot, history)) else None
+                return Variant(head, whole) if (whole := replacements.usual(ballot, history)) else None
             start = difference.new if plain(own.new.split()) == plain(difference.new.split()) else own.new
             return Variant(head, start + head.removeprefix(own.old))
         if own.sort != "start" and runs(recovery.then, head):
@@ -126,26 +125,6 @@ def _variant(
             passed_on = ["--"] * ("--" in words[:at] and "--" not in before)
             return Variant(head, " ".join([*before, *passed_on, *additions, *after]))
     return None
-
-
-def _replacement(ballot: list[Vote], history: History) -> str:
-    """The command that took the failing one's place, with its usual flags. Empty if none is both usual and fit."""
-    typed = {(own.episode.digest.origin, tuple(w for w in own.then.words if w not in QUIET)) for _, own in ballot}
-    counts = Counter(words for _, words in typed)
-    least = min(MIN_SESSIONS, len({session for session, _ in typed}))
-    usual = min((one for one in counts if counts[one] >= least), key=lambda one: (-counts[one], one), default=("",))
-    return " ".join(usual) * _may_be_advised(Command(usual, ""), history)
-
-
-def _may_be_advised(command: Command, history: History) -> bool:
-    """Each word beyond its names is held to what a flag's value is, and none may weaken a check."""
-    rest = [word for word in command.words if word not in programs.names(command)]
-    given = [word if word.startswith("-") else f"--operand={word}" for word in rest]
-    is_safe = not hazards.is_unsafe(f" {' '.join(command.words)} ") and not any(map(hazards.does_less, flags(command)))
-    is_one_word_each = all(len(word.split()) == 1 for word in command.words)
-    return (
-        is_safe and is_one_word_each and citing.may_be_written([], [*programs.names(command), *given], history.public)
-    )
 
 
 def _spells(advised: str, command: Command) -> bool:

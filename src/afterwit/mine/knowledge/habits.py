@@ -3,14 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from afterwit.mine.knowledge.hazards import is_unsafe
 from afterwit.text import code, listing
 
 MOST_CHOICES = 20
 _NUMBER = re.compile(r"(?<![\w:.])\d{2,3}(?![\w:.]\w)")
 _CHOICES = re.compile(rf"\[((?:[a-z][a-z-]{{0,15}}, ){{1,{MOST_CHOICES}}}[a-z][a-z-]{{0,15}})\]")
-# These languages' linters. To others, "no" may mean that something lacks, as in Pylint's `no-self-argument`.
-_NAMED_FOR_WHAT_IS_WANTED = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte|kts?|dart|s?css)\b")
 
 # By the rules' names and, after a colon, by what most of their messages must say.
 HABITS = {
@@ -71,6 +68,7 @@ HABITS = {
     "doc_markdown": "Put identifiers in doc comments between backticks",
     "missing_errors_doc": "Give every public function that returns a `Result` an `# Errors` section",
     "force_unwrapping force_cast force_try": "Unwrap, cast and try safely, never with `!`",
+    "no-wildcard-imports WildcardImport AvoidStarImport": "Import each name by itself, never with `*`",
     "CA1304 CA1305": "Give a culture to whatever formats or parses text",
     "CA2007": "Await with `ConfigureAwait(false)`",
     "CS1591": "Give every public member an XML comment",
@@ -99,16 +97,7 @@ def habit_for(rule: str, messages: Sequence[str]) -> str:
             for gap, filling in (("{limit}", min(limits, key=int, default="")), ("{choices}", listing(choices, "or"))):
                 habit = habit.replace(gap, filling) if filling or gap not in habit else ""
             return habit
-    return _told_by_its_name(rule) if _NAMED_FOR_WHAT_IS_WANTED.search(messages[0]) else ""
-
-
-def _told_by_its_name(rule: str) -> str:
-    """`no-wildcard-imports` says what to do. What is unused, unsafe or restricted, only its messages can say."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", re.split("[/:]", rule)[-1]).lower()
-    named = re.fullmatch(r"(no|avoid|prefer) (?!un|restricted)([a-z]{2,16}(?: [a-z]{2,16}){1,2})", name)
-    if not named or is_unsafe(f" {named[2]} "):
-        return ""
-    return f"{'Prefer' if named[1] == 'prefer' else 'Avoid'} {named[2]}"
+    return ""
 
 
 def _plain(rule: str) -> str:
