@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.mine.scenes import edit, fails, instructions, lesson, lessons, mine, ok, read, session, times
+from tests.mine.scenes import ROOT, edit, fails, instructions, lesson, lessons, mine, ok, read, session, times
 
 NO_RECIPE = fails("just ci", "error: Justfile does not contain recipe `ci`")
 ORDERING = instructions("- All checks: `just ci`\n")
@@ -163,3 +163,49 @@ def test_a_file_that_was_only_opened_next_was_not_meant():
     assert "`lib/cart.ts`" in lesson(times(3, gone, ok("ls src"), read("src/index.ts"), read("lib/cart.ts")))
     gone = read("docs/CONTRIBUTING.md", "File does not exist.")
     assert lessons(times(3, gone, read("NEWS.md")), instructions("Read `docs/CONTRIBUTING.md`.\n")) == []
+
+
+def test_of_two_spellings_of_one_job_the_shorter_is_advised():
+    sessions = [*times(2, NO_RECIPE, ok("just clippy")), *times(2, NO_RECIPE, ok("cargo clippy --all-targets"))]
+    assert lesson(sessions, ORDERING) == "All checks: `just clippy`"
+
+
+@pytest.mark.parametrize(
+    ("failing", "error", "working", "expected"),
+    [
+        ("./bin/smoke.sh", "bash: ./bin/smoke.sh: Permission denied", "bash bin/smoke.sh", "Use `bash bin/smoke.sh`,"),
+        ("uv run mypy", "error: Failed to spawn: `mypy`", "uv run pyright", "Use `uv run pyright`,"),
+        ("python -m pytest a.py", "bash: python: command not found", "uv run pytest a.py", "Use `uv run pytest`,"),
+    ],
+)
+def test_the_command_that_is_advised_keeps_its_subject(failing, error, working, expected):
+    assert lesson(times(3, fails(failing, error), ok(working))).startswith(expected)
+
+
+def test_a_report_that_names_its_file_on_the_next_line_can_stand():
+    report = fails("ruff check .", "RUF012 Mutable default value\n  --> shop/migrations/0001.py:10:20")
+    assert "`shop/migrations/`" in lesson(times(4, edit("shop/cart.py"), report))
+
+
+def test_a_hook_with_no_word_for_trouble_is_a_lead():
+    said = "commit-msg: subject needs a scope\ngot: {} for the cart"
+    sessions = [session(fails("git commit -m x", said.format(one))) for one in ("add totals", "drop vouchers", "fees")]
+    assert [one.verdict for one in mine(sessions) if "needs a scope" in one.title] == ["needs_evidence"]
+
+
+@pytest.mark.parametrize(("later", "delivery"), [(ok("ls"), "guard"), (ok("yarn test", cwd=f"{ROOT}/web"), None)])
+def test_no_guard_hangs_on_where_the_shell_was_left(later, delivery):
+    lost = fails("yarn test", "error Couldn't find a package.json file")
+    [finding] = mine(times(3, lost, ok("cd web && yarn test"), later))
+    assert finding.draft and (finding.delivery and finding.delivery.form) == delivery
+
+
+@pytest.mark.parametrize(
+    ("file", "report", "expected"),
+    [
+        ("A.kt", "A.kt:7:1 Wildcard import (standard:no-wildcard-imports)", "Import each name"),
+        ("a.sh", "In a.sh line 5:\ncp $a b\n   ^-- SC2086 (info): Double quote it.", "In shell scripts"),
+    ],
+)
+def test_a_lint_rule_is_known_in_its_linters_own_spelling(file, report, expected):
+    assert lesson(times(3, edit(file), fails("make lint", report))).startswith(expected)

@@ -85,6 +85,7 @@ def can_guard(trigger: Trigger, history: History) -> bool:
     return (
         sessions_of(hits) >= MIN_SESSIONS + bool(history.on_machines_of(hits).successes(trigger))
         and not _depends_on_a_script(trigger)
+        and not _depends_on_an_earlier_cd(trigger, history)
         # Whether coverage falls short depends on which tests are run.
         and not _has_a_cause(trigger, "coverage")
         and proofs.precision(trigger, hits, history) >= ALL_BUT_CERTAIN
@@ -101,6 +102,13 @@ def _depends_on_a_script(trigger: Trigger) -> bool:
     """Two scripts that lack a module say nothing of the next one that `python3` is given."""
     is_missing = _has_a_cause(trigger, "program")
     return not (is_missing or trigger.has or trigger.pattern) and any(map(programs.is_interpreter, trigger.commands))
+
+
+def _depends_on_an_earlier_cd(trigger: Trigger, history: History) -> bool:
+    """The very same line works where the shell has stayed in another folder, and not every host tells its hook that."""
+    anywhere = dataclasses.replace(trigger, folders=())
+    worked = history.successes(anywhere) if trigger.folders else []
+    return any(not command.folder for one in worked for command in anywhere.culprits(one.attempt))
 
 
 def _worked_for_others(trigger: Trigger, hits: list[Episode], history: History) -> int:

@@ -52,7 +52,7 @@ _BANNER = re.compile(
     r"|failed to push some|see above|failed for task|run with --|above exception|no output\)"
 )
 _BANNER_START = re.compile(
-    r"\W*+(?:(?:warn(?:ing)?|hint|note|info|usage|task(?!: task)|traceback|at|raise|throw|ok|pass|success)\b"
+    r"\W*+(?:(?:warn(?:ing)?|hint|help|note|info|usage|task(?!: task)|traceback|at|raise|throw|ok|pass|success)\b"
     r"|\w*errors?\W*$|$)"
     r"|fail(?:\s+\S+(?:\s+[\[(\d].*)?)?$|npm (?:error|err!)(?: (?:code|path|errno|syscall|lifecycle)\b|$)"
     r"|make.*\*\*\* \[|[#>+]|\$ |file \"|===+ "

@@ -311,3 +311,7 @@ def test_reminders_in_other_words_confirm_what_is_asked_for_always():
     others = [session(say(f"Build screen {letter * 4}"), ok("ls")) for letter in "abcdefgh"]
     assert lessons([*others, *(session(edit(), say(one)) for one in said)]) == ["Always include a changeset."]
     assert lessons([*others, session(edit(), say(said[0]))]) == []
+
+
+def test_a_last_clause_that_says_nothing_is_left_off_a_rule():
+    assert typed("代码注释一律中文，改一下")[0].rule == "代码注释一律中文"

@@ -15,6 +15,7 @@ from afterwit.mine.fixes.recoveries import suspects
 from afterwit.mine.history import Episode, History, Signal, cost_of, sessions_of
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.knowledge.causes import is_from_a_hook
+from afterwit.mine.output import may_hold_an_error
 from afterwit.mine.records import Draft
 from afterwit.text import clip, code, commonest
 
@@ -171,6 +172,8 @@ def _is_personal(solution: Solution, history: History) -> bool:
 
 def _unsolved(error: Error, left: list[Episode]) -> Iterator[Candidate]:
     is_first = error.cause or any(one.attempt.error.startswith(error.line(one)) for one in left)
+    # With no word for trouble in it, which line is the error was only guessed.
+    is_first = is_first or all(": " in error.line(one) and not may_hold_an_error(one.attempt.error) for one in left)
     if error.sort in ("shell", "path") or not is_first or not any(one.attempt.has_failed for one in left):
         return
     for heads, own in _by_command(error, left):

@@ -95,6 +95,7 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
         asked = difference.novelty.partition(" ")[0]
         return bool(asked) and asked.lower() in recovery.episode.attempt.error.lower()
     if error.sort == "program" and any(citing.is_named(word, line) for word in recovery.command.words):
+        is_akin = is_akin or (bool(programs.runner(recovery.command)) and programs.only_checks(recovery.then))
         return sort == "start" and is_akin and any(citing.is_named(word, line) for word in old.split())
     if error.sort == "flag":
         is_renamed = sort == "start" and is_akin and any(citing.is_named(word, line) for word in recovery.lost[:1])

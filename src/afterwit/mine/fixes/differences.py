@@ -147,6 +147,8 @@ def _anchors(old: Command, new: Command) -> tuple[int, int] | None:
     if old.words[0].removeprefix("./") == new.words[0].removeprefix("./"):
         return 0, 0
     near = new.words[: LONGEST_RUNNER + 1]
+    if (script := old.words[0].removeprefix("./")) in near:  # `./a.sh` and `bash a.sh`
+        return 0, near.index(script)
     for at, word in enumerate(old.words[: LONGEST_RUNNER + 1]):
         is_kin = at == 1 and word in near[1:] and old.program[:4] in near[near.index(word, 1) - 1]  # `python3 -c`
         if word[1:] and word in near and (is_kin or not word.startswith("-")):

@@ -16,8 +16,8 @@ def usual(ballot: list[Vote], history: History) -> str:
     typed = {(own.episode.digest.origin, tuple(w for w in own.then.words if w not in QUIET)) for _, own in ballot}
     counts = Counter(words for _, words in typed)
     least = min(MIN_SESSIONS, len({session for session, _ in typed}))
-    words = min((one for one in counts if counts[one] >= least), key=lambda one: (-counts[one], one), default=("",))
-    return " ".join(words) * _may_be_advised(Command(words, ""), history)
+    fit = (one for one in counts if counts[one] >= least and _may_be_advised(Command(one, ""), history))
+    return " ".join(min(fit, key=lambda one: (-counts[one], len(one), one), default=()))
 
 
 def _may_be_advised(command: Command, history: History) -> bool:

@@ -90,7 +90,7 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
     met = {programs.head(one, 2) for episode in error.episodes for one in suspects(episode.attempt, line)}
     is_blocked = error.episodes[0].attempt.outcome == "denied"  # a hook says which program it means
     is_general = error.sort == "program" or len(met) >= MANY_SUBCOMMANDS - is_blocked
-    starts = sorted({one.old for one, _ in ballot if one.sort == "start"}, key=len)
+    starts = sorted({one.old for one, _ in ballot if one.sort == "start" and not one.old.endswith(" -m")}, key=len)
     if is_general and ballot[0].difference.sort in ("variable", "flag" * is_blocked):
         starts = sorted({programs.head(command, 1) for command in commands})
 

@@ -72,6 +72,7 @@ HABITS = {
     "CA1304 CA1305": "Give a culture to whatever formats or parses text",
     "CA2007": "Await with `ConfigureAwait(false)`",
     "CS1591": "Give every public member an XML comment",
+    "SC2086": "In shell scripts, put variables between double quotes",
     "MD040": "Name the language of every fenced block in Markdown",
     "header-max-length": "Keep the first line of a commit message within {limit} characters",
     "body-max-line-length": "Wrap the body of a commit message at {limit} characters",
@@ -101,5 +102,5 @@ def habit_for(rule: str, messages: Sequence[str]) -> str:
 
 
 def _plain(rule: str) -> str:
-    """`plugin/no-console` and `suspicious/noConsole` are one rule."""
-    return "".join(filter(str.isalnum, rule.rpartition("/")[2])).lower()
+    """`plugin/no-console`, `set:no-console` and `suspicious/noConsole` are one rule."""
+    return "".join(filter(str.isalnum, re.split("[/:]", rule)[-1])).lower()

@@ -61,6 +61,12 @@ FORMATS = (
         "info • Don't invoke 'print' • lib/cart.dart:3:5 • avoid_print",
         "Linux • linux-x64 • Ubuntu",
     ),
+    Format(  # ShellCheck
+        r"^In (?P<file>\S{1,200}) line \d+:\n.{0,300}\n {0,200}\^-{0,200}\^? (?P<rule>SC\d{4}).*",
+        " SC",
+        "In a.sh line 5:\ncp $a b\n   ^-- SC2086 (info): Double quote",
+        "In a.sh line 5: see SC2086",
+    ),
     Format(  # commitlint
         r"^✖ {1,4}.{5,300} \[(?P<rule>[a-z-]{5,30})\]$",
         "✖",
@@ -93,10 +99,7 @@ def violations(output: str) -> Iterator[Violation]:
         for match in pattern.finditer(output) if hint in output else ():
             if match.start() not in claimed:
                 claimed.add(match.start())
-                found, line = match.groupdict(), match[0].strip()
+                found, line = match.groupdict(), match[0].strip().rpartition("\n")[2].lstrip(" ^-")
                 above = "".join(_FILE_ALONE.findall(output, 0, match.start())[-1:]) if line[0].isdigit() else ""
-                yield Violation(
-                    found.get("rule", UNFORMATTED),
-                    found.get("file", above),
-                    f"{above} … {line}" if above and "file" not in found else line,
-                )
+                file = found.get("file", above)
+                yield Violation(found.get("rule", UNFORMATTED), file, line if file in line else f"{file} … {line}")

@@ -237,6 +237,8 @@ def _standing_alone(text: str, start: int, clauses: list[_Clause]) -> str:
     is_condition = (lambda one: one.has("conditions")) if kept[0].words[0].is_unspaced else _opens_a_condition
     if not all(map(is_condition, before)) or not any(clause.mentions for clause in kept):
         return ""
+    while not kept[-1].is_order and (kept[-1].has("again") or not (kept[-1].mentions or kept[-1].has("conditions"))):
+        kept.pop()  # "…, as I keep saying" and "…, fix that" are no part of the rule
     words = kept[-1].words
     last = next(
         word for word in reversed(words) if word is words[0] or word.roles - {"openers", "again"} or not word.roles
