@@ -169,7 +169,7 @@ def test_at_a_terminal_a_turn_is_reviewed_a_notice_reaches_only_the_user_and_ref
     lab.trust_project()
     lab.afterwit("install", host, "--yes")
     configure(API_MODEL, EVERY_TURN)
-    terminal = Terminal(lab, program)
+    terminal = Terminal(lab, "copilot --allow-all-tools" if program == "copilot" else program)
     if program in FIRST_QUESTION:
         terminal.await_text(FIRST_QUESTION[program])
         terminal.press("Down", "Enter")
@@ -183,7 +183,10 @@ def test_at_a_terminal_a_turn_is_reviewed_a_notice_reaches_only_the_user_and_ref
     notice = {"root": str(lab.project), "text": "afterwit: Horatio", "about": "", "time": time.time()}
     spool().put(spool().notices(host), notice)
     terminal.enter("Say something.")
-    terminal.await_text(notice["text"])
+    if program == "copilot":  # which shows nothing that a hook says
+        wait_until(lambda: "Say something." in json.dumps(lab.requests()), "the prompt reaches the model")
+    else:
+        terminal.await_text(notice["text"])
     terminal.enter(f"{'$' if program == 'codex' else '/'}reflect release")
     wait_until(lambda: "Proceed with the proposed edits?" in json.dumps(lab.requests()), "/reflect reaches the model")
     assert "Horatio" not in json.dumps(lab.requests())
