@@ -52,7 +52,7 @@ def test_a_hidden_status_is_read_from_the_output(line, printed, outcome):
 def test_gradles_error_is_the_line_below_its_headings():
     printed = "* What went wrong:\nExecution failed for task ':compileJava'.\n> error: invalid source release: 21"
     [attempt] = digest(session(fails("./gradlew test", printed))).attempts
-    assert attempt.error == "> error: invalid source release: 21"
+    assert attempt.first_error == "> error: invalid source release: 21"
 
 
 def test_powershells_error_is_known_by_its_id():

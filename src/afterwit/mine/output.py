@@ -49,7 +49,7 @@ _FAILURES_COUNTED = re.compile(r"[1-9](?<!\w.)\d* (?:fail(?:ed|ing|ures?|s?$)|er
 _BANNER = re.compile(
     r"exit(?:ed)? (?:with )?(?:code|status)|task failed|command failed|build failed|elifecycle|due to \d"
     r"|: warning\b|--help|complete log|to see the|no test files|no (?:fixes applied|issues|problems|errors)"
-    r"|failed to push some|see above|failed for task|run with --|above exception|no output\)"
+    r"|failed to push some|see above|went wrong:$|run with --|above exception|no output\)"
 )
 _BANNER_START = re.compile(
     r"\W*+(?:(?:warn(?:ing)?|hint|help|note|info|usage|task(?!: task)|traceback|at|raise|throw|ok|pass|success)\b"
@@ -132,7 +132,7 @@ def failed_test(line: str) -> str:
 
 def is_a_heading(line: str) -> bool:
     """Such as "The following commands failed:", which stands above any error."""
-    return line.endswith(":") and len(line) < _LONG_WORD
+    return (line.endswith(":") and len(line) < _LONG_WORD) or line.startswith("Execution failed for task")
 
 
 def is_a_log(text: str) -> bool:
