@@ -81,9 +81,9 @@ def put_right(candidate: Candidate, corrections: list[Correction]) -> None:
     candidate.reason = "That line sends the agent the wrong way. Correcting it adds nothing to the prompt."
 
 
-def any_line_orders(assets: Iterable[Asset], flag: str) -> bool:
-    """Whether some line has this flag in a command to run, and not in a warning."""
-    return bool(corrected(assets, flag, replacing(flag, "")))
+def lines_ordering(assets: Iterable[Asset], words: str) -> list[Correction]:
+    """The lines that have this flag or command in something to run, and not in a warning."""
+    return corrected(assets, words, replacing(words, ""))
 
 
 def _orders(line: str, named: str) -> bool:

@@ -68,6 +68,6 @@ def _candidate(head: str, signals: list[Signal], history: History) -> Candidate:
     assets = instructions.read_by(signals, history)
     if instructions.unless_forbidden(candidate, assets, head).needs:
         return instructions.unless_said(candidate, assets, head)
-    if instructions.any_line_orders(assets, head):
+    if instructions.lines_ordering(assets, head):
         candidate.reason, candidate.needs = "The instructions name it as a thing to run.", "a choice between the two"
     return candidate

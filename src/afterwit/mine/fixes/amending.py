@@ -28,13 +28,13 @@ def beside_the_instructions(candidate: Candidate, solution: Solution, assets: li
     elif ordering := _lines_ordering_the_task(solution, assets):
         candidate.reason = f"{listing(instructions.names_of(ordering))} asks for it, and a second line would clash."
         candidate.needs = "the command to put in its place"
-    elif solution.taught and not any(instructions.any_line_orders(assets, flag) for flag in dropped):
+    elif solution.taught and not any(instructions.lines_ordering(assets, flag) for flag in dropped):
         instructions.unless_said(candidate, assets, *filter(None, solution.taught))
 
 
 def _lines_ordering_the_task(solution: Solution, assets: list[Asset]) -> list[Correction]:
     heads = solution.trigger.commands if solution.error.sort == "task" and solution.is_in_the_error else ()
-    return [one for head in heads for one in instructions.corrected(assets, head, instructions.replacing(head, ""))]
+    return [one for head in heads for one in instructions.lines_ordering(assets, head)]
 
 
 def _corrections(solution: Solution, old: str, new: str, assets: list[Asset]) -> list[Correction]:

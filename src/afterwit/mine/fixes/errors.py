@@ -89,7 +89,7 @@ def errors_of(history: History) -> list[Error]:
     known: dict[Cause, dict[int, Episode]] = defaultdict(dict)
     causes: dict[str, Cause] = {}
     harmless = _harmless(history)
-    for episode in failures(history):
+    for episode in _failures(history, harmless):
         lines = episode.attempt.error.split("\n")
         for at, line in enumerate(lines[:1] if episode.attempt.outcome == "denied" else lines):
             cause = cause_of(line) if at else cause_in(episode.attempt, line)
@@ -126,11 +126,11 @@ def _is_a_footer(template: str, episodes: list[Episode]) -> bool:
     return 2 * max(Counter(map(templates.masked, firsts)).values()) <= len(firsts)
 
 
-def failures(history: History) -> list[Episode]:
+def _failures(history: History, harmless: set[str]) -> list[Episode]:
     """The shell's. Also a call whose status a pipe hid, if it complains just as one with a bad status does."""
     calls = [one for one in history.with_errors if one.attempt.kind == "shell"]
     signs = {templates.masked(one.attempt.first_error) for one in calls if one.attempt.outcome == "failed"}
-    signs -= {"", *_harmless(history)}
+    signs -= {"", *harmless}
     return [one for one in calls if one.attempt.has_failed or templates.masked(one.attempt.first_error) in signs]
 
 

@@ -16,6 +16,7 @@ from afterwit.shell import Command
 from afterwit.text import terms
 
 _OF_THE_CALL = ("program", "flag", "task", "sandbox")  # the causes that no edit of the code would mend
+_NO_SUCH_TASK = next(cause for cause in CAUSES if cause.sort == "task")
 _UNDOING = (Trigger(commands=("git restore", "git revert")), Trigger(commands=("git checkout",), has=("--",)))
 
 
@@ -64,11 +65,10 @@ def _was_taken_back(recovery: Recovery) -> bool:
 
 def cause_in(attempt: Attempt, line: str) -> Cause | None:
     """A known one. Or else, in whatever words, an error that quotes the subcommand says that it is not there."""
-    is_refused = attempt.outcome == "failed" and _quoted_in(line, attempt)
-    cause, task = cause_of(line), next(one for one in CAUSES if one.sort == "task")
+    cause = cause_of(line)
     if cause and cause.sort == "path" and any(_is_a_lost_script(one, line) for one in attempt.commands):
-        return task
-    return cause or (task if is_refused else None)
+        return _NO_SUCH_TASK
+    return cause or (_NO_SUCH_TASK if attempt.outcome == "failed" and _quoted_in(line, attempt) else None)
 
 
 def _is_a_lost_script(command: Command, line: str) -> bool:

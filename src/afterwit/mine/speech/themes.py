@@ -78,10 +78,11 @@ class Words:
         ):
             return []
         # A wish that is stated as one may come with a new task too.
-        stated = {id(signal.event) for one in members if _objects_to(root, one.sentence) for signal in one.signals}
+        objections = [one for one in members if _objects_to(root, one.sentence)]
+        stated = {id(signal.event) for one in objections for signal in one.signals}
         afters = ((_after(signal), id(signal.event) in stated) for signal in signals_of(members))
         odds = math.prod(max(AS_A_REMINDER[after] / self._usually[after], is_stated) for after, is_stated in afters)
-        odds *= OBJECTION ** sum(_objects_to(root, one.sentence) for one in members) / (1 + (root in self._in_paths))
+        odds *= OBJECTION ** len(objections) / (1 + (root in self._in_paths))
         return members if odds >= self._luck and len(members) > 1 else []  # one wording alone is small talk
 
     def rarer(self, key: Key) -> str:
