@@ -3,13 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afterwit.lesson import Trigger
+from afterwit.mine.digest import digest
 from afterwit.mine.history import History
 from afterwit.mine.records import Evidence
 from afterwit.reflect.queries import all_read
 from afterwit.reflect.request import Request
 from afterwit.search.episodes import signals_of
+from afterwit.search.mending import fix_shown
 from afterwit.search.query import Query
 from afterwit.session import timestamp
+from tests.mine.scenes import fails, ok, session
 from tests.support.friction import NPM, stumble
 from tests.support.secrets import PLANTED
 from tests.support.transcripts import START, says, shell, tool, user, write_session
@@ -240,3 +243,9 @@ def test_a_field_is_found_whatever_its_value(cli, home, project):
     assert [
         len(cli("search", word, "--in", "commands", "--json").json["results"]) for word in ("comment", "fault")
     ] == [1, 0]
+
+
+def test_a_refused_wait_has_no_mend():
+    refused = session(fails("sleep 60", "Blocked: sleep 60 is too long", status="denied"), ok("source env.sh"))
+    [episode] = History.of([digest(refused)]).failures
+    assert fix_shown(episode, episode.attempt.first_error) == ""

@@ -90,7 +90,8 @@ def _was_to_blame(recovery: Recovery, line: str) -> bool:
     acting = [one for one in failed.commands if not programs.is_glue(one)]
     again = {one.words for one in recovery.episode.following(len(recovery.detour))[-1].attempt.commands}
     is_whole = all(one.words in again for one in failed.commands if one in acting or one.text in line)
-    return is_whole or (not recovery.is_retry and (command is acting[-1] or programs.names(command)[-1] in line))
+    is_blamed = bool(acting) and (command is acting[-1] or programs.names(command)[-1] in line)
+    return is_whole or (is_blamed and not recovery.is_retry)
 
 
 def _lacks_only(recovery: Recovery, line: str, sort: str) -> bool:
