@@ -259,3 +259,16 @@ def test_a_replay_shows_only_the_words_by_which_it_counted():
     history = History.of(map(digest, times(2, ok("gh api graphql -f query=list"), ok("git add src/cart.ts"))))
     told = refuting.replayed("Run `gh api graphql -f query=resolve`, then `git add src/...`.", history, [])
     assert told == "Replay: `gh api graphql -f …` worked 2, failed 0; `git add src/*` worked 2, failed 0."
+
+
+def test_a_replay_tells_a_checks_reports_from_its_other_failures():
+    history = History.of(digest(one) for one in times(2, *LINT, ok("ruff check .")))
+    assert "worked 2, failed 2 (2 by reporting on the code)" in refuting.replayed("Run `ruff check .`.", history, [])
+
+
+def test_a_path_that_the_mined_rule_names_may_stay_in_its_rewording():
+    digests = [digest(one) for one in times(3, *NPM)]
+    draft, history = Draft("rule", "Run `pnpm test`, not `~/.tools/test`."), History.of(digests)
+    with pytest.raises(RefusedError, match="may be private"):
+        check(draft, history, [])
+    assert "`pnpm test` worked 3" in check(draft, history, [], mined="There is no `~/.tools/test`.")

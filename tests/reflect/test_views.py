@@ -3,7 +3,11 @@
 import subprocess
 
 from afterwit.mine.detectors import workflow
+from afterwit.mine.digest import digest
+from afterwit.mine.history import History, Signal
 from afterwit.reflect.brief import MOST_BYTES
+from afterwit.reflect.brief import steps as steps_of
+from tests.mine.scenes import ok, say, session
 from tests.support.findings import write
 from tests.support.friction import DEPLOY, recommended, stumble
 from tests.support.transcripts import START, says, shell, user, write_session
@@ -124,3 +128,10 @@ def test_a_detector_that_fails_is_named_each_time_and_the_others_still_report(cl
         out = cli("reflect").out
         assert "`workflow` detector failed" in out and "pnpm" in out
     assert cli("backtest", "--json").json["lessons"]
+
+
+def test_a_requests_steps_hold_no_branch_of_one_session():
+    digests = [digest(session(say("push it"), ok(f"git push -u origin {name}"))) for name in ("cart", "tax", "fees")]
+    history = History.of(digests)
+    asked = [Signal(one, one.remarks[-1], "push it") for one in history.digests]
+    assert steps_of(asked, history) == ["then ran, by sessions: 3× `git push -u origin …`"]
