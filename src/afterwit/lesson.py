@@ -164,7 +164,7 @@ def runs(command: Command, words: str) -> bool:
 
 def holds(command: Command, glob: str) -> bool:
     """`--tags` is held by `--tags=slow`, and `-P` by `-oP`."""
-    return any(map(_holding(glob), command.words[1:] + command.variables + command.sourced))
+    return any(map(_holding(glob), command.arguments + command.variables + command.sourced))
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 MAX_NESTING = 20  # of `$(…)` and `sh -c`; what lies deeper stays text
@@ -41,6 +41,7 @@ _ARRAY = re.compile(r"[^()`]*+\)")
 _ESCAPE = re.compile(r'\\(["$`\\])')
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
+_FLAG = re.compile(r"--?\w[\w-]*")  # it needs no quotes, so with them it is meant as text
 _EXPANDED = re.compile(r"[*?\[]|^=.")
 _BEFORE_A_COMMAND = frozenset(("if", "then", "else", "elif", "while", "until", "do", "!", "{", "time", "-p"))
 _NO_COMMAND = frozenset(("for", "case", "select", "function", "fi", "done", "esac", "}"))
@@ -61,6 +62,16 @@ class Command(NamedTuple):
     joint: str = ""  # what joins it to the command before: `&&`, `||`, `|` or `;`
     silenced: bool = False  # its errors go nowhere or through a filter, or `||` takes over when it fails
     sourced: tuple[str, ...] = ()  # `source=FILE`, for each script that has set up its shell earlier in the line
+    texts: tuple[tuple[str, str], ...] = ()  # each flag whose quoted value looks like another: `-m "--force"`
+    outputs: tuple[str, ...] = ()  # the files that its output is redirected to
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """Its flags and operands, without those that are only text."""
+        if not self.texts:
+            return self.words[1:]
+        values = set(self.texts)
+        return tuple(word for before, word in pairwise(self.words) if (before, word) not in values)
 
     @property
     def program(self) -> str:
@@ -90,17 +101,29 @@ def without_documents(line: str, keeps_substitutions: bool = False) -> str:
         return line
     kept: list[str] = []
     position = 0
-    while opening := _DOCUMENT.search(line, position):
-        quote, last = _CLOSERS.findall(opening[0])[-1]
-        closing = re.compile(rf"^[ \t]*{re.escape(last)}(?![\w-])", re.M).search(line, opening.end())
-        if not closing:
-            break
-        body = line[opening.end() : closing.start()]
+    for opening, end in _documents(line):
+        body, is_quoted = line[opening.end() : end], _CLOSERS.findall(opening[0])[-1][0]
         if not _FEEDS_A_SHELL.search(line, max(0, opening.start() - 40), opening.start()):
-            body = f"…{''.join(_substitutions(body))}\n" if keeps_substitutions and not quote else "…\n"
+            body = f"…{''.join(_substitutions(body))}\n" if keeps_substitutions and not is_quoted else "…\n"
         kept += line[position : opening.end()], body
-        position = closing.start()
+        position = end
     return "".join((*kept, line[position:]))
+
+
+def documents(line: str) -> Iterator[tuple[str, str]]:
+    """For each here-document, the line that opens it and its body."""
+    for opening, end in _documents(line):
+        yield line[line.rfind("\n", 0, opening.start()) + 1 : opening.end()], line[opening.end() : end]
+
+
+def _documents(line: str) -> Iterator[tuple[re.Match[str], int]]:
+    """What opens each, and where its body ends."""
+    position = 0
+    while opening := _DOCUMENT.search(line, position):
+        last = _CLOSERS.findall(opening[0])[-1][1]
+        if not (closing := re.compile(rf"^[ \t]*{re.escape(last)}(?![\w-])", re.M).search(line, opening.end())):
+            break
+        yield opening, (position := closing.start())
 
 
 def _substitutions(text: str) -> Iterator[str]:
@@ -111,6 +134,16 @@ def _substitutions(text: str) -> Iterator[str]:
         whole = text[found.start() : position]
         if _BACKTICKS.fullmatch(whole) or (found[0] == "$(" and whole.endswith(")")):
             yield whole
+
+
+class _Notes:
+    """What is seen of a command while its words are read, in `Command`'s terms."""
+
+    def __init__(self) -> None:
+        self.expanded: list[str] = []
+        self.texts: list[tuple[str, str]] = []
+        self.outputs: list[str] = []
+        self.silenced = False
 
 
 class _Reader:
@@ -125,9 +158,9 @@ class _Reader:
     def read(self, position: int, depth: int) -> int:
         """Up to the line's end, or past the `)` that closes a nested list. Returns where it stopped."""
         words: list[str] = []
-        expanded: list[str] = []
+        notes = _Notes()
         line, start, end = self.line, position, position
-        joint, redirect, silenced, documents = "", "", False, 0
+        joint, redirect, documents = "", "", 0
         while token := _TOKEN.match(line, position):
             if not words and (label := _NO_CALL.match(line, position)):
                 position = label.end()
@@ -139,8 +172,10 @@ class _Reader:
             elif kind == "operator":
                 operator = token[kind]
                 if words:
-                    self._add(words, line[start:end], expanded, joint, silenced or operator == "||", depth)
-                    words, expanded, silenced, joint = [], [], False, ";"
+                    notes.silenced |= operator == "||"
+                    self._add(words, line[start:end], joint, notes, depth)
+                    words, joint = [], ";"
+                notes = _Notes()
                 if operator in ("&&", "||", "|", "|&"):
                     joint = operator.replace("|&", "|")
                 elif operator == ")" and depth:
@@ -159,19 +194,22 @@ class _Reader:
                 elif kind == "quoted":
                     word, bare = word[1:-1], ""
                 if redirect:
-                    silenced |= word == "/dev/null" and redirect in ("2>", "&>")
+                    notes.silenced |= word == "/dev/null" and redirect in ("2>", "&>")
+                    notes.outputs += [word] * (redirect.lstrip("1&") in (">", ">>", ">|"))
                     redirect = ""
                 elif words or word not in _BEFORE_A_COMMAND:
                     start = start if words else token.start(kind)
+                    if kind == "quoted" and words and _FLAG.fullmatch(word) and _FLAG.fullmatch(words[-1]):
+                        notes.texts += [(words[-1], word)] * (line[end - 1] not in "'\"")  # not where all are quoted
                     words.append(word)
                     if _EXPANDED.search(bare) and not _ASSIGNMENT.match(bare) and word.strip("[]"):
-                        expanded.append(word)
+                        notes.expanded.append(word)
                     if simple := _SIMPLE_WORDS.match(line, position):
                         words += simple[0].split()
                         position = simple.end()
                     end = position
         if words:
-            self._add(words, line[start:end], expanded, joint, silenced, depth)
+            self._add(words, line[start:end], joint, notes, depth)
         return len(line)
 
     def _nested(self, position: int, depth: int) -> int:
@@ -217,7 +255,7 @@ class _Reader:
             word = _REFERENCE.sub(lambda named: self.values.get(named[1] or named[2], named[0]), word)[: len(line)]
         return word, "".join(bare), max(position, start + 1)
 
-    def _add(self, words: list[str], text: str, expanded: list[str], joint: str, silenced: bool, depth: int) -> None:
+    def _add(self, words: list[str], text: str, joint: str, notes: _Notes, depth: int) -> None:
         words = words[3:] if words[0] == "function" and words[3:] else words
         if text[:1] == "$" and words[0] in self.values.values():  # unquoted, so it is split
             words[:1] = words[0].split() or [""]
@@ -232,12 +270,21 @@ class _Reader:
                 first, at = at, at + 1
                 while at < len(words) and _WRAPPERS_OWN.fullmatch(words[at]):
                     at += 1 + (f"{_name(words[first])} {words[at]}" in _WITH_A_VALUE)
-                self.found.append(Command(tuple(words[first:at]), text, (), (), self.folder, joint, silenced))
+                self.found.append(Command(tuple(words[first:at]), text, (), (), self.folder, joint, notes.silenced))
             else:
                 break
         own = tuple(words[at:]) or ("",)
         command = Command(
-            own, text, tuple(variables.values()), tuple(expanded), self.folder, joint, silenced, self.sourced
+            own,
+            text,
+            tuple(variables.values()),
+            tuple(notes.expanded),
+            self.folder,
+            joint,
+            notes.silenced,
+            self.sourced,
+            tuple(notes.texts),
+            tuple(notes.outputs),
         )
         if depth < MAX_NESTING and (script := _script_of(command)):
             self._script(script, variables, depth)

@@ -254,3 +254,27 @@ def test_only_a_check_that_passed_counts(by_hand, line, output, failed, is_told)
     host.after(line, output, failed)
     edited(host, "/tmp/notes.md")
     assert bool(host.send("Stop")) == is_told
+
+
+@pytest.mark.parametrize(
+    ("line", "is_stopped"),
+    [
+        ('git commit -m "--no-verify"', False),
+        ("timeout 9 git commit -am '--no-verify'", False),
+        ('git commit -m "--no-verify" --no-verify', True),
+        ('git commit "--no-verify" -m a', True),
+        ('"git" "commit" "-a" "--no-verify"', True),
+    ],
+)
+def test_a_flag_in_quotes_after_another_is_its_value(by_hand, line, is_stopped):
+    host = by_hand(f'{banning("git commit")}has = ["--no-verify"]\n')
+    assert bool(host.before(line)) == is_stopped
+
+
+def test_a_ban_on_a_path_holds_by_either_name_of_a_linked_folder(by_hand, project):
+    for folder in ("db/legacy", "shared"):
+        (project / folder).mkdir(parents=True)
+    (project / "old").symlink_to("db/legacy")
+    (project / "vendor").symlink_to("shared")
+    host = by_hand('[guards.a]\nreason = "No."\npaths = ["db/legacy/*", "vendor/*"]\n')
+    assert host.edit("old/1.sql") and host.edit(project / "vendor/a.js") and not host.edit("db/2.sql")

@@ -63,8 +63,10 @@ def test_a_reason_a_hint_and_a_reminder_reach_the_model_and_the_host_outlives_af
     lab.afterwit("reflect")
     (lab.bin / "npm").write_text("#!/bin/sh\necho 'npm error Missing script: \"test\"' >&2\nexit 1\n")
     (lab.bin / "pnpm").write_text(f'#!/bin/sh\necho "$@" >> {lab.project}/ran\n')
-    steps = [{"shell": line} for line in ("pnpm test --deploy", "npm test", "pnpm lint")]
-    steps += [write(program, lab.project / name) for name in ("frozen/a.txt", "b.txt")]
+    steps = [{"shell": line} for line in ("pnpm test --deploy", "npm test", "pnpm lint", "echo x > frozen/a.txt")]
+    (lab.project / "frozen").mkdir()
+    (lab.project / "linked").symlink_to("frozen")
+    steps += [write(program, lab.project / name) for name in ("frozen/a.txt", "linked/a.txt", "b.txt")]
     lab.script(
         [
             {"when": OWN_REMINDER, "steps": [{"say": "Linted."}]},
@@ -85,7 +87,7 @@ def test_a_reason_a_hint_and_a_reminder_reach_the_model_and_the_host_outlives_af
     assert f"{OWN_REMINDER} Run the linter." in said
 
     [session] = [one for one in sessions_under(lab.home) if any("deploy" in call.subject for call in one.calls())]
-    assert sum(call.tool.startswith(STOPPED) for call in session.calls()) == 2
+    assert sum(call.tool.startswith(STOPPED) for call in session.calls()) == 4
     assert not any(OWN_HINT in call.output for call in session.calls())
     assert [one.text for one in session.events if isinstance(one, Message) and one.role == "user"] == ["Ship it."]
 

@@ -14,6 +14,7 @@ from afterwit.cli.terminal import add_json_flag, print_json, say
 from afterwit.errors import UsageError
 from afterwit.files import decode
 from afterwit.guards import hinting, watch
+from afterwit.guards.edits import Edits
 from afterwit.guards.in_force import InForce
 from afterwit.guards.marks import Marks
 from afterwit.hosts.projects import project_at, top_of
@@ -73,11 +74,12 @@ def _asking() -> Callable[[Question], Answer]:
         hinting.renew(store, project := project_at(folder).key)
         deliveries = InForce(store, settings).of(project, checkout)
     respeller, marks = Respeller([str(checkout)]), Marks(settings.home)
+    edits = Edits(folder, respeller.path(str(folder)), respeller)
 
     def ask(question: Question) -> Answer:
-        attempt = Attempt("shell", respeller.portable(question.command), folder=respeller.path(str(folder)))
+        attempt = Attempt("shell", respeller.portable(question.command), folder=edits.inside)
         if question.error is None:
-            guards = watch.guards_for(deliveries, marks, [attempt])
+            guards = watch.guards_for(deliveries, marks, [*edits.of_line(question.command), attempt])
             return Answer(stop=guards[0].text, lesson=guards[0].id) if guards else Answer()
         hint = watch.hint_for(
             deliveries, attempt._replace(outcome="failed", error=watch.plain(question.error, respeller))

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from afterwit.attempt import Attempt, Respeller
 from afterwit.guards.deliveries import Deliveries, Delivery
+from afterwit.guards.edits import Edits
 from afterwit.guards.marks import Marks
-from afterwit.guards.watch import Watch, ended, new_to, plain
+from afterwit.guards.watch import Watch, ended, plain
 from afterwit.hosts.hook import Event
 from afterwit.lesson import Trigger
 
@@ -28,23 +29,20 @@ def told(lessons: bytes, home: str, event: Event, checkout: str) -> str:
     if event.kind not in ("call", "result"):
         return watch.before_the_end()
     respeller = Respeller([checkout])
-    attempts = [_attempt(call, event, respeller) for call in event.calls]
+    attempts = [attempt for call in event.calls for attempt in _attempts(call, event, respeller)]
     if event.kind == "call":
         return watch.before(attempts, event.call)
     return watch.after([ended(attempt, event.status, plain(event.output, respeller)) for attempt in attempts])
 
 
-def _attempt(call: tuple[str, str, str], event: Event, respeller: Respeller) -> Attempt:
+def _attempts(call: tuple[str, str, str], event: Event, respeller: Respeller) -> list[Attempt]:
     kind, subject, new_text = call
-
-    def real(path: str) -> str:
-        return os.path.realpath(os.path.join(event.cwd, os.path.expanduser(path)))  # noqa: PTH111, PTH118
-
+    start = Path(os.path.realpath(Path(event.cwd, os.path.expanduser(event.folder or ""))))  # noqa: PTH111
+    edits = Edits(start, respeller.path(str(start)), respeller)
     if kind == "edit":
-        added = new_to(Path(real(subject)), new_text) if event.is_whole_file else new_text
-        return Attempt(kind, respeller.path(real(subject)), tool=event.tool, detail=added)
-    folder = UNKNOWN_FOLDER if event.folder is None else respeller.path(real(event.folder))
-    return Attempt(kind, respeller.portable(subject), folder=folder, tool=event.tool)
+        return edits.of_file(subject, new_text, event.tool, event.is_whole_file)
+    folder = UNKNOWN_FOLDER if event.folder is None else edits.inside
+    return [*edits.of_line(subject), Attempt(kind, respeller.portable(subject), folder=folder, tool=event.tool)]
 
 
 def _decoded(lessons: bytes) -> Deliveries:

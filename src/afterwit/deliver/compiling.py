@@ -10,17 +10,20 @@ import msgspec
 
 from afterwit import hosts
 from afterwit.config import Settings
-from afterwit.deliver.sieve import BEFORE_THE_END, EXPANDS
+from afterwit.deliver.sieve import BEFORE_THE_END, EXPANDS, IN_PLACE, REDIRECTS
 from afterwit.deliver.spool import Spool
 from afterwit.files import write_atomically
 from afterwit.guards import entries, patterns
 from afterwit.guards.deliveries import Deliveries
 from afterwit.guards.in_force import InForce
+from afterwit.guards.shell_edits import EDITORS, WRITERS
 from afterwit.hosts.documents import is_file, is_folder
 from afterwit.lesson import GAP, Trigger
 from afterwit.store import Store, hooks
 
 LATEST_PROJECTS = 20  # these stay prepared for even while their folder is gone, as on a disk that is not mounted
+# A line that edits a file holds the words of one of these.
+_EDITING = [(" tee ",), *((f" {name} ", REDIRECTS) for name in WRITERS), *((f" {name} ", IN_PLACE) for name in EDITORS)]
 _GLOB_PART = re.compile(r"\[(!?\]?[^\]]*)\]|(=+|[^*?\[/\s=]+)")  # a quote may stand after `=`
 
 
@@ -62,10 +65,13 @@ def compiled(deliveries: Deliveries) -> bytes:
 
     for guard in deliveries.guards:
         add("call", guard.trigger)
+        if guard.always_holds and guard.trigger.kind == "edit":
+            sieve["call shell"].update((*row, *way) for row in _rows(guard.trigger, False) for way in _EDITING)
         if not guard.always_holds:  # it stands down if the call works
             add("result", guard.trigger)
     for check in deliveries.checks:
         add("result", check.trigger)
+        sieve["result shell"].update(_EDITING)
         sieve["result edit"] = sieve[BEFORE_THE_END] = {()}
     for hint in deliveries.hints:
         add("result", hint.trigger, with_errors=True)

@@ -3,7 +3,9 @@
 A project's compiled file has two lines of JSON: the sieve, then the lessons. The sieve has rows for each moment and
 kind of call, and a lesson may apply if the call's text holds every word of some row. `hosts/call.js` reads it too.
 """
-# ruff: noqa: PTH123
+# ruff: noqa: PTH118, PTH123
+
+import os
 
 from afterwit.deliver.spool import parse
 
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
 
 BEFORE_THE_END = "ending"  # its one empty row says that some check may be due
 EXPANDS = "\0"  # before the first character, and each wildcard, of a word that the shell may expand
+REDIRECTS = "\1>"  # the line may send output to a file
+IN_PLACE = "\1i"  # it has a flag that may be `-i`
 _BREAKS = str.maketrans(dict.fromkeys(";&|()<>`\t\r\n", " "))
 _QUOTES = str.maketrans(dict.fromkeys("'\"=", " "))
 
@@ -34,7 +38,8 @@ def _lets_through(sieve: dict[str, list[list[str]]], event: "Event") -> bool:
     plain, *coloured = event.output.split("\x1b[")
     output = "".join([plain, *(part.partition("m")[2] for part in coloured)])
     for kind, subject, new_text in event.calls:
-        text = f"{_spelt_out(subject) if kind == 'shell' else event.cwd}\n{subject}\n{new_text}\n{output}"
+        more = f"{_spelt_out(subject)}{event.folder}" if kind == "shell" else _real(event.cwd, subject)
+        text = f"{more}\n{event.cwd}\n{subject}\n{new_text}\n{output}"
         for row in sieve.get(f"{event.kind} {kind}", ()):
             for word in row:  # plain loops: with generators, 200 rows take a millisecond
                 if word not in text:
@@ -42,6 +47,10 @@ def _lets_through(sieve: dict[str, list[list[str]]], event: "Event") -> bool:
             else:
                 return True
     return False
+
+
+def _real(cwd: str, path: str) -> str:
+    return os.path.realpath(os.path.join(cwd, path.replace("\0", "")))
 
 
 def _spelt_out(line: str) -> str:
@@ -52,4 +61,6 @@ def _spelt_out(line: str) -> str:
     spaced = line.translate(_BREAKS).translate(_QUOTES)
     by_name = spaced.replace("bin/", " ").replace("\\", " ").replace(".exe", " ").replace(".cmd", " ")
     by_name += f" {by_name.replace('3', ' ')}"  # `pip3` is `pip`
+    by_name += REDIRECTS * (">" in line.replace(" 2>", "").replace(">&", "").replace(">/dev/null", ""))
+    by_name += IN_PLACE * any(word[0] == "-" and "i" in word for word in spaced.split())
     return f" {spaced} {by_name} {''.join(EXPANDS + sign for sign in ''.join(marks))}"

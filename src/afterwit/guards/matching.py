@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from afterwit.attempt import Attempt, located
 from afterwit.guards.deliveries import Delivery
+from afterwit.guards.edits import BY_SHELL
 from afterwit.lesson import Trigger, any_of
 from afterwit.mine.knowledge import programs
 from afterwit.shell import Command, is_rooted
@@ -22,6 +23,8 @@ _SETTING_UP = ("export", "declare", "set")
 
 def stops(guard: Delivery, attempt: Attempt) -> bool:
     trigger = guard.trigger
+    if attempt.tool == BY_SHELL and not guard.always_holds:  # what fails with an edit tool need not fail there
+        return False
     if attempt.kind != "shell":
         return trigger.matches(attempt) and (_is_in_project(attempt.subject) or any(map(is_rooted, trigger.paths)))
     if not trigger.is_about_a_command:
@@ -81,7 +84,7 @@ def _spellings(attempt: Attempt, trigger: Trigger) -> Iterator[tuple[Attempt, st
     for command in attempt.commands:
         folder = attempt.folder_of(command)
         for start in _starts(command):
-            program, *rest = command.words[start:]
+            program, rest = command.words[start], list(command._replace(words=command.words[start:]).arguments)
             name = scripts.get(located(program, folder), command._replace(words=(program,)).program)
             name = name if name in named else _SAME_PROGRAM.sub("", name)
             dropped = " ".join(command.words[:start]) or program * (name != program and "/" not in name)

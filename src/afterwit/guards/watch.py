@@ -1,17 +1,15 @@
 """Decides what an agent is told before a call, after it, and before its turn ends. It writes nothing but marks."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, Attempt, Respeller
 from afterwit.guards import matching
 from afterwit.guards.deliveries import Deliveries, Delivery
+from afterwit.guards.edits import BY_SHELL
 from afterwit.guards.marks import Marks
 
 LONGEST_OUTPUT = 20_000  # characters; an error is near the start or the end
-LARGEST_FILE = 8 << 20  # bytes; no model writes out a larger one
 SHORT_ERROR = 6  # lines
 REMINDED = "reminded"  # the mark of a turn that has been sent round once more
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -24,27 +22,13 @@ def plain(output: str, respeller: Respeller) -> str:
     return respeller.portable(_COLOUR.sub("", output))
 
 
-def new_to(file: Path, text: str) -> str:
-    """The lines that the file would gain if `text` took the place of all that it holds."""
-    try:
-        is_comparable = file.is_file() and file.stat().st_size <= LARGEST_FILE
-        old = file.read_text("utf-8-sig", errors="replace") if is_comparable else ""
-    except (OSError, ValueError):
-        return text
-    gained = Counter(map(str.strip, text.split("\n"))) - Counter(map(str.strip, old.split("\n")))
-    return "\n".join(line for line in text.split("\n") if line.strip() in gained)
-
-
 def ended(attempt: Attempt, status: str, output: str) -> Attempt:
     """The attempt with its result, judged as the miner would. `status` is the host's: `ok`, `failed` or `unknown`."""
     from afterwit.mine.output import judged
 
     if attempt.kind != "shell":
-        return (
-            attempt._replace(outcome="failed", error=output)
-            if status == "failed"
-            else attempt._replace(outcome="worked")
-        )
+        has_failed = status == "failed" and attempt.tool != BY_SHELL  # a line's status is that of its last command
+        return attempt._replace(outcome="failed", error=output) if has_failed else attempt._replace(outcome="worked")
     outcome, lines = judged(status, output, attempt.commands)
     return attempt._replace(outcome=outcome, error=output if status == "failed" else "\n".join(lines))
 

@@ -1,6 +1,7 @@
 // Written by `afterwit install`, and removed by `afterwit uninstall`.
 import { spawnSync } from "node:child_process"
-import { existsSync, readFileSync } from "node:fs"
+import { existsSync, readFileSync, realpathSync } from "node:fs"
+import { dirname, resolve } from "node:path"
 
 const [PROGRAM, ...ARGUMENTS] = ["afterwit"]
 const KINDS = {}
@@ -32,6 +33,8 @@ function mayApply(cwd, moment, value) {
     // As in deliver/sieve.py: each word between spaces, and a mark for each sign of a word that the shell may expand.
     const bare = given.replaceAll("$?", "").split(/[\s;&|()<>`]+/).filter((word) => /^=|[*?[]/.test(word) && !/['"]/.test(word))
     const marks = bare.flatMap((word) => [word[0], ...(word.match(/[*?[]/g) ?? [])])
+    if (/(?<! 2)>(?!&|\/dev\/null)/.test(given)) marks.push("\x01>")
+    if (/\s-\S*i/.test(given)) marks.push("\x01i")
     const spaced = ` ${given.replace(/[\s;&|()<>`'"=]/g, " ")} `
     const byName = spaced.replace(/bin\/|\\|\.exe|\.cmd/g, " ")
     const text = [given, spaced, byName, byName.replaceAll("3", " "), ...marks].join("\0")
@@ -41,17 +44,28 @@ function mayApply(cwd, moment, value) {
   }
 }
 
+// Where the links in an edit's path lead, as far as that path exists.
+function realPath({ cwd, tool_input }) {
+  try {
+    let path = resolve(cwd, tool_input.filePath ?? tool_input.path)
+    while (!existsSync(path) && path !== dirname(path)) path = dirname(path)
+    return realpathSync(path)
+  } catch {
+    return ""
+  }
+}
+
 // Each takes { cwd, session_id, agent_id, tool_name, tool_input, tool_use_id }, and gives what to tell the model.
 function beforeCall(call) {
   const kind = KINDS[call.tool_name]
-  if (kind && mayApply(call.cwd, `call ${kind}`, [kind === "edit" && call.cwd, call.tool_input])) {
+  if (kind && mayApply(call.cwd, `call ${kind}`, [call.cwd, realPath(call), call.tool_input])) {
     return hook("PreToolUse", call).stop
   }
 }
 
 function afterCall(call, output, failed) {
   const kind = KINDS[call.tool_name]
-  if (kind && mayApply(call.cwd, `result ${kind}`, [kind === "edit" && call.cwd, call.tool_input, output])) {
+  if (kind && mayApply(call.cwd, `result ${kind}`, [call.cwd, call.tool_input, output])) {
     return hook("PostToolUse", { ...call, [failed ? "error" : "tool_response"]: output }).context
   }
 }

@@ -6,9 +6,10 @@ from typing import Any
 from afterwit.attempt import Attempt, Respeller
 from afterwit.config import Settings
 from afterwit.guards.deliveries import Deliveries
+from afterwit.guards.edits import Edits
 from afterwit.guards.in_force import InForce
 from afterwit.guards.marks import Marks
-from afterwit.guards.watch import Watch, ended, new_to, plain
+from afterwit.guards.watch import Watch, ended, plain
 from afterwit.hosts.chat.results import finish
 from afterwit.hosts.documents import is_folder
 from afterwit.hosts.hook import edits_in, is_whole_file
@@ -38,7 +39,7 @@ class Watching:
         self._watch = Watch(self._deliveries, Marks(store.home), conversation.key)
         self._respeller = Respeller([project])
         self._folder = Path(project) if is_rooted(project) else Path.cwd()
-        self._files = Respeller([str(self._folder)])
+        self._files = Respeller([str(self._folder), str(self._folder.resolve())])
 
     def before(self, tool: str, arguments: Any) -> str:
         if not self._deliveries.guards:
@@ -56,15 +57,11 @@ class Watching:
         return self._watch.before_the_end()
 
     def _attempts(self, call: Call, arguments: Any) -> list[Attempt]:
-        respeller = self._respeller
+        respeller, edits = self._respeller, Edits(self._folder / call.cwd, self._files.path(call.cwd), self._files)
         if call.kind == "edit":
             fields = arguments if isinstance(arguments, dict) else {"input": arguments}
-            edits = edits_in(fields)
-            if is_whole_file(fields):
-                edits = [(kind, path, new_to(self._folder / path, text)) for kind, path, text in edits]
-            return [
-                Attempt(kind, self._files.path(path), tool=call.tool, detail=text)
-                for kind, path, text in edits or [("edit", call.subject, call.detail)]
-            ]
+            files, is_whole = edits_in(fields) or [("edit", call.subject, call.detail)], is_whole_file(fields)
+            return [one for _, path, text in files for one in edits.of_file(path, text, call.tool, is_whole)]
         subject = respeller.path(call.subject) if call.kind == "read" else respeller.portable(call.subject)
-        return [Attempt(call.kind, subject, folder=respeller.path(call.cwd), tool=call.tool, detail=call.detail)]
+        own = Attempt(call.kind, subject, folder=respeller.path(call.cwd), tool=call.tool, detail=call.detail)
+        return [*edits.of_line(call.subject), own] if call.kind == "shell" else [own]

@@ -1,0 +1,41 @@
+"""An edit as guards and checks are asked about it: each name of its file, and the text that is new."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from afterwit.attempt import Attempt, Respeller
+from afterwit.guards.shell_edits import edits_by
+
+BY_SHELL = "shell"  # the `tool` of an edit that a command line makes
+LARGEST_FILE = 8 << 20  # bytes; no model writes out a larger one
+
+
+class Edits(NamedTuple):
+    """Those of one call."""
+
+    folder: Path  # where its relative paths start
+    inside: str  # the same, from the project's top
+    respeller: Respeller
+
+    def of_file(self, path: str, text: str, tool: str, is_whole: bool) -> list[Attempt]:
+        """Two attempts if a link leads to the file, since a guard may know it by either name."""
+        file = self.folder / os.path.expanduser(path.replace("\0", ""))  # noqa: PTH111
+        names = self.respeller.path(path, self.inside), self.respeller.path(os.path.realpath(file))
+        added = _new_to(file, text) if is_whole and text else text
+        return [Attempt("edit", name, tool=tool, detail=added) for name in dict.fromkeys(names)]
+
+    def of_line(self, line: str) -> list[Attempt]:
+        return [attempt for path, text in edits_by(line) for attempt in self.of_file(path, text, BY_SHELL, True)]
+
+
+def _new_to(file: Path, text: str) -> str:
+    """The lines that the file would gain if `text` took the place of all that it holds."""
+    try:
+        is_comparable = file.is_file() and file.stat().st_size <= LARGEST_FILE
+        old = file.read_text("utf-8-sig", errors="replace") if is_comparable else ""
+    except (OSError, ValueError):
+        return text
+    gained = Counter(map(str.strip, text.split("\n"))) - Counter(map(str.strip, old.split("\n")))
+    return "\n".join(line for line in text.split("\n") if line.strip() in gained)

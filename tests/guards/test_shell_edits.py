@@ -1,0 +1,75 @@
+"""An edit that is made with the shell counts as one, for bans and for the check before the end."""
+
+import pytest
+
+from tests.guards.test_bans import FROZEN, LINT, NO_PRINT
+from tests.support.guards import write_guards
+
+EDITING = [
+    "cat > db/legacy/1.sql <<'E'\nselect 1;\nE",
+    "cat <<E >>db/legacy/1.sql\nselect 1;\nE\nmake",
+    "cd db && echo x 1> legacy/1.sql",
+    'F=db/legacy/1.sql; printf x >| "$F"',
+    "echo x | sudo tee -a a.log db/legacy/1.sql >/dev/null",
+    "sed -i '' 's/a/b/' a.sql db/legacy/1.sql",
+    "sed -Ei.bak -e s/a/b/ -e s/c/d/ db/legacy/*.sql",
+    "bash -c \"perl -0pi -e 's/a/b/' db/legacy/1.sql\"",
+]
+NOT_EDITING = [
+    "cat db/legacy/1.sql > db/2.sql",
+    "sed -n 1,9p db/legacy/1.sql 2>&1",
+    "sed -i db/legacy/d a.txt",
+    "echo 'x > db/legacy/1.sql'",
+    "cat > a.md <<E\necho x > db/legacy/1.sql\nE",
+    "pg_dump > db/legacy/1.sql",
+    "pg_dump | tee db/legacy/1.sql",
+    "cd /srv && echo x > db/legacy/1.sql",
+    "perl -Mstrict -e 1 db/legacy/1.sql",
+]
+
+
+def test_a_ban_on_a_path_stops_what_is_typed_into_it_and_not_what_a_program_generates(by_hand):
+    host = by_hand(FROZEN)
+    assert [line for line in EDITING + NOT_EDITING if host.before(line)] == EDITING
+
+
+def test_the_path_starts_where_the_session_stands(by_hand, project):
+    (folder := project / "db/legacy").mkdir(parents=True)
+    host = by_hand(FROZEN)
+    stopped = [bool(host.before(f"echo x > {path}", cwd=str(folder))) for path in ("1.sql", "../2.sql", "$TMP/3.sql")]
+    assert stopped == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_stopped"),
+    [
+        ("cat > b.py <<E\nprint(1)\nE", True),
+        ("echo 'print(2)' >> a.py", True),
+        ("cat > a.py <<E\nprint(1)\nlog(2)\nE", False),
+        ("cat > b.py <<E\nlog(1)\nE\ncat > b.md <<E\nprint(1)\nE", False),
+        ("sed -i 's/print(/log(/' a.py", False),
+    ],
+)
+def test_a_pattern_is_looked_for_in_the_text_that_the_file_gains(by_hand, project, line, is_stopped):
+    (project / "a.py").write_text("print(1)\n")
+    assert bool(by_hand(NO_PRINT).before(line)) == is_stopped
+
+
+@pytest.mark.parametrize(
+    ("line", "failed", "is_told"),
+    [
+        ("sed -i s/a/b/ a.py", False, True),
+        ("echo x > a.py; pytest", True, True),
+        ("sed -i s/a/b/ a.py && ruff check", False, False),
+        ("echo x > /tmp/a.py", False, False),
+    ],
+)
+def test_it_makes_a_check_due(by_hand, line, failed, is_told):
+    host = by_hand(LINT)
+    host.after(line, failed=failed)
+    assert ("ruff check" in host.send("Stop").get("reason", "")) == is_told
+
+
+def test_check_sees_it_too(cli, project):
+    write_guards(FROZEN)
+    assert [cli("check", line).status for line in (EDITING[0], NOT_EDITING[0])] == [3, 0]
