@@ -1,5 +1,6 @@
 import pytest
 
+from afterwit.deliver.checkouts import root_of
 from afterwit.hosts.projects import normalise_remote, place_of, project_at, reconcile
 from afterwit.session import Project
 
@@ -64,3 +65,12 @@ def test_a_home_or_a_shelf_of_repositories_swallows_none_of_them():
 
 def test_a_windows_folder_is_taken_as_it_was_recorded():
     assert roots("C:\\Users\\a.b\\My App", "c:\\Users\\a.b\\My App\\web\\") == ["C:\\Users\\a.b\\My App"] * 2
+
+
+def test_a_git_folder_where_anyone_may_write_joins_no_projects(tmp_path):
+    (shared := tmp_path / "scratch").joinpath(".git").mkdir(parents=True)
+    shared.chmod(0o1777)
+    folders = [shared / "shop", shared / "blog"]
+    for folder in folders:
+        folder.mkdir()
+    assert roots(*folders) == [root_of(str(folder))[0] for folder in folders] == list(map(str, folders))

@@ -1,11 +1,13 @@
 """Finds the repositories that a hook's event concerns, with no more than a look at some folders."""
-# ruff: noqa: PTH111, PTH113, PTH118, PTH119, PTH120, PTH123
+# ruff: noqa: PTH111, PTH113, PTH116, PTH118, PTH119, PTH120, PTH123
 
 import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from afterwit.hosts.hook import Event
+
+_SHARED = 0o1000  # the sticky bit, as on `/tmp`
 
 
 def checkouts_of(event: "Event") -> list[tuple[str, str]]:
@@ -30,6 +32,8 @@ def root_of(cwd: str) -> tuple[str, str]:
         folder, below = os.path.dirname(folder), folder
         if folder in (below, os.path.realpath(os.path.expanduser("~"))):
             return start, start
+    if folder != start and os.stat(folder).st_mode & _SHARED:
+        return start, start
     if os.path.isfile(marker):
         with open(marker, "rb") as file:
             above = os.path.dirname(os.fsdecode(file.readline()).removeprefix("gitdir:").strip())

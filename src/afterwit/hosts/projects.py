@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -54,12 +55,16 @@ def checkout_of(folder: str | Path) -> Path | None:
         start = above = os.path.realpath(folder)
     except ValueError:  # this machine's locale cannot even spell it
         return None
-    # A home folder that is kept in git does not make one project of everything under it.
-    while not os.path.lexists(f"{above.rstrip(os.sep)}{os.sep}.git") or (above != start and _is_home(above)):
+    while not os.path.lexists(f"{above.rstrip(os.sep)}{os.sep}.git") or (above != start and _holds_any(above)):
         above, below = os.path.dirname(above), above  # noqa: PTH120
         if above == below:
             return None
     return Path(above)
+
+
+def _holds_any(folder: str) -> bool:
+    """A `.git` here makes no project of all that lies below. Sandboxes leave one in `/tmp`, where anyone may write."""
+    return _is_home(folder) or bool(Path(folder).stat().st_mode & stat.S_ISVTX)
 
 
 def top_of(folder: Path) -> Path:
