@@ -153,3 +153,10 @@ def test_a_search_that_finds_nothing_has_not_failed():
 def test_a_right_path_that_nobody_has_used_for_long_may_be_gone_too():
     missed = times(3, read("docs/a.md", "File does not exist."), read("docs/old/a.md"))
     assert lessons(missed) and not lessons([*missed, *times(20, read("src/cart.py"))])
+
+
+def test_an_error_that_many_commands_meet_is_one_lead():
+    error = "RuntimeError: the licence server cannot be reached"
+    lines = ["render a"] * 3 + ["export-pdf", "convert b", "preview c", "print-all"]
+    [finding] = mine([session(fails(line, error)) for line in lines])
+    assert finding.sessions == len(lines)

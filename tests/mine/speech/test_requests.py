@@ -120,3 +120,13 @@ def test_everyday_commands_are_no_procedure():
 def test_a_file_that_a_prompt_attaches_does_not_name_its_command():
     [plain], [attached] = (recommended(pasting([start + PROMPT.format("it")] * 3)) for start in ("", "@NOTES.md "))
     assert attached.draft.name == plain.draft.name
+
+
+def test_remarks_that_share_only_a_subject_are_not_called_one_request():
+    remarks = [
+        "Our landing banner overlaps the menu on tablets.",
+        "Swap the landing banner photo for the autumn campaign.",
+        "Marketing wants a countdown under the landing banner.",
+    ]
+    [finding] = mine([session(say(remark)) for remark in remarks])
+    assert finding.title.startswith("Several remarks share words with")

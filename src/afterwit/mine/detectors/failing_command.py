@@ -193,24 +193,26 @@ def _unsolved(error: Error, left: list[Episode]) -> Iterator[Candidate]:
         yield candidate
 
 
-def _by_command(error: Error, left: list[Episode]) -> Iterator[tuple[tuple[str, ...], list[Episode]]]:
-    """Each command that two sessions met the error with, the commonest first. Then the rest, if they are many."""
-    while left:
+def _by_command(error: Error, left: list[Episode]) -> list[tuple[tuple[str, ...], list[Episode]]]:
+    """Each command that two sessions met the error with. If it is spread over many others too, all are one."""
+    found, rest = [], left
+    while rest:
         sessions: dict[str, set[str]] = defaultdict(set)
-        for episode in left:
+        for episode in rest:
             blamed = suspects(episode.attempt, error.line(episode))
             for head in {programs.head(command, length) for command in blamed for length in (1, 2, 3)}:
                 if Trigger(commands=(head,)).matches(episode.attempt):  # none can name a program with a space in it
                     sessions[head].add(episode.digest.origin)
         head = max(sorted(sessions), key=lambda head: (len(sessions[head]), len(head)), default="")
-        is_rare = len(sessions[head]) <= MIN_SESSIONS < sessions_of(left) - 1
-        is_spread = is_rare and error.sort not in ("flag", "program")  # those name a different thing each time
-        if is_spread or len(sessions[head]) < MIN_SESSIONS:
-            yield from [((), left)] * is_spread
-            return
+        is_rare = len(sessions[head]) <= MIN_SESSIONS < sessions_of(rest) - 1
+        if is_rare and error.sort not in ("flag", "program"):  # those name a different thing each time
+            return [((), left)]
+        if len(sessions[head]) < MIN_SESSIONS:
+            break
         calls = Trigger(commands=(head,))
-        yield (head,), [one for one in left if calls.matches(one.attempt)]
-        left = [one for one in left if not calls.matches(one.attempt)]
+        found.append((calls.commands, [one for one in rest if calls.matches(one.attempt)]))
+        rest = [one for one in rest if not calls.matches(one.attempt)]
+    return found
 
 
 def _candidate(error: Error, trigger: Trigger, hits: list[Episode], solution: Solution | None = None) -> Candidate:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-UNSAFE_WORKAROUND = "The workaround turns a safeguard off or destroys something, so it must not become a lesson."
+UNSAFE_WORKAROUND = "The workaround may turn a safeguard off or destroy something, so it is not recommended."
 
 _UNSAFE = re.compile(
     # Flags, variables and settings say so in their names.

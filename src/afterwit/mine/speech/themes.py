@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import permutations
 
 from afterwit.attempt import Remark
 from afterwit.mine.detector import MIN_SESSIONS, Candidate
@@ -13,6 +14,8 @@ from afterwit.text import clip, stem, terms
 
 LEAST = 3  # sessions; two share a pair of words by chance, unless each gives it as an order
 MOST_THEMES = 12  # of one project
+MOST_COMPARED = 60  # of a theme's sentences
+ALIKE = 0.5  # of their words, what two sentences share if they ask for the same
 REACH = 4  # words of a subject, between the two that make a theme
 SHORT = 5  # a sentence with no more words of a subject is about each of them
 LEAST_WEIGHT = 1.5  # in sessions that say little else
@@ -117,6 +120,18 @@ def _pairs(sentence: Sentence) -> set[Key]:
     }
 
 
+def _is_loose(key: Key, members: list[Wording]) -> bool:
+    """Its sentences share the two words and little else, and none objects: a subject, and perhaps no one request."""
+    if len(key) < 2 or any(_objects_to(root, one.sentence) for one in members for root in key):
+        return False
+    said = [(signal.digest.origin, roots_of(one.sentence.mentions)) for one in members for signal in one.signals]
+    best: dict[str, float] = defaultdict(float)
+    for (session, ours), (other, theirs) in permutations(said[-MOST_COMPARED:], 2):
+        if session != other:
+            best[session] = max(best[session], 2 * len(ours & theirs) / (len(ours) + len(theirs)))
+    return sum(best.values()) < ALIKE * len(best)
+
+
 def _candidate(key: Key, members: list[Wording], weight: float) -> Candidate:
     shared = Counter(root for one in members for root in roots_of(one.sentence.mentions) for _ in one.signals)
 
@@ -129,9 +144,11 @@ def _candidate(key: Key, members: list[Wording], weight: float) -> Candidate:
     members = sorted(members, key=lambda wording: -typical(wording))
     signals = signals_of(members)
     is_correction = 2 * len(signals_of(filter(_corrects, members))) >= len(signals)
-    text = members[0].sentence.text
+    text, is_loose = members[0].sentence.text, _is_loose(key, members)
     if members[0].sentence.is_unsafe and not members[0].sentence.is_question:
         reason, needs = "As it stands, it may turn a safeguard off.", "the user's own decision, and its limits"
+    elif is_loose:
+        reason, needs = "They may share no more than a subject.", "one wish that several of them hold"
     elif is_correction:
         reason, needs = "No wording of it stands alone as a rule.", "one sentence that says what to do, and when"
     else:
@@ -139,17 +156,20 @@ def _candidate(key: Key, members: list[Wording], weight: float) -> Candidate:
             "It is asked for in other words each time.",
             "the steps, written down once as a command or a rule",
         )
+    opening = (
+        "Several remarks share words with" if is_loose else f"The user keeps {'saying' if is_correction else 'asking'}"
+    )
     return Candidate(
         kind="user_correction" if is_correction else "repeated_request",
         key=f"theme {' '.join(key)}",
         aspect=" ".join(key),
-        title=f"The user keeps {'saying' if is_correction else 'asking'}: “{clip(text, 100)}”",
+        title=f"{opening}: “{clip(text, 100)}”",
         signature=signature(one.sentence.text for one in [*_varied(members), *members]),
         signals=signals,
         trigger=hearing(_terms(one.sentence, key) for one in members),
         reason=reason,
         needs=needs,
-        stability=min(1, weight / sessions_of(signals)),
+        stability=min(1, weight / sessions_of(signals)) / (1 + is_loose),
         risk=0.2,
     )
 
