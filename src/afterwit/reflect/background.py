@@ -94,8 +94,6 @@ class Background:
             found.append(f"it may have ended: last on {_day(last)}, and in none of the {quiet} such sessions since")
         if last - first < BURST and own.digests[-1].started - own.digests[0].started > LONG_HISTORY:
             found.append(f"it may be one task: all came from {_day(first)} to {_day(last)}")
-        if any(one.kind in ("read", "search") for one in failures) and not (finding.covered_by or _corrects(finding)):
-            found.append("it is small: a failed look at a file costs one call")
         if finding.verdict == "needs_evidence" and finding.fix:  # why the miner does not recommend the fix that it has
             found.append(finding.reason)
         return found
