@@ -57,7 +57,8 @@ def _print_result(result: SearchResult) -> None:
     if result.where == "said":
         say(f"  “{result.text}” ({when})")
     elif result.where == "commands":
-        say(f"  {result.text} (worked {result.worked}, failed {result.failed}; {when})")
+        more = f" and perhaps {result.unclear} more" * bool(result.unclear)
+        say(f"  {result.text} (worked {result.worked}, failed {result.failed}{more}; {when})")
         if result.error:
             say(f"      “{result.error}”", "dim")
     else:

@@ -2,6 +2,7 @@
 
 from itertools import takewhile
 
+from afterwit.attempt import Attempt
 from afterwit.lesson import Trigger
 from afterwit.mine import templates
 from afterwit.mine.fixes.differences import operands
@@ -10,11 +11,12 @@ from afterwit.mine.history import LOOKAHEAD, Episode
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.knowledge.causes import cause_of
 from afterwit.search.calls import OUTSIDE, call_of, one_line
+from afterwit.search.query import Query
 from afterwit.shell import Command
 from afterwit.text import clip, commonest
 
 MENDING_LENGTH = 120  # what made the difference must still show where a line is cut
-EDIT = "an edit to"
+EDIT, ADDING = "an edit to", ", adding: "
 
 
 def ways_past(episode: Episode, line: str) -> list[Recovery]:
@@ -45,7 +47,18 @@ def fix_shown(episode: Episode, line: str) -> str:
     # A linter's complaint is mended where it is. A test's may be mended anywhere, and another call's by no edit at all.
     is_anywhere = not failed.violations and any(map(programs.is_check, suspects(failed, line)))
     edited = commonest(named or files * is_anywhere)
-    return f"{EDIT} {edited}" if edited and len(before) < len(worked) else ""
+    if not edited or len(before) == len(worked):
+        return ""
+    added = _added_for(line, failed, [one.added for one in before if one.subject == edited and one.added])
+    return f"{EDIT} {edited}" + f"{ADDING}{added}" * bool(added)
+
+
+def _added_for(line: str, failed: Attempt, texts: list[str]) -> str:
+    """Of a file's edits, the one that answers this complaint: it names the rule, or there was no other complaint."""
+    rule = next((one.rule for one in failed.violations if one.line == line), "")
+    if naming := [text for text in texts if rule and rule in text]:
+        return Query(rule).excerpt(naming[0], MENDING_LENGTH)
+    return clip(texts[-1], MENDING_LENGTH) if texts and len(failed.violations) == 1 else ""
 
 
 def _told(recovery: Recovery) -> str:

@@ -46,6 +46,7 @@ class SearchResult(Struct, frozen=True):
     command: str = ""  # that met an error
     error: str = ""  # that a command most often met
     mended: str = ""  # what most often got past an error
+    unclear: int = 0  # calls that failed where this command or another on their line was to blame
 
 
 class SearchAnswer(Struct, frozen=True):
@@ -170,9 +171,11 @@ def _errors(history: History, query: Query) -> Iterator[_Group]:
 def _result(group: _Group) -> SearchResult:
     seen, latest = group.seen, max(group.seen, key=lambda one: one.time)
     calls = [(signal.event, signal.quote) for signal in seen if isinstance(signal.event, Attempt)]
-    text, worked, failed, more = commonest(signal.quote for signal in seen), 0, 0, {}
+    text, worked, failed, unclear, more = commonest(signal.quote for signal in seen), 0, 0, 0, {}
     if group.where == "commands":
-        errors = [(attempt.first_error, spelling) for attempt, spelling in calls if _is_blamed(attempt, spelling)]
+        blames = [(attempt, spelling, _blame(attempt, spelling)) for attempt, spelling in calls if attempt.has_failed]
+        errors = [(attempt.first_error, spelling) for attempt, spelling, blame in blames if blame == "sure"]
+        unclear = sum(blame == "unclear" for *_, blame in blames)
         worked, failed = sum(attempt.outcome == "worked" for attempt, _ in calls), len(errors)
         more = {"error": commonest(error for error, _ in errors)}
         with_it = [spelling for error, spelling in errors if error == more["error"]]
@@ -188,12 +191,14 @@ def _result(group: _Group) -> SearchResult:
         text = alike[-1].quote
         showing = (one.event for one in alike[-MENDINGS_READ:] if one.quote == text and isinstance(one.event, Attempt))
         more = {"command": commonest(call_of(one, text) for one in showing), "mended": mended}
-    last = timestamp(latest.time)
-    return SearchResult(group.where, text, sessions_of(seen), worked, failed, last, latest.digest.session, **more)
+    last, session = timestamp(latest.time), latest.digest.session
+    return SearchResult(group.where, text, sessions_of(seen), worked, failed, last, session, unclear=unclear, **more)
 
 
-def _is_blamed(attempt: Attempt, spelling: str) -> bool:
-    """Whether this command failed, and not another one on its line."""
-    blamed = suspects(attempt, attempt.first_error) if attempt.has_failed else []
+def _blame(attempt: Attempt, spelling: str) -> Literal["sure", "unclear", "none"]:
+    """Whether it was this command that failed, and not another one on its line."""
+    blamed = suspects(attempt, attempt.first_error)
     named = [one for one in blamed if programs.names(one)[-1] in attempt.error] if blamed[1:] else blamed
-    return spelling in map(one_line, named)
+    if named:
+        return "sure" if spelling in map(one_line, named) else "none"
+    return "unclear" if spelling in map(one_line, blamed) else "none"
