@@ -147,7 +147,8 @@ def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
     if asked.count(usual := commonest(asked)) > len(asked) * 2 / 3:  # one file, though its folder is gone too
         path = usual
     meant = {miss.episode.digest.origin: found for miss in misses if (found := _meant(path, miss))}
-    naming = _corrections(path, f"{path}~", [miss.signal for miss in misses], history)  # the lines that name it
+    assets = instructions.read_by((miss.signal for miss in misses), history)
+    naming = next(filter(None, (instructions.lines_ordering(assets, one) for one in _spellings(path, history))), [])
     if naming and len(set(meant.values())) == len(meant):
         meant = _found_under_another_name(path, misses, history) or meant
     right = commonest(meant.values())
@@ -167,7 +168,7 @@ def _missing(path: str, misses: list[Miss], history: History) -> Candidate:
     candidate.draft, candidate.reason = Draft("rule", candidate.fix.advice), "One line points to the right place."
     rare = round(LEAST_SHARE * len(history.digests))
     candidate.least = max(WORTH_A_LINE, rare) + (agreeing < WORTH_A_LINE) * len(misses)
-    if corrections := _corrections(path, right, candidate.signals, history):
+    if corrections := _corrections(path, right, assets, history):
         instructions.put_right(candidate, corrections)
         candidate.title = _stale(path, corrections)
     elif _is_long_unused(right, misses, history):
@@ -204,16 +205,20 @@ def _is_long_unused(right: str, misses: list[Miss], history: History) -> bool:
     return sum(digest.started > last for digest in history.digests) >= max(LONG_UNUSED, len(history.digests) / 3)
 
 
-def _corrections(path: str, right: str, signals: list[Signal], history: History) -> list[Correction]:
-    """A document may give a path from a subfolder on, and then the correction starts there too."""
-    assets, parts = instructions.read_by(signals, history), path.split("/")
-    for start in range(max(1, len(parts) - 1)):
-        left_out = "".join(f"{part}/" for part in parts[:start])
-        old, new = path.removeprefix(left_out), right.removeprefix(left_out)
-        if right.startswith(left_out) and ("/" in old or "." in old) and old not in history.paths:
-            rewrite = instructions.replacing(old, new)
-            if found := instructions.corrected(assets, old, rewrite):
-                return [_folded(one, new, assets) for one in found]
+def _spellings(path: str, history: History) -> list[str]:
+    """A document may give a path from a subfolder on."""
+    parts = path.split("/")
+    ends = ("/".join(parts[start:]) for start in range(max(1, len(parts) - 1)))
+    return [end for end in ends if ("/" in end or "." in end) and end not in history.paths]
+
+
+def _corrections(path: str, right: str, assets: list[Asset], history: History) -> list[Correction]:
+    """Each starts in the folder where its document's path does."""
+    for old in _spellings(path, history):
+        new = right.removeprefix(left_out := path.removesuffix(old))
+        found = instructions.corrected(assets, old, instructions.replacing(old, new))
+        if found and right.startswith(left_out):
+            return [_folded(one, new, assets) for one in found]
     return []
 
 
