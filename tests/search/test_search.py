@@ -272,5 +272,5 @@ def test_a_linters_complaint_comes_with_the_lines_that_answered_it(cli, home, pr
     steps = [shell("golangci-lint run", report, 1), tool("Edit", change), shell("golangci-lint run")]
     write_session(home, "claude", [user("Go."), *steps], cwd=project)
     [result] = cli("search", "unwrapped", "--in", "errors", "--json").json["results"]
-    edited, _, text = result["mended"].partition(", adding: ")
+    edited, _, text = result["mended"].partition(", writing: ")
     assert edited == "an edit to cart.go" and text.startswith(shown) and bool(text) == bool(shown)

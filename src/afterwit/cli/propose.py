@@ -21,6 +21,7 @@ from afterwit.store import open_store
 from afterwit.text import clip
 
 LINE_LENGTH = 80  # characters
+_HEADERS = ("--- /", "+++ /", "@@ ")  # the files have been named already
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -69,6 +70,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _shortened(diff: str) -> str:
-    """The lines that change, and the start of the line above them."""
+    """The lines that change, and the start of the line above them. A second file that changes alike adds nothing."""
     lines = (line for line, after in pairwise([*diff.split("\n"), ""]) if line[:1] != " " or after[:1] in ("+", "-"))
-    return "\n".join(line if line.startswith(("-", "+")) else clip(line, LINE_LENGTH) for line in lines)
+    telling = dict.fromkeys(line for line in lines if line[1:].strip() and not line.startswith(_HEADERS))
+    return "\n".join(line if line.startswith(("-", "+")) else clip(line, LINE_LENGTH) for line in telling)

@@ -92,9 +92,15 @@ class Background:
         quiet, found = sum(digest.started > last for digest in chances), []
         if quiet and math.comb(len(chances) - quiet, hits) < ENDED_ODDS * math.comb(len(chances), hits):
             found.append(f"it may have ended: last on {_day(last)}, and in none of the {quiet} such sessions since")
-        if last - first < BURST and own.digests[-1].started - own.digests[0].started > LONG_HISTORY:
+        is_sure = bool(
+            failures and finding.delivery and finding.delivery.form == "guard"
+        )  # such a call fails in the next task too
+        if last - first < BURST and own.digests[-1].started - own.digests[0].started > LONG_HISTORY and not is_sure:
             found.append(f"it may be one task: all came from {_day(first)} to {_day(last)}")
-        if finding.verdict == "needs_evidence" and finding.fix:  # why the miner does not recommend the fix that it has
+        if any(one.kind in ("read", "search") for one in failures) and not (finding.covered_by or _corrects(finding)):
+            found.append("it is small: a failed look at a file costs one call")
+        has_a_way = finding.fix or (trigger and trigger.errors and trigger.lacks)
+        if finding.verdict == "needs_evidence" and has_a_way:  # why the miner does not recommend it
             found.append(finding.reason)
         return found
 

@@ -89,7 +89,7 @@ def account(signals: Sequence[Signal], history: History, title: str, trigger: Tr
     common = cases(failures, trigger, history)  # a linter's complaints say all that its episodes would
     episodes = shown_episodes(failures, trigger)
     added = list(dict.fromkeys(filter(None, (one.mended.partition(ADDING)[2] for one in episodes))))[:EPISODES]
-    common += [f"mended by adding: {' '.join(f'“{one}”' for one in added)}"] * bool(added)
+    common += [f"mended by writing: {' '.join(f'“{one}”' for one in added)}"] * bool(added)
     episodes = [] if is_lint and common else episodes[:EPISODES]
     telling = [*episodes[:1], *(one for one in episodes[1:] if one.mended or speaks_of_it(one))]
     told = (_episode(one, title, not at) for at, one in enumerate(telling))

@@ -16,7 +16,7 @@ from afterwit.shell import Command
 from afterwit.text import clip, commonest
 
 MENDING_LENGTH = 120  # what made the difference must still show where a line is cut
-EDIT, ADDING = "an edit to", ", adding: "
+EDIT, ADDING = "an edit to", ", writing: "
 
 
 def ways_past(episode: Episode, line: str) -> list[Recovery]:
@@ -54,11 +54,11 @@ def fix_shown(episode: Episode, line: str) -> str:
 
 
 def _added_for(line: str, failed: Attempt, texts: list[str]) -> str:
-    """Of a file's edits, the one that answers this complaint: it names the rule, or there was no other complaint."""
+    """Of a file's edits, the one that answers this complaint: it names the rule, or each was the only one."""
     rule = next((one.rule for one in failed.violations if one.line == line), "")
     if naming := [text for text in texts if rule and rule in text]:
         return Query(rule).excerpt(naming[0], MENDING_LENGTH)
-    return clip(texts[-1], MENDING_LENGTH) if texts and len(failed.violations) == 1 else ""
+    return clip(texts[0], MENDING_LENGTH) if len(texts) == len(failed.violations) == 1 else ""
 
 
 def _told(recovery: Recovery) -> str:

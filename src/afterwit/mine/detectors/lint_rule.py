@@ -12,7 +12,7 @@ from afterwit.mine.records import Draft
 from afterwit.text import code
 
 LEAST_SESSIONS = 3
-MOST_LEADS = 2
+MOST_LEADS = 3
 _COMPILERS = ("TS", "CS", "MSB", "NU", "typecheck", "F821", "name-defined")  # their codes are mistakes, not habits
 
 
