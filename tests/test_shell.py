@@ -28,6 +28,8 @@ from afterwit.shell import commands
         ("cat <<X\n$(a |\n  b) \\$(c) \\`d\\` $((1 + 2))\nX\nls", ["cat", "a", "b", "ls"]),
         ("cat <<X\n```\nnever $(closed\nX\nls", ["cat", "ls"]),
         ("cat <<'X'\n$(a 1) `b 2`\nX\nls", ["cat", "ls"]),
+        ("cat <<X\nX ends it.\n  X\nnpm i\nX\nls", ["cat", "ls"]),
+        ("cat <<  '---'\nnpm i\n---\nls", ["cat", "ls"]),
         ("cat <<A <<B\na\nA\nb\nB\nls", ["cat", "ls"]),
         ("echo `a 1` \"`b`\" '`c`'", ["a 1", "b", "echo `a 1` `b` `c`"]),
         ("/usr/bin/env -u A timeout -s KILL 9 a", ["/usr/bin/env -u A", "timeout -s KILL 9", "a"]),

@@ -53,7 +53,8 @@ class Trigger:
             return bool(self.error_in(attempt.error))
         if self.paths and not self.commands and not any_of(self.paths)(attempt.subject):
             return False
-        if self.pattern and not re.search(self.pattern, attempt.subject if attempt.kind == "shell" else attempt.detail):
+        text, flags = (attempt.subject, re.NOFLAG) if attempt.kind == "shell" else (attempt.detail, re.MULTILINE)
+        if self.pattern and not re.search(self.pattern, text, flags):
             return False
         return not self.is_about_a_command or bool(self.culprits(attempt))
 

@@ -84,7 +84,7 @@ class Call(Struct, tag=True, gc=False):
     output: str = ""  # a long one keeps its start and its end; that of a successful read, search or edit may be empty
     status: CallStatus = "unknown"
     exit_code: int | None = None
-    feedback: str = ""  # what the person typed when rejecting it
+    feedback: str = ""  # what the person typed when rejecting it, or in answer to its question
     escalated: bool = False  # it asked to leave the sandbox, or needed the person's approval
     cwd: str = ""
     time: float = 0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 MAX_NESTING = 20  # of `$(…)` and `sh -c`; what lies deeper stays text
 
-_CLOSERS = re.compile(r"""<<(?<!<<<)(?!<)-? ?(["'\\]?)([A-Za-z_][\w-]{0,40})""")
+_CLOSERS = re.compile(r"""<<(?<!<<<)(?!<)(-?) {0,9}(["'\\]?)([A-Za-z_][\w-]{0,40}|(?<=["'])[^"'\s]{1,40})""")
 _DOCUMENT = re.compile(rf"{_CLOSERS.pattern}[^\n]{{0,400}}\n")
 _FEEDS_A_SHELL = re.compile(r"(?:^|[;&|(\n]) *(?:ba|z|da)?sh(?: -\w*)* *\Z")
 _TOKEN = re.compile(
@@ -41,13 +41,13 @@ _ARRAY = re.compile(r"[^()`]*+\)")
 _ESCAPE = re.compile(r'\\(["$`\\])')
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
-_FLAG = re.compile(r"--?\w[\w-]*")  # it needs no quotes, so with them it is meant as text
+_BEFORE_TEXT = re.compile(r"-[a-z]?m|-e|--(?:message|title|body|grep)")
 _EXPANDED = re.compile(r"[*?\[]|^=.")
 _BEFORE_A_COMMAND = frozenset(("if", "then", "else", "elif", "while", "until", "do", "!", "{", "time", "-p"))
 _NO_COMMAND = frozenset(("for", "case", "select", "function", "fi", "done", "esac", "}"))
 CHANGING_FOLDER = ("cd", "pushd", "Set-Location")
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash"))
-_WRAPPERS = frozenset(("timeout", "gtimeout", "env", "nice", "nohup", "command", "exec", "xargs", "sudo", "stdbuf"))
+WRAPPERS = frozenset(("timeout", "gtimeout", "env", "nice", "nohup", "command", "exec", "xargs", "sudo", "stdbuf"))
 _WITH_A_VALUE = frozenset(("env -u", "env -C", "timeout -s", "sudo -u", "sudo -g", "xargs -I", "xargs -d", "exec -a"))
 _SCRIPT_FOLLOWS = re.compile(r"(?:-[a-z]*o \w+ |--?[a-z]+ ){0,6}?-[a-z]*c[a-z]* ")  # `-lc`, `-euo pipefail -c`
 _WRAPPERS_OWN = re.compile(r"-.*|[\d.]+[smh]?|\{\}", re.S)
@@ -63,7 +63,8 @@ class Command(NamedTuple):
     silenced: bool = False  # its errors go nowhere or through a filter, or `||` takes over when it fails
     sourced: tuple[str, ...] = ()  # `source=FILE`, for each script that has set up its shell earlier in the line
     texts: tuple[tuple[str, str], ...] = ()  # each flag whose quoted value looks like another: `-m "--force"`
-    outputs: tuple[str, ...] = ()  # the files that its output is redirected to
+    outputs: tuple[tuple[str, str], ...] = ()  # `>` or `>>`, and the file that its output goes to
+    given: str = ""  # what was typed into its here-document or here-string
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -87,43 +88,51 @@ def _name(path: str) -> str:
 @lru_cache(maxsize=16_384)
 def commands(line: str) -> tuple[Command, ...]:
     """In the order that they run. `timeout 9 make` is two: the wrapper, then what it wraps. It never raises."""
-    reader = _Reader(without_documents(line, keeps_substitutions=True))
+    reader = _Reader(*_cut(line, keeps_substitutions=True))
     reader.read(0, 0)
     return tuple(reader.found)
 
 
-def without_documents(line: str, keeps_substitutions: bool = False) -> str:
+def without_documents(line: str) -> str:
     """A here-document's body stays only if a shell is given it.
 
     Its `$(…)` are run too, but must not be stored: without the words round them, a secret in one cannot be told.
     """
-    if "<<" not in line:
-        return line
-    kept: list[str] = []
-    position = 0
-    for opening, end in _documents(line):
-        body, is_quoted = line[opening.end() : end], _CLOSERS.findall(opening[0])[-1][0]
-        if not _FEEDS_A_SHELL.search(line, max(0, opening.start() - 40), opening.start()):
-            body = f"…{''.join(_substitutions(body))}\n" if keeps_substitutions and not is_quoted else "…\n"
-        kept += line[position : opening.end()], body
-        position = end
-    return "".join((*kept, line[position:]))
+    return _cut(line, keeps_substitutions=False)[0]
 
 
-def documents(line: str) -> Iterator[tuple[str, str]]:
-    """For each here-document, the line that opens it and its body."""
-    for opening, end in _documents(line):
-        yield line[line.rfind("\n", 0, opening.start()) + 1 : opening.end()], line[opening.end() : end]
-
-
-def _documents(line: str) -> Iterator[tuple[re.Match[str], int]]:
-    """What opens each, and where its body ends."""
-    position = 0
-    while opening := _DOCUMENT.search(line, position):
-        last = _CLOSERS.findall(opening[0])[-1][1]
-        if not (closing := re.compile(rf"^[ \t]*{re.escape(last)}(?![\w-])", re.M).search(line, opening.end())):
+def _cut(line: str, keeps_substitutions: bool) -> tuple[str, dict[int, str]]:
+    """The line without its documents, and the text of each by the place of its `<<` in what is left."""
+    kept, texts, position = "", {}, 0
+    while "<<" in line and (opening := _DOCUMENT.search(line, position)):
+        *others, (is_indented, is_quoted, last) = _CLOSERS.findall(opening[0])
+        if not (closing := _closing(line, opening.end(), last, bool(is_indented))):
             break
-        yield opening, (position := closing.start())
+        body = text = line[opening.end() : closing]
+        if not _FEEDS_A_SHELL.search(line, max(0, opening.start() - 40), opening.start()):
+            is_run = keeps_substitutions and not is_quoted
+            body = f"…{''.join(_substitutions(text)) if is_run else ''}\n"
+            texts[len(kept) + opening.start() - position] = "…" if others else typed_part(text) if is_run else text
+        kept += line[position : opening.end()] + body
+        position = closing
+    return kept + line[position:], texts
+
+
+def _closing(line: str, start: int, word: str, is_indented: bool) -> int:
+    """Where a document ends: at its word on a line alone or, as agents are careless, at any line that opens with it."""
+    alone = rf"^\t{{0,{99 * is_indented}}}{re.escape(word)}[ \t\r]*(?:$|[)\"'])"
+    patterns = (re.compile(one, re.M) for one in (alone, rf"^[ \t]*{re.escape(word)}(?![\w-])"))
+    return next((found.start() for pattern in patterns if (found := pattern.search(line, start))), 0)
+
+
+def typed_part(text: str) -> str:
+    """Without its `$(…)`, whose place a program's output takes."""
+    parts, position = [], 0
+    for substitution in _substitutions(text):
+        start = text.index(substitution, position)
+        parts.append(text[position:start])
+        position = start + len(substitution)
+    return "".join([*parts, text[position:]])
 
 
 def _substitutions(text: str) -> Iterator[str]:
@@ -142,15 +151,24 @@ class _Notes:
     def __init__(self) -> None:
         self.expanded: list[str] = []
         self.texts: list[tuple[str, str]] = []
-        self.outputs: list[str] = []
+        self.outputs: list[tuple[str, str]] = []
+        self.given = ""
         self.silenced = False
+
+    def redirect(self, sign: str, word: str) -> None:
+        self.silenced |= word == "/dev/null" and sign in ("2>", "&>")
+        if (plain := sign.lstrip("1&").rstrip("|")) in (">", ">>"):
+            self.outputs.append((plain, word))
+        elif sign == "<<<":
+            self.given = typed_part(word)
 
 
 class _Reader:
-    def __init__(self, line: str) -> None:
-        self.line = line
+    def __init__(self, line: str, documents: dict[int, str] | None = None) -> None:
+        self.line, self.documents = line, documents or {}
         self.found: list[Command] = []
         self.folder = ""
+        self.left: list[str] = []  # the folders that `cd -` and `popd` lead back to
         self.values: dict[str, str] = {}
         self.exported: dict[str, str] = {}
         self.sourced: tuple[str, ...] = ()
@@ -169,6 +187,7 @@ class _Reader:
             if kind == "redirect":
                 redirect = token[kind]
                 documents += redirect in ("<<", "<<-")
+                notes.given = self.documents.get(token.start(kind), notes.given)
             elif kind == "operator":
                 operator = token[kind]
                 if words:
@@ -194,13 +213,12 @@ class _Reader:
                 elif kind == "quoted":
                     word, bare = word[1:-1], ""
                 if redirect:
-                    notes.silenced |= word == "/dev/null" and redirect in ("2>", "&>")
-                    notes.outputs += [word] * (redirect.lstrip("1&") in (">", ">>", ">|"))
+                    notes.redirect(redirect, word)
                     redirect = ""
                 elif words or word not in _BEFORE_A_COMMAND:
                     start = start if words else token.start(kind)
-                    if kind == "quoted" and words and _FLAG.fullmatch(word) and _FLAG.fullmatch(words[-1]):
-                        notes.texts += [(words[-1], word)] * (line[end - 1] not in "'\"")  # not where all are quoted
+                    if kind == "quoted" and word[:1] == "-" and words and _BEFORE_TEXT.fullmatch(words[-1]):
+                        notes.texts.append((words[-1], word))
                     words.append(word)
                     if _EXPANDED.search(bare) and not _ASSIGNMENT.match(bare) and word.strip("[]"):
                         notes.expanded.append(word)
@@ -219,10 +237,10 @@ class _Reader:
         return position
 
     def _script(self, script: str, variables: dict[str, str], depth: int) -> None:
-        outer = self.line, self.exported
-        self.line, self.exported = script, variables
+        outer = self.line, self.exported, self.documents
+        self.line, self.exported, self.documents = script, variables, {}
         self._nested(0, depth)
-        self.line, self.exported = outer
+        self.line, self.exported, self.documents = outer
 
     def _word(self, position: int, depth: int) -> tuple[str, str, int]:
         """Its value, the part of it that stands outside quotes, and its end."""
@@ -266,7 +284,7 @@ class _Reader:
             if "=" in words[at] and _ASSIGNMENT.match(words[at]):
                 variables[words[at].partition("=")[0]] = words[at]
                 at += 1
-            elif _name(words[at]) in _WRAPPERS and words[at : at + 2] != ["command", "-v"] and at + 1 < len(words):
+            elif _name(words[at]) in WRAPPERS and words[at : at + 2] != ["command", "-v"] and at + 1 < len(words):
                 first, at = at, at + 1
                 while at < len(words) and _WRAPPERS_OWN.fullmatch(words[at]):
                     at += 1 + (f"{_name(words[first])} {words[at]}" in _WITH_A_VALUE)
@@ -285,6 +303,7 @@ class _Reader:
             self.sourced,
             tuple(notes.texts),
             tuple(notes.outputs),
+            notes.given,
         )
         if depth < MAX_NESTING and (script := _script_of(command)):
             self._script(script, variables, depth)
@@ -292,7 +311,7 @@ class _Reader:
         if joint == "|" and self.found and command.program in ("grep", "rg", "wc") and "-v" not in own:
             self.found[-1] = self.found[-1]._replace(silenced=True)
         self.found.append(command)
-        if own[0] in (*CHANGING_FOLDER, "", "export"):
+        if own[0] in (*CHANGING_FOLDER, "popd", "", "export"):
             self._remember(command)
         elif own[0] in ("source", ".", "eval") or own[1:2] == ("activate",) or own[:2] == ("nvm", "use"):
             self.sourced += (f"source={own[-1]}",)
@@ -303,8 +322,11 @@ class _Reader:
     def _remember(self, command: Command) -> None:
         """What the rest of the line inherits."""
         first, *rest = command.words
-        if first in CHANGING_FOLDER and rest:
-            target = next((word for word in rest if word[:1] != "-"), rest[-1]).replace("\\", "/")
+        if first == "popd" or command.words == ("cd", "-"):
+            self.folder = self.left.pop() if self.left else self.folder
+        elif first in CHANGING_FOLDER:
+            self.left.append(self.folder)
+            target = next((word for word in rest if word[:1] != "-"), "~").replace("\\", "/")
             self.folder = posixpath.normpath(target if is_rooted(target) else posixpath.join(self.folder, target))
         elif first in ("", "export"):
             for assignment in filter(_ASSIGNMENT.match, rest or command.variables):

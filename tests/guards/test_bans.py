@@ -263,10 +263,10 @@ def test_only_a_check_that_passed_counts(by_hand, line, output, failed, is_told)
         ("timeout 9 git commit -am '--no-verify'", False),
         ('git commit -m "--no-verify" --no-verify', True),
         ('git commit "--no-verify" -m a', True),
-        ('"git" "commit" "-a" "--no-verify"', True),
+        ("git commit --amend '--no-verify'", True),
     ],
 )
-def test_a_flag_in_quotes_after_another_is_its_value(by_hand, line, is_stopped):
+def test_a_message_that_looks_like_a_flag_is_none(by_hand, line, is_stopped):
     host = by_hand(f'{banning("git commit")}has = ["--no-verify"]\n')
     assert bool(host.before(line)) == is_stopped
 

@@ -95,3 +95,15 @@ def test_an_installation_from_before_guards_is_told_once_to_install_again(host, 
         shown.append(host.send("SessionStart", session).get("systemMessage", ""))
         work_off(Spool(str(config.state_folder())))
     assert ["`afterwit install claude` again" in line for line in shown] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    "line", ["sed -n 1,9p a | grep -i b", "go test > /tmp/out 2>&1; echo done", "echo ok > /dev/null", "make | tee log"]
+)
+def test_a_check_lets_no_line_through_the_sieve_that_edits_nothing(line):
+    rows = json.loads(
+        compiled(Deliveries(checks=[Delivery("c", "Lint.", Trigger(commands=("ruff",)))])).splitlines()[0]
+    )
+    event = Event("result", "s1", "/shop")
+    event.calls = [("shell", line, "")]
+    assert not sieve._lets_through(rows, event)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.guards.test_bans import FROZEN, LINT, NO_PRINT
-from tests.support.guards import write_guards
+from tests.support.guards import NO_FORCE, write_guards
 
 EDITING = [
     "cat > db/legacy/1.sql <<'E'\nselect 1;\nE",
@@ -14,6 +14,12 @@ EDITING = [
     "sed -i '' 's/a/b/' a.sql db/legacy/1.sql",
     "sed -Ei.bak -e s/a/b/ -e s/c/d/ db/legacy/*.sql",
     "bash -c \"perl -0pi -e 's/a/b/' db/legacy/1.sql\"",
+    "cat > db/legacy/1.sql <<E\nx\nE\ncat > a.md <<E\ny\nE",
+    "echo 'a; b' &> db/legacy/1.sql",
+    "cd src && cd - && echo x > $PWD/db/legacy/1.sql",
+    "sed -i -e's/a/b/' db/legacy/1.sql",
+    "sed --in-place --expression=s/a/b/ db/legacy/1.sql",
+    "cd db && apply_patch <<'E'\n*** Begin Patch\n*** Delete File: legacy/1.sql\nE",
 ]
 NOT_EDITING = [
     "cat db/legacy/1.sql > db/2.sql",
@@ -25,6 +31,11 @@ NOT_EDITING = [
     "pg_dump | tee db/legacy/1.sql",
     "cd /srv && echo x > db/legacy/1.sql",
     "perl -Mstrict -e 1 db/legacy/1.sql",
+    "perl -mstrict -ne print db/legacy/1.sql",
+    "perl dump.pl -i a db/legacy/1.sql",
+    "pushd db/legacy; ls; popd; echo x > a.md",
+    "pg_dump | sudo sh -c 'cat > db/legacy/1.sql'",
+    'echo "$(pg_dump)" > db/legacy/1.sql',
 ]
 
 
@@ -47,6 +58,10 @@ def test_the_path_starts_where_the_session_stands(by_hand, project):
         ("echo 'print(2)' >> a.py", True),
         ("cat > a.py <<E\nprint(1)\nlog(2)\nE", False),
         ("cat > b.py <<E\nlog(1)\nE\ncat > b.md <<E\nprint(1)\nE", False),
+        ('cat > b.py <<E\nlog(1)\nE\ngit commit -m "$(cat <<E\nDrop print() from b.py\nE\n)"', False),
+        ("cat > b.py <<E\nV = $(python -c 'print(1)')\nE", False),
+        ("echo 'print(1)' >> a.py", True),
+        ("tee b.py <<< 'print(1)'", True),
         ("sed -i 's/print(/log(/' a.py", False),
     ],
 )
@@ -61,7 +76,10 @@ def test_a_pattern_is_looked_for_in_the_text_that_the_file_gains(by_hand, projec
         ("sed -i s/a/b/ a.py", False, True),
         ("echo x > a.py; pytest", True, True),
         ("sed -i s/a/b/ a.py && ruff check", False, False),
+        ("ruff check && sed -i s/a/b/ a.py", False, True),
         ("echo x > /tmp/a.py", False, False),
+        ("echo x > .git/MESSAGE", False, False),
+        ("find /tmp -exec sed -i s/a/b/ {} +", False, False),
     ],
 )
 def test_it_makes_a_check_due(by_hand, line, failed, is_told):
@@ -73,3 +91,12 @@ def test_it_makes_a_check_due(by_hand, line, failed, is_told):
 def test_check_sees_it_too(cli, project):
     write_guards(FROZEN)
     assert [cli("check", line).status for line in (EDITING[0], NOT_EDITING[0])] == [3, 0]
+
+
+def test_a_name_that_no_file_can_have_hides_no_ban(by_hand):
+    assert by_hand(FROZEN + NO_FORCE).before("echo x > '\ud800\0.txt'; git push --force")
+
+
+def test_a_pattern_may_start_any_line(by_hand):
+    host = by_hand('[guards.a]\nreason = "No."\npaths = ["*.py"]\npattern = "^import pdb"\n')
+    assert host.edit("a.py", "import os\nimport pdb") and not host.edit("a.py", "# import pdb")

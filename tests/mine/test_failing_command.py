@@ -288,6 +288,9 @@ def test_a_check_that_the_person_has_to_report_belongs_before_the_turn_ends():
         (fails("tool info", "error: not ready"), [ok("tool start"), ok("tool info")], True),
         (fails("tool info", "error: not ready"), [ok("python -m pytest"), ok("tool info")], False),
         (fails("git rm -q a.c", "error: the file has staged changes"), [ok("git rm -qf a.c")], False),
+        (fails("mvn package", "[ERROR] There are test failures."), [ok("mvn package -DskipTests")], False),
+        (fails("mvn verify", "[ERROR] The licence check failed."), [ok("mvn verify -Dlicense.mustSkip")], False),
+        (fails("mvn install", "[ERROR] PKIX path building failed"), [ok("mvn install -Dssl.allowall=true")], False),
     ],
 )
 def test_what_worked_once_is_a_hint_only_if_it_is_safe_and_no_coincidence(failure, then, is_hinted):

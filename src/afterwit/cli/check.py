@@ -79,7 +79,7 @@ def _asking() -> Callable[[Question], Answer]:
     def ask(question: Question) -> Answer:
         attempt = Attempt("shell", respeller.portable(question.command), folder=edits.inside)
         if question.error is None:
-            guards = watch.guards_for(deliveries, marks, [*edits.of_line(question.command), attempt])
+            guards = watch.guards_for(deliveries, marks, edits.with_line(question.command, attempt))
             return Answer(stop=guards[0].text, lesson=guards[0].id) if guards else Answer()
         hint = watch.hint_for(
             deliveries, attempt._replace(outcome="failed", error=watch.plain(question.error, respeller))

@@ -42,7 +42,7 @@ def _attempts(call: tuple[str, str, str], event: Event, respeller: Respeller) ->
     if kind == "edit":
         return edits.of_file(subject, new_text, event.tool, event.is_whole_file)
     folder = UNKNOWN_FOLDER if event.folder is None else edits.inside
-    return [*edits.of_line(subject), Attempt(kind, respeller.portable(subject), folder=folder, tool=event.tool)]
+    return edits.with_line(subject, Attempt(kind, respeller.portable(subject), folder=folder, tool=event.tool))
 
 
 def _decoded(lessons: bytes) -> Deliveries:

@@ -16,14 +16,20 @@ from afterwit.files import write_atomically
 from afterwit.guards import entries, patterns
 from afterwit.guards.deliveries import Deliveries
 from afterwit.guards.in_force import InForce
-from afterwit.guards.shell_edits import EDITORS, WRITERS
+from afterwit.guards.shell_edits import EDITORS, PATCHING, SAYING
 from afterwit.hosts.documents import is_file, is_folder
 from afterwit.lesson import GAP, Trigger
 from afterwit.store import Store, hooks
 
 LATEST_PROJECTS = 20  # these stay prepared for even while their folder is gone, as on a disk that is not mounted
 # A line that edits a file holds the words of one of these.
-_EDITING = [(" tee ",), *((f" {name} ", REDIRECTS) for name in WRITERS), *((f" {name} ", IN_PLACE) for name in EDITORS)]
+_EDITING = [
+    *((" tee ", source) for source in ("<<", *SAYING)),
+    (PATCHING,),
+    *((f" {name} ", REDIRECTS) for name in SAYING),
+    (" cat ", "<<", REDIRECTS),
+    *((f" {name} ", IN_PLACE) for name in EDITORS),
+]
 _GLOB_PART = re.compile(r"\[(!?\]?[^\]]*)\]|(=+|[^*?\[/\s=]+)")  # a quote may stand after `=`
 
 

@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 
 BEFORE_THE_END = "ending"  # its one empty row says that some check may be due
 EXPANDS = "\0"  # before the first character, and each wildcard, of a word that the shell may expand
-REDIRECTS = "\1>"  # the line may send output to a file
-IN_PLACE = "\1i"  # it has a flag that may be `-i`
+REDIRECTS = "\1>"  # the line may write what was typed to a file
+IN_PLACE = "\1i"  # it may edit a file in place
 _BREAKS = str.maketrans(dict.fromkeys(";&|()<>`\t\r\n", " "))
+_ENDS = str.maketrans(dict.fromkeys(";&|", "\n"))
 _QUOTES = str.maketrans(dict.fromkeys("'\"=", " "))
 
 
@@ -50,7 +51,10 @@ def _lets_through(sieve: dict[str, list[list[str]]], event: "Event") -> bool:
 
 
 def _real(cwd: str, path: str) -> str:
-    return os.path.realpath(os.path.join(cwd, path.replace("\0", "")))
+    try:
+        return os.path.realpath(os.path.join(cwd, path))
+    except ValueError:  # no file can have that name
+        return ""
 
 
 def _spelt_out(line: str) -> str:
@@ -61,6 +65,19 @@ def _spelt_out(line: str) -> str:
     spaced = line.translate(_BREAKS).translate(_QUOTES)
     by_name = spaced.replace("bin/", " ").replace("\\", " ").replace(".exe", " ").replace(".cmd", " ")
     by_name += f" {by_name.replace('3', ' ')}"  # `pip3` is `pip`
-    by_name += REDIRECTS * (">" in line.replace(" 2>", "").replace(">&", "").replace(">/dev/null", ""))
-    by_name += IN_PLACE * any(word[0] == "-" and "i" in word for word in spaced.split())
+    by_name += "".join(
+        map(_editing, line.replace("\\\n", " ").replace("&>", ">").replace(">|", ">").translate(_ENDS).split("\n"))
+    )
     return f" {spaced} {by_name} {''.join(EXPANDS + sign for sign in ''.join(marks))}"
+
+
+def _editing(part: str) -> str:
+    """The marks of one command. An unpaired quote or bracket shows that this is only a piece of one."""
+    words = part.translate(_BREAKS).translate(_QUOTES).split()
+    names = {word.rpartition("/")[2] for word in words}
+    is_a_piece = part.count("'") % 2 or part.count('"') % 2 or part.count("(") != part.count(")")
+    targets = (target.lstrip() for target in part.replace(" 2>", " ").split(">")[1:])
+    redirects = any(target and not target.startswith("/dev/") for target in targets)
+    has_the_flag = any(word[0] == "-" and "i" in word for word in words)
+    is_typed = redirects and (is_a_piece or not names.isdisjoint(("cat", "echo", "printf")))
+    return REDIRECTS * bool(is_typed) + IN_PLACE * (has_the_flag and not names.isdisjoint(("sed", "perl")))

@@ -2,6 +2,8 @@
 
 import os
 from collections import Counter
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ from afterwit.attempt import Attempt, Respeller
 from afterwit.guards.shell_edits import edits_by
 
 BY_SHELL = "shell"  # the `tool` of an edit that a command line makes
+MOST_EDITS = 200  # of one line
 LARGEST_FILE = 8 << 20  # bytes; no model writes out a larger one
 
 
@@ -21,13 +24,19 @@ class Edits(NamedTuple):
 
     def of_file(self, path: str, text: str, tool: str, is_whole: bool) -> list[Attempt]:
         """Two attempts if a link leads to the file, since a guard may know it by either name."""
-        file = self.folder / os.path.expanduser(path.replace("\0", ""))  # noqa: PTH111
-        names = self.respeller.path(path, self.inside), self.respeller.path(os.path.realpath(file))
+        file = self.folder / os.path.expanduser(path)  # noqa: PTH111
+        names = [self.respeller.path(path, self.inside)]
+        with suppress(ValueError):  # no file can have that name
+            names.append(self.respeller.path(os.path.realpath(file)))
         added = _new_to(file, text) if is_whole and text else text
         return [Attempt("edit", name, tool=tool, detail=added) for name in dict.fromkeys(names)]
 
-    def of_line(self, line: str) -> list[Attempt]:
-        return [attempt for path, text in edits_by(line) for attempt in self.of_file(path, text, BY_SHELL, True)]
+    def with_line(self, line: str, attempt: Attempt) -> list[Attempt]:
+        """A shell call's attempt among its edits, which come after it if nothing is run after them."""
+        before, after = list[Attempt](), list[Attempt]()
+        for edit in islice(edits_by(line), MOST_EDITS):
+            (after if edit.is_last else before).extend(self.of_file(edit.path, edit.text, BY_SHELL, edit.is_whole))
+        return [*before, attempt, *after]
 
 
 def _new_to(file: Path, text: str) -> str:

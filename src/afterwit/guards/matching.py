@@ -43,7 +43,8 @@ def passes(check: Trigger, attempt: Attempt) -> bool:
 def makes_due(check: Trigger, attempt: Attempt) -> bool:
     """Whether it has edited a file that the check covers."""
     is_covered = _is_in_project(attempt.subject) and (not check.paths or any_of(check.paths)(attempt.subject))
-    return attempt.kind == "edit" and attempt.outcome == "worked" and bool(is_covered)
+    is_gits = attempt.subject.startswith(".git/")
+    return attempt.kind == "edit" and attempt.outcome == "worked" and bool(is_covered) and not is_gits
 
 
 def is_refuted_by(guard: Delivery, attempt: Attempt) -> bool:

@@ -4,47 +4,68 @@ What a program generates, as in `sqlc > db.go`, is no such edit: a ban on editin
 """
 
 import posixpath
-import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from afterwit import shell
+from afterwit.hosts.hook import edits_in
+from afterwit.mine.knowledge import programs
 from afterwit.shell import Command
 
-WRITERS = ("cat", "echo", "printf", "tee")  # they pass on what was typed
-EDITORS = ("sed", "perl")
-_IN_PLACE = re.compile(r"--in-place|-[a-zE0-9]*i")
-_BEFORE_A_SCRIPT = re.compile(r"--expression|--file|-[a-zE0-9]*[ef]")
+SAYING, PASSING_ON, PATCHING = ("echo", "printf"), ("cat", "tee"), "apply_patch"
+# For each, the flags whose value is its script, and those with some other value.
+EDITORS = {"sed": ("ef", "l"), "perl": ("eE", "CFIMmx")}
+_LONG_FLAGS = {"--in-place": "i", "--expression": "e", "--file": "f"}
 
 
-def edits_by(line: str) -> Iterator[tuple[str, str]]:
-    """Each file, from the folder where the line began, and the text that it is given, where the line shows that."""
-    documents = list(shell.documents(line))
-    typed: list[Command] | None = None  # the pipe so far, unless a program has made what flows in it
-    for _, wrapped in groupby(shell.commands(line), key=lambda one: one.text):
-        *_, command = wrapped  # `sudo tee` is two
-        earlier = typed if command.joint == "|" else []
-        typed = [*earlier, command] if earlier is not None and command.program in WRITERS else None
-        for file in _files(command) if typed else _edited_in_place(command):
-            path = file if shell.is_rooted(file) else posixpath.join(command.folder, file)
-            if not path.startswith(("$", "`")):  # nobody knows where `$TMP/a.py` is
-                yield path, _text(typed[0], posixpath.basename(file), documents) if typed else ""
+class Typed(NamedTuple):
+    path: str  # from the folder where the line began
+    text: str = ""  # where the line shows it
+    is_whole: bool = False  # the text takes the place of all that the file holds
+    is_last: bool = False  # no program does any work after it
 
 
-def _files(writer: Command) -> list[str]:
-    operands = [word for word in writer.words[1:] if not word.startswith("-")]
-    return [*writer.outputs, *(operands if writer.program == "tee" else ())]
+def edits_by(line: str) -> Iterator[Typed]:
+    commands = [command for command in shell.commands(line) if command.program not in shell.WRAPPERS]
+    last = max((at for at, one in enumerate(commands) if programs.does_work(one)), default=0)
+    text = ""  # what flows in the pipe, if it was typed
+    for at, command in enumerate(commands):
+        if command.program in SAYING:
+            text = shell.typed_part(" ".join(command.words[1:])).replace("\\n", "\n").strip()
+        else:
+            text = (command.given or text * (command.joint == "|")) * (command.program in PASSING_ON)
+        for edit in _written(command, text) if text else _patched(command) or map(Typed, _in_place(command)):
+            path = edit.path.removeprefix("$PWD/")
+            path = path if shell.is_rooted(path) else posixpath.join(command.folder, path)
+            if not path.startswith(("$", "`")) and "{}" not in path:  # nobody knows where `$TMP/a.py` is
+                yield edit._replace(path=path, is_last=at >= last)
 
 
-def _text(source: Command, name: str, documents: list[tuple[str, str]]) -> str:
-    if source.program in ("echo", "printf"):
-        return " ".join(source.words[1:]).replace("\\n", "\n")
-    return "".join(body for opening, body in documents if name in opening or "$" in opening)
+def _written(command: Command, text: str) -> list[Typed]:
+    teed = [word for word in command.words[1:] if word[:1] != "-"] * (command.program == "tee")
+    files = [*command.outputs, *((">>" if "-a" in command.words else ">", file) for file in teed)]
+    return [Typed(file, text, sign == ">") for sign, file in files]
 
 
-def _edited_in_place(command: Command) -> list[str]:
-    if command.program not in EDITORS or not any(map(_IN_PLACE.match, command.words)):
+def _patched(command: Command) -> list[Typed]:
+    patch = (command.given or command.words[-1]) * (command.program == PATCHING)
+    return [Typed(path, text) for _, path, text in edits_in({"patch": patch})]
+
+
+def _in_place(command: Command) -> list[str]:
+    """The files of `sed -i` or `perl -i`."""
+    if command.program not in EDITORS:
         return []
-    words = [word for word in command.words if word]  # macOS wants `-i ''`
-    operands = [word for flag, word in pairwise(words) if word[0] != "-" and not _BEFORE_A_SCRIPT.fullmatch(flag)]
-    return operands if any(map(_BEFORE_A_SCRIPT.fullmatch, words)) else operands[1:]
+    of_a_script, of_a_value = EDITORS[command.program]
+    words, operands, flags = filter(None, command.words[1:]), list[str](), ""  # macOS wants `-i ''`
+    for word in words:
+        if word[0] != "-" or (operands and command.program == "perl"):
+            operands.append(word)
+            continue
+        name, _, value = word.partition("=")
+        letters = word if word[1:2] != "-" else _LONG_FLAGS[name] + value if name in _LONG_FLAGS else ""
+        end = next((at for at, letter in enumerate(letters) if letter in f"i{of_a_script}{of_a_value}"), len(letters))
+        flags += letters[end : end + 1]
+        if letters[end:] in list(of_a_script):
+            next(words, "")
+    return operands[set(of_a_script).isdisjoint(flags) :] if "i" in flags else []

@@ -103,8 +103,7 @@ class Hook:
         if event.kind == "result" and any(fields.get(name) is True for name in _IN_BACKGROUND):
             return  # it has only begun
         if tool in self.shell_tools:
-            event.calls, event.folder = [("shell", line := text(fields, "command"), "")], text(fields, *_FOLDERS)
-            event.calls += edits_in({"patch": line}) if "apply_patch" in line.partition("\n")[0] else []
+            event.calls, event.folder = [("shell", text(fields, "command"), "")], text(fields, *_FOLDERS)
         elif tool in self.edit_tools:
             event.calls, event.is_whole_file = edits_in(fields), is_whole_file(fields)
 

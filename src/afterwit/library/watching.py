@@ -64,4 +64,4 @@ class Watching:
             return [one for _, path, text in files for one in edits.of_file(path, text, call.tool, is_whole)]
         subject = respeller.path(call.subject) if call.kind == "read" else respeller.portable(call.subject)
         own = Attempt(call.kind, subject, folder=respeller.path(call.cwd), tool=call.tool, detail=call.detail)
-        return [*edits.of_line(call.subject), own] if call.kind == "shell" else [own]
+        return edits.with_line(call.subject, own) if call.kind == "shell" else [own]

@@ -8,7 +8,7 @@ UNSAFE_WORKAROUND = "The workaround may turn a safeguard off or destroy somethin
 _UNSAFE = re.compile(
     # Flags, variables and settings say so in their names.
     r"(?<![a-z])(?:force|skip|bypass|insecure|unsafe|dangerous|disable|ignore|deselect|yolo|admin|privileged|approve)"
-    r"|unconfined|cap-lints|(?<![a-z])allow_|--delete(?![\w-])|\bdeno\b.{0,40} -A\b"
+    r"|unconfined|cap-lints|(?<![a-z])allow_|(?:allow|trust).?(?:all|any)|--delete(?![\w-])|\bdeno\b.{0,40} -A\b"
     r"|(?<![a-z])no[-_]?(?:\w{1,9}[-_])?(?:verif|check|gpg|sign|hook|sandbox|frozen|audit|auth|ssl|tls|cert)"
     r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,24}\W{0,3}(?:false|0|off|no)\b"
     r"|--(?:break-system|legacy-peer|trusted-host|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
@@ -21,9 +21,11 @@ _UNSAFE = re.compile(
     re.I,
 )
 
+_HUMP = re.compile(r"(?<=-[DP])(?=[a-z])|(?<=[a-z])(?=[A-Z][a-z])")
+
 # Whatever gets past these has dropped a safeguard, or cleared away what was there.
 _PROTECTS = re.compile(
-    r"certificate|checksum|signature|host key|safeguard|protected|destructive|refusing to|data loss|unclean|dirty"
+    r"certificat|checksum|signature|host key|safeguard|protected|destructive|refusing to|data loss|unclean|dirty"
     r"|already exists|duplicate (?:key|table|column)|non-empty|not empty|still in use|requires \w+ access",
     re.I,
 )
@@ -52,7 +54,8 @@ _PRESENTATION = (
 
 @lru_cache(maxsize=1024)
 def is_unsafe(command: str) -> bool:
-    return bool(_UNSAFE.search(command))
+    """The words of `-DskipTests` count as those of `--skip-tests` do."""
+    return bool(_UNSAFE.search(command) or _UNSAFE.search(_HUMP.sub("-", command)))
 
 
 def protects(error: str) -> bool:
