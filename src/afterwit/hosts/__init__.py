@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from afterwit.hosts.wiring import Wiring
     from afterwit.session import Session
 
-VERSION = 4  # raise it when a reader would make something else of the same transcript
+VERSION = 5  # raise it when a reader would make something else of the same transcript
 
 
 class Host:

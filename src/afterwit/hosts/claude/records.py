@@ -102,6 +102,7 @@ class Record(Struct, gc=False, rename="camel"):
     agent_name: str | None = None
     forked_from: Any = None
     tool_denial_kind: str | None = None
+    tool_use_result: Raw = NULL
     permission_decision: Decision | str | None = None
     data: Progress | None = None
     attachment: Attachment | None = None

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from afterwit.hosts.claude.records import OTHER_BLOCKS, Attachment, Block, Body, Decision, Origin, Record
 from afterwit.hosts.claude.results import PLAN, Refuser, background_task, read_error, read_prompt, read_task_end
+from afterwit.hosts.documents import at, table
+from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.decoding import seconds, text_of, value
 from afterwit.hosts.parsing.inheritance import UNIQUE_CHARS
 from afterwit.hosts.parsing.prompts import split_prompt
@@ -129,6 +131,10 @@ class Thread(Struct):
         result = Result(text, bool(block.is_error), refuser, is_approved, len(text), time)
         if call:
             self._finish(call, result)
+            if is_question(call) and not block.is_error:
+                given = value(record.tool_use_result)
+                notes = [at(each, "notes") for each in table(given, "annotations").values()]
+                self.recorder.hear(call, [at(given, "answers"), notes])
         elif len(self.early) < RECENT_IDS // 10:
             result.text = abridged(text, TEXT_CHARS)
             self.early[block.tool_use_id] = result

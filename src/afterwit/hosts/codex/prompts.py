@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable
 
 from afterwit.hosts.codex.records import PROMPTS, Payload
-from afterwit.hosts.documents import at
+from afterwit.hosts.documents import at, items
+from afterwit.hosts.parsing.answers import own_words, texts_in
 from afterwit.hosts.parsing.decoding import text_of, value
 from afterwit.hosts.parsing.prompts import split_prompt
 from afterwit.hosts.parsing.recorder import Recorder
 
 _INJECTED = ("<", "# AGENTS.md instructions", "Warning: ")
 _REQUEST = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE)  # the apps put it before the person's words
+_REPLY = "send_user_message_question_reply"  # the tag round answers that the agent did not wait for
+_OTHER = "None of the above"  # Codex adds this choice itself
 _AUTOMATION = re.compile(r"\s*Automation: (?=.*\nAutomation ID: )")
 _TASK = re.compile(rf"{_AUTOMATION.pattern}|\s*PLEASE IMPLEMENT THIS PLAN:")
 _CANNED = (
@@ -63,13 +66,27 @@ def is_unasked(start: Payload) -> bool:
 
 def typed_in(item: str) -> str:
     """The person's part of a user's item, which may also hold the instructions and the environment."""
+    if item.startswith(f"<{_REPLY}>"):
+        return item
     typed = split_prompt(item.rpartition("</INSTRUCTIONS>")[2])[1].strip()
     return "" if typed.startswith(_INJECTED) else typed
+
+
+def answers_in(output: str) -> list[str]:
+    return [text.removeprefix("user_note:") for text in texts_in(at(value(output), "answers")) if text != _OTHER]
 
 
 def record_prompt(recorder: Recorder, text: str, time: float, is_hosts: bool) -> None:
     task = _TASK.match(text)
     if task or is_hosts:
         recorder.open_task(text[task.end() if task else 0 :], text, time)
+    elif text.lstrip().startswith(f"<{_REPLY}>"):
+        recorder.say("user", own_words(_fields(text, _REPLY, "answer"), recorder.offered), time)
     else:
         recorder.prompt(_REQUEST.split(text)[-1], time, text.lstrip().startswith(_CANNED))
+
+
+def _fields(text: str, tag: str, name: str) -> list[str]:
+    """One field of each item in the JSON list that stands in this tag."""
+    listed = value(text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0])
+    return [text_of(at(item, name)) for item in items(listed)]

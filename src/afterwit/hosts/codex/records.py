@@ -10,7 +10,7 @@ from afterwit.hosts.parsing.recorder import Count
 PROMPTS = ("user_message", "UserMessage")
 # Known, and of no use here. Most events only repeat an item, so a new one is a sign of drift only if it has a text.
 OTHER_EVENTS = frozenset("error stream_error warning background_event guardian_warning Reasoning".split())
-OTHER_RECORDS = frozenset("session_meta world_state inter_agent_communication_metadata".split())
+OTHER_RECORDS = frozenset("session_meta retained_context world_state inter_agent_communication_metadata".split())
 OTHER_ITEMS = frozenset(
     "message reasoning web_search_call image_generation_call tool_search_call tool_search_output additional_tools "
     "ghost_snapshot compaction compaction_summary context_compaction".split()

@@ -11,3 +11,4 @@ DIALECT = Dialect(
         "agent": "runsubagent",
     }
 )
+AWAY = "The user is not available to respond"  # how autopilot answers a question in the person's name

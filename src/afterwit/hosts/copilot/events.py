@@ -9,8 +9,9 @@ from typing import Any
 from msgspec import Raw, Struct, field
 from msgspec.structs import astuple
 
-from afterwit.hosts.copilot.dialect import DIALECT
+from afterwit.hosts.copilot.dialect import AWAY, DIALECT
 from afterwit.hosts.documents import at, file_text, table
+from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, parse, seconds, text_of, value
 from afterwit.hosts.parsing.editors import workspace_of
@@ -31,6 +32,9 @@ _ENDED = re.compile(
     r"<(?:shellId: (\S{1,100}) completed|(?:command with id: (\S+) )?exited) with exit code (-?\d{1,10})>$"
 )
 _RUNNING = re.compile(r"<command (?:started in (?:detached )?background )?with shellId: ([^\s>]{1,100})[^\n]*>$")
+_ANSWER = re.compile(rf"User responded:(?!\s*{AWAY})\s*([\w-]+=)?(.*)", re.DOTALL)
+_FIELD = re.compile(r", [\w-]+=")  # of a form
+_PLAN_FEEDBACK = re.compile(r"Plan not approved\. User feedback:(.*)\n\nPlease update the plan", re.DOTALL)
 _REFUSALS: dict[object, CallStatus] = {"denied": "denied", "rejected": "rejected", "aborted": "cancelled"}
 _PLACE_CHARS = 400  # from the end of an output, for the line that says how the command stands
 
@@ -233,6 +237,11 @@ class Parser(Struct):
             recorder.finish(call, output, "ok", time)
             if ended and (started := recorder.find(self.running.pop(ended[1] or ended[2] or "", ""))):
                 recorder.finish_later(started, output, exit_code)
+            elif is_question(call) and (answer := _ANSWER.match(output)):
+                recorder.hear(call, _FIELD.split(answer[2]) if answer[1] else answer[2])
+            elif call.tool == "exit_plan_mode" and (feedback := _PLAN_FEEDBACK.match(output)):
+                call.status = "rejected"
+                recorder.hear(call, feedback[1])
         elif running := _RUNNING.search(output, max(0, len(output) - _PLACE_CHARS)):
             self.running[running[1]] = call.id
             recorder.finish(call, "", "unknown", time)

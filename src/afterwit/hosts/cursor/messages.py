@@ -9,7 +9,8 @@ from typing import Any
 from msgspec import Struct
 
 from afterwit.hosts.documents import at, items, table
-from afterwit.hosts.parsing.decoding import text_of
+from afterwit.hosts.parsing.answers import is_question
+from afterwit.hosts.parsing.decoding import text_of, value
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.parsing.tools import Dialect, describe
 from afterwit.session import Call, CallStatus
@@ -36,6 +37,9 @@ _CANNED = (
 _COMMAND = re.compile(r"--- Cursor Command: (\S{1,200}?)(?:\.md)? ---.*?(?:--- End Command ---|\Z)", re.DOTALL)
 _PLAN = "Implement the plan as specified, it is attached for your reference"
 _EXIT_CODE = re.compile(r"Exit code: (-?\d{1,10})\s*(?:Command output:\s*```\n)?")
+_BEFORE_ANSWER = re.compile(
+    r"\nQuestion \S+: (?:Selected option\(s\) .*?(?:, freeform: |$)|No answer provided)?", re.MULTILINE
+)
 _ENDINGS: tuple[tuple[CallStatus, re.Pattern[str]], ...] = (
     ("denied", re.compile(r"(?i)[^\n]{0,100}(?:blocked|denied) by (?:a |the )?(?:\w+ )?(?:hook|permissions|policy)")),
     (
@@ -114,6 +118,9 @@ def finish(recorder: Recorder, call: Call, output: str, is_error: bool, time: fl
         return
     usual: CallStatus = "failed" if is_error else "unknown" if call.kind == "shell" else "ok"
     recorder.finish(call, output, next((status for status, sign in _ENDINGS if sign.match(output)), usual), time)
+    if is_question(call):  # the editor keeps the answers as JSON, and the CLI as the model read them
+        typed = [at(answer, "freeformText") for answer in items(value(output), "answers")]
+        recorder.hear(call, typed or _BEFORE_ANSWER.split(output)[1:])
 
 
 def time_in(text: str) -> float:

@@ -13,6 +13,7 @@ from msgspec import Raw, Struct
 from afterwit.errors import AfterwitError
 from afterwit.files import read_text
 from afterwit.hosts.documents import at, document_of, is_file, is_folder, table
+from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import (
     NULL,
@@ -51,6 +52,7 @@ _MACHINE = (
 )
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _STEERING = re.compile(r"User steering update:\n<user_input>(.*)</user_input>", re.DOTALL)
+_PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback:(.*)\n\nThe plan is stored", re.DOTALL)
 HOOK_SECONDS = 60  # Gemini CLI's default timeout, after which a hook can send nothing
 OPENING_RECORDS = 10
 MAX_MESSAGES = 50  # whose paths are tried against the hash of a session's folder
@@ -222,6 +224,11 @@ class Parser(Struct):
             if output.startswith(_BACKGROUND):
                 output, status = "", "unknown"
         self.recorder.finish(call, output, status, time, exit_code)
+        if is_question(call):
+            self.recorder.hear(call, at(value(output), "answers"))
+        elif call.tool == "exit_plan_mode" and (feedback := _PLAN_FEEDBACK.match(output)):
+            call.status = "rejected"
+            self.recorder.hear(call, feedback[1])
 
 
 def _header(path: Path) -> tuple[Record | None, int]:

@@ -8,6 +8,8 @@ from msgspec import Meta, Struct
 
 from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, STOPPED
 from afterwit.hosts.documents import at
+from afterwit.hosts.parsing.answers import is_question, own_words, texts_in
+from afterwit.hosts.parsing.decoding import value
 from afterwit.hosts.parsing.prompts import split_prompt
 from afterwit.hosts.source import Source
 from afterwit.redact import redact
@@ -20,6 +22,7 @@ TIGHT_CHARS = 300
 MAX_EVENTS = 200_000  # about 150 MB at worst; later calls and tokens are only counted
 RECENT_IDS = 20_000  # the copies of a reply, and a result that precedes its call, are never this far apart
 MAX_PARALLEL = 100  # calls in one reply
+MAX_OFFERED = 200  # texts, of a few rounds of questions
 KNOWN_BY_CHARS = 200  # of a prompt's start
 SCRIPT_SECONDS = 5  # enough to start a host again, and not to read an answer and reply to it
 REFLEX_SECONDS = 0.15  # plugins were seen to answer within 0.03, and their message may be dated before its cue
@@ -31,9 +34,9 @@ _THOUGHT = re.compile(r"<(think|thinking|thought|reasoning)>")
 _MARGIN = 100
 
 
-def count(value: object, *keys: str) -> int:
+def count(counts: object, *keys: str) -> int:
     """The count at `keys`, or 0 if there is none."""
-    return found if isinstance(found := at(value, *keys), int) and 0 <= found <= MAX_COUNT else 0
+    return found if isinstance(found := at(counts, *keys), int) and 0 <= found <= MAX_COUNT else 0
 
 
 def abridged(text: str, limit: int) -> str:
@@ -66,6 +69,7 @@ class Recorder(Struct):
     unknown: dict[str, int] = {}  # how many records there were of each type that the reader does not know
     seen: set[str] = set()  # ids of messages, which hosts write more than once
     foretold: set[str] = set()  # prompts that a hook, a schedule or a plugin is known to send
+    offered: list[str] = []  # the texts of the latest questions to the person, with their choices
     cues: list[float] = []  # the latest moments at which a plugin could have sent one
     by_script: bool | None = None  # whether a script sends the next prompt, where the host says
     is_untimed: bool = False  # a copy of its messages does not keep their times
@@ -155,6 +159,8 @@ class Recorder(Struct):
 
     def add(self, call: Call, time: float, size: int = 0) -> Call:
         call.time = time
+        if is_question(call):
+            self.offered = [*self.offered, *texts_in(value(call.detail))][-MAX_OFFERED:]
         call.tokens = (size or len(call.subject) + len(call.detail)) // CHARACTERS_PER_TOKEN
         call.subject = self._keep(call.subject, TEXT_CHARS)
         call.detail = self._keep(call.detail, MACHINE_CHARS)
@@ -192,6 +198,12 @@ class Recorder(Struct):
         elif call.kind not in ("read", "edit"):
             call.output = self._keep(output, MACHINE_CHARS)
         self.tick(time)
+
+    def hear(self, call: Call, answers: object) -> None:
+        """Keep what the person typed in answer to a finished call. A program may answer for them, and at once."""
+        is_instant = 0 < call.ended - call.time < (SCRIPT_SECONDS if self.session.headless else REFLEX_SECONDS)
+        if call.status in ("ok", "rejected") and not (is_instant or self.by_script):
+            call.feedback = self._keep(own_words(answers, self.offered), TEXT_CHARS)
 
     def finish_later(self, call: Call, output: str, exit_code: int | None) -> None:
         """Give a command in the background the result that a later call fetched, and paid for."""
