@@ -122,3 +122,34 @@ def test_an_answer_that_codex_did_not_wait_for_comes_as_a_prompt(home, has_event
 def test_a_plan_that_is_sent_back_with_words_was_rejected(home, host, result):
     session = read_one(write_session(home, host, [user("Go."), tool("exit_plan_mode", {}, result)]))
     assert [(one.text, one.after) for one in digest(session).remarks[1:]] == [(RULE, "rejection")]
+
+
+@pytest.mark.parametrize(
+    ("context", "typed"),
+    [
+        (f"# Diff comments:\n\n## User Comment 1\nFile: a.py\nComment:\n{RULE}\n\n# Selected text:\nAlways.", [RULE]),
+        (f"## Comment 1\nFile: a.py\nComment:\n{RULE}\n\n<in-app-browser-context>\nAlways.", [RULE]),
+        (f"## User Comment 1\nFile: a.py\nPull request: 7\nComment:\n{RULE}", []),
+        (
+            f"<response-annotations>{json.dumps([{'text': 'Always.', 'annotation': RULE}])}</response-annotations>",
+            [RULE],
+        ),
+    ],
+)
+def test_codex_puts_the_persons_comments_before_their_request(home, context, typed):
+    caption = "\nThe next image shows the page." * len(typed)
+    path = write_session(home, "codex", [user(f"{context}\n\n## My request:\nFix it.{caption}")])
+    assert remarks(path) == [*typed, "Fix it."]
+
+
+def test_opencode_wraps_a_comment_in_its_own_words(home):
+    text, comment = f"The user made a comment on a.py: {RULE}", {"comment": RULE}
+    part = {"type": "text", "text": text, "synthetic": True, "metadata": {"opencodeComment": comment}}
+    assert remarks(exported(home, "user", part)) == [RULE]
+    message = {
+        "type": "user",
+        "text": f"Fix it.\n{text}",
+        "metadata": {"displayText": "Fix it.", "comments": [comment]},
+    }
+    path = write_lines(home / "export.json", [{"info": {"id": "ses_a"}, "messages": [message]}])
+    assert remarks(path) == [f"Fix it.\n\n{RULE}"]

@@ -414,3 +414,9 @@ def test_runs_that_no_header_calls_unattended_leave_room_in_the_window(home, cli
         edited(path, lambda first, *rest: [first | {"payload": first["payload"] | {"source": source}}, *rest])
     for _ in ("before they are read", "and after"):
         assert "claude" in {one["host"] for one in cli("sessions", "--json").json["sessions"]}
+
+
+def test_a_codex_session_that_a_goal_began_has_that_goal(home, cli):
+    goal = codex_event("thread_goal_updated", goal={"objective": "Make it pass"})
+    edited(write_session(home, "codex", [shell("make")]), lambda first, *rest: [first, goal, *rest])
+    assert cli("sessions", "--json").json["sessions"][0]["goal"] == "Make it pass"

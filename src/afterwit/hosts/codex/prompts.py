@@ -12,6 +12,8 @@ from afterwit.hosts.parsing.recorder import Recorder
 
 _INJECTED = ("<", "# AGENTS.md instructions", "Warning: ")
 _REQUEST = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE)  # the apps put it before the person's words
+_COMMENT = re.compile(r"^## (?:User )?Comment \d+$(.*?)(?=^##? |^<[\w/-]{10}|\Z)", re.MULTILINE | re.DOTALL)
+_SCREENSHOT = "\nThe next image "  # the caption of one that goes with a comment
 _REPLY = "send_user_message_question_reply"  # the tag round answers that the agent did not wait for
 _OTHER = "None of the above"  # Codex adds this choice itself
 _AUTOMATION = re.compile(r"\s*Automation: (?=.*\nAutomation ID: )")
@@ -83,7 +85,19 @@ def record_prompt(recorder: Recorder, text: str, time: float, is_hosts: bool) ->
     elif text.lstrip().startswith(f"<{_REPLY}>"):
         recorder.say("user", own_words(_fields(text, _REPLY, "answer"), recorder.offered), time)
     else:
-        recorder.prompt(_REQUEST.split(text)[-1], time, text.lstrip().startswith(_CANNED))
+        *context, request = _REQUEST.split(text)
+        is_canned = text.lstrip().startswith(_CANNED)
+        if context and not is_canned and (comments := _comments("".join(context))):
+            recorder.say("user", comments, time)
+            request = request.partition(_SCREENSHOT)[0]
+        recorder.prompt(request, time, is_canned)
+
+
+def _comments(context: str) -> str:
+    """What was typed beside a diff, a page or an answer. A pull request's comments are other people's."""
+    blocks = (block.partition("\nComment:\n") for block in _COMMENT.findall(context))
+    typed = [comment for place, _, comment in blocks if "\nPull request" not in place]
+    return own_words([_fields(context, "response-annotations", "annotation"), typed], ())
 
 
 def _fields(text: str, tag: str, name: str) -> list[str]:

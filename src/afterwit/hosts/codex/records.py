@@ -46,6 +46,7 @@ class Payload(Struct, gc=False):
     subagent_history_start_ordinal: int | None = None
     model: str | None = None
     turn_id: str | None = None
+    goal: Any = None
     reason: Any = None
     info: Counters | None = None
     usage: Usage | None = None

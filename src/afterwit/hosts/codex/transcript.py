@@ -218,6 +218,8 @@ class Parser(Struct):
             self._answer(text_of(value(event.message) or value(event.content)), time)
         elif event.type in ("exec_command_end", "CommandExecution"):
             self._command(event, time)
+        elif event.type == "thread_goal_updated":  # `/goal` starts work with no prompt
+            self.recorder.open_task(text_of(at(event.goal, "objective")), "", time)
         elif event.type in _REVIEWS:  # the reviewer's prompt is written here too
             self.is_unasked = True
         elif event.type == "turn_aborted" and event.reason in ("interrupted", None):

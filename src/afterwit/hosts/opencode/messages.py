@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from afterwit.hosts.documents import at
+from afterwit.hosts.documents import at, items
 from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.decoding import NULL, parse, seconds, text_of, value
 from afterwit.hosts.parsing.prompts import LONG_CHARS
@@ -151,6 +151,9 @@ def _tokens(used: Usage) -> Tokens:
 def _parts(recorder: Recorder, message: Entry, apart: Iterable[bytes | Raw]) -> Iterable[Entry]:
     content = parse(message.content, list[Raw])
     if text := message.text or (content is None and text_of(value(message.content))):
+        noted = value(message.metadata)
+        if comments := [text_of(at(each, "comment")) for each in items(noted, "comments")]:  # without the app's wording
+            text = "\n\n".join([text_of(at(noted, "displayText")), *comments])
         yield Entry("text", text=text, synthetic=message.synthetic)
     for raw in content or message.parts or apart:
         if part := parse(raw, Entry):
@@ -181,6 +184,8 @@ def _part(recorder: Recorder, kind: str, part: Entry, time: float) -> None:
         return
     elif kind != "user":
         recorder.say("summary" if kind == "summary" else "assistant", part.text, time)
+    elif comment := text_of(at(value(part.metadata), "opencodeComment", "comment")):
+        recorder.say("user", comment, time)
     elif part.synthetic or part.ignored:
         recorder.say("machine", part.text, time)
     else:
