@@ -20,7 +20,8 @@ _BANNER = re.compile(r"\s*+\[SYSTEM\b[^\]\n]{0,200}\]")
 _SIGNATURE = re.compile(r"<!-- [A-Z_]{0,40}INTERNAL[A-Z_]{0,40} -->\s*$")
 _MODE = re.compile(r"\s*+\[[a-z]{1,20}-mode\]\n")
 _AFTER_MODE = "\n\n---\n\n"
-_REMINDER = "<system-reminder>"
+# One that is never closed is only mentioned, unless it starts a line.
+_REMINDER = re.compile(r"(?ms)<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>|^<system-reminder>.*")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$[@1-9]|\$\{[^}\n]*\}|\{\{args\}\}|!`[^`\n]*`|[!@]\{[^}\n]*\}")
 TEMPLATE_CHARS = 20  # a shorter stored text is one that a person might type as well
@@ -47,8 +48,10 @@ def split_prompt(text: str, is_typed: bool = False) -> tuple[str, str]:
         start = end + len(closing)
         blocks.append(text[opening.start() : start])
     if (_MODE.match(text, start) or text.startswith(_AFTER_MODE, start)) and _AFTER_MODE in text[start:]:
-        start = text.rindex(_AFTER_MODE) + len(_AFTER_MODE)
-    typed = text[start:].partition(_REMINDER)[0].rstrip()
+        before, _, rest = text.rpartition(_AFTER_MODE)
+        added, typed = split_prompt(rest, is_typed)
+        return before + _AFTER_MODE + added, typed
+    typed = _REMINDER.sub("", text[start:]).rstrip()
     if last := _CLOSING.search(typed, max(0, len(typed) - 100)):
         typed = typed.partition(f"\n<{last[1]}")[0]
     own = _own_tags(blocks, is_typed, bool(typed.strip()))
