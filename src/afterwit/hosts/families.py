@@ -30,6 +30,8 @@ def families(found: list[Source]) -> list[Source]:
     originals = {id(source): _ancestors(source, by_id, "forked_from") for source in sessions}
     for source in sessions:
         source.generation = len(originals[id(source)])
+        if source.forked_from and not (source.generation or source.opening):
+            source.opening = source.forked_from  # the original is gone, so its forks share only with each other
     alone = {id(source): replace(source, subagents=[]) for source in sessions}  # these link to nothing in turn
     kin = defaultdict(list)
     for source in sessions:

@@ -347,3 +347,48 @@ def test_a_failure_in_a_session_that_was_converted_for_another_host_is_one(home,
     write_session(home, "claude", STEPS, id="first")
     write_session(home, "claude", STEPS, start=START + 9000)
     assert failure(cli)["sessions"] == 2
+
+
+@pytest.mark.parametrize("header", [{}, {"source": {"subagent": {"thread_spawn": {"parent_thread_id": "parent"}}}}])
+def test_what_codex_forks_share_counts_once_when_their_original_is_gone(home, cli, header):
+    parent = write_session(home, "codex", STEPS, id="parent")
+    for name in ("one", "two"):
+        codex_child(home, parent, name, [user(f"List {name}."), shell("ls")], forked_from_id="parent", **header)
+    parent.unlink()
+    assert sorted(counts(cli)) == [(1, 0), (3, 80)]
+
+
+def test_claude_forks_with_new_ids_know_each_other_when_their_original_is_gone(home, cli):
+    original = write_session(home, "claude", STEPS, id="gone")
+    for name in (str(uuid.uuid4()), str(uuid.uuid4())):
+        copies = [
+            one
+            | {
+                "sessionId": name,
+                "uuid": name + one["uuid"],
+                "forkedFrom": {"sessionId": "gone", "messageUuid": one["uuid"]},
+            }
+            for one in read_lines(original)
+        ]
+        write_lines(original.with_stem(name), copies)
+    original.unlink()
+    assert sorted(counts(cli)) == [(0, 0), (2, 80)]
+
+
+def test_a_prompt_that_claude_writes_again_under_a_new_id_was_said_once(home):
+    path = write_session(home, "claude", [user("Go."), says("Done."), user("Go.")])
+    edited(path, lambda first, *rest: [first, *rest, first | {"uuid": "again"}])
+    assert outline(read_one(path)) == ["user: Go.", "assistant: Done.", "user: Go."]
+
+
+def test_a_prompt_in_both_of_codexs_events_was_said_once(home):
+    item = {"type": "item_completed", "item": {"type": "UserMessage", "content": [{"type": "text", "text": "Go."}]}}
+    path = edited(write_session(home, "codex", [user("Go.")]), lambda *lines: [*lines, lines[-1] | {"payload": item}])
+    assert outline(read_one(path)) == ["user: Go."]
+
+
+def test_an_extensions_log_of_a_pi_subagent_is_not_another_subagent(home, cli):
+    path = write_session(home, "pi", STEPS)
+    log = [{"recordType": "message", "message": one["message"]} for one in read_lines(path)[1:]]
+    write_lines(path.with_suffix("") / "subagent-artifacts/run_transcript.jsonl", log)
+    assert counts(cli) == [(2, 80)]

@@ -1,6 +1,7 @@
 """Turns the messages of one Claude Code conversation into events."""
 
 import re
+import zlib
 
 from msgspec import Struct
 
@@ -63,7 +64,7 @@ class Thread(Struct):
             elif block.type == "tool_result":
                 self._result(block, record, time)
             elif block.type == "text" and block.text:
-                is_new = recorder.is_new(record.uuid) if is_new is None else is_new
+                is_new = self._is_new(record, block.text) if is_new is None else is_new
                 if is_new:
                     self._text(record, block.text, time)
             elif block.type not in OTHER_BLOCKS:
@@ -98,6 +99,11 @@ class Thread(Struct):
                 self.queued = [*self.queued[-MAX_QUEUED:], position]
         elif operation == "popAll" and self.queued and isinstance(queued := events[self.queued.pop()], Message):
             queued.text = ""  # the person took it back to edit it
+
+    def _is_new(self, record: Record, text: str) -> bool:
+        """History that is written again may get new ids, but it keeps its times."""
+        dated = f"{record.timestamp} {zlib.crc32(text.encode())}" if record.type == "user" and record.timestamp else ""
+        return self.recorder.is_new(record.uuid) and self.recorder.is_new(dated)
 
     def _text(self, record: Record, text: str, time: float) -> None:
         if record.type == "assistant":

@@ -37,7 +37,8 @@ def survey(path: Path) -> Iterator[Source]:
         source.follows = record.logical_parent_uuid or source.follows
         if record.type in ("user", "assistant") and isinstance(record.message, Body):
             source.started, source.cwd = seconds(record.timestamp), record.cwd or ""
-            source.opening, source.is_excerpt = record.uuid or "", bool(record.is_compact_summary)
+            source.opening = text_of(at(record.forked_from, "messageUuid")) or record.uuid or ""
+            source.is_excerpt = bool(record.is_compact_summary)
             source.headless = _is_unattended(record, record.message)
             if source.id.startswith("agent-") or (record.is_sidechain and record.agent_id):
                 folders = [folder.parent.name for folder in path.parents if folder.name == "subagents"]

@@ -213,7 +213,8 @@ class Parser(Struct):
             text = text_of(value(event.message) or value(event.content))
             if echo := self._echo("machine", text):
                 echo.text = ""
-            self._prompt(text, time)
+            if not (echo := self._echo("user", text)) or echo.text != text.strip():  # some versions write both events
+                self._prompt(text, time)
         elif event.type in ("agent_message", "AgentMessage"):
             self._answer(text_of(value(event.message) or value(event.content)), time)
         elif event.type in ("exec_command_end", "CommandExecution"):

@@ -64,6 +64,7 @@ class Record(Struct, gc=False, rename="camel"):
     branched_from: str | None = None
     message: Body | None = None
     summary: str | None = None
+    record_type: str | None = None
     custom_type: str | None = None
     data: Raw = NULL
     usage: Usage | None = None
@@ -80,6 +81,8 @@ def survey(path: Path) -> Iterator[Source]:
     source.parent = next((above[1] for name in path.parts[-2:-6:-1] if (above := _SESSION_FOLDER.fullmatch(name))), "")
     lines = Lines(path, Record, block=PEEK_BYTES)
     for record in lines:
+        if record.record_type:
+            return  # an extension's log of a subagent, whose own session has the same messages
         source.started = source.started or seconds(record.timestamp)
         source.headless |= record.custom_type == _UNATTENDED
         if record.type == "session":
