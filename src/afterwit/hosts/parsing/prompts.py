@@ -40,17 +40,10 @@ def split_prompt(text: str, is_typed: bool = False) -> tuple[str, str]:
     """
     if _BANNER.match(text) or _SIGNATURE.search(text, max(0, len(text) - 100)):
         return text, ""
-    start, blocks = 0, []
-    while opening := _OPENING.match(text, start):
-        closing = f"</{opening[1]}>"
-        if (end := text.find(closing, opening.end())) < 0:
-            break
-        start = end + len(closing)
-        blocks.append(text[opening.start() : start])
+    blocks, start = _blocks(text, 0)
     if (_MODE.match(text, start) or text.startswith(_AFTER_MODE, start)) and _AFTER_MODE in text[start:]:
-        before, _, rest = text.rpartition(_AFTER_MODE)
-        added, typed = split_prompt(rest, is_typed)
-        return before + _AFTER_MODE + added, typed
+        more, start = _blocks(text, text.rindex(_AFTER_MODE) + len(_AFTER_MODE))
+        blocks += more
     typed = _REMINDER.sub("", text[start:]).rstrip()
     if last := _CLOSING.search(typed, max(0, len(typed) - 100)):
         typed = typed.partition(f"\n<{last[1]}")[0]
@@ -60,6 +53,18 @@ def split_prompt(text: str, is_typed: bool = False) -> tuple[str, str]:
         added = "".join(block for block, kept in zip(blocks, own, strict=True) if not kept)
         return added, "\n\n".join([*words, typed.strip()]).strip()
     return text[:start], typed
+
+
+def _blocks(text: str, start: int) -> tuple[list[str], int]:
+    """The tagged blocks that follow each other from here, and where they end."""
+    blocks = []
+    while opening := _OPENING.match(text, start):
+        closing = f"</{opening[1]}>"
+        if (end := text.find(closing, opening.end())) < 0:
+            break
+        start = end + len(closing)
+        blocks.append(text[opening.start() : start])
+    return blocks, start
 
 
 def _own_tags(blocks: list[str], is_typed: bool, has_words: bool) -> list[str]:
