@@ -278,3 +278,21 @@ def test_a_compressed_transcript_is_found(home, name, text):
     (path := home / ".cursor/projects/work-shop/agent-transcripts" / name).parent.mkdir(parents=True)
     path.write_bytes(gzip.compress(text.encode()))
     assert outline(find_session("s")) == ["user: Fix it."]
+
+
+LONG = "Check every claim that you made before you stop. " * 5
+AGAIN, DONE = line("user", f"<user_query>{LONG}</user_query>"), line("assistant", "Done.")
+STOPPED = {"type": "turn_ended", "status": "aborted"}
+
+
+@pytest.mark.parametrize(
+    ("lines", "typed"),
+    [
+        ([DONE, AGAIN, DONE, AGAIN], 0),
+        ([DONE, AGAIN, DONE, STOPPED, AGAIN], 2),
+        ([DONE, AGAIN, AGAIN], 2),
+        ([DONE, AGAIN, line("assistant", CALL), AGAIN], 1),  # Cursor itself writes it again
+    ],
+)
+def test_with_no_clock_a_long_text_that_follows_two_answers_is_a_hooks(home, lines, typed):
+    assert outline(read_one(transcript(home, "/work/shop", *lines))).count(f"user: {LONG.strip()}") == typed

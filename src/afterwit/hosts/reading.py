@@ -38,7 +38,7 @@ def read(source: Source, place: Place, checkpoints: Checkpoints | None = None) -
         unexpand(session, (each for level in levels for each in templates(layout(source.host, level))))
     if reader.scripts:
         scripts = (path for level in levels for path in matching(layout(source.host, level).root, *reader.scripts))
-        disown(session, "\n".join(map(file_text, scripts)))
+        disown(session, "\n".join(map(file_text, scripts)), marks_commands=not templates)
     for member in session.family():
         member.project, member.checkout = place.project, place.checkout
         member.started = member.started or session.started

@@ -424,3 +424,24 @@ def test_a_codex_session_that_a_goal_began_has_that_goal(home, cli):
     goal = codex_event("thread_goal_updated", goal={"objective": "Make it pass"})
     edited(write_session(home, "codex", [shell("make")]), lambda first, *rest: [first, goal, *rest])
     assert cli("sessions", "--json").json["sessions"][0]["goal"] == "Make it pass"
+
+
+@pytest.mark.parametrize(
+    ("host", "waits", "typed"),
+    [
+        ("pi", [2, 2], 0),
+        ("gemini", [2, 2], 0),
+        ("copilot", [2, 2], 0),
+        ("copilot", [2, 200], 2),
+        ("copilot", [200, 200, 200], 3),
+        ("copilot", [200, 30, 200], 0),
+        ("pi", [200, 200, 200], 0),  # as a stored command would, which pi does not mark
+    ],
+)
+def test_a_long_text_that_comes_again_is_known_by_how_long_it_took(home, host, waits, typed):
+    path = write_session(home, host, [user("Go."), *[says("Done."), user(RULE * 8)] * len(waits)])
+    lines, time, waiting = read_lines(path), START + 0.5, iter(waits)
+    for line in lines:
+        time += next(waiting) if RULE in str(line) else 1
+        line["timestamp"] = iso(time)
+    assert said(read_one(write_lines(path, lines))).count(RULE * 8) == typed

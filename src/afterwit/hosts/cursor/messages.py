@@ -80,9 +80,12 @@ class Conversation(Struct):
         follows_notice = before.rstrip().endswith("</system_notification>") and not rest.startswith("\n")
         if (self.marks_prompts and not mark) or follows_notice:
             self.recorder.say("machine", text, self.time)
-        elif (self.time, text) != self.asked or not (self.is_summarised or time_in(before)):
+        elif (self.time, text) != self.asked or not (self.is_summarised or time_in(before) or self._is_mid_turn()):
             record_prompt(self.recorder, text, self.time)
         self.asked, self.is_summarised = (self.time, text) if mark else self.asked, not mark and self.marks_prompts
+
+    def _is_mid_turn(self) -> bool:
+        return any(isinstance(last, Call) for last in self.recorder.session.events[-1:])
 
     def _block(self, block: dict[str, Any], place: str) -> None:
         kind, call_id = block.get("type"), text_of(block.get("toolCallId") or block.get("id")) or place

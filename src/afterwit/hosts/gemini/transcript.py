@@ -26,7 +26,7 @@ from afterwit.hosts.parsing.decoding import (
     text_of,
     value,
 )
-from afterwit.hosts.parsing.prompts import commands_of, split_prompt
+from afterwit.hosts.parsing.prompts import HOOK_SECONDS, commands_of, split_prompt
 from afterwit.hosts.parsing.recorder import KNOWN_BY_CHARS, Count, Recorder
 from afterwit.hosts.parsing.tools import describe, folders_named_in
 from afterwit.hosts.reader import Reader
@@ -53,7 +53,6 @@ _MACHINE = (
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _STEERING = re.compile(r"User steering update:\n<user_input>(.*)</user_input>", re.DOTALL)
 _PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback:(.*)\n\nThe plan is stored", re.DOTALL)
-HOOK_SECONDS = 60  # Gemini CLI's default timeout, after which a hook can send nothing
 OPENING_RECORDS = 10
 MAX_MESSAGES = 50  # whose paths are tried against the hash of a session's folder
 _TYPES = ("user", "gemini", "info", "warning", "error")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from math import inf
 from os.path import commonprefix
 from pathlib import Path
 
@@ -29,6 +30,8 @@ _PLAIN_START = re.compile(rf"""[^\n"'`\\\d]{{{TEMPLATE_CHARS},60}}""")  # up to 
 OPENING_CHARS = 120  # of a template's start; its later lines may have been edited since
 LONG_CHARS = 200  # nobody types this much again word for word,
 RESENT_TIMES = 2  # though they may send a prompt a second time
+SCRIPT_SECONDS = 5  # enough to start a host again, and not to read an answer and reply to it
+HOOK_SECONDS = 60  # the default timeout in Cursor and Gemini CLI, after which a hook can send nothing
 ALIKE_CHARS = 12  # at either end of two paragraphs that one template filled in
 _WORD = re.compile(r"[^\W\d_]+(?:[^\w/\\.:-]|\.?$)")  # and not a path, a number or an item of a list
 
@@ -102,7 +105,7 @@ def unexpand(session: Session, templates: Iterable[tuple[str, str]]) -> None:
                 message.role, message.text = "command", f"/{name} {_arguments(message.text, pieces)}".strip()
 
 
-def disown(session: Session, scripts: str) -> None:
+def disown(session: Session, scripts: str, marks_commands: bool) -> None:
     """Where a host leaves no mark on a hook's or a plugin's message: it stands in their source, or it keeps coming."""
     typed = [event for event in session.events if isinstance(event, Message) and event.role == "user"]
     alike, added = defaultdict(list), {}
@@ -111,16 +114,34 @@ def disown(session: Session, scripts: str) -> None:
             message.role = "machine"
         elif len(message.text) >= LONG_CHARS:
             alike[message.text[:LONG_CHARS]].append(place)
+    waits = _waits(session) if alike else {}
     for places in alike.values():
-        texts = [typed[place].text for place in places]
-        if len(places) <= RESENT_TIMES and (texts[0] == texts[-1] or places[-1] == places[0] + 1):
+        texts, waited = [typed[place].text for place in places], [waits[id(typed[place])] for place in places]
+        is_twice, is_same = len(places) <= RESENT_TIMES, len(set(texts)) == 1
+        if len(places) == 1 or (is_twice and not is_same and places[-1] == places[0] + 1):
             continue
+        if is_same and (max(waited) >= SCRIPT_SECONDS if is_twice else marks_commands and min(waited) > HOOK_SECONDS):
+            continue  # the person sent it again
         for place, words in zip(places, _new_words(texts), strict=True):
             if place:  # nothing but a person opens a session
                 message = typed[place]
                 message.role, message.text = "machine", message.text.removesuffix(words).rstrip()
                 added[id(message)] = [Message("user", words, message.time, message.is_scripted)] if words else []
     session.events = [each for event in session.events for each in (event, *added.get(id(event), ()))]
+
+
+def _waits(session: Session) -> dict[int, float]:
+    """How long after the agent's last step each prompt came. 0 if the times do not show it, and endless if none did."""
+    waits, last = {}, None
+    for event in session.events:
+        if not isinstance(event, Message):
+            last = event.ended or event.time
+        elif event.role == "assistant":
+            last = event.time
+        elif event.role in ("user", "interruption"):
+            is_unknown = last is not None and not (last % 60 or event.time % 60)  # no times, or only the minute
+            waits[id(event)], last = 0 if is_unknown else inf if last is None else event.time - last, None
+    return waits
 
 
 def _new_words(texts: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, STOPPED
 from afterwit.hosts.documents import at
 from afterwit.hosts.parsing.answers import is_question, own_words, texts_in
 from afterwit.hosts.parsing.decoding import value
-from afterwit.hosts.parsing.prompts import split_prompt
+from afterwit.hosts.parsing.prompts import SCRIPT_SECONDS, split_prompt
 from afterwit.hosts.source import Source
 from afterwit.redact import redact
 from afterwit.session import CHARACTERS_PER_TOKEN, Call, CallStatus, Message, Role, Session, Tokens
@@ -24,7 +24,6 @@ RECENT_IDS = 20_000  # the copies of a reply, and a result that precedes its cal
 MAX_PARALLEL = 100  # calls in one reply
 MAX_OFFERED = 200  # texts, of a few rounds of questions
 KNOWN_BY_CHARS = 200  # of a prompt's start
-SCRIPT_SECONDS = 5  # enough to start a host again, and not to read an answer and reply to it
 REFLEX_SECONDS = 0.15  # plugins were seen to answer within 0.03, and their message may be dated before its cue
 
 MAX_COUNT = 1 << 40  # sums of these fit in 64 bits
