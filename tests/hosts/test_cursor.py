@@ -296,3 +296,16 @@ STOPPED = {"type": "turn_ended", "status": "aborted"}
 )
 def test_with_no_clock_a_long_text_that_follows_two_answers_is_a_hooks(home, lines, typed):
     assert outline(read_one(transcript(home, "/work/shop", *lines))).count(f"user: {LONG.strip()}") == typed
+
+
+@pytest.mark.parametrize("name", ["fork", "original"])
+def test_a_fork_of_a_store_with_no_ids_is_known_by_its_first_turn_of_work(home, name):
+    def counted(prompt, id, command):
+        messages = json.dumps(turn(prompt, id)).replace("call_of_the_", "").replace("ls", command)
+        return json.loads(messages)
+
+    one, two, other = counted("Go.", 1, "make"), counted("More.", 2, "pwd"), counted("Go.", 1, "date")
+    for number, (id, messages) in enumerate([("original", one), (name, one + two), ("other", other)]):
+        system = {"role": "system", "content": f"Day {number}. Prompts are in <user_query>."}
+        store(home / f".cursor/chats/9f/{number}", [system, *messages], agentId=id, createdAt=(START + number) * 1000)
+    assert calls_and_remarks(home) == (3, ["Go.", "Go.", "More."])

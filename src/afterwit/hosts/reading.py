@@ -150,7 +150,7 @@ def _record(source: Source, checkpoints: Checkpoints | None) -> Recorder:
         except TranscriptError:
             recorder.session.damaged += 1
             continue
-        sequel.is_untimed = False  # only a fork gives new times
+        sequel.is_untimed &= not all(event.time for event in sequel.session.events)  # only a fork gives new times
         disinherit(sequel, imprint_of(recorder))
         recorder.extend(sequel)
     return recorder

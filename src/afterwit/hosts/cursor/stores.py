@@ -39,12 +39,22 @@ def survey(path: Path) -> Iterator[Source]:
     # The terminal UI names a chat, and keeps what is typed into it. `cursor-agent -p` does neither, and asks nothing.
     is_printed = meta.get("name") == _UNNAMED and meta.get("isRunEverything") is True
     source.headless = is_printed and "chats" in path.parts[-4:-3] and not is_file(path.with_name("prompt_history.json"))
-    start = b"".join(opening)
-    named, unique = _WORKSPACE.search(start), _UNIQUE_ID.search(start)
-    source.opening = str(zlib.crc32(unique[1])) if unique else ""  # the same words may open a chat that is no fork
+    source.opening, named = str(zlib.crc32(_opening(opening))), _WORKSPACE.search(b"".join(opening))
     noted = text_of(document_of(path.with_name("meta.json")).get("cwd"))
     source.cwd = noted or (text_of(value(b'"%s"' % named[1])) if named else "")
     yield source
+
+
+def _opening(messages: list[bytes]) -> bytes:
+    """The same words may open a chat that is no fork. So: an id, or else all to the end of a turn with a time or a call."""
+    seen, turns = b"", b""
+    for message in messages:
+        is_prompt = b"<user_query>" in message and table(value(message)).get("role") == "user"
+        if is_prompt and (b"<timestamp>" in turns or b'"tool-call"' in turns):
+            break
+        seen += message
+        turns += message if is_prompt or turns else b""  # a fork may have another system prompt
+    return unique[1] if (unique := _UNIQUE_ID.search(seen)) else turns or seen
 
 
 def read(source: Source) -> Recorder:
