@@ -309,3 +309,16 @@ def test_a_fork_of_a_store_with_no_ids_is_known_by_its_first_turn_of_work(home, 
         system = {"role": "system", "content": f"Day {number}. Prompts are in <user_query>."}
         store(home / f".cursor/chats/9f/{number}", [system, *messages], agentId=id, createdAt=(START + number) * 1000)
     assert calls_and_remarks(home) == (3, ["Go.", "Go.", "More."])
+
+
+@pytest.mark.parametrize(
+    ("field", "typed"), [("subComposerIds", ["All of you.", "Go.", "Only b."]), ("subagentComposerIds", ["Go."])]
+)
+def test_what_is_typed_to_any_of_several_models_is_the_persons_once(home, field, typed):
+    path = write_session(home, "cursor", [user("Go.")], id="parent")
+    for number, id in enumerate("ab", 1):
+        steps = [user("Go."), shell("ls"), user("All of you."), *[user("Only b.")] * (id == "b")]
+        write_session(home, "cursor", steps, id=id, start=START + number)
+    listed = f"""json_set(value, '$.{field}', json('["a", "b"]'))"""
+    execute(path, f"UPDATE cursorDiskKV SET value = {listed} WHERE key = 'composerData:parent'")
+    assert (len(digest(read_one(path)).attempts), calls_and_remarks(home)[1]) == (2, typed)

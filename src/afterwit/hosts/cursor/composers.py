@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from afterwit.hosts.cursor.messages import described, finish, record_prompt
 from afterwit.hosts.documents import Document, at, strings, table
@@ -17,9 +18,9 @@ from afterwit.hosts.parsing.inheritance import UNIQUE_CHARS
 from afterwit.hosts.parsing.recorder import Recorder, count
 from afterwit.hosts.parsing.sqlite import connected
 from afterwit.hosts.source import Source
-from afterwit.session import Tokens
+from afterwit.session import Message, Session, Tokens
 
-PART = 1  # marks a source as one of these
+PART, RIVAL = 1, 3  # mark a source as one of these; the second, as one of several models that were given one prompt
 TABLES = frozenset({"cursorDiskKV"})
 _USER, _ASSISTANT = 1, 2
 _CHATS = "SELECT key, CAST(value AS BLOB) FROM cursorDiskKV WHERE key > 'composerData:' AND key < 'composerData;'"
@@ -43,11 +44,12 @@ class Composer(Struct, gc=False, rename="camel"):
     subagent_info: Any = None
     subagent_composer_ids: list[str] | None = None
     sub_composer_ids: list[str] | None = None  # the same prompt, given to several models
+    is_best_of_n_subcomposer: Any = None
     model_config: Any = None
 
 
 def survey(path: Path) -> Iterator[Source]:
-    found, parents = [], dict[str, str]()
+    found, parents, all_rivals = [], dict[str, str](), set[str]()
     with connected(path) as database:
         for key, data in database.execute(_CHATS):
             name, composer = key.partition(":")[2], parse(data or b"{}", Composer) or Composer()
@@ -56,6 +58,7 @@ def survey(path: Path) -> Iterator[Source]:
             head = rivals[0] if rivals and not length else name  # one of them must keep the person's prompt
             for child in (*rivals, *(composer.subagent_composer_ids or ())):
                 parents[child] = head if child != head else ""
+            all_rivals.update([*rivals, name] if composer.is_best_of_n_subcomposer else rivals)
             if not length:
                 continue  # it was opened, and never used
             first = next(_bubbles(database, name, composer))
@@ -77,6 +80,7 @@ def survey(path: Path) -> Iterator[Source]:
             found.append(source)
     for source in found:
         source.parent = parents.get(source.id, source.parent)
+        source.part = RIVAL if source.id in all_rivals and not source.id.startswith("task-") else PART
         yield source
 
 
@@ -107,7 +111,19 @@ def read(source: Source) -> Recorder:
         recorder.use(text_of(at(composer.model_config, "modelName")))
         for bubble in _bubbles(database, source.id, composer):
             _record(recorder, bubble)
+    for rival in source.subagents:
+        if rival.part == RIVAL:
+            _add_prompts(recorder.session, read(replace(rival, parent="", subagents=[])).session)
     return recorder
+
+
+def _add_prompts(session: Session, rival: Session) -> None:
+    """The other models count as subagents, but the person may go on to type to any of them."""
+    said = {event.text for event in session.events if isinstance(event, Message)}
+    typed = [event for event in rival.events if isinstance(event, Message) and event.role == "user"]
+    for prompt in (prompt for prompt in typed[1:] if prompt.text not in said):
+        later = (place for place, event in enumerate(session.events) if 0 < prompt.time < event.time)
+        session.events.insert(next(later, len(session.events)), prompt)
 
 
 def _bubbles(database: sqlite3.Connection, name: str, composer: Composer) -> Iterator[Document]:

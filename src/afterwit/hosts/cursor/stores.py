@@ -46,7 +46,7 @@ def survey(path: Path) -> Iterator[Source]:
 
 
 def _opening(messages: list[bytes]) -> bytes:
-    """The same words may open a chat that is no fork. So: an id, or else all to the end of a turn with a time or a call."""
+    """An id, or else all up to the end of a turn with a time or a call: the same words alone show no fork."""
     seen, turns = b"", b""
     for message in messages:
         is_prompt = b"<user_query>" in message and table(value(message)).get("role") == "user"

@@ -61,7 +61,7 @@ def _opening(text: str) -> str:
 
 def read(source: Source, checkpoints: Checkpoints | None) -> Recorder:
     if source.part:
-        recorder = composers.read(source) if source.part == composers.PART else stores.read(source)
+        recorder = stores.read(source) if source.part == stores.PART else composers.read(source)
     else:
         recorder = _read_text(source) if ".txt" in Path(source.path).suffixes else _read_lines(source)
     recorder.is_untimed = not all(event.time for event in recorder.session.events)
