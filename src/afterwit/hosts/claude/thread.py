@@ -64,8 +64,8 @@ class Thread(Struct):
             elif block.type == "tool_result":
                 self._result(block, record, time)
             elif block.type == "text" and block.text:
-                is_new = self._is_new(record, block.text) if is_new is None else is_new
-                if is_new:
+                is_new = recorder.is_new(record.uuid) if is_new is None else is_new
+                if is_new and recorder.is_new(_dated(record, block.text)):
                     self._text(record, block.text, time)
             elif block.type not in OTHER_BLOCKS:
                 recorder.pass_over(block.type)
@@ -99,11 +99,6 @@ class Thread(Struct):
                 self.queued = [*self.queued[-MAX_QUEUED:], position]
         elif operation == "popAll" and self.queued and isinstance(queued := events[self.queued.pop()], Message):
             queued.text = ""  # the person took it back to edit it
-
-    def _is_new(self, record: Record, text: str) -> bool:
-        """History that is written again may get new ids, but it keeps its times."""
-        dated = f"{record.timestamp} {zlib.crc32(text.encode())}" if record.type == "user" and record.timestamp else ""
-        return self.recorder.is_new(record.uuid) and self.recorder.is_new(dated)
 
     def _text(self, record: Record, text: str, time: float) -> None:
         if record.type == "assistant":
@@ -171,6 +166,11 @@ class Thread(Struct):
 def is_from_host(record: Record | Attachment) -> bool:
     is_notice = isinstance(record, Attachment) and record.command_mode not in ("prompt", None)
     return is_notice or bool(record.is_meta) or (isinstance(record.origin, Origin) and record.origin.kind != "human")
+
+
+def _dated(record: Record, text: str) -> str:
+    """Another name for a prompt: history that is written again may get new ids, but it keeps its times."""
+    return f"{record.timestamp} {zlib.crc32(text.encode())}" if record.type == "user" and record.timestamp else ""
 
 
 def _refuser(record: Record, headless: bool) -> Refuser:
