@@ -130,6 +130,8 @@ def test_a_plan_that_is_sent_back_with_words_was_rejected(home, host, result):
         (f"# Diff comments:\n\n## User Comment 1\nFile: a.py\nComment:\n{RULE}\n\n# Selected text:\nAlways.", [RULE]),
         (f"## Comment 1\nFile: a.py\nComment:\n{RULE}\n\n<in-app-browser-context>\nAlways.", [RULE]),
         (f"## User Comment 1\nFile: a.py\nPull request: 7\nComment:\n{RULE}", []),
+        (f"## Comment 1\nFile: a.py\nComment:\n[P1] Runner\n\n{RULE}", []),
+        ("## Comment 1\nFile: a.py\nComment:\nRounding\n\nAlways round last.", []),  # as the agent had said
         (
             f"<response-annotations>{json.dumps([{'text': 'Always.', 'annotation': RULE}])}</response-annotations>",
             [RULE],
@@ -138,7 +140,8 @@ def test_a_plan_that_is_sent_back_with_words_was_rejected(home, host, result):
 )
 def test_codex_puts_the_persons_comments_before_their_request(home, context, typed):
     caption = "\nThe next image shows the page." * len(typed)
-    path = write_session(home, "codex", [user(f"{context}\n\n## My request:\nFix it.{caption}")])
+    steps = [says("One finding: Always round last."), user(f"{context}\n\n## My request:\nFix it.{caption}")]
+    path = write_session(home, "codex", steps)
     assert remarks(path) == [*typed, "Fix it."]
 
 

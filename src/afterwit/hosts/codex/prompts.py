@@ -8,11 +8,13 @@ from afterwit.hosts.documents import at, items
 from afterwit.hosts.parsing.answers import own_words, texts_in
 from afterwit.hosts.parsing.decoding import text_of, value
 from afterwit.hosts.parsing.prompts import split_prompt
-from afterwit.hosts.parsing.recorder import Recorder
+from afterwit.hosts.parsing.recorder import KNOWN_BY_CHARS, Recorder
+from afterwit.session import Message, Session
 
 _INJECTED = ("<", "# AGENTS.md instructions", "Warning: ")
 _REQUEST = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE)  # the apps put it before the person's words
 _COMMENT = re.compile(r"^## (?:User )?Comment \d+$(.*?)(?=^##? |^<[\w/-]{10}|\Z)", re.MULTILINE | re.DOTALL)
+_FINDING = re.compile(r"\[P\d\] ")  # its priority
 _SCREENSHOT = "\nThe next image "  # the caption of one that goes with a comment
 _REPLY = "send_user_message_question_reply"  # the tag round answers that the agent did not wait for
 _OTHER = "None of the above"  # Codex adds this choice itself
@@ -87,16 +89,20 @@ def record_prompt(recorder: Recorder, text: str, time: float, is_hosts: bool) ->
     else:
         *context, request = _REQUEST.split(text)
         is_canned = text.lstrip().startswith(_CANNED)
-        if context and not is_canned and (comments := _comments("".join(context))):
+        if context and not is_canned and (comments := _comments("".join(context), recorder.session)):
             recorder.say("user", comments, time)
             request = request.partition(_SCREENSHOT)[0]
         recorder.prompt(request, time, is_canned)
 
 
-def _comments(context: str) -> str:
-    """What was typed beside a diff, a page or an answer. A pull request's comments are other people's."""
+def _comments(context: str, session: Session) -> str:
+    """What was typed beside a diff, a page or an answer. Reviews by others or the agent have the same form."""
     blocks = (block.partition("\nComment:\n") for block in _COMMENT.findall(context))
-    typed = [comment for place, _, comment in blocks if "\nPull request" not in place]
+    typed = [text.strip() for place, _, text in blocks if "\nPull request" not in place and not _FINDING.match(text)]
+    said = "\n".join(
+        one.text for one in session.events if typed and isinstance(one, Message) and one.role == "assistant"
+    )
+    typed = [text for text in typed if text.rpartition("\n")[2][:KNOWN_BY_CHARS] not in said]
     return own_words([_fields(context, "response-annotations", "annotation"), typed], ())
 
 
