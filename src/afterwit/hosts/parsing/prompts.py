@@ -22,7 +22,7 @@ _SIGNATURE = re.compile(r"<!-- [A-Z_]{0,40}INTERNAL[A-Z_]{0,40} -->\s*$")
 _MODE = re.compile(r"\s*+\[[a-z]{1,20}-mode\]\n")
 _AFTER_MODE = "\n\n---\n\n"
 # One that is never closed is only mentioned, unless it starts a line.
-_REMINDER = re.compile(r"(?ms)<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>|^<system-reminder>.*")
+_REMINDER = re.compile(r"(?s)<system-reminder>(?:(?:(?!<system-reminder>).)*?</system-reminder>|(?<![^\n].{17}).*)")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$[@1-9]|\$\{[^}\n]*\}|\{\{args\}\}|!`[^`\n]*`|[!@]\{[^}\n]*\}")
 TEMPLATE_CHARS = 20  # a shorter stored text is one that a person might type as well
