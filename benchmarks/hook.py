@@ -29,6 +29,15 @@ from afterwit.lesson import Trigger
 from afterwit.store import open_store
 
 LESSONS = 200
+OF_EDITS = """
+[guards.frozen]
+reason = "It is generated."
+paths = ["gen/*"]
+[guards.lint]
+reason = "Lint it."
+commands = ["make lint"]
+before_done = true
+"""
 OUTPUT = "ok  \tshop/cart\t0.412s\tcoverage: 81.0% of statements\n" * 200
 
 
@@ -65,7 +74,7 @@ def await_worker(spool: Spool) -> None:
 def furnish(project: Path) -> None:
     subprocess.run([sys.executable, "-m", "afterwit", "install", "claude", "--yes"], capture_output=True, check=True)
     guard = '[guards.g{0}]\nreason = "Leave it out."\ncommands = ["tool{0} build"]\nhas = ["--old"]\nerrors = ["bad"]\n'
-    (config.state_folder() / OWN_FILE).write_text("".join(map(guard.format, range(LESSONS // 2))))
+    (config.state_folder() / OWN_FILE).write_text("".join(map(guard.format, range(LESSONS // 2 - 2))) + OF_EDITS)
     failures = (Trigger(commands=(f"job{n}",), errors=(f"stage {n} is not ready",)) for n in range(LESSONS // 2))
     with open_store(config.load()) as store:
         keep_hints(store, str(project), [Delivery(f"h{n}", "Prepare it.", one) for n, one in enumerate(failures)])

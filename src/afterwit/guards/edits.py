@@ -24,12 +24,12 @@ class Edits(NamedTuple):
 
     def of_file(self, path: str, text: str, tool: str, is_whole: bool) -> list[Attempt]:
         """Two attempts if a link leads to the file, since a guard may know it by either name."""
-        file = self.folder / os.path.expanduser(path)  # noqa: PTH111
         names = [self.respeller.path(path, self.inside)]
         with suppress(ValueError):  # no file can have that name
-            names.append(self.respeller.path(os.path.realpath(file)))
-        added = _new_to(file, text) if is_whole and text else text
-        return [Attempt("edit", name, tool=tool, detail=added) for name in dict.fromkeys(names)]
+            file = Path(os.path.realpath(self.folder / os.path.expanduser(path)))  # noqa: PTH111
+            names.append(self.respeller.path(str(file)))
+            text = _new_to(file, text) if is_whole and text else text
+        return [Attempt("edit", name, tool=tool, detail=text) for name in dict.fromkeys(names)]
 
     def with_line(self, line: str, attempt: Attempt) -> list[Attempt]:
         """A shell call's attempt among its edits, which come after it if nothing is run after them."""

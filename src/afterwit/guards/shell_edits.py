@@ -4,7 +4,9 @@ What a program generates, as in `sqlc > db.go`, is no such edit: a ban on editin
 """
 
 import posixpath
+import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from afterwit import shell
@@ -15,6 +17,7 @@ from afterwit.shell import Command
 SAYING, PASSING_ON, PATCHING = ("echo", "printf"), ("cat", "tee"), "apply_patch"
 # For each, the flags whose value is its script, and those with some other value.
 EDITORS = {"sed": ("ef", "l"), "perl": ("eE", "CFIMmx")}
+_NO_FILE = re.compile(r"\{\}|>\(|\bNUL$")
 _LONG_FLAGS = {"--in-place": "i", "--expression": "e", "--file": "f"}
 
 
@@ -31,13 +34,17 @@ def edits_by(line: str) -> Iterator[Typed]:
     text = ""  # what flows in the pipe, if it was typed
     for at, command in enumerate(commands):
         if command.program in SAYING:
-            text = shell.typed_part(" ".join(command.words[1:])).replace("\\n", "\n").strip()
+            text = (
+                shell.typed_part(" ".join(dropwhile(("-e", "-n").__contains__, command.words[1:])))
+                .replace("\\n", "\n")
+                .strip()
+            )
         else:
             text = (command.given or text * (command.joint == "|")) * (command.program in PASSING_ON)
         for edit in _written(command, text) if text else _patched(command) or map(Typed, _in_place(command)):
             path = edit.path.removeprefix("$PWD/")
             path = path if shell.is_rooted(path) else posixpath.join(command.folder, path)
-            if not path.startswith(("$", "`")) and "{}" not in path:  # nobody knows where `$TMP/a.py` is
+            if not (path.startswith(("$", "`")) or _NO_FILE.search(path)):  # nobody knows where `$TMP/a.py` is
                 yield edit._replace(path=path, is_last=at >= last)
 
 
