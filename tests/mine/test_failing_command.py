@@ -282,7 +282,10 @@ def test_a_check_that_the_person_has_to_report_belongs_before_the_turn_ends():
 @pytest.mark.parametrize(
     ("failure", "then", "is_hinted"),
     [
-        (fails("tool sync --fast", "error: --fast needs a licence"), [ok("tool sync")], True),
+        (fails("tool sync --parallel", "error: --parallel needs a licence"), [ok("tool sync")], True),
+        (fails("tool sync --gently", "error: --gently needs a licence"), [ok("tool sync")], False),
+        (fails("tool sync", "error: no settings were found"), [ok("tool sync --config conf/a.toml")], True),
+        (fails("tool sync", "error: the peer is too old"), [ok("tool sync --lenient")], False),
         (fails("tool sync --fast", "error: the server hung up"), [ok("tool sync")], False),
         (fails("go run ./cmd/shop", "error: no such mode"), [ok("golangci-lint run")], False),
         (fails("tool info", "error: not ready"), [ok("tool start"), ok("tool info")], True),
@@ -700,3 +703,25 @@ def test_a_profiles_name_is_no_file():
 def test_nothing_of_a_here_document_is_kept():
     written = ok("cat > db.js <<EOF\nconst password = `Tr0ub4dor3xyzQ`; $(echo Tr0ub4dor3xyzQ)\nEOF")
     assert [one.subject for one in digest(session(written)).attempts] == ["cat > db.js <<EOF\n…\nEOF"]
+
+
+@pytest.mark.parametrize(
+    ("failing", "error", "working"),
+    [
+        ("npm publish --dry-run", "npm error code ENEEDAUTH", "npm publish"),
+        ("./ship.sh --dry-run", "error: unknown option --dry-run", "./ship.sh"),
+        ("cargo build --locked", "error: the lock file needs to be updated", "cargo build"),
+        ("git pull --ff-only", "fatal: Not possible to fast-forward", "git pull"),
+        ("helm upgrade shop", "Error: invalid ownership metadata", "helm upgrade shop --take-ownership"),
+    ],
+)
+def test_no_lesson_drops_a_safeguard_or_forces_what_others_share(failing, error, working):
+    [finding] = mine(times(3, fails(failing, error), ok(working)))
+    assert (finding.verdict, finding.fix) == ("needs_evidence", None)
+
+
+def test_an_unknown_switch_is_a_hint_once_other_sessions_use_it_from_the_start():
+    met = times(3, fails("tool sync", "error: the peer is too old"), ok("tool sync --lenient"))
+    [finding] = recommended(met)
+    assert "no safeguard" in finding.reason and not list(solved(History.of(map(digest, met))))
+    assert list(solved(History.of(map(digest, met + times(2, ok("tool sync --lenient"))))))

@@ -147,3 +147,12 @@ def is_harmless(name: str, value: str, public: Container[str]) -> bool:
     if _NAMES_A_CHOICE.search(name):
         return (value.isalpha() and len(value) <= 12) or bool(_PLATFORM.fullmatch(value))
     return is_plain(value) and all(word in public for word in re.findall(r"[^\W_]+", value.lower()))
+
+
+def names_a_thing(name: str, value: str, public: Container[str]) -> bool:
+    """Whether a flag's or a variable's value is a path, an amount, or one of the project's own names or choices."""
+    words = re.findall(r"[^\W_]+", value.lower())
+    is_a_path = value[:1] != "-" and bool(re.search(r"/|\D\.|^\.", value))
+    is_an_amount = bool(re.search(r"\d(?:[kmg]b?|m?s)$|\d{4}$", value, re.I))
+    is_its_own = bool(words) and all(word in public and not word.isdigit() for word in words)
+    return is_a_path or is_an_amount or is_its_own or bool(value and _NAMES_A_CHOICE.search(name))

@@ -28,7 +28,8 @@ def solved(project: History, findings: Iterable[Finding] = ()) -> Iterator[tuple
         if cause.advice and cause.sort != "work" and project.hits(cause.trigger):
             yield Trigger(pattern=cause.only_in, errors=cause.mended or cause.errors), Fix(cause.advice)
     for solution in _solutions(project):
-        if solution.fix and _is_news(solution) and (trigger := _where_it_holds(solution, project)):
+        is_fit = not solution.needs_approval and _is_news(solution)
+        if solution.fix and is_fit and (trigger := _where_it_holds(solution, project)):
             yield trigger, replace(solution.fix, advice=_SIGN.sub("like this", solution.advice))
     for finding in findings:
         if finding.fix and finding.trigger and finding.trigger.errors and finding.trigger.kind != "shell":

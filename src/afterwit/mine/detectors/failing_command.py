@@ -94,6 +94,7 @@ def _solved(solution: Solution, history: History) -> Candidate:
         text = (is_personal and solution.anywhere) or solution.advice
         candidate.draft = Draft("rule", text, personal=is_personal, wish=solution.wish)
         candidate.reason = "One line ends it, and history shows what works."
+        candidate.reason += " Make sure that it turns no safeguard off." * solution.needs_approval
         candidate.least = _least(solution, history)
         amending.beside_the_instructions(candidate, solution, instructions.read_by(candidate.signals, history))
         if candidate.draft and not _is_repeated(solution, history):

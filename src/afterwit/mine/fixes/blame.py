@@ -47,6 +47,7 @@ def find(error: Error, history: History) -> Iterator[Solution]:
                 advice=advice,
                 is_in_the_error=not (calls.pattern or is_misplaced),
                 is_certain=True,
+                is_unsafe=error.sort == "flag" and any(map(hazards.rehearses, calls.has)),
                 is_personal=bool(calls.pattern) or error.sort == "program" or programs.is_system_tool(words[0]),
                 taught=(advice,),
             )

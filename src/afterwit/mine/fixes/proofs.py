@@ -41,6 +41,7 @@ class Solution:
     is_plain: bool = False  # the error says what is missing or refused, so that one session's fix is no guess
     is_in_the_error: bool = False  # worth knowing before the call, but nothing new once that has failed
     is_unsafe: bool = False
+    needs_approval: bool = False  # nothing shows that it is harmless, so it is no hint
     is_personal: bool = False  # it is true of a machine or a host, whoever else is known to have tried
     is_a_workaround: bool = False  # a flag or a variable, which a change to the project could make needless
     anywhere: str = ""  # the advice for a person's own file, which is read in every project

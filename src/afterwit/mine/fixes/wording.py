@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from afterwit.lesson import GAP
 from afterwit.mine import citing
-from afterwit.mine.fixes import proofs
+from afterwit.mine.fixes import caution, proofs
 from afterwit.mine.fixes.differences import Difference
 from afterwit.mine.fixes.proofs import Solution, named
 from afterwit.mine.history import History
@@ -51,11 +51,13 @@ def worded(
         one.new for own in solution.shown for one in own.differences if GAP in new and one.name == difference.name
     ]
     swaps = ((old, new),) if sort in ("operand", "flag") and old else tuple(map(_smallest, variants))
+    trust = caution.trust_in(difference, left_out or additions, solution, history)
     return replace(
         solution,
         advice=is_fit * (say(solution, difference, code(added) if is_simple else "", fixed) + other_half),
         is_plain=cause == "program" and bool(difference.runner),
-        is_unsafe=_is_unsafe(difference, [*additions, *left_out], trigger.commands, cause),
+        is_unsafe=trust == "unsafe" or _is_unsafe(difference, [*additions, *left_out], trigger.commands, cause),
+        needs_approval=trust == "needs_approval",
         is_personal=sort == "escalation" or programs.is_system_tool(solution.shown[0].command.program),
         is_a_workaround=sort in ("variable", "flag") or difference.is_an_addition,
         anywhere=anywhere if difference.runner and is_fit else "",

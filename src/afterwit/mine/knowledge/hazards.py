@@ -11,7 +11,7 @@ _UNSAFE = re.compile(
     r"|unconfined|cap-lints|(?<![a-z])allow_|(?:allow|trust).?(?:all|any)|--delete(?![\w-])|\bdeno\b.{0,40} -A\b"
     r"|(?<![a-z])no[-_]?(?:\w{1,9}[-_])?(?:verif|check|gpg|sign|hook|sandbox|frozen|audit|auth|ssl|tls|cert)"
     r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,24}\W{0,3}(?:false|0|off|no)\b"
-    r"|--(?:break-system|legacy-peer|trusted-host|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
+    r"|break.system|(?:fail|approval).never|--(?:legacy-peer|trust(?:ed-host|-remote)|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
     # And so do these programs.
     r"|\b(?:sudo|doas|rm|rmdir|(?!\w*skill)\w*kill\w*|[pt]skill|dropdb|truncate|mkfs|dd)\s"
     r"|\bchmod\b.{0,12}777|\| *(?:ba|z)?sh\b"
@@ -29,27 +29,15 @@ _PROTECTS = re.compile(
     r"|already exists|duplicate (?:key|table|column)|non-empty|not empty|still in use|requires \w+ access",
     re.I,
 )
-_PRETENCE = frozenset(
-    "dry dryrun fake noop pretend simulate preview only exclude level threshold list update u".split()
+_REHEARSAL = frozenset("dry dryrun fake noop pretend simulate preview".split())
+_PRETENCE = _REHEARSAL | frozenset("only exclude level threshold list update u".split())
+# How work is shown or carried out, and not whether. Each starts a word.
+_MANNER = tuple(
+    "color pager progress watch interactiv input tty term daemon edit pathconv cgo cache deps isolation backend "
+    "parallel thread worker band serial jobs lang encoding utf8 tz proxy headless".split()
 )
-_PRESENTATION = (
-    "color",
-    "pager",
-    "progress",
-    "watch",
-    "interactiv",
-    "input",
-    "tty",
-    "daemon",
-    "edit",
-    "pathconv",
-    "cgo",
-    "cache",
-    "dep",
-    "isolation",
-    "backend",
-    "parallel",
-)
+_STRICT = ("lock", "frozen", "immutable", "strict", "require", "verif", "check", "sign", "race", "sanit", "scripts")
+_OUTSIDE = frozenset("deploy publish release push merge apply up upgrade migrate drain init".split())
 
 
 @lru_cache(maxsize=1024)
@@ -70,10 +58,34 @@ def does_less(addition: str) -> bool:
     """
     if addition.startswith("-x ") or addition.endswith("="):  # it excludes something, or empties a setting
         return True
-    name, _, value = addition.lstrip("-").lower().replace("_", "-").partition("=")
-    words = set(re.split("[- ]", name))
+    words, value = _words(addition), addition.lower().partition("=")[2]
     is_off = value in ("false", "0", "off", "no", "none", "never") or not words.isdisjoint(("no", "without"))
-    return not words.isdisjoint(_PRETENCE) or (is_off and not any(word.startswith(_PRESENTATION) for word in words))
+    return not words.isdisjoint(_PRETENCE) or (is_off and not is_of_manner(addition))
+
+
+def rehearses(flag: str) -> bool:
+    """Without it, the call is real."""
+    return not _words(flag).isdisjoint(_REHEARSAL)
+
+
+def is_strict(flag: str) -> bool:
+    """It makes a command refuse what it would otherwise accept."""
+    return flag == "-S" or flag.endswith("-only") or any(word.startswith(_STRICT) for word in _words(flag))
+
+
+def acts_outside(head: str) -> bool:
+    """The command changes what others share, or data that no commit brings back."""
+    return not _OUTSIDE.isdisjoint(re.split(r"\W", head))
+
+
+def is_of_manner(flag: str) -> bool:
+    """`--runInBand` and `NO_COLOR=1` change how the work is done or shown, and leave none of it out."""
+    return any(word.startswith(_MANNER) for word in _words(_HUMP.sub("-", flag))) and not is_strict(flag)
+
+
+def _words(flag: str) -> set[str]:
+    """Those of a flag's or a variable's name."""
+    return set(re.split("[-_. ]", flag.partition("=")[0].lower()))
 
 
 def selects(flag: str) -> bool:
