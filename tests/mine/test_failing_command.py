@@ -289,6 +289,7 @@ def test_a_check_that_the_person_has_to_report_belongs_before_the_turn_ends():
         (fails("tool sync --fast", "error: the server hung up"), [ok("tool sync")], False),
         (fails("go run ./cmd/shop", "error: no such mode"), [ok("golangci-lint run")], False),
         (fails("tool info", "error: not ready"), [ok("tool start"), ok("tool info")], True),
+        (fails("tool info", "error: not ready"), [ok("tool rotate"), ok("tool info")], False),
         (fails("tool info", "error: not ready"), [ok("python -m pytest"), ok("tool info")], False),
         (fails("git rm -q a.c", "error: the file has staged changes"), [ok("git rm -qf a.c")], False),
         (fails("mvn package", "[ERROR] There are test failures."), [ok("mvn package -DskipTests")], False),
@@ -725,3 +726,9 @@ def test_an_unknown_switch_is_a_hint_once_other_sessions_use_it_from_the_start()
     [finding] = recommended(met)
     assert "no safeguard" in finding.reason and not list(solved(History.of(map(digest, met))))
     assert list(solved(History.of(map(digest, met + times(2, ok("tool sync --lenient"))))))
+
+
+@pytest.mark.parametrize("step", ["npm run deploy", "make update-snapshots"])
+def test_no_lesson_ships_work_or_waives_a_check_to_get_past_an_error(step):
+    failing = fails("npm run e2e", "Error: staging has no such page")
+    assert not recommended([session(ok("npm run e2e")), *times(4, failing, ok(step), ok("npm run e2e"))])

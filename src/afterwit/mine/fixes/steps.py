@@ -4,11 +4,12 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator
 
+from afterwit import shell
 from afterwit.attempt import PROJECT, located
 from afterwit.lesson import Trigger
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
-from afterwit.mine.fixes import proofs
+from afterwit.mine.fixes import caution, proofs
 from afterwit.mine.fixes.differences import Difference
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
@@ -91,6 +92,7 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
     else:
         advice = proofs.once_it_fails(error, trigger, hits, f"run {run} and try again")
     advice += " Start it again afterwards." * bool({"stop", "down"} & set(step.split()))
+    trusts = {caution.trust_in_step(one, hits, history) for line in steps for one in shell.commands(line)}
     return Solution(
         error=error,
         trigger=trigger,
@@ -98,7 +100,8 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
         advice=advice * citing.may_be_written(trigger.commands, steps, history.public),
         shown=shown,
         agreement=agreement,
-        is_unsafe=any(hazards.is_unsafe(f" {one} ") for one in steps),
+        is_unsafe="unsafe" in trusts or any(hazards.is_unsafe(f" {one} ") for one in steps),
+        needs_approval="needs_approval" in trusts,
         novelty=step,
         taught=(step, trigger.commands[0]),
     )

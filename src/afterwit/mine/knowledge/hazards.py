@@ -13,7 +13,7 @@ _UNSAFE = re.compile(
     r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,24}\W{0,3}(?:false|0|off|no)\b"
     r"|break.system|(?:fail|approval).never|--(?:legacy-peer|trust(?:ed-host|-remote)|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
     # And so do these programs.
-    r"|\b(?:sudo|doas|rm|rmdir|(?!\w*skill)\w*kill\w*|[pt]skill|dropdb|truncate|mkfs|dd)\s"
+    r"|\b(?:sudo|doas|rm|rmdir|rimraf|remove-item|del|shred|(?!\w*skill)\w*kill\w*|[pt]skill|dropdb|truncate|mkfs|dd)\s"
     r"|\bchmod\b.{0,12}777|\| *(?:ba|z)?sh\b"
     r"|[\s:](?:reset|clean|prune|drop|destroy|delete|wipe|purge|nuke|down|downgrade|rollback|uninstall|flush\w*)\b"
     r"|:(?:re)?fresh\b|\byes \|"
@@ -37,7 +37,9 @@ _MANNER = tuple(
     "parallel thread worker band serial jobs lang encoding utf8 tz proxy headless".split()
 )
 _STRICT = ("lock", "frozen", "immutable", "strict", "require", "verif", "check", "sign", "race", "sanit", "scripts")
-_OUTSIDE = frozenset("deploy publish release push merge apply up upgrade migrate drain init".split())
+_SHIPPING = frozenset("deploy publish release push merge apply".split())
+_WAIVING = frozenset("accept baseline snapshots stamp repair trust allow".split())
+_OUTSIDE = _SHIPPING | frozenset("up upgrade migrate drain init".split())
 
 
 @lru_cache(maxsize=1024)
@@ -71,6 +73,16 @@ def rehearses(flag: str) -> bool:
 def is_strict(flag: str) -> bool:
     """It makes a command refuse what it would otherwise accept."""
     return flag == "-S" or flag.endswith("-only") or any(word.startswith(_STRICT) for word in _words(flag))
+
+
+def ships(head: str) -> bool:
+    """The command hands work over to others."""
+    return not _SHIPPING.isdisjoint(re.split(r"\W", head))
+
+
+def waives(line: str) -> bool:
+    """The command has a check agree with what it objected to."""
+    return not _WAIVING.isdisjoint(re.split(r"\W", line))
 
 
 def acts_outside(head: str) -> bool:

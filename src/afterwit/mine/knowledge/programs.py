@@ -29,6 +29,11 @@ _CHECK = re.compile(
     r"|rubocop|jest|mocha|e2e|phpunit|verify|analy[sz]e\b|\bci\b",
     re.I,
 )
+_MAKES = re.compile(
+    r"build|compile|generate|codegen|\b(?:gen|install|ci|sync|tidy|get|download|start|setup|bootstrap|prepare)\b"
+    r"|\b(?:compose up|upgrade head)\b|\b(?:up|migrate)$",
+    re.I,
+)
 _FIXES = re.compile(r"(?i:fmt|format|fix|tidy|spotless:?apply)$|^black$|^isort$")
 _FIXING_FLAGS = frozenset("--write --fix --apply --autocorrect --auto-correct -w".split())
 _DRY_FLAGS = frozenset("--check --diff --dry-run --verify-no-changes --set-exit-if-changed -l".split())
@@ -101,6 +106,11 @@ def is_fixer(command: Command) -> bool:
         and (is_asked or any(map(_FIXES.search, _parts(command.words[:12])[1])))
         and _DRY_FLAGS.isdisjoint(command.words)
     )
+
+
+def makes_what_is_missing(command: Command) -> bool:
+    """It builds, fetches, starts or migrates what the project declares."""
+    return command.program in ("source", ".") or bool(_MAKES.search(head(command)))
 
 
 def only_checks(command: Command) -> bool:
