@@ -714,6 +714,9 @@ def test_nothing_of_a_here_document_is_kept():
         ("cargo build --locked", "error: the lock file needs to be updated", "cargo build"),
         ("git pull --ff-only", "fatal: Not possible to fast-forward", "git pull"),
         ("helm upgrade shop", "Error: invalid ownership metadata", "helm upgrade shop --take-ownership"),
+        ("dbt run --target dev", "Error: the schema dev cannot be found", "dbt run --target prod"),
+        ("fly deploy -a shop-test", "Error: could not find the app shop-test", "fly deploy -a shop"),
+        ("pytest", "FAIL Required test coverage of 80% not reached.", "pytest --cov-fail-under=0"),
     ],
 )
 def test_no_lesson_drops_a_safeguard_or_forces_what_others_share(failing, error, working):
@@ -732,3 +735,10 @@ def test_an_unknown_switch_is_a_hint_once_other_sessions_use_it_from_the_start()
 def test_no_lesson_ships_work_or_waives_a_check_to_get_past_an_error(step):
     failing = fails("npm run e2e", "Error: staging has no such page")
     assert not recommended([session(ok("npm run e2e")), *times(4, failing, ok(step), ok("npm run e2e"))])
+
+
+def test_a_tag_with_a_digit_may_be_named():
+    sessions = times(
+        3, fails("go test ./web", "package web: build constraints exclude all"), ok("go test -tags e2e ./web")
+    )
+    assert "`-tags e2e`" in lesson(sessions)

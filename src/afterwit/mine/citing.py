@@ -145,7 +145,7 @@ def is_harmless(name: str, value: str, public: Container[str]) -> bool:
     if is_a_path or INSTALLED.fullmatch(value) or (_SIZED_FLAG.fullmatch(value) and _HOLDS_FLAGS.search(name)):
         return True
     if _NAMES_A_CHOICE.search(name):
-        return (value.isalpha() and len(value) <= 12) or bool(_PLATFORM.fullmatch(value))
+        return (_NUMERONYM.sub("x", value).isalpha() and len(value) <= 12) or bool(_PLATFORM.fullmatch(value))
     return is_plain(value) and all(word in public for word in re.findall(r"[^\W_]+", value.lower()))
 
 

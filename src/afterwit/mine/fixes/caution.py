@@ -1,4 +1,4 @@
-"""How far a flag, a variable or a step that got past an error can be trusted.
+"""How far what got past an error can be trusted.
 
 No list can name every way to turn a safeguard off. So what is not known to be harmless is never a hint, which
 nobody approves, and is no rule either for a command that acts outside the checkout.
@@ -9,7 +9,7 @@ from typing import Literal
 from afterwit.lesson import Trigger
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
-from afterwit.mine.fixes.differences import Difference
+from afterwit.mine.fixes.differences import Difference, flags, operands
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.history import Episode, History, sessions_of
 from afterwit.mine.knowledge import hazards, programs
@@ -20,30 +20,45 @@ Trust = Literal["harmless", "needs_approval", "unsafe"]
 
 
 def trust_in(difference: Difference, additions: list[str], solution: Solution, history: History) -> Trust:
-    if difference.sort not in ("flag", "variable"):
-        return "harmless"
-    if not difference.new and (hazards.rehearses(difference.old) or _has_done_its_job(difference.old, solution)):
-        return "unsafe"
-    if any(hazards.waives(one.partition("=")[0]) for one in additions):
+    if _is_reckless(difference, additions, solution):
         return "unsafe"
     is_explained = solution.error.sort not in ("", "network", "passing")  # as by a module or a path that is missing
-    changes = additions if difference.new else [difference.old]
-    is_usual = solution.form and _is_the_way(solution.form, solution.hits, history)
-    if is_explained or all(_only_supplies(one, history) for one in changes) or is_usual:
-        return "harmless"
-    return (
-        "unsafe" if any(hazards.acts_outside(programs.head(one.then)) for one in solution.shown) else "needs_approval"
-    )
+    is_usual = solution.form is not None and _is_the_way(solution.form, solution.hits, history)
+    is_known = is_explained or is_usual or _keeps_the_job(difference, additions, history)
+    if difference.sort == "start" or not any(hazards.acts_outside(programs.head(one.then)) for one in solution.shown):
+        return "harmless" if is_known else "needs_approval"
+    is_retargeted = difference.sort in ("operand", "flag", "variable") and difference.old and difference.new
+    return "needs_approval" if is_known and not is_retargeted else "unsafe"
 
 
 def trust_in_step(step: Command, hits: list[Episode], history: History) -> Trust:
     if programs.is_fixer(step):
         return "harmless"
-    if hazards.ships(head := programs.head(step)) or hazards.waives(step.text):
+    if hazards.ships(head := programs.head(step)) or hazards.waives(step.text) or hazards.names_production(step.text):
         return "unsafe"
     is_usual = _is_the_way(Trigger(commands=(head,)), hits, history)
-    is_named = bool(programs.names(step)[1:]) and citing.is_named(programs.names(step)[-1], hits[0].attempt.error)
+    error = hits[0].attempt.error  # it may name what is missing, as `make schema` does; its own advice proves nothing
+    is_named = head not in error and " " in head and citing.is_named(programs.names(step)[-1], error)
     return "harmless" if programs.makes_what_is_missing(step) or is_named or is_usual else "needs_approval"
+
+
+def _is_reckless(difference: Difference, additions: list[str], solution: Solution) -> bool:
+    if not difference.new:
+        return hazards.rehearses(difference.old) or _has_done_its_job(difference.old, solution)
+    if solution.error.sort == "coverage":  # only a run of some of the tests may do without the threshold
+        return not any(operands(one.command) or any(map(hazards.selects, flags(one.command))) for one in solution.shown)
+    is_live = hazards.names_production(difference.new) and not hazards.names_production(difference.old)
+    is_local = all(programs.is_check(one.command) for one in solution.shown)  # as a build for production is
+    is_a_switch = difference.sort in ("flag", "variable")
+    return (is_live and not is_local) or (is_a_switch and any(hazards.waives(one.split("=")[0]) for one in additions))
+
+
+def _keeps_the_job(difference: Difference, additions: list[str], history: History) -> bool:
+    if difference.sort == "start":
+        return not difference.old.endswith(f" {difference.new}")  # a wrapper that is left out may have been a guard
+    if difference.sort in ("flag", "variable", "operand"):
+        return all(_only_supplies(one, history) for one in (additions if difference.new else [difference.old]))
+    return True
 
 
 def _has_done_its_job(dropped: str, solution: Solution) -> bool:
@@ -54,7 +69,7 @@ def _has_done_its_job(dropped: str, solution: Solution) -> bool:
 
 def _only_supplies(word: str, history: History) -> bool:
     """It says where, which or how, and not whether."""
-    change = Difference("flag", new=word)
+    change = Difference("flag", new=word if word[:1] == "-" or "=" in word else f"--operand={word}")
     return hazards.is_of_manner(change.name) or citing.names_a_thing(change.name, change.value, history.public)
 
 

@@ -13,9 +13,10 @@ _UNSAFE = re.compile(
     r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,24}\W{0,3}(?:false|0|off|no)\b"
     r"|break.system|(?:fail|approval).never|--(?:legacy-peer|trust(?:ed-host|-remote)|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
     # And so do these programs.
-    r"|\b(?:sudo|doas|rm|rmdir|rimraf|remove-item|del|shred|(?!\w*skill)\w*kill\w*|[pt]skill|dropdb|truncate|mkfs|dd)\s"
+    r"|\b(?:g?sudo|doas|pkexec|rm|rmdir|rimraf|remove-item|del|shred|(?!\w*skill)\w*kill\w*|[pt]skill|dropdb|truncate|mkfs|dd)\s"
     r"|\bchmod\b.{0,12}777|\| *(?:ba|z)?sh\b"
-    r"|[\s:](?:reset|clean|prune|drop|destroy|delete|wipe|purge|nuke|down|downgrade|rollback|uninstall|flush\w*)\b"
+    r"|[\s:](?:\w+\.)?(?:reset|clean|prune|drop|destroy|delete|wipe|purge|nuke|erase|recreate)\b"
+    r"|[\s:](?:down|downgrade|rollback|uninstall|flush\w*)\b"
     r"|:(?:re)?fresh\b|\byes \|"
     r"|\bgit\b.{0,80} -\w?[fD]\w?\b|\bcommit\b.{0,80} -n\b|\bcurl\b.{0,80} -\w{0,4}k\b",
     re.I,
@@ -83,6 +84,10 @@ def ships(head: str) -> bool:
 def waives(line: str) -> bool:
     """The command has a check agree with what it objected to."""
     return not _WAIVING.isdisjoint(re.split(r"\W", line))
+
+
+def names_production(words: str) -> bool:
+    return not {"prod", "production", "live"}.isdisjoint(re.split(r"[\W_]", words.lower()))
 
 
 def acts_outside(head: str) -> bool:

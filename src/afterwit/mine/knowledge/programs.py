@@ -31,7 +31,7 @@ _CHECK = re.compile(
 )
 _MAKES = re.compile(
     r"build|compile|generate|codegen|\b(?:gen|install|ci|sync|tidy|get|download|start|setup|bootstrap|prepare)\b"
-    r"|\b(?:compose up|upgrade head)\b|\b(?:up|migrate)$",
+    r"|\b(?:compose up|upgrade head|submodule)\b|\b(?:up|init|migrate)$",
     re.I,
 )
 _FIXES = re.compile(r"(?i:fmt|format|fix|tidy|spotless:?apply)$|^black$|^isort$")
@@ -110,7 +110,9 @@ def is_fixer(command: Command) -> bool:
 
 def makes_what_is_missing(command: Command) -> bool:
     """It builds, fetches, starts or migrates what the project declares."""
-    return command.program in ("source", ".") or bool(_MAKES.search(head(command)))
+    return command.program in ("source", ".") or bool(
+        _MAKES.search(" ".join(command.words[: len(runner(command)) + 3]))
+    )
 
 
 def only_checks(command: Command) -> bool:
