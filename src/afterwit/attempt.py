@@ -57,7 +57,6 @@ class Attempt(NamedTuple):
     said: str = ""  # what the agent said next, if it failed
     id: str = ""  # the same in every copy of the session
     violations: tuple[Violation, ...] = ()
-    added: str = ""  # the start of an edit's new lines, if the last check had complained of its file
 
     @property
     def commands(self) -> tuple[Command, ...]:

@@ -53,8 +53,7 @@ class Trigger:
             return bool(self.error_in(attempt.error))
         if self.paths and not self.commands and not any_of(self.paths)(attempt.subject):
             return False
-        text, flags = (attempt.subject, re.NOFLAG) if attempt.kind == "shell" else (attempt.detail, re.MULTILINE)
-        if self.pattern and not re.search(self.pattern, text, flags):
+        if self.pattern and not any(re.search(self.pattern, text) for text in _texts(attempt)):
             return False
         return not self.is_about_a_command or bool(self.culprits(attempt))
 
@@ -125,6 +124,11 @@ def replay(trigger: Trigger, attempts: Iterable[Attempt]) -> Replay:
     matched = [attempt for attempt in attempts if trigger.matches(attempt)]
     failed = sum(trigger.is_hit(one) if trigger.errors else one.has_failed for one in matched)
     return Replay(len(matched), failed, sum(map(trigger.worked, matched)))
+
+
+def _texts(attempt: Attempt) -> list[str]:
+    """In which a pattern is looked for. `^` may mean the start of any line that an edit adds."""
+    return [attempt.subject] if attempt.kind == "shell" else [attempt.detail, *attempt.detail.split("\n")]
 
 
 def line_showing(template: str, output: str) -> str:

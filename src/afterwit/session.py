@@ -90,7 +90,6 @@ class Call(Struct, tag=True, gc=False):
     time: float = 0
     ended: float = 0
     tokens: int = 0  # spent on the call and on reading its result, estimated from their length
-    added: str = ""  # the start of the lines that an edit adds to a file which was there
 
 
 class Project(Struct, frozen=True, gc=False):

@@ -168,7 +168,8 @@ class _Reader:
         self.line, self.documents = line, documents or {}
         self.found: list[Command] = []
         self.folder = ""
-        self.left: list[str] = []  # the folders that `cd -` and `popd` lead back to
+        self.previous = ""  # where `cd -` leads
+        self.pushed: tuple[str, ...] = ()  # and `popd`
         self.values: dict[str, str] = {}
         self.exported: dict[str, str] = {}
         self.sourced: tuple[str, ...] = ()
@@ -186,8 +187,8 @@ class _Reader:
             position, kind = token.end(), token.lastgroup
             if kind == "redirect":
                 redirect = token[kind]
-                documents += redirect in ("<<", "<<-")
-                notes.given = self.documents.get(token.start(kind), notes.given)
+                if redirect in ("<<", "<<-"):
+                    documents, notes.given = documents + 1, self.documents.get(token.start(kind), "…")
             elif kind == "operator":
                 operator = token[kind]
                 if words:
@@ -231,9 +232,9 @@ class _Reader:
         return len(line)
 
     def _nested(self, position: int, depth: int) -> int:
-        outer = self.folder
+        outer = self.folder, self.previous, self.pushed
         position = self.read(position, depth + 1)
-        self.folder = outer
+        self.folder, self.previous, self.pushed = outer
         return position
 
     def _script(self, script: str, variables: dict[str, str], depth: int) -> None:
@@ -322,10 +323,12 @@ class _Reader:
     def _remember(self, command: Command) -> None:
         """What the rest of the line inherits."""
         first, *rest = command.words
-        if first == "popd" or command.words == ("cd", "-"):
-            self.folder = self.left.pop() if self.left else self.folder
+        if first == "popd":
+            self.folder, self.pushed = (*self.pushed, self.folder)[0], self.pushed[1:]
+        elif command.words == ("cd", "-"):
+            self.folder, self.previous = self.previous, self.folder
         elif first in CHANGING_FOLDER:
-            self.left.append(self.folder)
+            self.previous, self.pushed = self.folder, ((self.folder,) * (first == "pushd") + self.pushed)[:MAX_NESTING]
             target = next((word for word in rest if word[:1] != "-"), "~").replace("\\", "/")
             self.folder = posixpath.normpath(target if is_rooted(target) else posixpath.join(self.folder, target))
         elif first in ("", "export"):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.guards.test_bans import FROZEN, LINT, NO_PRINT
-from tests.support.guards import NO_FORCE, write_guards
+from tests.support.guards import NO_FORCE, Host, write_guards
 
 EDITING = [
     "cat > db/legacy/1.sql <<'E'\nselect 1;\nE",
@@ -20,6 +20,9 @@ EDITING = [
     "sed -i -e's/a/b/' db/legacy/1.sql",
     "sed --in-place --expression=s/a/b/ db/legacy/1.sql",
     "cd db && apply_patch <<'E'\n*** Begin Patch\n*** Delete File: legacy/1.sql\nE",
+    "cat <<'E' | apply_patch\n*** Begin Patch\n*** Delete File: db/legacy/1.sql\nE",
+    "bash -lc \"apply_patch <<'E'\n*** Begin Patch\n*** Delete File: db/legacy/1.sql\nE\"",
+    "bash -c \"cat > db/legacy/1.sql <<'E'\nx\nE\"",
 ]
 NOT_EDITING = [
     "cat db/legacy/1.sql > db/2.sql",
@@ -33,7 +36,10 @@ NOT_EDITING = [
     "perl -Mstrict -e 1 db/legacy/1.sql",
     "perl -mstrict -ne print db/legacy/1.sql",
     "perl dump.pl -i a db/legacy/1.sql",
-    "pushd db/legacy; ls; popd; echo x > a.md",
+    "pushd db/legacy; cd a; popd; echo x > a.md",
+    "cd db/legacy && (cd .. && ls) && cd - && echo x > a.md",
+    "cd db/legacy && sed -i .bak s/a/b/ /tmp/a.sql",
+    "printf '%s' $(pg_dump) > db/legacy/1.sql",
     "pg_dump | sudo sh -c 'cat > db/legacy/1.sql'",
     'echo "$(pg_dump)" > db/legacy/1.sql',
 ]
@@ -100,3 +106,9 @@ def test_a_name_that_no_file_can_have_hides_no_ban(by_hand):
 def test_a_pattern_may_start_any_line(by_hand):
     host = by_hand('[guards.a]\nreason = "No."\npaths = ["*.py"]\npattern = "^import pdb"\n')
     assert host.edit("a.py", "import os\nimport pdb") and not host.edit("a.py", "# import pdb")
+
+
+def test_a_tool_that_is_called_shell_is_no_edit(cli, monkeypatch, capfd, project):
+    write_guards('[guards.a]\nreason = "No."\ncommands = ["npm ci"]\nerrors = ["no lock file"]\n')
+    cli("install", "opencode", "--yes")
+    assert Host(monkeypatch, capfd, project, "opencode").before("npm ci", tool="shell")

@@ -742,3 +742,7 @@ def test_a_tag_with_a_digit_may_be_named():
         3, fails("go test ./web", "package web: build constraints exclude all"), ok("go test -tags e2e ./web")
     )
     assert "`-tags e2e`" in lesson(sessions)
+
+
+def test_a_name_in_the_code_is_not_taken_for_a_flag():
+    assert (is_unsafe("always call requireAdmin first"), is_unsafe("mvn -DskipTests")) == (False, True)

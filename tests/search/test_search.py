@@ -255,22 +255,3 @@ def test_a_failure_that_either_command_may_have_caused_is_not_left_out(cli, home
     steps = [shell("mypy app; bandit app", "Issue: [B105] hardcoded password error", 1), shell("bandit app")]
     write_session(home, "claude", [user("Go."), *steps], cwd=project)
     assert "(worked 1, failed 0 and perhaps 1 more;" in cli("search", "bandit", "--in", "commands").out
-
-
-@pytest.mark.parametrize(
-    ("others", "added", "shown"),
-    [
-        ("", "return wrap(err)", "return wrap(err)"),
-        ("\ncart.go:3:1: name is too short (varnamelen)", "total := 0", ""),
-        ("\ncart.go:3:1: name is too short (varnamelen)", "//nolint:wrapcheck // as is", "//nolint:wrapcheck // as is"),
-        ("", f"key := {PLANTED[0].secret!r}", "key := '[redacted"),
-    ],
-)
-def test_a_linters_complaint_comes_with_the_lines_that_answered_it(cli, home, project, others, added, shown):
-    change = {"file_path": "cart.go", "old_string": "func a() {", "new_string": f"func a() {{\n\t{added}"}
-    report = f"cart.go:9:2: error is returned unwrapped (wrapcheck){others}\n"
-    steps = [shell("golangci-lint run", report, 1), tool("Edit", change), shell("golangci-lint run")]
-    write_session(home, "claude", [user("Go."), *steps], cwd=project)
-    [result] = cli("search", "unwrapped", "--in", "errors", "--json").json["results"]
-    edited, _, text = result["mended"].partition(", writing: ")
-    assert edited == "an edit to cart.go" and text.startswith(shown) and bool(text) == bool(shown)

@@ -1,6 +1,7 @@
 """`afterwit propose`: submit a drafted lesson, which is held against history."""
 
 import argparse
+import re
 from itertools import pairwise
 from pathlib import Path
 from typing import get_args
@@ -21,7 +22,7 @@ from afterwit.store import open_store
 from afterwit.text import clip
 
 LINE_LENGTH = 80  # characters
-_HEADERS = ("--- /", "+++ /", "@@ ")  # the files have been named already
+_HEADERS = re.compile(r"(?m)^(?:--- .*\n\+\+\+ .*\n)?@@ .*\n")  # the files have been named already
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -72,5 +73,5 @@ def run(args: argparse.Namespace) -> int:
 def _shortened(diff: str) -> str:
     """The lines that change, and the start of the line above them. A second file that changes alike adds nothing."""
     lines = (line for line, after in pairwise([*diff.split("\n"), ""]) if line[:1] != " " or after[:1] in ("+", "-"))
-    telling = dict.fromkeys(line for line in lines if line[1:].strip() and not line.startswith(_HEADERS))
-    return "\n".join(line if line.startswith(("-", "+")) else clip(line, LINE_LENGTH) for line in telling)
+    telling = (line if line[0] in "+-" else clip(line, LINE_LENGTH) for line in lines if line[1:].strip())
+    return "".join(dict.fromkeys(_HEADERS.split("\n".join([*telling, ""]))))

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 
 from msgspec.structs import replace
 
@@ -24,7 +25,7 @@ from afterwit.text import clip
 
 EPISODES_PRINTED, CALLS_PRINTED = 3, 2
 CALL_PRINTED = 100  # characters
-ID_PRINTED = 13  # of a session's; an id that starts with the time needs so many to be told from the next
+_UUID = re.compile(r"^(\w{8}-\w{4})-\w{4}-\w{4}-\w{12}$")  # its start is enough, also where that is a time
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +56,7 @@ def _evidence(episodes: list[ShownEpisode], background: list[str]) -> list[Line]
     told = [GAP, Line("heading", "Background"), *(Line("fact", line) for line in background)] * bool(background)
     told += [GAP, Line("heading", "Episodes")] * bool(episodes)
     for one in episodes[: EPISODES_PRINTED if any(one.error for one in episodes) else 1]:
-        told.append(Line("item", one.time[:10], "-", one.session[:ID_PRINTED]))
+        told.append(Line("item", one.time[:10], "-", _UUID.sub(r"\1", one.session)))
         if one.error:
             told += [Line("fact", f"Ran: {one.command}"), Line("quote", one.error)]
             told += [Line("fact", f"The agent said: {one.remark}")] * bool(one.remark)

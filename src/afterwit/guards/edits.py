@@ -10,7 +10,7 @@ from typing import NamedTuple
 from afterwit.attempt import Attempt, Respeller
 from afterwit.guards.shell_edits import edits_by
 
-BY_SHELL = "shell"  # the `tool` of an edit that a command line makes
+BY_SHELL = "(shell)"  # the `tool` of an edit that a command line makes
 MOST_EDITS = 200  # of one line
 LARGEST_FILE = 8 << 20  # bytes; no model writes out a larger one
 

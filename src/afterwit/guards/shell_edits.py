@@ -34,18 +34,20 @@ def edits_by(line: str) -> Iterator[Typed]:
     text = ""  # what flows in the pipe, if it was typed
     for at, command in enumerate(commands):
         if command.program in SAYING:
-            text = (
-                shell.typed_part(" ".join(dropwhile(("-e", "-n").__contains__, command.words[1:])))
-                .replace("\\n", "\n")
-                .strip()
-            )
+            text = _said(command)
         else:
             text = (command.given or text * (command.joint == "|")) * (command.program in PASSING_ON)
-        for edit in _written(command, text) if text else _patched(command) or map(Typed, _in_place(command)):
+        for edit in _written(command, text) if text else _patched(command, line) or map(Typed, _in_place(command)):
             path = edit.path.removeprefix("$PWD/")
             path = path if shell.is_rooted(path) else posixpath.join(command.folder, path)
             if not (path.startswith(("$", "`")) or _NO_FILE.search(path)):  # nobody knows where `$TMP/a.py` is
                 yield edit._replace(path=path, is_last=at >= last)
+
+
+def _said(command: Command) -> str:
+    words = list(dropwhile(("-e", "-n").__contains__, command.words[1:]))
+    has_a_format = command.program == "printf" and len(words) > 1
+    return shell.typed_part(" ".join(words[has_a_format:])).replace("\\n", "\n").strip()
 
 
 def _written(command: Command, text: str) -> list[Typed]:
@@ -54,9 +56,9 @@ def _written(command: Command, text: str) -> list[Typed]:
     return [Typed(file, text, sign == ">") for sign, file in files]
 
 
-def _patched(command: Command) -> list[Typed]:
-    patch = (command.given or command.words[-1]) * (command.program == PATCHING)
-    return [Typed(path, text) for _, path, text in edits_in({"patch": patch})]
+def _patched(command: Command, line: str) -> list[Typed]:
+    """A patch says where it starts, however it reaches the program."""
+    return [Typed(path, text) for _, path, text in edits_in({"patch": line})] if command.program == PATCHING else []
 
 
 def _in_place(command: Command) -> list[str]:
@@ -66,6 +68,8 @@ def _in_place(command: Command) -> list[str]:
     of_a_script, of_a_value = EDITORS[command.program]
     words, operands, flags = filter(None, command.words[1:]), list[str](), ""  # macOS wants `-i ''`
     for word in words:
+        if word[0] == "." and flags == "i" and not operands:
+            continue  # macOS takes the backup's ending as a word of its own
         if word[0] != "-" or (operands and command.program == "perl"):
             operands.append(word)
             continue

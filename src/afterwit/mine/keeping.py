@@ -48,15 +48,12 @@ def _path(respeller: Respeller, path: str, folder: str = "") -> str:
 
 def _attempts(member: Session, top: Session, thread: int) -> Iterator[Attempt]:
     respeller, events, agent = _respeller_of(member, top), member.events, quote(member.agent, 80)
-    complained_of: set[str] = set()
     for at, call in enumerate(events):
         if not isinstance(call, Call):
             continue
         folder = _path(respeller, call.cwd) if call.cwd else ""
         subject = _subject(call, respeller, folder)
         outcome, lines, violations = _result(call, subject, respeller)
-        complained_of = {_name(one.file) for one in violations} or complained_of
-        is_an_answer = call.kind == "edit" and _name(subject) in complained_of
         yield Attempt(
             kind=call.kind,
             subject=subject,
@@ -74,12 +71,7 @@ def _attempts(member: Session, top: Session, thread: int) -> Iterator[Attempt]:
             said=_answer(events[at + 1 : at + 4], respeller) if outcome in ("failed", "denied") else "",
             id=fingerprint(f"{call.id}{call.subject[:80]}@{call.time}") if call.time else "",
             violations=violations,
-            added=" ".join(_cleaned(call.added, respeller, LONGEST_DETAIL).split()) if is_an_answer else "",
         )
-
-
-def _name(file: str) -> str:
-    return file.rpartition("/")[2]
 
 
 def _subject(call: Call, respeller: Respeller, folder: str) -> str:

@@ -25,7 +25,7 @@ from afterwit.search.episodes import (
     signals_of,
     speaks_of_it,
 )
-from afterwit.search.mending import ADDING, EDIT
+from afterwit.search.mending import EDIT
 from afterwit.store import Store
 from afterwit.text import clip, commonest, counted, terms
 from afterwit.usage.loaded import name_of
@@ -87,10 +87,7 @@ def account(signals: Sequence[Signal], history: History, title: str, trigger: Tr
     failures = [one for one in signals if isinstance(one.event, Attempt)]
     is_lint = all(one.event.violations for one in failures if isinstance(one.event, Attempt))
     common = cases(failures, trigger, history)  # a linter's complaints say all that its episodes would
-    episodes = shown_episodes(failures, trigger)
-    added = list(dict.fromkeys(filter(None, (one.mended.partition(ADDING)[2] for one in episodes))))[:EPISODES]
-    common += [f"mended by writing: {' '.join(f'“{one}”' for one in added)}"] * bool(added)
-    episodes = [] if is_lint and common else episodes[:EPISODES]
+    episodes = [] if is_lint and common else shown_episodes(failures, trigger)[:EPISODES]
     telling = [*episodes[:1], *(one for one in episodes[1:] if one.mended or speaks_of_it(one))]
     told = (_episode(one, title, not at) for at, one in enumerate(telling))
     return [*common, *dict.fromkeys(told)]

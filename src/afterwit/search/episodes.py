@@ -17,7 +17,7 @@ from afterwit.mine.knowledge.causes import cause_of
 from afterwit.mine.records import Digest, Evidence
 from afterwit.mine.speech.sentences import typed
 from afterwit.search.calls import CALL_LENGTH, OUTSIDE, call_of
-from afterwit.search.mending import ADDING, fix_shown
+from afterwit.search.mending import fix_shown
 from afterwit.search.query import Query
 from afterwit.session import timestamp
 from afterwit.text import clip, commonest, terms
@@ -69,9 +69,7 @@ def shown_episodes(signals: Iterable[Signal], trigger: Trigger | None = None) ->
     firsts = [same[0] for same in grouped(signals, lambda signal: signal.digest.origin).values()]
     newest = sorted(firsts, key=lambda signal: -signal.time)[:WEIGHED]
     episodes = (_shown(one, trigger) for one in newest)
-    return sorted(
-        episodes, key=lambda one: (not one.mended, ADDING not in one.mended, not speaks_of_it(one), not one.remark)
-    )[:MOST_EPISODES]
+    return sorted(episodes, key=lambda one: (not one.mended, not speaks_of_it(one), not one.remark))[:MOST_EPISODES]
 
 
 def speaks_of_it(episode: ShownEpisode) -> bool:

@@ -2,7 +2,6 @@
 
 from itertools import takewhile
 
-from afterwit.attempt import Attempt
 from afterwit.lesson import Trigger
 from afterwit.mine import templates
 from afterwit.mine.fixes.differences import operands
@@ -11,12 +10,11 @@ from afterwit.mine.history import LOOKAHEAD, Episode
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.knowledge.causes import cause_of
 from afterwit.search.calls import OUTSIDE, call_of, one_line
-from afterwit.search.query import Query
 from afterwit.shell import Command
 from afterwit.text import clip, commonest
 
 MENDING_LENGTH = 120  # what made the difference must still show where a line is cut
-EDIT, ADDING = "an edit to", ", writing: "
+EDIT = "an edit to"
 
 
 def ways_past(episode: Episode, line: str) -> list[Recovery]:
@@ -47,18 +45,7 @@ def fix_shown(episode: Episode, line: str) -> str:
     # A linter's complaint is mended where it is. A test's may be mended anywhere, and another call's by no edit at all.
     is_anywhere = not failed.violations and any(map(programs.is_check, suspects(failed, line)))
     edited = commonest(named or files * is_anywhere)
-    if not edited or len(before) == len(worked):
-        return ""
-    added = _added_for(line, failed, [one.added for one in before if one.subject == edited and one.added])
-    return f"{EDIT} {edited}" + f"{ADDING}{added}" * bool(added)
-
-
-def _added_for(line: str, failed: Attempt, texts: list[str]) -> str:
-    """Of a file's edits, the one that answers this complaint: it names the rule, or each was the only one."""
-    rule = next((one.rule for one in failed.violations if one.line == line), "")
-    if naming := [text for text in texts if rule and rule in text]:
-        return Query(rule).excerpt(naming[0], MENDING_LENGTH)
-    return clip(texts[0], MENDING_LENGTH) if len(texts) == len(failed.violations) == 1 else ""
+    return f"{EDIT} {edited}" if edited and len(before) < len(worked) else ""
 
 
 def _told(recovery: Recovery) -> str:

@@ -10,7 +10,8 @@ from tests.support.transcripts import START, iso, says, tool, user, write_lines,
 
 RULE = 'Never use "yarn", npm, or bun.'
 CHOICES = ["Always use pnpm", "npm", "npm, then test"]
-ASKED = {"questions": [{"id": "a", "question": 'Which "runner"?', "options": [{"label": one} for one in CHOICES]}]}
+QUESTION = {"id": "a", "question": 'Which "runner"?', "options": [{"label": one} for one in CHOICES]}
+ASKED = {"questions": [QUESTION | {"multiSelect": True}]}
 
 
 def remarks(path):
@@ -156,3 +157,24 @@ def test_opencode_wraps_a_comment_in_its_own_words(home):
     }
     path = write_lines(home / "export.json", [{"info": {"id": "ses_a"}, "messages": [message]}])
     assert remarks(path) == [f"Fix it.\n\n{RULE}"]
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "question", "result", "typed"),
+    [
+        (
+            "gemini",
+            "ask_user",
+            QUESTION,
+            {"answers": {"0": "npm, yarn and bun are out."}},
+            ["npm, yarn and bun are out."],
+        ),
+        ("gemini", "ask_user", QUESTION, {"answers": {"0": "Tr0ub4dor-goat"}}, []),
+        ("codex", "request_user_input", QUESTION | {"isSecret": True}, {"answers": {"a": ["red horse staple"]}}, []),
+        ("copilot", "ask_user", QUESTION, "User responded: user=bob, password=Tr0ub4dor-horse", []),
+        ("copilot", "ask_user", QUESTION, "User responded: CI=1 must be set", ["CI=1 must be set"]),
+    ],
+)
+def test_an_answer_is_kept_whole_unless_it_may_be_a_secret(home, host, name, question, result, typed):
+    result = result if isinstance(result, str) else json.dumps(result)
+    assert remarks(write_session(home, host, [user("Go."), tool(name, {"questions": [question]}, result)])) == typed

@@ -39,6 +39,7 @@ def said(session, role="user"):
         (f"<a-hook>{RULE}</a-hook>\n\n---\n\n<b-hook>{RULE}</b-hook>\n\nFix it.", ["Fix it."]),
         (f"Fix it.<system-reminder>{RULE}</system-reminder> Then stop.", ["Fix it. Then stop."]),
         (f"Fix it.\n<system-reminder>{RULE}", ["Fix it."]),
+        (f"Fix it.\n<system-reminder>It ends with </system-reminder>. {RULE}</system-reminder>", ["Fix it."]),
         ("Why is <system-reminder> shown?", ["Why is <system-reminder> shown?"]),
         ("Wrap it in <my-card>these</my-card>", ["Wrap it in <my-card>these</my-card>"]),
         ("[URGENT] <div> is not closed", ["[URGENT] <div> is not closed"]),

@@ -8,12 +8,14 @@ from afterwit.hosts.documents import at, items
 from afterwit.hosts.parsing.answers import own_words, texts_in
 from afterwit.hosts.parsing.decoding import text_of, value
 from afterwit.hosts.parsing.prompts import split_prompt
-from afterwit.hosts.parsing.recorder import KNOWN_BY_CHARS, Recorder
+from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.session import Message, Session
+
+ECHO_CHARS = 15  # a shorter line may stand in the agent's text by chance
 
 _INJECTED = ("<", "# AGENTS.md instructions", "Warning: ")
 _REQUEST = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE)  # the apps put it before the person's words
-_COMMENT = re.compile(r"^## (?:User )?Comment \d+$(.*?)(?=^##? |^<[\w/-]{10}|\Z)", re.MULTILINE | re.DOTALL)
+_COMMENT = re.compile(r"^## (?:User )?Comment \d+$(.*?)(?=^##? [A-Z]|^<[\w/-]{10}|\Z)", re.MULTILINE | re.DOTALL)
 _FINDING = re.compile(r"\[P\d\] ")  # its priority
 _SCREENSHOT = "\nThe next image "  # the caption of one that goes with a comment
 _REPLY = "send_user_message_question_reply"  # the tag round answers that the agent did not wait for
@@ -102,7 +104,7 @@ def _comments(context: str, session: Session) -> str:
     said = "\n".join(
         one.text for one in session.events if typed and isinstance(one, Message) and one.role == "assistant"
     )
-    typed = [text for text in typed if text.rpartition("\n")[2][:KNOWN_BY_CHARS] not in said]
+    typed = [text for text in typed if (line := max(text.split("\n"), key=len)) not in said or len(line) < ECHO_CHARS]
     return own_words([_fields(context, "response-annotations", "annotation"), typed], ())
 
 

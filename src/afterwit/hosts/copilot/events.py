@@ -18,6 +18,7 @@ from afterwit.hosts.parsing.editors import workspace_of
 from afterwit.hosts.parsing.recorder import TEXT_CHARS, Count, Recorder, abridged, count
 from afterwit.hosts.parsing.tools import describe, tokens_in
 from afterwit.hosts.source import Source, file_source, without_messages
+from afterwit.redact import redact
 from afterwit.session import Call, CallStatus, Message, Session, Tokens
 
 HEADER_RECORDS = 60  # the first prompt and the system prompt come after the hooks of the start
@@ -32,8 +33,8 @@ _ENDED = re.compile(
     r"<(?:shellId: (\S{1,100}) completed|(?:command with id: (\S+) )?exited) with exit code (-?\d{1,10})>$"
 )
 _RUNNING = re.compile(r"<command (?:started in (?:detached )?background )?with shellId: ([^\s>]{1,100})[^\n]*>$")
-_ANSWER = re.compile(rf"User responded:(?!\s*{AWAY})\s*([\w-]+=)?(.*)", re.DOTALL)
-_FIELD = re.compile(r", [\w-]+=")  # of a form
+_ANSWER = re.compile(rf"User responded:(?!\s*{AWAY})\s*([a-z][\w-]*=)?(.*)", re.DOTALL)
+_FIELD = re.compile(r", [a-z][\w-]*=")  # of a form
 _PLAN_FEEDBACK = re.compile(r"Plan not approved\. User feedback:(.*)\n\nPlease update the plan", re.DOTALL)
 _REFUSALS: dict[object, CallStatus] = {"denied": "denied", "rejected": "rejected", "aborted": "cancelled"}
 _PLACE_CHARS = 400  # from the end of an output, for the line that says how the command stands
@@ -237,7 +238,7 @@ class Parser(Struct):
             recorder.finish(call, output, "ok", time)
             if ended and (started := recorder.find(self.running.pop(ended[1] or ended[2] or "", ""))):
                 recorder.finish_later(started, output, exit_code)
-            elif is_question(call) and (answer := _ANSWER.match(output)):
+            elif is_question(call) and (answer := _ANSWER.match(redact(output))):  # while each value has its name
                 recorder.hear(call, _FIELD.split(answer[2]) if answer[1] else answer[2])
             elif call.tool == "exit_plan_mode" and (feedback := _PLAN_FEEDBACK.match(output)):
                 call.status = "rejected"

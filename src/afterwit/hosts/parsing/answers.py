@@ -1,5 +1,6 @@
 """Tells what the person typed in answer to the agent's questions from the choices that the agent wrote."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from afterwit.session import Call
@@ -8,6 +9,8 @@ _TOOLS = frozenset(
     "AskUserQuestion request_user_input request_user_input_async question ask_user ask_questions vscode_askQuestions "
     "copilot_askQuestions AskQuestion ask_question".split()
 )
+_MARK = re.compile(r'"(\w+)": ?true')  # of a question: `isSecret`, `multiSelect`
+_NOTES_ONLY = "(notes only)"  # what Claude Code writes in place of a choice
 
 
 def is_question(call: Call) -> bool:
@@ -23,8 +26,14 @@ def texts_in(found: object, depth: int = 8) -> Iterator[str]:
             yield from texts_in(inner, depth - 1)
 
 
-def own_words(answers: object, offered: Collection[str]) -> str:
-    return "\n\n".join(dict.fromkeys(filter(None, (_after_choices(text, offered) for text in texts_in(answers)))))
+def own_words(answers: object, offered: Collection[str], call: Call | None = None) -> str:
+    """One word teaches nothing, and may be the password that was asked for."""
+    marks = {found[1].lower() for found in _MARK.finditer(call.detail)} if call else set()
+    texts = [] if any("secret" in mark for mark in marks) else list(texts_in(answers))
+    if any("multi" in mark for mark in marks):
+        texts = [_after_choices(text, offered) for text in texts]
+    typed = (text.removeprefix(_NOTES_ONLY) for text in texts if text not in offered)
+    return "\n\n".join(dict.fromkeys(text for text in typed if " " in text or not text.isascii()))
 
 
 def _after_choices(answer: str, offered: Collection[str]) -> str:

@@ -21,8 +21,7 @@ _BANNER = re.compile(r"\s*+\[SYSTEM\b[^\]\n]{0,200}\]")
 _SIGNATURE = re.compile(r"<!-- [A-Z_]{0,40}INTERNAL[A-Z_]{0,40} -->\s*$")
 _MODE = re.compile(r"\s*+\[[a-z]{1,20}-mode\]\n")
 _AFTER_MODE = "\n\n---\n\n"
-# One that is never closed is only mentioned, unless it starts a line.
-_REMINDER = re.compile(r"(?s)<system-reminder>(?:(?:(?!<system-reminder>).)*?</system-reminder>|(?<![^\n].{17}).*)")
+_REMINDER, _REMINDED = "<system-reminder>", "</system-reminder>"
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\$ARGUMENTS|\$[@1-9]|\$\{[^}\n]*\}|\{\{args\}\}|!`[^`\n]*`|[!@]\{[^}\n]*\}")
 TEMPLATE_CHARS = 20  # a shorter stored text is one that a person might type as well
@@ -47,7 +46,7 @@ def split_prompt(text: str, is_typed: bool = False) -> tuple[str, str]:
     if (_MODE.match(text, start) or text.startswith(_AFTER_MODE, start)) and _AFTER_MODE in text[start:]:
         more, start = _blocks(text, text.rindex(_AFTER_MODE) + len(_AFTER_MODE))
         blocks += more
-    typed = _REMINDER.sub("", text[start:]).rstrip()
+    typed = _without_reminders(text[start:]).rstrip()
     if last := _CLOSING.search(typed, max(0, len(typed) - 100)):
         typed = typed.partition(f"\n<{last[1]}")[0]
     own = _own_tags(blocks, is_typed, bool(typed.strip()))
@@ -56,6 +55,13 @@ def split_prompt(text: str, is_typed: bool = False) -> tuple[str, str]:
         added = "".join(block for block, kept in zip(blocks, own, strict=True) if not kept)
         return added, "\n\n".join([*words, typed.strip()]).strip()
     return text[:start], typed
+
+
+def _without_reminders(text: str) -> str:
+    """To the last closing tag, since one may quote a tag. One never closed is a mention, unless it starts a line."""
+    before, _, rest = text.partition(_REMINDER)
+    _, is_closed, after = rest.rpartition(_REMINDED)
+    return f"\n{before + after if is_closed else text}".partition(f"\n{_REMINDER}")[0][1:]
 
 
 def _blocks(text: str, start: int) -> tuple[list[str], int]:

@@ -202,7 +202,7 @@ class Recorder(Struct):
         """Keep what the person typed in answer to a finished call. A program may answer for them, and at once."""
         is_instant = 0 < call.ended - call.time < (SCRIPT_SECONDS if self.session.headless else REFLEX_SECONDS)
         if call.status in ("ok", "rejected") and not (is_instant or self.by_script):
-            call.feedback = self._keep(own_words(answers, self.offered), TEXT_CHARS)
+            call.feedback = self._keep(own_words(answers, self.offered, call), TEXT_CHARS)
 
     def finish_later(self, call: Call, output: str, exit_code: int | None) -> None:
         """Give a command in the background the result that a later call fetched, and paid for."""

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import msgspec
 
 from afterwit.hosts import PROGRAMS
-from afterwit.hosts.hook import edits_in
 from afterwit.session import CHARACTERS_PER_TOKEN, Call, CallKind, CallStatus
 
 
@@ -94,7 +93,6 @@ def describe(call_id: str, tool: str, arguments: Any, dialect: Dialect | None = 
         first = edits[0] if isinstance(edits, list) and edits and isinstance(edits[0], dict) else fields
         call.subject = call.subject or _first(first, _PATH) or patched_file(patch)
         call.detail = start_of(_first(first, _OLD_TEXT) or patched_text(patch))
-        call.added = start_of("".join(text for *_, text in edits_in(fields)[:1])) if call.detail else ""
         if fields.get("command") == "view":
             call.kind = "read"
     elif kind in _DETAIL:

@@ -28,7 +28,8 @@ def trust_in(difference: Difference, additions: list[str], solution: Solution, h
     if difference.sort == "start" or not any(hazards.acts_outside(programs.head(one.then)) for one in solution.shown):
         return "harmless" if is_known else "needs_approval"
     is_retargeted = difference.sort in ("operand", "flag", "variable") and difference.old and difference.new
-    return "needs_approval" if is_known and not is_retargeted else "unsafe"
+    is_a_switch = difference.sort in ("flag", "variable") and not (difference.value or is_explained or is_usual)
+    return "needs_approval" if is_known and not (is_retargeted or is_a_switch) else "unsafe"
 
 
 def trust_in_step(step: Command, hits: list[Episode], history: History) -> Trust:

@@ -13,7 +13,7 @@ _UNSAFE = re.compile(
     r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,24}\W{0,3}(?:false|0|off|no)\b"
     r"|break.system|(?:fail|approval).never|--(?:legacy-peer|trust(?:ed-host|-remote)|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
     # And so do these programs.
-    r"|\b(?:g?sudo|doas|pkexec|rm|rmdir|rimraf|remove-item|del|shred|(?!\w*skill)\w*kill\w*|[pt]skill|dropdb|truncate|mkfs|dd)\s"
+    r"|\b(?:g?sudo|doas|pkexec|rm|rmdir|rimraf|remove-item|shred|(?!\w*skill)\w*kill\w*|[pt]skill|dropdb|truncate|mkfs|dd)\s"
     r"|\bchmod\b.{0,12}777|\| *(?:ba|z)?sh\b"
     r"|[\s:](?:\w+\.)?(?:reset|clean|prune|drop|destroy|delete|wipe|purge|nuke|erase|recreate)\b"
     r"|[\s:](?:down|downgrade|rollback|uninstall|flush\w*)\b"
@@ -22,6 +22,7 @@ _UNSAFE = re.compile(
     re.I,
 )
 
+_FLAG = re.compile(r"(?<!\S)-\S+")
 _HUMP = re.compile(r"(?<=-[DP])(?=[a-z])|(?<=[a-z])(?=[A-Z][a-z])")
 
 # Whatever gets past these has dropped a safeguard, or cleared away what was there.
@@ -34,7 +35,7 @@ _REHEARSAL = frozenset("dry dryrun fake noop pretend simulate preview".split())
 _PRETENCE = _REHEARSAL | frozenset("only exclude level threshold list update u".split())
 # How work is shown or carried out, and not whether. Each starts a word.
 _MANNER = tuple(
-    "color pager progress watch interactiv input tty term daemon edit pathconv cgo cache deps isolation backend "
+    "color pager progress watch interactiv input tty daemon edit pathconv cgo cache deps isolation backend "
     "parallel thread worker band serial jobs lang encoding utf8 tz proxy headless".split()
 )
 _STRICT = ("lock", "frozen", "immutable", "strict", "require", "verif", "check", "sign", "race", "sanit", "scripts")
@@ -46,7 +47,7 @@ _OUTSIDE = _SHIPPING | frozenset("up upgrade migrate drain init".split())
 @lru_cache(maxsize=1024)
 def is_unsafe(command: str) -> bool:
     """The words of `-DskipTests` count as those of `--skip-tests` do."""
-    return bool(_UNSAFE.search(command) or _UNSAFE.search(_HUMP.sub("-", command)))
+    return bool(_UNSAFE.search(command) or _UNSAFE.search(_HUMP.sub("-", " ".join(_FLAG.findall(command)))))
 
 
 def protects(error: str) -> bool:

@@ -30,9 +30,8 @@ _CHECK = re.compile(
     re.I,
 )
 _MAKES = re.compile(
-    r"build|compile|generate|codegen|\b(?:gen|install|ci|sync|tidy|get|download|start|setup|bootstrap|prepare)\b"
-    r"|\b(?:compose up|upgrade head|submodule)\b|\b(?:up|init|migrate)$",
-    re.I,
+    r"(?i:build|compile|generate|codegen)(?![a-z])|\b(?:gen|install|ci|tidy|get|download|start|setup|bootstrap|prepare)\b"
+    r"|\b(?:compose up|make up|upgrade head|submodule)\b|^\S+ (?:sync|init)\b|(?::up|\bmigrate)$"
 )
 _FIXES = re.compile(r"(?i:fmt|format|fix|tidy|spotless:?apply)$|^black$|^isort$")
 _FIXING_FLAGS = frozenset("--write --fix --apply --autocorrect --auto-correct -w".split())
