@@ -32,6 +32,7 @@ def answered_in_claude(home, given, seconds=8, **marks):
         ({"answers": {"a": f'{CHOICES[0]}, "{CHOICES[2]}", {RULE}'}}, [RULE]),
         ({"answers": {"a": "npm"}, "annotations": {"a": {"preview": "Always ask.", "notes": RULE}}}, [RULE]),
         ({"answers": {"a": RULE}, "annotations": {"a": {"notes": RULE}}}, [RULE]),
+        ({"answers": {"a": "(notes only)"}, "annotations": {"a": {"notes": RULE}}}, [RULE]),
         ({"answers": {}, "afkTimeoutMs": 60_000}, []),
     ],
 )

@@ -10,7 +10,7 @@ _TOOLS = frozenset(
     "copilot_askQuestions AskQuestion ask_question".split()
 )
 _MARK = re.compile(r'"(\w+)": ?true')  # of a question: `isSecret`, `multiSelect`
-_NOTES_ONLY = "(notes only)"  # what Claude Code writes in place of a choice
+_STAND_IN = re.compile(r"\([^()]*\)")  # what a host writes where nothing was chosen: `(notes only)`
 
 
 def is_question(call: Call) -> bool:
@@ -32,7 +32,7 @@ def own_words(answers: object, offered: Collection[str], call: Call | None = Non
     texts = [] if any("secret" in mark for mark in marks) else list(texts_in(answers))
     if any("multi" in mark for mark in marks):
         texts = [_after_choices(text, offered) for text in texts]
-    typed = (text.removeprefix(_NOTES_ONLY) for text in texts if text not in offered)
+    typed = (text for text in texts if text not in offered and not _STAND_IN.fullmatch(text))
     return "\n\n".join(dict.fromkeys(text for text in typed if " " in text or not text.isascii()))
 
 
