@@ -90,7 +90,7 @@ def _guarded(spool: Spool, hook: "Hook", payload: "Payload", event: Event, route
         for root, checkout in checkouts_of(event)
     }
     near = {checkout: found for checkout, paths in files.items() if (found := lessons_if_any_may_apply(paths, event))}
-    if not near or not _is_first(spool, event, route):
+    if not near or _is_an_idle_end(spool, event) or not _is_first(spool, event, route):
         return {}
     from afterwit.deliver.calls import told
 
@@ -100,6 +100,15 @@ def _guarded(spool: Spool, hook: "Hook", payload: "Payload", event: Event, route
     if event.kind == "result":
         return hook.answer(payload, text, "")
     return hook.stop(payload, text) if event.kind == "call" else hook.carry_on(payload, text)
+
+
+def _is_an_idle_end(spool: Spool, event: Event) -> bool:
+    """Whether a turn ends with no mark of an edit, so that no check can be due."""
+    if event.kind in ("call", "result"):
+        return False
+    from afterwit.guards.marks import Marks
+
+    return not Marks(spool.home).has_checks(event.session)
 
 
 def _compiled_files(spool: Spool, host: str, root: str) -> list[str]:

@@ -6,6 +6,8 @@ from pathlib import Path
 from zlib import crc32
 
 KEPT_SECONDS = 7 * 86_400  # a session that is resumed after this long may as well be told again
+DUE = "due"  # before a check's name
+REMINDED = "reminded"  # the mark of a turn that has been sent round once more
 
 
 class Marks:
@@ -20,6 +22,10 @@ class Marks:
 
     def has(self, session: str, name: str) -> bool:
         return self._of(session, name).exists()
+
+    def has_checks(self, session: str) -> bool:
+        """Whether a check is due, or the turn has been sent round for one."""
+        return self.has(session, REMINDED) or any(self._of(session, "").parent.glob(f"{DUE}-*"))
 
     def take(self, session: str, name: str) -> bool:
         """False if it was not there."""

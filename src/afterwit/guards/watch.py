@@ -7,11 +7,10 @@ from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, Attempt, Respelle
 from afterwit.guards import matching
 from afterwit.guards.deliveries import Deliveries, Delivery
 from afterwit.guards.edits import BY_SHELL
-from afterwit.guards.marks import Marks
+from afterwit.guards.marks import DUE, REMINDED, Marks
 
 LONGEST_OUTPUT = 20_000  # characters; an error is near the start or the end
 SHORT_ERROR = 6  # lines
-REMINDED = "reminded"  # the mark of a turn that has been sent round once more
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -84,9 +83,9 @@ class Watch:
                     marks.stand_down(guard.id)
             for check in self._deliveries.checks:
                 if matching.makes_due(check.trigger, attempt):
-                    marks.put(session, f"due {check.id}")
+                    marks.put(session, f"{DUE} {check.id}")
                 elif matching.passes(check.trigger, attempt):
-                    marks.take(session, f"due {check.id}")
+                    marks.take(session, f"{DUE} {check.id}")
         hint = next(filter(None, (hint_for(self._deliveries, attempt) for attempt in attempts)), None)
         return f"{OWN_HINT} {hint.text}" if hint and marks.put(session, self._told(hint)) else ""
 
@@ -94,7 +93,7 @@ class Watch:
         """What is left to do in this turn. After that the agent may end it, whatever it has done."""
         marks, session = self._marks, self._session
         was_told = marks.take(session, REMINDED)
-        due = [check for check in self._deliveries.checks if marks.take(session, f"due {check.id}")]
+        due = [check for check in self._deliveries.checks if marks.take(session, f"{DUE} {check.id}")]
         if was_told or not due:
             return ""
         marks.put(session, REMINDED)
