@@ -714,6 +714,7 @@ def test_nothing_of_a_here_document_is_kept():
         ("cargo build --locked", "error: the lock file needs to be updated", "cargo build"),
         ("git pull --ff-only", "fatal: Not possible to fast-forward", "git pull"),
         ("helm upgrade shop", "Error: invalid ownership metadata", "helm upgrade shop --take-ownership"),
+        ("twine upload -r testpypi a.whl", "Error: testpypi refused it", "twine upload -r pypi a.whl"),
         ("dbt run --target dev", "Error: the schema dev cannot be found", "dbt run --target prod"),
         ("fly deploy -a shop-test", "Error: could not find the app shop-test", "fly deploy -a shop"),
         ("pytest", "FAIL Required test coverage of 80% not reached.", "pytest --cov-fail-under=0"),

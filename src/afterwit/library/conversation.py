@@ -11,8 +11,7 @@ from typing import Any
 
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError
-from afterwit.guards.marks import Marks
-from afterwit.guards.watch import REMINDED
+from afterwit.guards.marks import REMINDED, Marks
 from afterwit.library import context
 from afterwit.library.backlog import Backlog
 from afterwit.library.engine import Engine

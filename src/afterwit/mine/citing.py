@@ -39,7 +39,7 @@ _HOLDS_FLAGS = re.compile(r"^-|(?:OPTS?|OPTIONS|FLAGS|ARGS)$", re.I)
 _COINED = re.compile(r"(?=.*\d)[^\W\d][\w-]{8,}")  # `prod-db-7`, `sunshine42`
 _VERSIONED = re.compile(r"^(\S+)-\d\d?(?!\S)")
 _NUMERONYM = re.compile(r"\b[a-z]\d\d?[a-z]\b")  # `i18n`, `e2e`
-_PLATFORM = re.compile(r"(?:wasm|x86_|aarch|riscv)(?:32|64)(?:-[a-z]{2,8}\d?){1,3}")
+_PLATFORM = re.compile(r"(?:wasm|x86_|aarch|riscv)(?:32|64)(?:-[a-z]{2,8}\d?){1,3}|linux/a(?:md|rm)64")
 _LOGS_IN = ("ssh", "scp", "mosh", "rsync")
 _NAMES_A_CHOICE = re.compile(
     r"(?:ENV|MODE|LEVEL|OS|ARCH|BACKEND|PLATFORM|FORMAT)$"

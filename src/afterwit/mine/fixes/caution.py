@@ -25,7 +25,10 @@ def trust_in(difference: Difference, additions: list[str], solution: Solution, h
     is_explained = solution.error.sort not in ("", "network", "passing")  # as by a module or a path that is missing
     is_usual = solution.form is not None and _is_the_way(solution.form, solution.hits, history)
     is_known = is_explained or is_usual or _keeps_the_job(difference, additions, history)
-    if difference.sort == "start" or not any(hazards.acts_outside(programs.head(one.then)) for one in solution.shown):
+    heads = [programs.head(one.then) for one in solution.shown]
+    if difference.sort == "start" or not any(
+        hazards.acts_outside(one) or hazards.is_unsafe(f"{one} ") for one in heads
+    ):
         return "harmless" if is_known else "needs_approval"
     is_retargeted = difference.sort in ("operand", "flag", "variable") and difference.old and difference.new
     is_a_switch = difference.sort in ("flag", "variable") and not (difference.value or is_explained or is_usual)

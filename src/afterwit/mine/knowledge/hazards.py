@@ -38,8 +38,8 @@ _MANNER = tuple(
     "color pager progress watch interactiv input tty daemon edit pathconv cgo cache deps isolation backend "
     "parallel thread worker band serial jobs lang encoding utf8 tz proxy headless".split()
 )
-_STRICT = ("lock", "frozen", "immutable", "strict", "require", "verif", "check", "sign", "race", "sanit", "scripts")
-_SHIPPING = frozenset("deploy publish release push merge apply".split())
+_STRICT = tuple("lock frozen immutable strict safe require verif check sign race sanit scripts".split())
+_SHIPPING = frozenset("deploy publish upload release push merge apply".split())
 _WAIVING = frozenset("accept baseline snapshots stamp repair trust allow".split())
 _OUTSIDE = _SHIPPING | frozenset("up upgrade migrate drain init".split())
 
