@@ -65,10 +65,9 @@ def _spelt_out(line: str) -> str:
     spaced = line.translate(_BREAKS).translate(_QUOTES)
     by_name = spaced.replace("bin/", " ").replace("\\", " ").replace(".exe", " ").replace(".cmd", " ")
     by_name += f" {by_name.replace('3', ' ')}"  # `pip3` is `pip`
-    by_name += "".join(
-        map(_editing, line.replace("\\\n", " ").replace("&>", ">").replace(">|", ">").translate(_ENDS).split("\n"))
-    )
-    return f" {spaced} {by_name} {''.join(EXPANDS + sign for sign in ''.join(marks))}"
+    joined = line.replace("\\\n", " ").replace("&>", ">").replace(">|", ">")
+    editing = "".join(map(_editing, joined.translate(_ENDS).split("\n")))
+    return f" {spaced} {by_name} {editing}{''.join(EXPANDS + sign for sign in ''.join(marks))}"
 
 
 def _editing(part: str) -> str:

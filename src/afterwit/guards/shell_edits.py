@@ -77,6 +77,6 @@ def _in_place(command: Command) -> list[str]:
         letters = word if word[1:2] != "-" else _LONG_FLAGS[name] + value if name in _LONG_FLAGS else ""
         end = next((at for at, letter in enumerate(letters) if letter in f"i{of_a_script}{of_a_value}"), len(letters))
         flags += letters[end : end + 1]
-        if letters[end:] in list(of_a_script):
+        if letters[end:] in list(of_a_script + of_a_value):  # the value is the next word
             next(words, "")
     return operands[set(of_a_script).isdisjoint(flags) :] if "i" in flags else []
