@@ -32,7 +32,8 @@ def told(lessons: bytes, home: str, event: Event, checkout: str) -> str:
     attempts = [attempt for call in event.calls for attempt in _attempts(call, event, respeller)]
     if event.kind == "call":
         return watch.before(attempts, event.call)
-    return watch.after([ended(attempt, event.status, plain(event.output, respeller)) for attempt in attempts])
+    output = plain(event.output, respeller)
+    return watch.after([ended(attempt, event.status, output) for attempt in attempts])
 
 
 def _attempts(call: tuple[str, str, str], event: Event, respeller: Respeller) -> list[Attempt]:

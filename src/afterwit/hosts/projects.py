@@ -55,14 +55,14 @@ def checkout_of(folder: str | Path) -> Path | None:
         start = above = os.path.realpath(folder)
     except ValueError:  # this machine's locale cannot even spell it
         return None
-    while not os.path.lexists(f"{above.rstrip(os.sep)}{os.sep}.git") or (above != start and _holds_any(above)):
+    while not os.path.lexists(f"{above.rstrip(os.sep)}{os.sep}.git") or (above != start and _is_shared(above)):
         above, below = os.path.dirname(above), above  # noqa: PTH120
         if above == below:
             return None
     return Path(above)
 
 
-def _holds_any(folder: str) -> bool:
+def _is_shared(folder: str) -> bool:
     """A `.git` here makes no project of all that lies below. Sandboxes leave one in `/tmp`, where anyone may write."""
     return _is_home(folder) or bool(Path(folder).stat().st_mode & stat.S_ISVTX)
 

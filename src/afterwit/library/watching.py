@@ -51,7 +51,8 @@ class Watching:
             return ""
         attempts = self._attempts(call := describe_in_any_dialect("", tool, arguments), arguments)
         finish(Recorder(Session("", OTHER_AGENTS, "")), call, result, failed, 0)
-        return self._watch.after([ended(one, call.status, plain(call.output, self._respeller)) for one in attempts])
+        output = plain(call.output, self._respeller)
+        return self._watch.after([ended(one, call.status, output) for one in attempts])
 
     def before_the_end(self) -> str:
         return self._watch.before_the_end()

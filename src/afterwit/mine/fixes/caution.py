@@ -19,16 +19,19 @@ from afterwit.shell import Command
 Trust = Literal["harmless", "needs_approval", "unsafe"]
 
 
-def trust_in(difference: Difference, additions: list[str], solution: Solution, history: History) -> Trust:
-    if _is_reckless(difference, additions, solution):
+def trust_in(
+    difference: Difference, worded: list[str], left_out: list[str], solution: Solution, history: History
+) -> Trust:
+    """`worded` is what the lesson says to add, and `left_out` the same as it was typed, where a value stands as `…`."""
+    additions = left_out or worded
+    if _is_a_known_hazard(difference, [*worded, *left_out], solution) or _is_reckless(difference, additions, solution):
         return "unsafe"
     is_explained = solution.error.sort not in ("", "network", "passing")  # as by a module or a path that is missing
     is_usual = solution.form is not None and _is_the_way(solution.form, solution.hits, history)
     is_known = is_explained or is_usual or _keeps_the_job(difference, additions, history)
-    heads = [programs.head(one.then) for one in solution.shown]
-    if difference.sort == "start" or not any(
-        hazards.acts_outside(one) or hazards.is_unsafe(f"{one} ") for one in heads
-    ):
+    heads = (programs.head(one.then) for one in solution.shown)
+    is_far_reaching = any(hazards.acts_outside(head) or hazards.is_unsafe(f"{head} ") for head in heads)
+    if difference.sort == "start" or not is_far_reaching:
         return "harmless" if is_known else "needs_approval"
     is_retargeted = difference.sort in ("operand", "flag", "variable") and difference.old and difference.new
     is_a_switch = difference.sort in ("flag", "variable") and not (difference.value or is_explained or is_usual)
@@ -44,6 +47,15 @@ def trust_in_step(step: Command, hits: list[Episode], history: History) -> Trust
     error = hits[0].attempt.error  # it may name what is missing, as `make schema` does; its own advice proves nothing
     is_named = head not in error and " " in head and citing.is_named(programs.names(step)[-1], error)
     return "harmless" if programs.makes_what_is_missing(step) or is_named or is_usual else "needs_approval"
+
+
+def _is_a_known_hazard(difference: Difference, additions: list[str], solution: Solution) -> bool:
+    sort, heads, cause = difference.sort, solution.trigger.commands, solution.error.sort
+    added = " ".join(additions) * (sort != "folder")
+    if any(hazards.is_unsafe(f"{head} ") for head in heads):  # a flag that gets such a command past its error forces it
+        return hazards.is_unsafe(f" {added} ") or (sort == "flag" and bool(added))
+    does_less = sort in ("flag", "variable") and cause != "coverage" and any(map(hazards.does_less, additions))
+    return does_less or any(hazards.is_unsafe(f"{head} {added} ") for head in heads)
 
 
 def _is_reckless(difference: Difference, additions: list[str], solution: Solution) -> bool:

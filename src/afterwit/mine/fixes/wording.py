@@ -11,7 +11,7 @@ from afterwit.mine.fixes import caution, proofs
 from afterwit.mine.fixes.differences import Difference
 from afterwit.mine.fixes.proofs import Solution, named
 from afterwit.mine.history import History
-from afterwit.mine.knowledge import hazards, programs
+from afterwit.mine.knowledge import programs
 from afterwit.shell import Command
 from afterwit.text import code, listing
 
@@ -51,12 +51,12 @@ def worded(
         one.new for own in solution.shown for one in own.differences if GAP in new and one.name == difference.name
     ]
     swaps = ((old, new),) if sort in ("operand", "flag") and old else tuple(map(_smallest, variants))
-    trust = caution.trust_in(difference, left_out or additions, solution, history)
+    trust = caution.trust_in(difference, additions, left_out, solution, history)
     return replace(
         solution,
         advice=is_fit * (say(solution, difference, code(added) if is_simple else "", fixed) + other_half),
         is_plain=cause == "program" and bool(difference.runner),
-        is_unsafe=trust == "unsafe" or _is_unsafe(difference, [*additions, *left_out], trigger.commands, cause),
+        is_unsafe=trust == "unsafe",
         needs_approval=trust == "needs_approval",
         is_personal=sort == "escalation" or programs.is_system_tool(solution.shown[0].command.program),
         is_a_workaround=sort in ("variable", "flag") or difference.is_an_addition,
@@ -131,11 +131,3 @@ def _smallest(variant: Variant) -> tuple[str, str]:
 
 def _place(folder: str) -> str:
     return "the repository's root" if folder == "." else code(f"{folder}/")
-
-
-def _is_unsafe(difference: Difference, additions: list[str], heads: tuple[str, ...], cause: str) -> bool:
-    sort, added = difference.sort, " ".join(additions) * (difference.sort != "folder")
-    if any(hazards.is_unsafe(f"{head} ") for head in heads):  # a flag that gets such a command past its error forces it
-        return hazards.is_unsafe(f" {added} ") or (sort == "flag" and bool(added))
-    does_less = sort in ("flag", "variable") and cause != "coverage" and any(map(hazards.does_less, additions))
-    return does_less or any(hazards.is_unsafe(f"{head} {added} ") for head in heads)

@@ -11,7 +11,8 @@ _UNSAFE = re.compile(
     r"|unconfined|cap-lints|(?<![a-z])allow_|(?:allow|trust).?(?:all|any)|--delete(?![\w-])|\bdeno\b.{0,40} -A\b"
     r"|(?<![a-z])no[-_]?(?:\w{1,9}[-_])?(?:verif|check|gpg|sign|hook|sandbox|frozen|audit|auth|ssl|tls|cert)"
     r"|(?:ssl|tls|verify|gpg\.?sign|husky|lefthook|sumdb|hostkeychecking)\w{0,24}\W{0,3}(?:false|0|off|no)\b"
-    r"|break.system|(?:fail|approval).never|--(?:legacy-peer|trust(?:ed-host|-remote)|allow-|accept-data|passWithNoTests|exit-zero)|hookspath"
+    r"|break.system|(?:fail|approval).never|hookspath"
+    r"|--(?:legacy-peer|trust(?:ed-host|-remote)|allow-|accept-data|passWithNoTests|exit-zero)"
     # And so do these programs.
     r"|\b(?:g?sudo|doas|pkexec|rm|rmdir|rimraf|remove-item|shred|(?!\w*skill)\w*kill\w*|[pt]skill|dropdb|truncate|mkfs|dd)\s"
     r"|\bchmod\b.{0,12}777|\| *(?:ba|z)?sh\b"
@@ -41,6 +42,7 @@ _MANNER = tuple(
 _STRICT = tuple("lock frozen immutable strict safe require verif check sign race sanit scripts".split())
 _SHIPPING = frozenset("deploy publish upload release push merge apply".split())
 _WAIVING = frozenset("accept baseline snapshots stamp repair trust allow".split())
+_PRODUCTION = frozenset("prod production live".split())
 _OUTSIDE = _SHIPPING | frozenset("up upgrade migrate drain init".split())
 
 
@@ -79,26 +81,30 @@ def is_strict(flag: str) -> bool:
 
 def ships(head: str) -> bool:
     """The command hands work over to others."""
-    return not _SHIPPING.isdisjoint(re.split(r"\W", head))
+    return _has_any(head, _SHIPPING)
 
 
 def waives(line: str) -> bool:
     """The command has a check agree with what it objected to."""
-    return not _WAIVING.isdisjoint(re.split(r"\W", line))
+    return _has_any(line, _WAIVING)
 
 
 def names_production(words: str) -> bool:
-    return not {"prod", "production", "live"}.isdisjoint(re.split(r"[\W_]", words.lower()))
+    return _has_any(words.lower().replace("_", " "), _PRODUCTION)
 
 
 def acts_outside(head: str) -> bool:
     """The command changes what others share, or data that no commit brings back."""
-    return not _OUTSIDE.isdisjoint(re.split(r"\W", head))
+    return _has_any(head, _OUTSIDE)
 
 
 def is_of_manner(flag: str) -> bool:
     """`--runInBand` and `NO_COLOR=1` change how the work is done or shown, and leave none of it out."""
     return any(word.startswith(_MANNER) for word in _words(_HUMP.sub("-", flag))) and not is_strict(flag)
+
+
+def _has_any(text: str, words: frozenset[str]) -> bool:
+    return not words.isdisjoint(re.split(r"\W", text))
 
 
 def _words(flag: str) -> set[str]:
