@@ -24,6 +24,7 @@ Role = Literal[
     "summary",  # what a compaction left of the turns before it
 ]
 CallKind = Literal["shell", "read", "edit", "search", "fetch", "skill", "agent", "mcp", "other"]
+Asking = Literal["", "one", "several", "secret"]  # one choice or several, or something that must not be kept
 CallStatus = Literal[
     "ok",  # a pipe can hide a failure behind this
     "failed",  # a non-zero exit, or an error from the tool
@@ -90,6 +91,7 @@ class Call(Struct, tag=True, gc=False):
     time: float = 0
     ended: float = 0
     tokens: int = 0  # spent on the call and on reading its result, estimated from their length
+    asks: Asking = ""  # what it asks the person for, if it is a question
 
 
 class Project(Struct, frozen=True, gc=False):

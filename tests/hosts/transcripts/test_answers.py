@@ -179,3 +179,16 @@ def test_opencode_wraps_a_comment_in_its_own_words(home):
 def test_an_answer_is_kept_whole_unless_it_may_be_a_secret(home, host, name, question, result, typed):
     result = result if isinstance(result, str) else json.dumps(result)
     assert remarks(write_session(home, host, [user("Go."), tool(name, {"questions": [question]}, result)])) == typed
+
+
+def test_the_marks_of_a_long_question_are_not_lost_with_its_middle(home):
+    padding = {"question": "Why? " * 600}
+    asked = {"questions": [padding, QUESTION | {"multiSelect": True}, padding]}
+    steps = [user("Go."), tool("ask_user", asked, json.dumps({"answers": {"0": ", ".join(CHOICES[:2])}}))]
+    assert remarks(write_session(home, "gemini", steps)) == []
+
+
+def test_a_secret_that_codex_did_not_wait_for_is_not_kept(home):
+    reply = '<send_user_message_question_reply>[{"answer": "red horse staple"}]</send_user_message_question_reply>'
+    asked = tool("request_user_input_async", {"questions": [QUESTION | {"isSecret": True}]}, "{}")
+    assert remarks(write_session(home, "codex", [user("Go."), asked, says("Done."), user(reply)])) == []

@@ -8,7 +8,6 @@ from msgspec import Struct
 from afterwit.hosts.claude.records import OTHER_BLOCKS, Attachment, Block, Body, Decision, Origin, Record
 from afterwit.hosts.claude.results import PLAN, Refuser, background_task, read_error, read_prompt, read_task_end
 from afterwit.hosts.documents import at, table
-from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.decoding import seconds, text_of, value
 from afterwit.hosts.parsing.inheritance import UNIQUE_CHARS
 from afterwit.hosts.parsing.prompts import split_prompt
@@ -132,7 +131,7 @@ class Thread(Struct):
         result = Result(text, bool(block.is_error), refuser, is_approved, len(text), time)
         if call:
             self._finish(call, result)
-            if is_question(call) and not block.is_error:
+            if call.asks and not block.is_error:
                 given = value(record.tool_use_result)
                 notes = [at(each, "notes") for each in table(given, "annotations").values()]
                 self.recorder.hear(call, [at(given, "answers"), notes])

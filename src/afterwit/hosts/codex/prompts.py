@@ -9,7 +9,7 @@ from afterwit.hosts.parsing.answers import own_words, texts_in
 from afterwit.hosts.parsing.decoding import text_of, value
 from afterwit.hosts.parsing.prompts import split_prompt
 from afterwit.hosts.parsing.recorder import Recorder
-from afterwit.session import Message, Session
+from afterwit.session import Call, Message, Session
 
 ECHO_CHARS = 15  # a shorter line may stand in the agent's text by chance
 
@@ -87,7 +87,8 @@ def record_prompt(recorder: Recorder, text: str, time: float, is_hosts: bool) ->
     if task or is_hosts:
         recorder.open_task(text[task.end() if task else 0 :], text, time)
     elif text.lstrip().startswith(f"<{_REPLY}>"):
-        recorder.say("user", own_words(_fields(text, _REPLY, "answer"), recorder.offered), time)
+        questions = (one.asks for one in reversed(recorder.session.events) if isinstance(one, Call) and one.asks)
+        recorder.say("user", own_words(_fields(text, _REPLY, "answer"), recorder.offered, next(questions, "one")), time)
     else:
         *context, request = _REQUEST.split(text)
         is_canned = text.lstrip().startswith(_CANNED)

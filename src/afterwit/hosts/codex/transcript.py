@@ -32,7 +32,6 @@ from afterwit.hosts.codex.records import (
 from afterwit.hosts.codex.results import Result, read_result, read_script
 from afterwit.hosts.documents import at
 from afterwit.hosts.layout import Layout, matching
-from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, seconds, text_of, value
 from afterwit.hosts.parsing.prompts import commands_of, split_prompt
@@ -293,7 +292,7 @@ class Parser(Struct):
             self.running[result.running] = call.id
         if call.id not in self.itemised:
             self._finish(call, result, time)
-            if is_question(call):
+            if call.asks:
                 self.recorder.hear(call, answers_in(result.output))
         elif result.status in ("denied", "rejected", "failed"):  # why the last of its commands did not start
             last = self.recorder.session.events[-1]

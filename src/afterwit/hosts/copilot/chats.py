@@ -8,7 +8,6 @@ from typing import Any
 
 from afterwit.hosts.copilot.dialect import AWAY, DIALECT
 from afterwit.hosts.documents import Document, at, items, table
-from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.decoding import PEEK_BYTES, Lines, opened, parse_document, seconds, text_of, value
 from afterwit.hosts.parsing.editors import path_of, workspace_of
 from afterwit.hosts.parsing.recorder import Recorder, count
@@ -154,7 +153,7 @@ def _call(recorder: Recorder, part: Document, asked: Document, result: str, time
     elif part.get("resultError") or at(part, "resultDetails", "isError") or output.startswith("ERROR while calling"):
         status = "failed"
     recorder.finish(call, output, status, time, code if isinstance(code, int) else None)
-    if is_question(call) and AWAY not in output:
+    if call.asks and AWAY not in output:
         recorder.hear(call, [at(answer, "freeText") for answer in table(value(output), "answers").values()])
 
 

@@ -9,6 +9,7 @@ DIALECT = Dialect(
         "search": "semantic_search",
         "fetch": "fetch_webpage",
         "agent": "runsubagent",
-    }
+    },
+    questions="ask_questions vscode_askQuestions copilot_askQuestions",
 )
 AWAY = "The user is not available to respond"  # how autopilot answers a question in the person's name

@@ -11,7 +11,6 @@ from msgspec.structs import astuple
 
 from afterwit.hosts.copilot.dialect import AWAY, DIALECT
 from afterwit.hosts.documents import at, file_text, table
-from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import NULL, PEEK_BYTES, Lines, parse, seconds, text_of, value
 from afterwit.hosts.parsing.editors import workspace_of
@@ -238,7 +237,7 @@ class Parser(Struct):
             recorder.finish(call, output, "ok", time)
             if ended and (started := recorder.find(self.running.pop(ended[1] or ended[2] or "", ""))):
                 recorder.finish_later(started, output, exit_code)
-            elif is_question(call) and (answer := _ANSWER.match(redact(output))):  # while each value has its name
+            elif call.asks and (answer := _ANSWER.match(redact(output))):  # while each value has its name
                 recorder.hear(call, _FIELD.split(answer[2]) if answer[1] else answer[2])
             elif call.tool == "exit_plan_mode" and (feedback := _PLAN_FEEDBACK.match(output)):
                 call.status = "rejected"

@@ -9,7 +9,6 @@ from typing import Any
 from msgspec import Struct
 
 from afterwit.hosts.documents import at, items, table
-from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.decoding import text_of, value
 from afterwit.hosts.parsing.recorder import Recorder
 from afterwit.hosts.parsing.tools import Dialect, describe
@@ -25,6 +24,7 @@ DIALECT = Dialect(
     },
     dict.fromkeys(("relativeWorkspacePath", "target_directory", "target_notebook", "targetFile", "target_file"), "file")
     | {"glob_pattern": "query", "globPattern": "query", "search_term": "query"},
+    questions="AskQuestion ask_question",
 )
 _TIME = re.compile(r"<timestamp>\w+, (\w{3})\w* (\d\d?, \d{4}, \d\d?:\d\d [AP]M) \(UTC(?:([+-]\d\d?)(?::(\d\d))?)?\)")
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
@@ -121,7 +121,7 @@ def finish(recorder: Recorder, call: Call, output: str, is_error: bool, time: fl
         return
     usual: CallStatus = "failed" if is_error else "unknown" if call.kind == "shell" else "ok"
     recorder.finish(call, output, next((status for status, sign in _ENDINGS if sign.match(output)), usual), time)
-    if is_question(call):  # the editor keeps the answers as JSON, and the CLI as the model read them
+    if call.asks:  # the editor keeps the answers as JSON, and the CLI as the model read them
         typed = [at(answer, "freeformText") for answer in items(value(output), "answers")]
         recorder.hear(call, typed or _BEFORE_ANSWER.split(output)[1:])
 

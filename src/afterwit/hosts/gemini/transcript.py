@@ -13,7 +13,6 @@ from msgspec import Raw, Struct
 from afterwit.errors import AfterwitError
 from afterwit.files import read_text
 from afterwit.hosts.documents import at, document_of, is_file, is_folder, table
-from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.checkpoints import Checkpoints, follow
 from afterwit.hosts.parsing.decoding import (
     NULL,
@@ -223,7 +222,7 @@ class Parser(Struct):
             if output.startswith(_BACKGROUND):
                 output, status = "", "unknown"
         self.recorder.finish(call, output, status, time, exit_code)
-        if is_question(call):
+        if call.asks:
             self.recorder.hear(call, at(value(output), "answers"))
         elif call.tool == "exit_plan_mode" and (feedback := _PLAN_FEEDBACK.match(output)):
             call.status = "rejected"

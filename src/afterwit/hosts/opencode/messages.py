@@ -7,7 +7,6 @@ from typing import Any
 from msgspec import Raw, Struct, field
 
 from afterwit.hosts.documents import at, items
-from afterwit.hosts.parsing.answers import is_question
 from afterwit.hosts.parsing.decoding import NULL, parse, seconds, text_of, value
 from afterwit.hosts.parsing.prompts import LONG_CHARS
 from afterwit.hosts.parsing.recorder import TEXT_CHARS, Count, Recorder, abridged, count
@@ -229,7 +228,7 @@ def _tool(recorder: Recorder, part: Entry, time: float) -> None:
         recorder.finish(call, output, "cancelled" if _USER_ABORTED in output[-200:] else "ok", ended or time, exit_code)
     else:
         recorder.finish(call, output, "ok", ended or time)
-        if is_question(call):
+        if call.asks:
             recorder.hear(call, at(value(state.metadata) or value(state.structured), "answers"))
 
 

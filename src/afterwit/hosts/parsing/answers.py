@@ -3,18 +3,15 @@
 import re
 from collections.abc import Collection, Iterator
 
-from afterwit.session import Call
+from afterwit.session import Asking
 
-_TOOLS = frozenset(
-    "AskUserQuestion request_user_input request_user_input_async question ask_user ask_questions vscode_askQuestions "
-    "copilot_askQuestions AskQuestion ask_question".split()
-)
 _MARK = re.compile(r'"(\w+)": ?true')  # of a question: `isSecret`, `multiSelect`
 _STAND_IN = re.compile(r"\([^()]*\)")  # what a host writes where nothing was chosen: `(notes only)`
 
 
-def is_question(call: Call) -> bool:
-    return call.tool in _TOOLS
+def asking(arguments: str) -> Asking:
+    marks = " ".join(_MARK.findall(arguments)).lower()
+    return "secret" if "secret" in marks else "several" if "multi" in marks else "one"
 
 
 def texts_in(found: object, depth: int = 8) -> Iterator[str]:
@@ -26,11 +23,10 @@ def texts_in(found: object, depth: int = 8) -> Iterator[str]:
             yield from texts_in(inner, depth - 1)
 
 
-def own_words(answers: object, offered: Collection[str], call: Call | None = None) -> str:
+def own_words(answers: object, offered: Collection[str], asks: Asking = "one") -> str:
     """One word teaches nothing, and may be the password that was asked for."""
-    marks = {found[1].lower() for found in _MARK.finditer(call.detail)} if call else set()
-    texts = [] if any("secret" in mark for mark in marks) else list(texts_in(answers))
-    if any("multi" in mark for mark in marks):
+    texts = [] if asks == "secret" else list(texts_in(answers))
+    if asks == "several":
         texts = [_after_choices(text, offered) for text in texts]
     typed = (text for text in texts if text not in offered and not _STAND_IN.fullmatch(text))
     return "\n\n".join(dict.fromkeys(text for text in typed if " " in text or not text.isascii()))

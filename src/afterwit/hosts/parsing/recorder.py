@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, STOPPED
 from afterwit.hosts.documents import at
-from afterwit.hosts.parsing.answers import is_question, own_words, texts_in
+from afterwit.hosts.parsing.answers import own_words, texts_in
 from afterwit.hosts.parsing.decoding import value
 from afterwit.hosts.parsing.prompts import SCRIPT_SECONDS, split_prompt
 from afterwit.hosts.source import Source
@@ -158,7 +158,7 @@ class Recorder(Struct):
 
     def add(self, call: Call, time: float, size: int = 0) -> Call:
         call.time = time
-        if is_question(call):
+        if call.asks:
             self.offered = [*self.offered, *texts_in(value(call.detail))][-MAX_OFFERED:]
         call.tokens = (size or len(call.subject) + len(call.detail)) // CHARACTERS_PER_TOKEN
         call.subject = self._keep(call.subject, TEXT_CHARS)
@@ -202,7 +202,7 @@ class Recorder(Struct):
         """Keep what the person typed in answer to a finished call. A program may answer for them, and at once."""
         is_instant = 0 < call.ended - call.time < (SCRIPT_SECONDS if self.session.headless else REFLEX_SECONDS)
         if call.status in ("ok", "rejected") and not (is_instant or self.by_script):
-            call.feedback = self._keep(own_words(answers, self.offered, call), TEXT_CHARS)
+            call.feedback = self._keep(own_words(answers, self.offered, call.asks), TEXT_CHARS)
 
     def finish_later(self, call: Call, output: str, exit_code: int | None) -> None:
         """Give a command in the background the result that a later call fetched, and paid for."""

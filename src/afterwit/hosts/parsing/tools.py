@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from afterwit.hosts import PROGRAMS
+from afterwit.hosts.parsing.answers import asking
 from afterwit.session import CHARACTERS_PER_TOKEN, Call, CallKind, CallStatus
 
 
@@ -17,6 +18,7 @@ class Dialect(NamedTuple):
 
     tools: Mapping[CallKind, str] = {}  # in small letters, with spaces between
     arguments: Mapping[str, str] = {}  # each with its common name
+    questions: str = ""  # the tools that ask the person, spelt as they are
 
     def kind_of(self, tool: str) -> CallKind | None:
         return next((kind for kind, names in self.tools.items() if tool in names.split()), None)
@@ -35,6 +37,7 @@ _NAMES: dict[CallKind, str] = {
     "agent": "task agent subagent spawn_agent invoke_agent delegate_to_agent",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+_QUESTIONS = ("AskUserQuestion", "request_user_input", "request_user_input_async", "question", "ask_user")
 _PATH = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "dir_path", "filename", "file")
 _SUBJECT: dict[CallKind, tuple[str, ...]] = {
     "shell": ("command", "cmd", "keystrokes", "commands", "script", "input"),
@@ -76,7 +79,8 @@ def describe(call_id: str, tool: str, arguments: Any, dialect: Dialect | None = 
         fields = {common: fields[own] for own, common in dialect.arguments.items() if fields.get(own)} | fields
     if kind in ("mcp", "other"):
         detail = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments or {}).decode()
-        return Call(call_id, tool, kind, detail=detail)
+        is_a_question = tool in _QUESTIONS or bool(dialect and tool in dialect.questions.split())
+        return Call(call_id, tool, kind, detail=detail, asks=asking(detail) if is_a_question else "")
     call = Call(call_id, tool, kind, _first(fields, _SUBJECT[kind]))
     if kind == "shell":
         call.cwd = _first(fields, _FOLDER)
