@@ -381,9 +381,10 @@ def test_a_prompt_that_claude_writes_again_under_a_new_id_was_said_once(home):
     assert outline(read_one(path)) == ["user: Go.", "assistant: Done.", "user: Go."]
 
 
-def test_a_prompt_in_both_of_codexs_events_was_said_once(home):
-    item = {"type": "item_completed", "item": {"type": "UserMessage", "content": [{"type": "text", "text": "Go."}]}}
-    path = edited(write_session(home, "codex", [user("Go.")]), lambda *lines: [*lines, lines[-1] | {"payload": item}])
+@pytest.mark.parametrize("text", ["Go.", "## My request for Codex:\nGo."])
+def test_a_prompt_in_both_of_codexs_events_was_said_once(home, text):
+    item = {"type": "item_completed", "item": {"type": "UserMessage", "content": [{"type": "text", "text": text}]}}
+    path = edited(write_session(home, "codex", [user(text)]), lambda *lines: [*lines, lines[-1] | {"payload": item}])
     assert outline(read_one(path)) == ["user: Go."]
 
 

@@ -446,3 +446,15 @@ def test_a_long_text_that_comes_again_is_known_by_how_long_it_took(home, host, w
         time += next(waiting) if RULE in str(line) else 1
         line["timestamp"] = iso(time)
     assert said(read_one(write_lines(path, lines))).count(RULE * 8) == typed
+
+
+@pytest.mark.parametrize(
+    ("shown", "sent", "typed"),
+    [("Fleet deployed: the cart", "You are in fleet mode. Request: the cart", []), (RULE, f"<now/>\n{RULE}", [RULE])],
+)
+def test_copilots_label_for_a_command_is_not_the_persons(home, shown, sent, typed):
+    def transformed(line):
+        return line | {"data": line["data"] | {"transformedContent": sent}} if line["type"] == "user.message" else line
+
+    path = edited(write_session(home, "copilot", [user(shown)]), lambda *lines: list(map(transformed, lines)))
+    assert said(read_one(path)) == typed

@@ -1,6 +1,7 @@
 """Codex's rollouts: one JSON Lines file for each session, fork and subagent."""
 
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 from itertools import islice, tee
 from pathlib import Path
@@ -98,6 +99,7 @@ class Parser(Struct):
     recorder: Recorder
     has_header: bool = False
     has_prompt_events: bool = False
+    prompted: tuple[int, int] = (0, 0)  # a checksum of the last prompt, and how many events there were after it
     first_own_ordinal: int = 0
     replaying: bool = False
     goes_on: bool = False  # from a history in another file, which it does not repeat
@@ -212,8 +214,10 @@ class Parser(Struct):
             text = text_of(value(event.message) or value(event.content))
             if echo := self._echo("machine", text):
                 echo.text = ""
-            if not (echo := self._echo("user", text)) or echo.text != text.strip():  # some versions write both events
+            mark, events = zlib.crc32(text.strip().encode(errors="replace")), self.recorder.session.events
+            if self.prompted != (mark, len(events)):  # some versions write both events
                 self._prompt(text, time)
+                self.prompted = mark, len(events)
         elif event.type in ("agent_message", "AgentMessage"):
             self._answer(text_of(value(event.message) or value(event.content)), time)
         elif event.type in ("exec_command_end", "CommandExecution"):

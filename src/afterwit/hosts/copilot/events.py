@@ -58,6 +58,7 @@ class Data(Request, gc=False, rename="camel"):
     start_time: str | None = None
     context: Any = None
     content: Raw = NULL
+    transformed_content: Raw = NULL
     source: Any = None
     detached_from_spawning_parent_session_id: str | None = None
     hook_type: Any = None
@@ -145,7 +146,8 @@ class Parser(Struct):
             self._answer(recorder, event, time)
         elif kind == "user.message":
             is_sent = data.source not in (None, "", "user") or bool(data.is_autopilot_continuation)
-            recorder.prompt_or_command(text_of(value(data.content)), time, is_sent)
+            text = text_of(value(data.content))
+            recorder.prompt_or_command(text, time, is_sent or _is_a_label(text, data))
         elif kind == "hook.end" and data.hook_type == "agentStop":  # its reason follows as a prompt with no source
             recorder.foretell(text_of(at(value(data.output), "reason")))
         elif kind == "permission.completed":
@@ -277,3 +279,9 @@ def _noted_folder(path: Path) -> str:
     """Early versions name the folder only in a file beside the log."""
     noted = re.search(r"^cwd: (.+)", file_text(path.with_name("workspace.yaml")), re.MULTILINE)
     return noted[1].strip("'\" ") if noted else ""
+
+
+def _is_a_label(text: str, data: Data) -> bool:
+    """What the screen shows for a built-in command, such as "Fleet deployed: …". The model is sent other words."""
+    sent = text_of(value(data.transformed_content))
+    return bool(sent) and text.strip() not in sent and not text.startswith("/")
