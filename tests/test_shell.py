@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterwit.shell import commands
+from afterwit.shell import MOST_REMEMBERED, commands
 
 
 @pytest.mark.parametrize(
@@ -72,3 +72,9 @@ def test_any_line_can_be_read(line):
 
 def test_powershell_changes_the_folder_too():
     assert commands("Set-Location web -ErrorAction Stop; npm test")[-1].folder == "web"
+
+
+def test_what_a_long_line_hands_on_to_each_command_is_bounded():
+    line = "".join(f"export V{n}=1; . s{n}; cat <<E\n  a\n  E\n" for n in range(300))
+    last = commands(f"{line}make")[-1]
+    assert last.words == ("make",) and max(len(last.variables), len(last.sourced)) <= MOST_REMEMBERED + 1

@@ -8,6 +8,9 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 MAX_NESTING = 20  # of `$(…)` and `sh -c`; what lies deeper stays text
+MOST_REMEMBERED = (
+    100  # exported variables, sourced scripts and exact endings of documents; each costs the rest of a line
+)
 
 _CLOSERS = re.compile(r"""<<(?<!<<<)(?!<)(-?) {0,9}(["'\\]?)([A-Za-z_][\w-]{0,40}|(?<=["'])[^"'\s]{1,40})""")
 _DOCUMENT = re.compile(rf"{_CLOSERS.pattern}[^\n]{{0,400}}\n")
@@ -65,6 +68,7 @@ class Command(NamedTuple):
     texts: tuple[tuple[str, str], ...] = ()  # each flag whose quoted value looks like another: `-m "--force"`
     outputs: tuple[tuple[str, str], ...] = ()  # `>` or `>>`, and the file that its output goes to
     given: str = ""  # what was typed into its here-document or here-string
+    loops: tuple[tuple[str, tuple[str, ...]], ...] = ()  # the name and the words of each `for` before it
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -103,10 +107,11 @@ def without_documents(line: str) -> str:
 
 def _cut(line: str, keeps_substitutions: bool) -> tuple[str, dict[int, str]]:
     """The line without its documents, and the text of each by the place of its `<<` in what is left."""
-    kept, texts, position = "", {}, 0
+    kept, texts, position, count = "", {}, 0, 0
     while "<<" in line and (opening := _DOCUMENT.search(line, position)):
         *others, (is_indented, is_quoted, last) = _CLOSERS.findall(opening[0])
-        if not (closing := _closing(line, opening.end(), last, bool(is_indented))):
+        count += 1
+        if not (closing := _closing(line, opening.end(), last, bool(is_indented), count <= MOST_REMEMBERED)):
             break
         body = text = line[opening.end() : closing]
         if not _FEEDS_A_SHELL.search(line, max(0, opening.start() - 40), opening.start()):
@@ -118,10 +123,10 @@ def _cut(line: str, keeps_substitutions: bool) -> tuple[str, dict[int, str]]:
     return kept + line[position:], texts
 
 
-def _closing(line: str, start: int, word: str, is_indented: bool) -> int:
+def _closing(line: str, start: int, word: str, is_indented: bool, is_exact: bool) -> int:
     """Where a document ends: at its word on a line alone or, as agents are careless, at any line that opens with it."""
     alone = rf"^\t{{0,{99 * is_indented}}}{re.escape(word)}[ \t\r]*(?:$|[)\"'])"
-    patterns = (re.compile(one, re.M) for one in (alone, rf"^[ \t]*{re.escape(word)}(?![\w-])"))
+    patterns = (re.compile(one, re.M) for one in (*[alone] * is_exact, rf"^[ \t]*{re.escape(word)}(?![\w-])"))
     return next((found.start() for pattern in patterns if (found := pattern.search(line, start))), 0)
 
 
@@ -173,6 +178,8 @@ class _Reader:
         self.values: dict[str, str] = {}
         self.exported: dict[str, str] = {}
         self.sourced: tuple[str, ...] = ()
+        self.groups: list[int] = []  # where each open `{` or `do` stands among the commands
+        self.loops: dict[str, tuple[str, ...]] = {}
 
     def read(self, position: int, depth: int) -> int:
         """Up to the line's end, or past the `)` that closes a nested list. Returns where it stopped."""
@@ -206,7 +213,7 @@ class _Reader:
                     position = self._nested(position, depth)
                 elif operator == "\n" and documents and line.startswith("…", position):
                     closer = self._word(position, depth)[2] + 1
-                    position, documents = (line + "\n\n").index("\n", closer), 0
+                    position, documents = at if (at := line.find("\n", closer)) >= 0 else len(line), 0
             elif kind:
                 word = bare = token[kind]
                 if kind == "word":
@@ -227,6 +234,8 @@ class _Reader:
                         words += simple[0].split()
                         position = simple.end()
                     end = position
+                elif word in ("{", "do"):
+                    self.groups.append(len(self.found))
         if words:
             self._add(words, line[start:end], joint, notes, depth)
         return len(line)
@@ -279,6 +288,7 @@ class _Reader:
         if text[:1] == "$" and words[0] in self.values.values():  # unquoted, so it is split
             words[:1] = words[0].split() or [""]
         if words[0] in _NO_COMMAND:
+            self._frame(words, notes)
             return
         variables, at = dict(self.exported), 0
         while at < len(words):
@@ -305,6 +315,7 @@ class _Reader:
             tuple(notes.texts),
             tuple(notes.outputs),
             notes.given,
+            tuple(self.loops.items()),
         )
         if depth < MAX_NESTING and (script := _script_of(command)):
             self._script(script, variables, depth)
@@ -315,10 +326,20 @@ class _Reader:
         if own[0] in (*CHANGING_FOLDER, "popd", "", "export"):
             self._remember(command)
         elif own[0] in ("source", ".", "eval") or own[1:2] == ("activate",) or own[:2] == ("nvm", "use"):
-            self.sourced += (f"source={own[-1]}",)
+            self.sourced = (*self.sourced[-MOST_REMEMBERED:], f"source={own[-1]}")
         elif own[0] == "find" and "-exec" in own[:-1]:
             found = tuple(takewhile(lambda word: word not in (";", "+"), own[own.index("-exec") + 1 :]))
             self.found.append(command._replace(words=found or ("",), expanded=(), joint="|"))
+
+    def _frame(self, words: list[str], notes: _Notes) -> None:
+        """A loop's words, and a file that takes the output of a whole group."""
+        if words[0] == "for" and words[2:3] == ["in"] and len(self.loops) < MAX_NESTING:
+            self.loops[words[1]] = tuple(words[3 : 3 + MOST_REMEMBERED])
+        elif words[0] in ("}", "done") and self.groups:
+            first = self.groups.pop()
+            for at in range(first, len(self.found)) if notes.outputs and len(self.groups) < MAX_NESTING else ():
+                if not (self.found[at].outputs or any(one.joint == "|" for one in self.found[at + 1 : at + 2])):
+                    self.found[at] = self.found[at]._replace(outputs=tuple(notes.outputs))
 
     def _remember(self, command: Command) -> None:
         """What the rest of the line inherits."""
@@ -334,7 +355,8 @@ class _Reader:
         elif first in ("", "export"):
             for assignment in filter(_ASSIGNMENT.match, rest or command.variables):
                 name, _, self.values[name] = assignment.partition("=")
-                if first or name == "PATH":  # which is exported already
+                is_exported = first or name == "PATH"  # which is so already
+                if is_exported and (name in self.exported or len(self.exported) < MOST_REMEMBERED):
                     self.exported[name] = assignment
 
 

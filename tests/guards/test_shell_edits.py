@@ -23,6 +23,10 @@ EDITING = [
     "cat <<'E' | apply_patch\n*** Begin Patch\n*** Delete File: db/legacy/1.sql\nE",
     "bash -lc \"apply_patch <<'E'\n*** Begin Patch\n*** Delete File: db/legacy/1.sql\nE\"",
     "bash -c \"cat > db/legacy/1.sql <<'E'\nx\nE\"",
+    "{ echo a; echo b; } > db/legacy/1.sql",
+    "for n in 1 2; do echo $n; done >> db/legacy/1.sql && make",
+    'for f in a.sql db/legacy/*.sql; do sed -i s/a/b/ "$f"; done',
+    "for d in new legacy\ndo\n  echo x > db/${d}/1.sql\ndone",
 ]
 NOT_EDITING = [
     "cat db/legacy/1.sql > db/2.sql",
@@ -42,6 +46,9 @@ NOT_EDITING = [
     "printf '%s' $(pg_dump) > db/legacy/1.sql",
     "pg_dump | sudo sh -c 'cat > db/legacy/1.sql'",
     'echo "$(pg_dump)" > db/legacy/1.sql',
+    "echo a; { pg_dump; echo b > a.md; } > db/legacy/1.sql",
+    "{ echo 'select 1' | psql; } > db/legacy/1.sql",
+    "for f in db/legacy/*.sql; do echo $f >> $files; done",
 ]
 
 
@@ -83,6 +90,9 @@ def test_a_pattern_is_looked_for_in_the_text_that_the_file_gains(by_hand, projec
         ("echo x > a.py; pytest", True, True),
         ("sed -i s/a/b/ a.py && ruff check", False, False),
         ("ruff check && sed -i s/a/b/ a.py", False, True),
+        ("ruff check && sed -i s/a/b/ a.py && pytest", False, True),
+        ("ruff check; sed -i s/a/b/ a.py && timeout 9 uv run ruff check && pytest", False, False),
+        ("sed -i s/a/b/ a.py && ruff check && echo x > b.py && ruff check --help", False, True),
         ("echo x > /tmp/a.py", False, False),
         ("echo x > .git/MESSAGE", False, False),
         ("find /tmp -exec sed -i s/a/b/ {} +", False, False),

@@ -78,5 +78,5 @@ def _editing(part: str) -> str:
     targets = (target.lstrip() for target in part.replace(" 2>", " ").split(">")[1:])
     redirects = any(target and not target.startswith("/dev/") for target in targets)
     has_the_flag = any(word[0] == "-" and "i" in word for word in words)
-    is_typed = redirects and (is_a_piece or not names.isdisjoint(("cat", "echo", "printf")))
+    is_typed = redirects and (is_a_piece or not names.isdisjoint(("cat", "echo", "printf", "}", "done")))
     return REDIRECTS * bool(is_typed) + IN_PLACE * (has_the_flag and not names.isdisjoint(("sed", "perl")))

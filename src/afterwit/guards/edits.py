@@ -32,11 +32,12 @@ class Edits(NamedTuple):
         return [Attempt("edit", name, tool=tool, detail=text) for name in dict.fromkeys(names)]
 
     def with_line(self, line: str, attempt: Attempt) -> list[Attempt]:
-        """A shell call's attempt among its edits, which come after it if nothing is run after them."""
-        before, after = list[Attempt](), list[Attempt]()
-        for edit in islice(edits_by(line), MOST_EDITS):
-            (after if edit.is_last else before).extend(self.of_file(edit.path, edit.text, BY_SHELL, edit.is_whole))
-        return [*before, attempt, *after]
+        """A shell call's attempt, then its edits. The `time` of each is the place of its command in the line."""
+        return [attempt] + [
+            one._replace(time=edit.place)
+            for edit in islice(edits_by(line), MOST_EDITS)
+            for one in self.of_file(edit.path, edit.text, BY_SHELL, edit.is_whole)
+        ]
 
 
 def _new_to(file: Path, text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from afterwit.attempt import Attempt, located
@@ -34,13 +34,30 @@ def stops(guard: Delivery, attempt: Attempt) -> bool:
     return trigger.matches(attempt) and not all(_may_work(guard, one, attempt) for one in trigger.culprits(attempt))
 
 
-def passes(check: Trigger, attempt: Attempt) -> bool:
+def is_due_after(check: Trigger, attempts: Sequence[Attempt]) -> bool | None:
+    """Whether one call leaves an edit that the check has not passed. None if it has to do with neither."""
+    edits = [one.time for one in attempts if _makes_due(check, one)]
+    if passed := next((one for one in attempts if _passes(check, one)), None):
+        return bool(edits) and max(edits) > _last_place(check, passed)
+    return True if edits else None
+
+
+def _passes(check: Trigger, attempt: Attempt) -> bool:
     """Whether the check has run and gone well, under whatever runner."""
     spelt = (spelling for spelling, _ in _spellings(attempt, check))
     return any(check.worked(one) and not all(map(_only_asks, check.culprits(one))) for one in spelt)
 
 
-def makes_due(check: Trigger, attempt: Attempt) -> bool:
+def _last_place(check: Trigger, attempt: Attempt) -> int:
+    """Where among the line's commands it ran last."""
+    for at, command in reversed(list(enumerate(attempt.commands))):
+        line = shlex.join([*command.variables, *command.words])
+        if _passes(check, attempt._replace(subject=line, folder=attempt.folder_of(command))):
+            return at
+    return len(attempt.commands)
+
+
+def _makes_due(check: Trigger, attempt: Attempt) -> bool:
     """Whether it has edited a file that the check covers."""
     is_covered = _is_in_project(attempt.subject) and (not check.paths or any_of(check.paths)(attempt.subject))
     is_gits = attempt.subject.startswith(".git/")

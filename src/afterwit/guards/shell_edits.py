@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from afterwit import shell
 from afterwit.hosts.hook import edits_in
-from afterwit.mine.knowledge import programs
 from afterwit.shell import Command
 
 SAYING, PASSING_ON, PATCHING = ("echo", "printf"), ("cat", "tee"), "apply_patch"
@@ -25,23 +24,32 @@ class Typed(NamedTuple):
     path: str  # from the folder where the line began
     text: str = ""  # where the line shows it
     is_whole: bool = False  # the text takes the place of all that the file holds
-    is_last: bool = False  # no program does any work after it
+    place: int = 0  # that of its command in the line
 
 
 def edits_by(line: str) -> Iterator[Typed]:
-    commands = [command for command in shell.commands(line) if command.program not in shell.WRAPPERS]
-    last = max((at for at, one in enumerate(commands) if programs.does_work(one)), default=0)
     text = ""  # what flows in the pipe, if it was typed
-    for at, command in enumerate(commands):
+    for at, command in enumerate(shell.commands(line)):
+        if command.program in shell.WRAPPERS:
+            continue
         if command.program in SAYING:
             text = _said(command)
         else:
             text = (command.given or text * (command.joint == "|")) * (command.program in PASSING_ON)
         for edit in _written(command, text) if text else _patched(command, line) or map(Typed, _in_place(command)):
-            path = edit.path.removeprefix("$PWD/")
-            path = path if shell.is_rooted(path) else posixpath.join(command.folder, path)
-            if not (path.startswith(("$", "`")) or _NO_FILE.search(path)):  # nobody knows where `$TMP/a.py` is
-                yield edit._replace(path=path, is_last=at >= last)
+            for named in _each(edit.path, command):
+                path = named.removeprefix("$PWD/")
+                path = path if shell.is_rooted(path) else posixpath.join(command.folder, path)
+                if not (path.startswith(("$", "`")) or _NO_FILE.search(path)):  # nobody knows where `$TMP/a.py` is
+                    yield edit._replace(path=path, place=at)
+
+
+def _each(path: str, command: Command) -> list[str]:
+    """The path in each round of the loop whose variable it holds."""
+    for name, words in command.loops:
+        if (parts := re.split(rf"\$(?:{re.escape(name)}\b|\{{{re.escape(name)}\}})", path))[1:]:
+            return [word.join(parts) for word in words]
+    return [path]
 
 
 def _said(command: Command) -> str:

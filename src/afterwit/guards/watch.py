@@ -81,11 +81,9 @@ class Watch:
             for guard in self._deliveries.guards:
                 if marks.has(session, self._told(guard)) and matching.is_refuted_by(guard, attempt):
                     marks.stand_down(guard.id)
-            for check in self._deliveries.checks:
-                if matching.makes_due(check.trigger, attempt):
-                    marks.put(session, f"{DUE} {check.id}")
-                elif matching.passes(check.trigger, attempt):
-                    marks.take(session, f"{DUE} {check.id}")
+        for check in self._deliveries.checks:
+            if (is_due := matching.is_due_after(check.trigger, attempts)) is not None:
+                (marks.put if is_due else marks.take)(session, f"{DUE} {check.id}")
         hint = next(filter(None, (hint_for(self._deliveries, attempt) for attempt in attempts)), None)
         return f"{OWN_HINT} {hint.text}" if hint and marks.put(session, self._told(hint)) else ""
 

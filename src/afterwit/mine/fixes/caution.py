@@ -28,7 +28,7 @@ def trust_in(
         return "unsafe"
     is_explained = solution.error.sort not in ("", "network", "passing")  # as by a module or a path that is missing
     is_usual = solution.form is not None and _is_the_way(solution.form, solution.hits, history)
-    is_known = is_explained or is_usual or _keeps_the_job(difference, additions, history)
+    is_known = is_explained or is_usual or _keeps_the_job(difference, additions, solution, history)
     heads = (programs.head(one.then) for one in solution.shown)
     is_far_reaching = any(hazards.acts_outside(head) or hazards.is_unsafe(f"{head} ") for head in heads)
     if difference.sort == "start" or not is_far_reaching:
@@ -69,12 +69,21 @@ def _is_reckless(difference: Difference, additions: list[str], solution: Solutio
     return (is_live and not is_local) or (is_a_switch and any(hazards.waives(one.split("=")[0]) for one in additions))
 
 
-def _keeps_the_job(difference: Difference, additions: list[str], history: History) -> bool:
+def _keeps_the_job(difference: Difference, additions: list[str], solution: Solution, history: History) -> bool:
     if difference.sort == "start":
-        return not difference.old.endswith(f" {difference.new}")  # a wrapper that is left out may have been a guard
+        return _starts_the_same(difference, solution)
     if difference.sort in ("flag", "variable", "operand"):
         return all(_only_supplies(one, history) for one in (additions if difference.new else [difference.old]))
     return True
+
+
+def _starts_the_same(start: Difference, solution: Solution) -> bool:
+    """The same program, or the same subcommand of another. Any other program, task or script may ask less."""
+    old, new = ([word.rpartition("/")[2].rstrip("0123456789.") for word in one.split()] for one in start[1:])
+    if len(new) < len(old) and old[-len(new) :] == new:  # a wrapper that is left out may have been a guard
+        return False
+    jobs = [(programs.names(one.command)[len(old) :], programs.names(one.then)) for one in solution.shown]
+    return new[-len(old) :] == old or all(job and job[0] in names for job, names in jobs)
 
 
 def _has_done_its_job(dropped: str, solution: Solution) -> bool:
