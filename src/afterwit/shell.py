@@ -68,6 +68,7 @@ class Command(NamedTuple):
     texts: tuple[tuple[str, str], ...] = ()  # each flag whose quoted value looks like another: `-m "--force"`
     outputs: tuple[tuple[str, str], ...] = ()  # `>` or `>>`, and the file that its output goes to
     given: str = ""  # what was typed into its here-document or here-string
+    read: str = ""  # the file after `<`
     loops: tuple[tuple[str, tuple[str, ...]], ...] = ()  # the name and the words of each `for` before it
 
     @property
@@ -157,7 +158,7 @@ class _Notes:
         self.expanded: list[str] = []
         self.texts: list[tuple[str, str]] = []
         self.outputs: list[tuple[str, str]] = []
-        self.given = ""
+        self.given = self.read = ""
         self.silenced = False
 
     def redirect(self, sign: str, word: str) -> None:
@@ -166,6 +167,8 @@ class _Notes:
             self.outputs.append((plain, word))
         elif sign == "<<<":
             self.given = typed_part(word)
+        elif sign == "<":
+            self.read = word
 
 
 class _Reader:
@@ -315,6 +318,7 @@ class _Reader:
             tuple(notes.texts),
             tuple(notes.outputs),
             notes.given,
+            notes.read,
             tuple(self.loops.items()),
         )
         if depth < MAX_NESTING and (script := _script_of(command)):

@@ -31,6 +31,14 @@ def test_an_unquoted_glob_is_foreseen_only_where_zsh_would_abort():
     assert not finding.trigger.matches(Attempt("shell", "grep -r b --include='*.py' *.md"))
 
 
+@pytest.mark.parametrize(
+    ("word", "verdict"), [("docs/*.pdf", "needs_evidence"), ("--include=*.go", "recommend"), ("[id].ts", "recommend")]
+)
+def test_in_a_long_history_a_glob_that_only_finds_no_file_is_worth_no_line(word, verdict):
+    [finding] = mine(times(20, ok("make")) + times(4, fails(f"grep a {word}", f"zsh: no matches found: {word}")))
+    assert finding.verdict == verdict
+
+
 def test_a_path_that_the_instructions_misname_is_corrected_there():
     sessions = times(2, read("lint.yml", "File does not exist."), read("lint.yaml"))
     [finding] = mine(sessions, instructions("See `lint.yml` for the rules.\n"))

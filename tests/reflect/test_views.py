@@ -10,7 +10,7 @@ from afterwit.reflect.brief import steps as steps_of
 from tests.mine.scenes import ok, say, session
 from tests.support.findings import write
 from tests.support.friction import DEPLOY, recommended, stumble
-from tests.support.transcripts import START, says, shell, user, write_session
+from tests.support.transcripts import START, says, shell, tool, user, write_session
 
 
 def test_one_session_is_looked_at_without_forgetting_the_others(cli, home, project):
@@ -75,6 +75,19 @@ def test_a_finding_comes_with_its_cases_its_doubts_and_what_a_skill_says_of_it(c
     proposed = cli("propose", "--finding", finding["id"], "--text", "Ask with `tool fetch --all`.", "--json").json
     assert proposed["notes"] == background[1:] and "`tool fetch --all` was never seen" in proposed["reason"]
     assert proposed["sessions"] == finding["sessions"]
+
+
+def test_a_lint_rule_comes_with_the_line_that_words_it(cli, home, project):
+    write(project, {"CLAUDE.md": "# Shop\n\n- Keep the line length below 120.\n- Keep each line true.\n"})
+    for number in range(3):
+        failure = shell("markdownlint a.md", "a.md:3:121 MD013/line-length Line length [Expected: 120]", 1)
+        steps = [user("Go."), tool("Write", {"file_path": str(project / "a.md"), "content": "a"}), failure]
+        write_session(home, "claude", steps, cwd=project, start=START + number)
+    [finding] = cli("reflect", "--json").json["findings"]
+    background = cli("show", finding["id"], "--json").json["background"]
+    assert [line for line in background if "written" in line] == [
+        "written: CLAUDE.md:3: - Keep the line length below 120."
+    ]
 
 
 def test_a_failing_form_comes_with_the_nearest_that_works(cli, home, project):

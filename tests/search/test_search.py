@@ -12,7 +12,7 @@ from afterwit.search.episodes import signals_of
 from afterwit.search.mending import fix_shown
 from afterwit.search.query import Query
 from afterwit.session import timestamp
-from tests.mine.scenes import fails, ok, session
+from tests.mine.scenes import fails, ok, read, session
 from tests.support.friction import NPM, stumble
 from tests.support.secrets import PLANTED
 from tests.support.transcripts import START, says, shell, tool, user, write_session
@@ -129,6 +129,11 @@ def test_another_check_that_passed_next_did_not_mend_a_report(cli, home, project
         ("go build && go vet", "a.go:1:1: possible misuse of a pointer", "go build", False),
         ("go build && go vet", "error: the cache is busy", "go build && go vet", True),
         ("git merge x", "Automatic merge failed; fix conflicts", "git checkout --theirs a.py", False),
+        ("cat a.py; echo ===", "zsh:1: == not found", "cat a.py b.py", False),
+        ("rg -N cart; head a.csv", "grep: invalid option -- N", "cat a.csv", False),
+        ("go test ./a", "a/a.go:1:1: undefined: cart", "go test ./a ./b", False),
+        ("tool run --old", "error: the peer hung up", "A=1 B=2 tool run -x -y", False),
+        ("tool up; tool run", "error: nothing is set", "A=1 tool run", True),
     ],
 )
 def test_only_the_same_job_done_right_mends_an_error(cli, home, project, failing, error, working, is_a_mend):
@@ -255,3 +260,13 @@ def test_a_failure_that_either_command_may_have_caused_is_not_left_out(cli, home
     steps = [shell("mypy app; bandit app", "Issue: [B105] hardcoded password error", 1), shell("bandit app")]
     write_session(home, "claude", [user("Go."), *steps], cwd=project)
     assert "(worked 1, failed 0 and perhaps 1 more;" in cli("search", "bandit", "--in", "commands").out
+
+
+def test_a_variant_is_shown_with_its_input(cli, home, project):
+    write_session(home, "claude", [user("Go."), shell("tool ask 'Why?' < /dev/null 2>&1 | tail")], cwd=project)
+    assert cli("search", "tool ask", "--json").json["results"][0]["text"] == "tool ask 'Why?' < /dev/null"
+
+
+def test_a_call_that_reads_the_same_is_not_given_as_what_mended_it():
+    [episode] = History([digest(session(read("a.py", "The file is too large."), read("a.py")))]).failures
+    assert fix_shown(episode, episode.attempt.error) == ""

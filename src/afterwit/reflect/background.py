@@ -77,8 +77,12 @@ class Background:
             example = clip(" ".join(kin[-1].quote.split()), LINE)
             found.append(f"wider: {sessions_of(kin)} sessions had an error of this kind, as “{example}”")
         people = {digest.person for digest in self._history.around(signals).digests}
-        is_a_habit = finding.verdict == "needs_evidence" and finding.kind != "lint_rule"
-        if is_a_habit and len(people) >= SEVERAL and len({one.digest.person for one in (*signals, *kin)}) == 1:
+        if (
+            is_in_doubt
+            and finding.kind != "lint_rule"
+            and len(people) >= SEVERAL
+            and len({one.digest.person for one in (*signals, *kin)}) == 1
+        ):
             found.append(f"who: one of {len(people)} people")
         return [*found, *(f"doubt: {one}" for one in self._doubts(finding, max(signals, kin, key=sessions_of)))]
 
@@ -137,7 +141,7 @@ class Background:
             for asset in self._history.assets
             if asset.hosts and asset.form in ("rule", "skill", "command")
             for number, text in enumerate(map(str.strip, asset.text.split("\n")), 1)
-            if 0 < len(text) <= LONGEST_LINE
+            if 0 < len(text) <= LONGEST_LINE and text != f"name: {asset.name}"
         ]
 
     @cached_property
@@ -162,6 +166,9 @@ def _subject(finding: Reported, signals: Sequence[Signal]) -> tuple[list[set[str
     names = [*trigger.paths, *trigger.has, *((*form.has, *form.paths) if form else ())]
     if finding.covered_by or not finding.replay or finding.replay.failed >= finding.replay.worked:
         names += [*trigger.commands, *(form.commands if form else ())]  # a line on a command that works is no help
+    if finding.kind == "lint_rule":  # a style guide has the words of `MD013/line-length`, and seldom its code
+        named = (word for one in signals[:1] for word in one.quote.split() if trigger.error_in(f" {word}"))
+        names += [part for word in named for part in word.split("/")]
     keys = [key for key in (*map(set, trigger.said), *(set(terms.of(name)) for name in names)) if len(key) > 1]
     said = grouped((one for one in signals if isinstance(one.event, Remark)), lambda one: one.digest.origin).values()
     used = Counter(term for own in said for term in {term for one in own for term in terms.of(one.quote)})

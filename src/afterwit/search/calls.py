@@ -14,9 +14,10 @@ _LONG_FOLDER = re.compile(r"(?<![\w/.:~-])/[\w/.-]{70,}/")  # as a host's scratc
 
 
 def one_line(command: Command) -> str:
-    """The command on one line, with the variables that it inherited."""
+    """The command on one line, with the variables that it inherited and its input, without which it may hang."""
     inherited = [variable for variable in command.variables if variable.partition("=")[0] not in command.text]
-    return clip(_flat(" ".join([*inherited, command.text])), CALL_LENGTH)
+    text = clip(_flat(" ".join([*inherited, command.text])), CALL_LENGTH)
+    return f"{text} < {clip(_flat(command.read), 60)}" if command.read and command.read not in text else text
 
 
 def call_of(attempt: Attempt, line: str = "", trigger: Trigger | None = None) -> str:

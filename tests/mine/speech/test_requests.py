@@ -127,6 +127,7 @@ def test_remarks_that_share_only_a_subject_are_not_called_one_request():
         "Our landing banner overlaps the menu on tablets.",
         "Swap the landing banner photo for the autumn campaign.",
         "Marketing wants a countdown under the landing banner.",
+        "The landing banner flickers again.",
     ]
     [finding] = mine([session(say(remark)) for remark in remarks])
     assert finding.title.startswith("Several remarks share words with")

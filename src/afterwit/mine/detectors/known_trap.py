@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Iterator
 
-from afterwit.lesson import Fix
+from afterwit.lesson import Fix, Trigger
 from afterwit.mine import instructions
-from afterwit.mine.detector import MIN_SESSIONS, Candidate
+from afterwit.mine.detector import MANY_SESSIONS, MIN_SESSIONS, Candidate
 from afterwit.mine.fixes import proofs
 from afterwit.mine.history import History, Signal, cost_of, sessions_of
 from afterwit.mine.knowledge.causes import CAUSES
@@ -36,4 +36,8 @@ def find(history: History) -> Iterator[Candidate]:
             reason="The error itself says what is wrong, and one line ends it.",
             least=MIN_SESSIONS + bool(cause.sort == "habit" or cause.only_in),
         )
+        spared = [hit for hit in hits if not cause.mended or Trigger(errors=cause.mended).is_hit(hit.attempt)]
+        if sessions_of(spared) < MIN_SESSIONS and len(history.digests) > MANY_SESSIONS:
+            candidate.reason = "Nearly all of these calls looked for a file that was not there, and lost nothing."
+            candidate.needs, candidate.stability = "a second session with a call that would otherwise have worked", 0.2
         yield instructions.unless_said(candidate, history.assets, cause.advice)

@@ -49,7 +49,7 @@ CAUSES = (
         "zsh aborts a command whose pattern matches no file. Quote a `*`, `?` or `[` that it should not expand, as in "
         "`--include='*.txt'` and URLs, and use `find` for files that may not exist.",
         Trigger(unquoted=("-*=*[*?[]*", "*[?]*=*")),
-        (": no matches found: -", ": no matches found: …?"),  # else no such file exists
+        (": no matches found: -", ": no matches found: …?", ": no matches found: …["),  # else no such file exists
     ),
     Cause(
         "shell",

@@ -121,8 +121,9 @@ def _pairs(sentence: Sentence) -> set[Key]:
 
 
 def _is_loose(key: Key, members: list[Wording]) -> bool:
-    """Its sentences share the two words and little else, and none objects: a subject, and perhaps no one request."""
-    if len(key) < 2 or any(_objects_to(root, one.sentence) for one in members for root in key):
+    """Its sentences share the two words and little else, and few object: a subject, and perhaps no one request."""
+    objections = [one for one in members if any(_objects_to(root, one.sentence) for root in key)]
+    if len(key) < 2 or sessions_of(signals_of(objections)) * LEAST >= sessions_of(signals_of(members)):
         return False
     said = [(signal.digest.origin, roots_of(one.sentence.mentions)) for one in members for signal in one.signals]
     best: dict[str, float] = defaultdict(float)

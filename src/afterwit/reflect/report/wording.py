@@ -75,6 +75,8 @@ def proof(finding: Reported) -> str:
         if trigger.is_foreseeable
         else f"failed {counted(tried, 'time')}"
     )
+    if fix and fix.worked and trigger.paths:  # every use of a folder is no mended failure
+        return f"{failed}; the right path was used {counted(fix.worked, 'time')}"
     return f"{failed}; the fix worked {fix.worked:,} of {fix.worked + fix.failed:,}" if fix and fix.worked else failed
 
 
