@@ -55,6 +55,10 @@ _WITH_A_VALUE = frozenset(("env -u", "env -C", "timeout -s", "sudo -u", "sudo -g
 _SCRIPT_FOLLOWS = re.compile(r"(?:-[a-z]*o \w+ |--?[a-z]+ ){0,6}?-[a-z]*c[a-z]* ")  # `-lc`, `-euo pipefail -c`
 _WRAPPERS_OWN = re.compile(r"-.*|[\d.]+[smh]?|\{\}", re.S)
 
+Loops = tuple[
+    tuple[str, tuple[str, ...]], ...
+]  # the name and the words of each `for` round a command, the nearest first
+
 
 class Command(NamedTuple):
     words: tuple[str, ...]  # without quotes and redirections; the first is empty where it only sets a variable
@@ -69,7 +73,7 @@ class Command(NamedTuple):
     outputs: tuple[tuple[str, str], ...] = ()  # `>` or `>>`, and the file that its output goes to
     given: str = ""  # what was typed into its here-document or here-string
     read: str = ""  # the file after `<`
-    loops: tuple[tuple[str, tuple[str, ...]], ...] = ()  # the name and the words of each `for` before it
+    loops: Loops = ()
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -181,15 +185,16 @@ class _Reader:
         self.values: dict[str, str] = {}
         self.exported: dict[str, str] = {}
         self.sourced: tuple[str, ...] = ()
-        self.groups: list[int] = []  # where each open `{` or `do` stands among the commands
-        self.loops: dict[str, tuple[str, ...]] = {}
+        self.loop: Loops = ()  # the one whose `do` comes next
+        self.loops: Loops = ()
+        self.groups: list[tuple[int, Loops]] = []  # for each open `{` or `do`, its first command and the loops round it
 
     def read(self, position: int, depth: int) -> int:
         """Up to the line's end, or past the `)` that closes a nested list. Returns where it stopped."""
         words: list[str] = []
         notes = _Notes()
         line, start, end = self.line, position, position
-        joint, redirect, documents = "", "", 0
+        joint, redirect, documents, subshell = "", "", 0, len(self.found)
         while token := _TOKEN.match(line, position):
             if not words and (label := _NO_CALL.match(line, position)):
                 position = label.end()
@@ -205,7 +210,9 @@ class _Reader:
                     notes.silenced |= operator == "||"
                     self._add(words, line[start:end], joint, notes, depth)
                     words, joint = [], ";"
-                notes = _Notes()
+                else:
+                    self._redirect(subshell, notes)
+                notes, subshell = _Notes(), len(self.found)
                 if operator in ("&&", "||", "|", "|&"):
                     joint = operator.replace("|&", "|")
                 elif operator == ")" and depth:
@@ -238,9 +245,12 @@ class _Reader:
                         position = simple.end()
                     end = position
                 elif word in ("{", "do"):
-                    self.groups.append(len(self.found))
+                    self.groups.append((len(self.found), self.loops))
+                    self.loops, self.loop = (*self.loop, *self.loops[:MAX_NESTING]), ()
         if words:
             self._add(words, line[start:end], joint, notes, depth)
+        else:
+            self._redirect(subshell, notes)
         return len(line)
 
     def _nested(self, position: int, depth: int) -> int:
@@ -319,7 +329,7 @@ class _Reader:
             tuple(notes.outputs),
             notes.given,
             notes.read,
-            tuple(self.loops.items()),
+            self.loops,
         )
         if depth < MAX_NESTING and (script := _script_of(command)):
             self._script(script, variables, depth)
@@ -336,14 +346,20 @@ class _Reader:
             self.found.append(command._replace(words=found or ("",), expanded=(), joint="|"))
 
     def _frame(self, words: list[str], notes: _Notes) -> None:
-        """A loop's words, and a file that takes the output of a whole group."""
-        if words[0] == "for" and words[2:3] == ["in"] and len(self.loops) < MAX_NESTING:
-            self.loops[words[1]] = tuple(words[3 : 3 + MOST_REMEMBERED])
+        """A loop's words, where it spells them out, and the end of a loop or a group."""
+        if words[0] == "for" and words[2:3] == ["in"]:
+            spelt = tuple(word for word in words[3 : 3 + MOST_REMEMBERED] if "$(" not in word and "`" not in word)
+            self.loop = ((words[1], spelt),) if spelt else ()
         elif words[0] in ("}", "done") and self.groups:
-            first = self.groups.pop()
-            for at in range(first, len(self.found)) if notes.outputs and len(self.groups) < MAX_NESTING else ():
-                if not (self.found[at].outputs or any(one.joint == "|" for one in self.found[at + 1 : at + 2])):
-                    self.found[at] = self.found[at]._replace(outputs=tuple(notes.outputs))
+            first, self.loops = self.groups.pop()
+            self._redirect(first, notes)
+
+    def _redirect(self, first: int, notes: _Notes) -> None:
+        """A file takes the output of a whole group. With a program's in it, it is no longer only what was typed."""
+        group = self.found[first : first + MOST_REMEMBERED] if notes.outputs else []
+        if all(one.program in ("echo", "printf", "cat") for one in group):
+            outputs = tuple(notes.outputs)
+            self.found[first : first + len(group)] = [one._replace(outputs=one.outputs or outputs) for one in group]
 
     def _remember(self, command: Command) -> None:
         """What the rest of the line inherits."""

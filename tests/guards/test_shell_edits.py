@@ -27,6 +27,13 @@ EDITING = [
     "for n in 1 2; do echo $n; done >> db/legacy/1.sql && make",
     'for f in a.sql db/legacy/*.sql; do sed -i s/a/b/ "$f"; done',
     "for d in new legacy\ndo\n  echo x > db/${d}/1.sql\ndone",
+    "for d in new legacy; do (cd db/$d && echo x > 1.sql); done",
+    "(echo a; echo b) >> db/legacy/1.sql",
+    "sed -e 's/a/b/;s/c/d/' -i db/legacy/1.sql",
+    "sed -E 's/(a|b)/c/' -i db/legacy/1.sql",
+    'echo "" > db/legacy/1.sql',
+    ": > db/legacy/1.sql",
+    "cd db/legacy && ls | xargs sed -i s/a/b/",
 ]
 NOT_EDITING = [
     "cat db/legacy/1.sql > db/2.sql",
@@ -49,6 +56,9 @@ NOT_EDITING = [
     "echo a; { pg_dump; echo b > a.md; } > db/legacy/1.sql",
     "{ echo 'select 1' | psql; } > db/legacy/1.sql",
     "for f in db/legacy/*.sql; do echo $f >> $files; done",
+    "for f in db/legacy/*.sql; do wc $f; done; ls src | while read f; do sed -i s/a/b/ $f; done",
+    "{ echo a; pg_dump; } > db/legacy/1.sql",
+    "echo a; (pg_dump) > db/legacy/1.sql",
 ]
 
 
@@ -93,6 +103,18 @@ def test_a_pattern_is_looked_for_in_the_text_that_the_file_gains(by_hand, projec
         ("ruff check && sed -i s/a/b/ a.py && pytest", False, True),
         ("ruff check; sed -i s/a/b/ a.py && timeout 9 uv run ruff check && pytest", False, False),
         ("sed -i s/a/b/ a.py && ruff check && echo x > b.py && ruff check --help", False, True),
+        ("sed -i s/a/b/ $(grep -rl a src)", False, True),
+        ("for f in $(git ls-files); do sed -i s/a/b/ $f; done", False, True),
+        ("find . -name '*.py' -exec sed -i s/a/b/ {} +", False, True),
+        ("grep -rl a . | xargs sed -i s/a/b/", False, True),
+        ("echo x > a.py; uv run --frozen --extra dev ruff check . 2>/dev/null", False, False),
+        ("echo x > a.py; ruff check . || exit 1", False, False),
+        ("echo x > a.py; ruff check . || true", False, True),
+        ("echo x > a.py; cd ../other && ruff check", False, True),
+        ("echo x > a.py; ruff check -h", False, True),
+        ("echo x > a.py; ruff check . &", False, True),
+        ('serve & echo "$!" > server.pid', False, False),
+        ('for t in a b; do echo "== $t"; pytest $t; done > out.log', False, False),
         ("echo x > /tmp/a.py", False, False),
         ("echo x > .git/MESSAGE", False, False),
         ("find /tmp -exec sed -i s/a/b/ {} +", False, False),

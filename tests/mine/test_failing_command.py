@@ -288,8 +288,17 @@ def test_a_check_that_the_person_has_to_report_belongs_before_the_turn_ends():
         (fails("tool sync", "error: the peer is too old"), [ok("tool sync --lenient")], False),
         (fails("tool sync --fast", "error: the server hung up"), [ok("tool sync")], False),
         (fails("go run ./cmd/shop", "error: no such mode"), [ok("golangci-lint run")], False),
-        (fails("npm install", "npm error the protocol is unsupported"), [ok("pnpm install")], True),
+        (fails("npm install", "npm error the protocol is unsupported"), [ok("pnpm install")], False),
+        (fails("gradle test", "error: the version is too old"), [ok("./gradlew test")], True),
+        (fails("git commit", "error: the hook declined it"), [ok("/usr/bin/git commit")], False),
         (fails("ts-node a.ts", "error: unable to compile"), [ok("ts-node-transpile-only a.ts")], False),
+        (fails("rails db:migrate", "error: no server listens"), [ok("heroku run rails db:migrate")], False),
+        (fails("rails db:migrate", "error: no server listens"), [ok("docker compose exec app rails db:migrate")], True),
+        (fails("pytest", "error: there is no display"), [ok("xvfb-run pytest")], True),
+        (fails("npm install a", "error: blocked, as it is malware"), [ok("pnpm install a")], False),
+        (fails("git push", "error: direct pushes are blocked"), [ok("/usr/bin/git push")], False),
+        (fails("make test", "make: *** No rule to make target 'test'.  Stop."), [ok("make lint")], False),
+        (fails("make test", "make: *** No rule to make target 'test'.  Stop."), [ok("make test-all")], True),
         (fails("npm ci", "npm error the lock file is out of date"), [ok("npm install")], False),
         (fails("tool info", "error: not ready"), [ok("tool start"), ok("tool info")], True),
         (fails("tool info", "error: not ready"), [ok("tool rotate"), ok("tool info")], False),
@@ -302,6 +311,11 @@ def test_a_check_that_the_person_has_to_report_belongs_before_the_turn_ends():
 )
 def test_what_worked_once_is_a_hint_only_if_it_is_safe_and_no_coincidence(failure, then, is_hinted):
     assert bool(list(solved(History.of([digest(session(failure, *then))])))) == is_hinted
+
+
+def test_another_program_is_hinted_for_the_same_job_if_the_project_uses_it():
+    met = session(fails("npm install", "npm error the protocol is unsupported"), ok("pnpm install"))
+    assert list(solved(History.of(map(digest, [session(ok("pnpm build")), met]))))
 
 
 def test_a_skill_is_not_taken_for_a_kill():

@@ -87,7 +87,7 @@ def compiled(deliveries: Deliveries) -> bytes:
 def _rows(trigger: Trigger, with_errors: bool) -> Iterator[tuple[str, ...]]:
     """A call that the trigger matches holds all the words of one row. The longest, and so rarest, comes first."""
     choices = [
-        [list(map(_spaced, words.replace("=", " ").split())) for words in trigger.commands],
+        [list(map(_spaced, re.sub("=|(?<=npm|arn) run ", " ", words).split())) for words in trigger.commands],
         *(list(_of_glob(glob)) for glob in trigger.has),
         [row for glob in trigger.paths if not trigger.commands for row in _of_glob(glob)],
         [[*row, *_expanding(glob, row)] for glob in trigger.unquoted for row in _of_glob(glob)],

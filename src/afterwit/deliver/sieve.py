@@ -63,7 +63,7 @@ def _spelt_out(line: str) -> str:
     bare = (word for word in words.split() if "'" not in word and '"' not in word)
     marks = (f"{word[0]}{signs}" for word in bare if (signs := "".join(set(word) & {"*", "?", "["})) or word[0] == "=")
     spaced = line.translate(_BREAKS).translate(_QUOTES)
-    by_name = spaced.replace("bin/", " ").replace("\\", " ").replace(".exe", " ").replace(".cmd", " ")
+    by_name = spaced.replace("bin/", " ").replace("\\", " ").replace(".exe", " ").replace(".cmd", " ").replace("@", " ")
     by_name += f" {by_name.replace('3', ' ')}"  # `pip3` is `pip`
     joined = line.replace("\\\n", " ").replace("&>", ">").replace(">|", ">")
     editing = "".join(map(_editing, joined.translate(_ENDS).split("\n")))
@@ -78,5 +78,6 @@ def _editing(part: str) -> str:
     targets = (target.lstrip() for target in part.replace(" 2>", " ").split(">")[1:])
     redirects = any(target and not target.startswith("/dev/") for target in targets)
     has_the_flag = any(word[0] == "-" and "i" in word for word in words)
-    is_typed = redirects and (is_a_piece or not names.isdisjoint(("cat", "echo", "printf", "}", "done")))
-    return REDIRECTS * bool(is_typed) + IN_PLACE * (has_the_flag and not names.isdisjoint(("sed", "perl")))
+    is_typed = redirects and (is_a_piece or not names.isdisjoint(("cat", "echo", "printf", ":", "}", "done")))
+    is_in_place = has_the_flag and (is_a_piece or not names.isdisjoint(("sed", "perl")))
+    return REDIRECTS * bool(is_typed) + IN_PLACE * bool(is_in_place)

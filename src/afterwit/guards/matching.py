@@ -8,6 +8,7 @@ from itertools import pairwise
 from afterwit.attempt import Attempt, located
 from afterwit.guards.deliveries import Delivery
 from afterwit.guards.edits import BY_SHELL
+from afterwit.guards.shell_edits import SOME_FILE
 from afterwit.lesson import Trigger, any_of
 from afterwit.mine.knowledge import programs
 from afterwit.shell import Command, is_rooted
@@ -17,6 +18,8 @@ _SAME_PROGRAM = re.compile(r"(?<=[a-z])(?:\.cmd|3(?:\.\d+)?)$")  # `npm.cmd` is 
 _CLAUSE_END = re.compile(r"[.,;:!](?:\s|$)")
 _NEGATION = re.compile(r"\b(?:never|not?)\b|n['’]t\b", re.I)
 _STARTERS = ("sh", "bash", "zsh", "pnpm", "yarn", "bun")  # as in `bash deploy.sh` and `pnpm prisma`
+_LAUNCHING = ("run", "exec", "dlx", "x")
+MOST_RUNNER_WORDS = 16
 _OF_MANY_TARGETS = ("make", "gradle", "gradlew", "mvn", "mvnw", "rake")
 _SETTING_UP = ("export", "declare", "set")
 
@@ -37,36 +40,40 @@ def stops(guard: Delivery, attempt: Attempt) -> bool:
 def is_due_after(check: Trigger, attempts: Sequence[Attempt]) -> bool | None:
     """Whether one call leaves an edit that the check has not passed. None if it has to do with neither."""
     edits = [one.time for one in attempts if _makes_due(check, one)]
-    if passed := next((one for one in attempts if _passes(check, one)), None):
-        return bool(edits) and max(edits) > _last_place(check, passed)
-    return True if edits else None
+    passes = [at for one in attempts for at in _passes(check, one)]
+    return max(edits, default=-1) > max(passes, default=-1) if edits or passes else None
 
 
-def _passes(check: Trigger, attempt: Attempt) -> bool:
-    """Whether the check has run and gone well, under whatever runner."""
-    spelt = (spelling for spelling, _ in _spellings(attempt, check))
-    return any(check.worked(one) and not all(map(_only_asks, check.culprits(one))) for one in spelt)
+def _passes(check: Trigger, attempt: Attempt) -> Iterator[int]:
+    """The places in the line where the check has run on this project and gone well, under whatever runner."""
+    commands = attempt.commands if attempt.outcome == "worked" and not _is_left_running(attempt) else ()
+    for at, command in enumerate(commands):
+        folder, then = attempt.folder_of(command), commands[at + 1 : at + 2]
+        is_hidden = command.silenced and any(one.joint in ("||", "|") and one.program != "exit" for one in then)
+        is_elsewhere = bool(command.folder) and folder.split("/")[0] == ".."
+        alone = attempt._replace(subject=shlex.join([*command.variables, *command.words]), folder=folder)
+        is_it = any(
+            check.matches(one) and not all(map(_only_asks, check.culprits(one))) for one, _ in _spellings(alone, check)
+        )
+        if is_it and not (is_hidden or is_elsewhere or command.words[-1] == "-h"):
+            yield at
 
 
-def _last_place(check: Trigger, attempt: Attempt) -> int:
-    """Where among the line's commands it ran last."""
-    for at, command in reversed(list(enumerate(attempt.commands))):
-        line = shlex.join([*command.variables, *command.words])
-        if _passes(check, attempt._replace(subject=line, folder=attempt.folder_of(command))):
-            return at
-    return len(attempt.commands)
+def _is_left_running(attempt: Attempt) -> bool:
+    return attempt.subject.rstrip().endswith("&")
 
 
 def _makes_due(check: Trigger, attempt: Attempt) -> bool:
     """Whether it has edited a file that the check covers."""
-    is_covered = _is_in_project(attempt.subject) and (not check.paths or any_of(check.paths)(attempt.subject))
+    may_be_any = not check.paths or attempt.subject.endswith(SOME_FILE)
+    is_covered = _is_in_project(attempt.subject) and (may_be_any or any_of(check.paths)(attempt.subject))
     is_gits = attempt.subject.startswith(".git/")
     return attempt.kind == "edit" and attempt.outcome == "worked" and bool(is_covered) and not is_gits
 
 
 def is_refuted_by(guard: Delivery, attempt: Attempt) -> bool:
     """Whether a call that it would stop has surely worked. `make > log; echo done` and `make &` show nothing."""
-    if not (stops(guard, attempt) and guard.trigger.worked(attempt)) or attempt.subject.rstrip().endswith("&"):
+    if not (stops(guard, attempt) and guard.trigger.worked(attempt)) or _is_left_running(attempt):
         return False
     culprits = guard.trigger.culprits(attempt)
     later = attempt.commands[attempt.commands.index(culprits[-1]) + 1 :] if culprits else ()
@@ -104,29 +111,46 @@ def _spellings(attempt: Attempt, trigger: Trigger) -> Iterator[tuple[Attempt, st
         for start in _starts(command):
             program, rest = command.words[start], list(command._replace(words=command.words[start:]).arguments)
             name = scripts.get(located(program, folder), command._replace(words=(program,)).program)
-            name = name if name in named else _SAME_PROGRAM.sub("", name)
+            name = name if name in named else _SAME_PROGRAM.sub("", name).partition("@")[0] or name
             dropped = " ".join(command.words[:start]) or program * (name != program and "/" not in name)
-            targets = _targets(rest) if name.removeprefix("./") in _OF_MANY_TARGETS else []
-            for operands in (rest, *([target, *rest] for target in targets)):
+            for operands in (rest, *_respelt(name, rest)):
                 line = shlex.join([*command.variables, name, *operands]) + " || true" * command.silenced
                 yield attempt._replace(subject=line, folder=folder), dropped
 
 
-def _targets(words: list[str]) -> list[str]:
-    """Those that are neither a flag nor its value."""
-    return [word for before, word in pairwise(["", *words]) if "-" not in (before[:1], word[:1])]
+def _respelt(program: str, words: list[str]) -> list[list[str]]:
+    """`make a b` makes `b` too, and `npm run test` is `npm test`."""
+    if program.removeprefix("./") in _OF_MANY_TARGETS:
+        return [[word, *words] for before, word in pairwise(["", *words]) if "-" not in (before[:1], word[:1])]
+    short = words[words[:1] == ["run"] :]
+    is_a_script = short[:1] == ["test"] or (
+        program != "npm" and short[:1] != ["ci"] and any(map(programs.names_a_check, short[:1]))
+    )
+    return [short, ["run", *short]] if program in ("npm", "pnpm", "yarn") and is_a_script else []
 
 
 def _starts(command: Command) -> Iterator[int]:
     """Where its own program may stand. In a container it acts on other things."""
     runner, words = programs.runner(command), command.words
     if "docker" not in command.program:
-        at = words.index(programs.names(command)[len(runner)], len(runner))
-        yield at
-        if words[at + 1 : at + 2] == ("-m",) and words[at + 2 :]:
-            yield at + 2
-        elif words[at + 1 :] and (words[at] in _STARTERS or programs.is_interpreter(words[at])):
-            yield at + 1
+        for at in dict.fromkeys([words.index(programs.names(command)[len(runner)], len(runner)), *_launched(words)]):
+            yield at
+            if words[at + 1 : at + 2] == ("-m",) and words[at + 2 :]:
+                yield at + 2
+            elif words[at + 1 :] and (words[at] in _STARTERS or programs.is_interpreter(words[at])):
+                yield at + 1
+
+
+def _launched(words: tuple[str, ...]) -> Iterator[int]:
+    """Where a runner with flags has its program: `pnpm -F api exec tsc`. A word after a flag may be that or a value."""
+    for at, (before, word) in enumerate(pairwise(words[:MOST_RUNNER_WORDS]), 1):
+        told = [words[0], *(one for one in words[1:at] if one in _LAUNCHING)][:2]
+        if word[:1] == "-" or word in _LAUNCHING:
+            continue
+        if programs.is_a_runner(told):
+            yield at
+        if before[:1] != "-" or before == "--" or "=" in before:
+            return
 
 
 def _only_asks(command: Command) -> bool:

@@ -13,10 +13,12 @@ from afterwit import shell
 from afterwit.hosts.hook import edits_in
 from afterwit.shell import Command
 
-SAYING, PASSING_ON, PATCHING = ("echo", "printf"), ("cat", "tee"), "apply_patch"
+SAYING, PASSING_ON, PATCHING = ("echo", "printf", ":"), ("cat", "tee"), "apply_patch"
 # For each, the flags whose value is its script, and those with some other value.
 EDITORS = {"sed": ("ef", "l"), "perl": ("eE", "CFIMmx")}
-_NO_FILE = re.compile(r"\{\}|>\(|\bNUL$")
+SOME_FILE = "…"  # the name of one that another command supplies
+_NO_FILE = re.compile(r">\(|\bNUL$")
+_SUPPLIED = re.compile(r"\{\}|\$\{?\w+\}?|\$\(.*\)|`.*`", re.S)
 _LONG_FLAGS = {"--in-place": "i", "--expression": "e", "--file": "f"}
 
 
@@ -28,7 +30,7 @@ class Typed(NamedTuple):
 
 
 def edits_by(line: str) -> Iterator[Typed]:
-    text = ""  # what flows in the pipe, if it was typed
+    text, before = "", Command(("",), "")  # what flows in the pipe, if it was typed, and the command that came last
     for at, command in enumerate(shell.commands(line)):
         if command.program in shell.WRAPPERS:
             continue
@@ -36,26 +38,34 @@ def edits_by(line: str) -> Iterator[Typed]:
             text = _said(command)
         else:
             text = (command.given or text * (command.joint == "|")) * (command.program in PASSING_ON)
-        for edit in _written(command, text) if text else _patched(command, line) or map(Typed, _in_place(command)):
-            for named in _each(edit.path, command):
-                path = named.removeprefix("$PWD/")
-                path = path if shell.is_rooted(path) else posixpath.join(command.folder, path)
-                if not (path.startswith(("$", "`")) or _NO_FILE.search(path)):  # nobody knows where `$TMP/a.py` is
-                    yield edit._replace(path=path, place=at)
+        edited = [Typed(file) for file in _in_place(command, before)]
+        for edit in _written(command, text) if text else _patched(command, line) or edited:
+            yield from (edit._replace(path=path, place=at) for path in _paths(edit.path, command))
+        before = command
 
 
-def _each(path: str, command: Command) -> list[str]:
-    """The path in each round of the loop whose variable it holds."""
-    for name, words in command.loops:
-        if (parts := re.split(rf"\$(?:{re.escape(name)}\b|\{{{re.escape(name)}\}})", path))[1:]:
-            return [word.join(parts) for word in words]
-    return [path]
+def _paths(typed: str, command: Command) -> Iterator[str]:
+    """From where the line began, in each round of a loop. Nobody knows where `$TMP/a.py` is."""
+    for name in _rounds(typed.removeprefix("$PWD/"), command):
+        for folder in [""] if shell.is_rooted(name) else _rounds(command.folder, command):
+            if not ((path := posixpath.join(folder, name)).startswith(("$", "`")) or _NO_FILE.search(path)):
+                yield path
+
+
+def _rounds(word: str, command: Command) -> list[str]:
+    for name, values in command.loops:
+        if (parts := re.split(rf"\$(?:{re.escape(name)}\b|\{{{re.escape(name)}\}})", word))[1:]:
+            return [value.join(parts) for value in values]
+    return [word]
 
 
 def _said(command: Command) -> str:
     words = list(dropwhile(("-e", "-n").__contains__, command.words[1:]))
     has_a_format = command.program == "printf" and len(words) > 1
-    return shell.typed_part(" ".join(words[has_a_format:])).replace("\\n", "\n").strip()
+    said = " ".join(words[has_a_format:])
+    if not said.strip():
+        return "\n"  # it empties the file
+    return "" if said in ("$!", "$$", "$?") else shell.typed_part(said).replace("\\n", "\n").strip()
 
 
 def _written(command: Command, text: str) -> list[Typed]:
@@ -69,8 +79,8 @@ def _patched(command: Command, line: str) -> list[Typed]:
     return [Typed(path, text) for _, path, text in edits_in({"patch": line})] if command.program == PATCHING else []
 
 
-def _in_place(command: Command) -> list[str]:
-    """The files of `sed -i` or `perl -i`."""
+def _in_place(command: Command, before: Command) -> list[str]:
+    """The files of `sed -i` or `perl -i`. The command `before` it may supply some, from wherever that looks."""
     if command.program not in EDITORS:
         return []
     of_a_script, of_a_value = EDITORS[command.program]
@@ -87,4 +97,8 @@ def _in_place(command: Command) -> list[str]:
         flags += letters[end : end + 1]
         if letters[end:] in list(of_a_script + of_a_value):  # the value is the next word
             next(words, "")
-    return operands[set(of_a_script).isdisjoint(flags) :] if "i" in flags else []
+    files = operands[set(of_a_script).isdisjoint(flags) :] or ["{}"] * (command.joint == "|")
+    looped = {form.format(name) for name, _ in command.loops for form in ("${}", "${{{}}}")}
+    place = next((word for word in before.words[1:] if word.startswith(("/", "~"))), "")
+    some = posixpath.join(place, SOME_FILE)
+    return [some if _SUPPLIED.fullmatch(one) and one not in looped else one for one in files] * ("i" in flags)

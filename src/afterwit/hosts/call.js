@@ -36,7 +36,7 @@ function mayApply(cwd, moment, value) {
     if (/(?<! 2)>(?!&|\/dev\/null)/.test(given)) marks.push("\x01>")
     if (/\s-\S*i/.test(given)) marks.push("\x01i")
     const spaced = ` ${given.replace(/[\s;&|()<>`'"=]/g, " ")} `
-    const byName = spaced.replace(/bin\/|\\|\.exe|\.cmd/g, " ")
+    const byName = spaced.replace(/bin\/|\\|\.exe|\.cmd|@/g, " ")
     const text = [given, spaced, byName, byName.replaceAll("3", " "), ...marks].join("\0")
     return rows.some((row) => row.every((word) => text.includes(word)))
   } catch {

@@ -11,6 +11,7 @@ from afterwit.mine.fixes.errors import errors_of
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import Recovery
 from afterwit.mine.history import History, grouped
+from afterwit.mine.knowledge import programs
 from afterwit.mine.knowledge.causes import CAUSES
 from afterwit.mine.output import failed_test
 from afterwit.mine.records import Finding
@@ -28,7 +29,7 @@ def solved(project: History, findings: Iterable[Finding] = ()) -> Iterator[tuple
         if cause.advice and cause.sort != "work" and project.hits(cause.trigger):
             yield Trigger(pattern=cause.only_in, errors=cause.mended or cause.errors), Fix(cause.advice)
     for solution in _solutions(project):
-        is_fit = not solution.needs_approval and _is_news(solution)
+        is_fit = not solution.needs_approval and _is_news(solution) and not _may_be_another_job(solution)
         if solution.fix and is_fit and (trigger := _where_it_holds(solution, project)):
             yield trigger, replace(solution.fix, advice=_SIGN.sub("like this", solution.advice))
     for finding in findings:
@@ -55,6 +56,15 @@ def _is_news(solution: Solution) -> bool:
     is_dictated = 2 * sum(map(_is_dictated, solution.shown)) > len(solution.shown)
     is_its_own_fixer = solution.error.sort == "format" and solution.novelty.startswith(solution.trigger.commands)
     return not (solution.is_in_the_error or is_dictated or is_its_own_fixer)
+
+
+def _may_be_another_job(solution: Solution) -> bool:
+    """After `make test` is not found, one session may just go on to `make lint`. `make tests` is no such thing."""
+    if solution.error.sort != "task" or solution.sessions != 1:
+        return False
+    old, new = solution.shown[0].command, solution.shown[0].then
+    task, parts = programs.names(old)[-1], re.split(r"\W", " ".join(new.words))
+    return not any(part[2:] and (part in task or task in part) for part in parts)
 
 
 def _is_dictated(recovery: Recovery) -> bool:

@@ -14,7 +14,7 @@ from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.history import Episode, History, sessions_of
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.knowledge.causes import cause_of
-from afterwit.shell import Command
+from afterwit.shell import Command, is_rooted
 
 Trust = Literal["harmless", "needs_approval", "unsafe"]
 
@@ -28,10 +28,12 @@ def trust_in(
         return "unsafe"
     is_explained = solution.error.sort not in ("", "network", "passing")  # as by a module or a path that is missing
     is_usual = solution.form is not None and _is_the_way(solution.form, solution.hits, history)
-    is_known = is_explained or is_usual or _keeps_the_job(difference, additions, solution, history)
-    heads = (programs.head(one.then) for one in solution.shown)
-    is_far_reaching = any(hazards.acts_outside(head) or hazards.is_unsafe(f"{head} ") for head in heads)
-    if difference.sort == "start" or not is_far_reaching:
+    heads = [programs.head(one.then) for one in solution.shown]
+    if difference.sort == "start":
+        is_known = is_usual or _only_starts_it(difference, solution, is_explained, history)
+        return "harmless" if is_known else "needs_approval"
+    is_known = is_explained or is_usual or _keeps_the_job(difference, additions, history)
+    if not any(hazards.acts_outside(head) or hazards.is_unsafe(f"{head} ") for head in heads):
         return "harmless" if is_known else "needs_approval"
     is_retargeted = difference.sort in ("operand", "flag", "variable") and difference.old and difference.new
     is_a_switch = difference.sort in ("flag", "variable") and not (difference.value or is_explained or is_usual)
@@ -69,21 +71,29 @@ def _is_reckless(difference: Difference, additions: list[str], solution: Solutio
     return (is_live and not is_local) or (is_a_switch and any(hazards.waives(one.split("=")[0]) for one in additions))
 
 
-def _keeps_the_job(difference: Difference, additions: list[str], solution: Solution, history: History) -> bool:
-    if difference.sort == "start":
-        return _starts_the_same(difference, solution)
+def _keeps_the_job(difference: Difference, additions: list[str], history: History) -> bool:
     if difference.sort in ("flag", "variable", "operand"):
         return all(_only_supplies(one, history) for one in (additions if difference.new else [difference.old]))
     return True
 
 
-def _starts_the_same(start: Difference, solution: Solution) -> bool:
-    """The same program, or the same subcommand of another. Any other program, task or script may ask less."""
-    old, new = ([word.rpartition("/")[2].rstrip("0123456789.") for word in one.split()] for one in start[1:])
-    if len(new) < len(old) and old[-len(new) :] == new:  # a wrapper that is left out may have been a guard
+def _only_starts_it(start: Difference, solution: Solution, is_explained: bool, history: History) -> bool:
+    """The same job, in the same place. An unknown prefix may run it elsewhere, and another program may ask less."""
+    first, is_blocked = solution.shown[0], solution.hits[0].attempt.outcome == "denied"
+    if is_blocked or start.runner in ("sh", "bash"):  # only the way round a hook that it names is ever a fix
+        return True
+    if any(hazards.refuses(hit.attempt.error) for hit in solution.hits):
         return False
-    jobs = [(programs.names(one.command)[len(old) :], programs.names(one.then)) for one in solution.shown]
-    return new[-len(old) :] == old or all(job and job[0] in names for job, names in jobs)
+    is_local = not hazards.acts_outside(programs.head(first.command))
+    if start.runner:
+        is_known = bool(programs.runner(first.then)) or programs.is_interpreter(start.name)
+        return is_known or (is_explained and is_local) or programs.is_check(first.command)
+    job, program = programs.names(first.command)[len(start.old.split()) :], first.then.program
+    is_the_same = program.rstrip("0123456789.") == first.command.program or bool(job and job[0] in first.then.words)
+    is_of_the_project = ("/" in start.name and not is_rooted(start.name)) or program in history.public
+    is_in_use = is_of_the_project or _is_the_way(Trigger(commands=(start.name,)), solution.hits, history, least=1)
+    is_unwrapped = start.old.endswith(f" {start.new}")  # what is left out may have been a guard
+    return is_explained or (is_the_same and is_in_use and is_local and not is_unwrapped)
 
 
 def _has_done_its_job(dropped: str, solution: Solution) -> bool:
@@ -98,7 +108,7 @@ def _only_supplies(word: str, history: History) -> bool:
     return hazards.is_of_manner(change.name) or citing.names_a_thing(change.name, change.value, history.public)
 
 
-def _is_the_way(calls: Trigger, hits: list[Episode], history: History) -> bool:
+def _is_the_way(calls: Trigger, hits: list[Episode], history: History, least: int = MIN_SESSIONS) -> bool:
     """Sessions that never met the error make such calls too."""
     met = {hit.digest.origin for hit in hits}
-    return sessions_of(one for one in history.successes(calls) if one.digest.origin not in met) >= MIN_SESSIONS
+    return sessions_of(one for one in history.successes(calls) if one.digest.origin not in met) >= least

@@ -32,6 +32,8 @@ _PROTECTS = re.compile(
     r"|already exists|duplicate (?:key|table|column)|non-empty|not empty|still in use|requires \w+ access",
     re.I,
 )
+# Another way of starting the same call only gets round these.
+_REFUSES = re.compile(r"blocked|denied|forbid|prohibit|(?:not|only) allowed|unauthori|policy|threshold", re.I)
 _REHEARSAL = frozenset("dry dryrun fake noop pretend simulate preview".split())
 _PRETENCE = _REHEARSAL | frozenset("only exclude level threshold list update u".split())
 # How work is shown or carried out, and not whether. Each starts a word.
@@ -55,6 +57,10 @@ def is_unsafe(command: str) -> bool:
 def protects(error: str) -> bool:
     """Whether an error is a safeguard's. This holds for tools whose ways round it no list could name."""
     return bool(_PROTECTS.search(error))
+
+
+def refuses(error: str) -> bool:
+    return bool(_REFUSES.search(error))
 
 
 def does_less(addition: str) -> bool:

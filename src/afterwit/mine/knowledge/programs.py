@@ -140,6 +140,10 @@ def runner(command: Command) -> tuple[str, ...]:
     return _parts(command.words[:12])[0]
 
 
+def is_a_runner(words: list[str]) -> bool:
+    return bool(_RUNNER.fullmatch(f"{' '.join(words)} ")) or words[1:] == ["dlx"]
+
+
 def names(command: Command) -> tuple[str, ...]:
     """Any runner, the program, and the words after it that may be subcommands."""
     runner, own = _parts(command.words[:12])

@@ -10,7 +10,7 @@ from afterwit.mine import citing
 from afterwit.mine.history import History, Signal
 from afterwit.mine.knowledge import programs
 from afterwit.mine.speech import cues
-from afterwit.mine.speech.sentences import EDIT, Sentence
+from afterwit.mine.speech.sentences import EDIT, Sentence, sentences
 from afterwit.text import commonest, terms
 
 _TOKEN = re.compile(r"`[\w./ =*-]+`|[A-Za-z0-9_./=*-]+(?: -[\w-]+)*")
@@ -22,6 +22,12 @@ def with_banned_calls(heard: Trigger, sentence: Sentence, history: History) -> T
     """ "Never edit the files in db/old" and "always use pnpm instead of npm" name calls, if such a one was made."""
     banned = [one for one in sentence.order if one.is_banned]
     is_edit = any(one.root == EDIT for one in banned)
+    first, comma, rest = sentence.rule.partition("`, ")
+    if comma and first.count("`") == 1 and not any(word.has("conditions", "instead") for word in _words(rest)):
+        # What to do instead may have the same words: "never run `pip install`, use `uv pip install`".
+        ban = next(iter(sentences(f"{first}`")), None)
+        if ban and ban.order and all(one.is_banned for one in ban.order):
+            return with_banned_calls(heard, ban, history)
     wanted = {one.term for one in banned if one.root != EDIT} - (_PLACES if is_edit else frozenset())
     naming = [token for token in _TOKEN.finditer(sentence.rule) if not wanted.isdisjoint(terms(token[0]))]
     if not (sentence.is_lasting and naming):
