@@ -764,3 +764,8 @@ def test_a_tag_with_a_digit_may_be_named():
 
 def test_a_name_in_the_code_is_not_taken_for_a_flag():
     assert (is_unsafe("always call requireAdmin first"), is_unsafe("mvn -DskipTests")) == (False, True)
+
+
+def test_a_job_that_may_ask_less_is_no_hint_however_usual():
+    met = session(fails("npm run build", "error: the types do not agree"), ok("npm run build:fast"))
+    assert not list(solved(History.of(map(digest, [*times(2, ok("npm run build:fast")), met]))))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from afterwit.attempt import OWN_HINT, OWN_REMINDER, OWN_STOP, Attempt, Respeller
 from afterwit.guards import matching
+from afterwit.guards.checks import is_due_after
 from afterwit.guards.deliveries import Deliveries, Delivery
 from afterwit.guards.edits import BY_SHELL
 from afterwit.guards.marks import DUE, REMINDED, Marks
@@ -82,7 +83,7 @@ class Watch:
                 if marks.has(session, self._told(guard)) and matching.is_refuted_by(guard, attempt):
                     marks.stand_down(guard.id)
         for check in self._deliveries.checks:
-            if (is_due := matching.is_due_after(check.trigger, attempts)) is not None:
+            if (is_due := is_due_after(check.trigger, attempts)) is not None:
                 (marks.put if is_due else marks.take)(session, f"{DUE} {check.id}")
         hint = next(filter(None, (hint_for(self._deliveries, attempt) for attempt in attempts)), None)
         return f"{OWN_HINT} {hint.text}" if hint and marks.put(session, self._told(hint)) else ""

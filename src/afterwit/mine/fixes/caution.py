@@ -27,12 +27,11 @@ def trust_in(
     if _is_a_known_hazard(difference, [*worded, *left_out], solution) or _is_reckless(difference, additions, solution):
         return "unsafe"
     is_explained = solution.error.sort not in ("", "network", "passing")  # as by a module or a path that is missing
-    is_usual = solution.form is not None and _is_the_way(solution.form, solution.hits, history)
-    heads = [programs.head(one.then) for one in solution.shown]
     if difference.sort == "start":
-        is_known = is_usual or _only_starts_it(difference, solution, is_explained, history)
-        return "harmless" if is_known else "needs_approval"
+        return "harmless" if _only_starts_it(difference, solution, is_explained, history) else "needs_approval"
+    is_usual = _is_usual(solution, history)
     is_known = is_explained or is_usual or _keeps_the_job(difference, additions, history)
+    heads = [programs.head(one.then) for one in solution.shown]
     if not any(hazards.acts_outside(head) or hazards.is_unsafe(f"{head} ") for head in heads):
         return "harmless" if is_known else "needs_approval"
     is_retargeted = difference.sort in ("operand", "flag", "variable") and difference.old and difference.new
@@ -87,7 +86,9 @@ def _only_starts_it(start: Difference, solution: Solution, is_explained: bool, h
     is_local = not hazards.acts_outside(programs.head(first.command))
     if start.runner:
         is_known = bool(programs.runner(first.then)) or programs.is_interpreter(start.name)
-        return is_known or (is_explained and is_local) or programs.is_check(first.command)
+        return (
+            is_known or (is_explained and is_local) or programs.is_check(first.command) or _is_usual(solution, history)
+        )
     job, program = programs.names(first.command)[len(start.old.split()) :], first.then.program
     is_the_same = program.rstrip("0123456789.") == first.command.program or bool(job and job[0] in first.then.words)
     is_of_the_project = ("/" in start.name and not is_rooted(start.name)) or program in history.public
@@ -106,6 +107,10 @@ def _only_supplies(word: str, history: History) -> bool:
     """It says where, which or how, and not whether."""
     change = Difference("flag", new=word if word[:1] == "-" or "=" in word else f"--operand={word}")
     return hazards.is_of_manner(change.name) or citing.names_a_thing(change.name, change.value, history.public)
+
+
+def _is_usual(solution: Solution, history: History) -> bool:
+    return solution.form is not None and _is_the_way(solution.form, solution.hits, history)
 
 
 def _is_the_way(calls: Trigger, hits: list[Episode], history: History, least: int = MIN_SESSIONS) -> bool:
