@@ -36,7 +36,7 @@ def test_an_unquoted_glob_is_foreseen_only_where_zsh_would_abort():
 )
 def test_in_a_long_history_a_glob_that_only_finds_no_file_is_worth_no_line(word, verdict):
     [finding] = mine(times(20, ok("make")) + times(4, fails(f"grep a {word}", f"zsh: no matches found: {word}")))
-    assert finding.verdict == verdict
+    assert (finding.verdict, finding.delivery.form) == (verdict, "guard")
 
 
 def test_a_path_that_the_instructions_misname_is_corrected_there():

@@ -24,8 +24,9 @@ PART_SHARE = 0.5  # of the sessions that edit, the most that may work in the fol
 
 def advised(finding: Finding, candidate: Candidate, history: History) -> BetterDelivery | None:
     trigger, fix, draft = finding.trigger, finding.fix, finding.draft
-    if finding.verdict == "needs_evidence" and not candidate.needs and trigger and trigger.errors:
-        draft = candidate.draft  # proved, but too rare to pay for a line in every prompt
+    if finding.verdict == "needs_evidence" and trigger and trigger.errors:
+        is_proved = not candidate.needs or is_of_the_shell(trigger)  # but it would not pay for a line in every prompt
+        draft = candidate.draft if is_proved else None
     if not (draft.form == "rule" if draft else finding.covered_by):
         return None
     own, saving = history.around(candidate.signals), "and it costs no prompt tokens"
