@@ -49,7 +49,7 @@ _EXPANDED = re.compile(r"[*?\[]|^=.")
 _BEFORE_A_COMMAND = frozenset(("if", "then", "else", "elif", "while", "until", "do", "!", "{", "time", "-p"))
 _NO_COMMAND = frozenset(("for", "case", "select", "function", "fi", "done", "esac", "}"))
 CHANGING_FOLDER = ("cd", "pushd", "Set-Location")
-_SHELLS = frozenset(("sh", "bash", "zsh", "dash"))
+SHELLS = frozenset(("sh", "bash", "zsh", "dash"))
 WRAPPERS = frozenset(("timeout", "gtimeout", "env", "nice", "nohup", "command", "exec", "xargs", "sudo", "stdbuf"))
 _WITH_A_VALUE = frozenset(("env -u", "env -C", "timeout -s", "sudo -u", "sudo -g", "xargs -I", "xargs -d", "exec -a"))
 _SCRIPT_FOLLOWS = re.compile(r"(?:-[a-z]*o \w+ |--?[a-z]+ ){0,6}?-[a-z]*c[a-z]* ")  # `-lc`, `-euo pipefail -c`
@@ -357,7 +357,7 @@ class _Reader:
     def _redirect(self, first: int, notes: _Notes) -> None:
         """A file takes the output of a whole group. With a program's in it, it is no longer only what was typed."""
         group = self.found[first : first + MOST_REMEMBERED] if notes.outputs else []
-        if all(one.program in ("echo", "printf", "cat") for one in group):
+        if all(one.program in ("echo", "printf") or one.given or f"$({one.text}" in self.line for one in group):
             outputs = tuple(notes.outputs)
             self.found[first : first + len(group)] = [one._replace(outputs=one.outputs or outputs) for one in group]
 
@@ -385,7 +385,7 @@ def _script_of(command: Command) -> str:
     words = command.words
     if words[0] == "eval":
         return "" if any(sign in word for word in words for sign in ("$(", "`")) else " ".join(words[1:])
-    flags = _SCRIPT_FOLLOWS.match(" ".join(words[1:])) if command.program in _SHELLS else None
+    flags = _SCRIPT_FOLLOWS.match(" ".join(words[1:])) if command.program in SHELLS else None
     return "".join(words[1:][flags[0].count(" ") :][:1]) if flags else ""
 
 

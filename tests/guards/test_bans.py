@@ -43,11 +43,15 @@ def banning(words, reason="Never do that."):
         ("pip install", ["pip3 install a", "pip3.12 install a"], ["pip3 list", "pipx install a"]),
         (
             "prisma migrate reset",
-            [f"{start} migrate reset" for start in ("npx -y prisma", "npx prisma@6", "pnpm -F api exec prisma")],
+            [
+                f"{start} migrate reset"
+                for start in ("npx -y prisma", "npx prisma@6", "pnpm -F api exec prisma", "pnpm -F api prisma")
+            ],
             ["npx echo prisma migrate reset", "pnpm add prisma migrate reset", "git -C a prisma migrate reset"],
         ),
         ("alembic downgrade", ["uv run --env-file .env alembic downgrade -1"], ["uv --quiet add alembic downgrade"]),
-        ("npm test", ["npm run test -- a"], ["npm run test:unit", "pnpm test"]),
+        ("pnpm dev", ["pnpm run dev", "pnpm -F api run dev"], ["pnpm run dev:docs"]),
+        ("npm test", ["npm run test -- a", "npm run -s test"], ["npm run test:unit", "pnpm test"]),
         ("pnpm run lint", ["pnpm lint"], ["pnpm add lint"]),
         ("bun test", ["bun test"], ["bun run test"]),
         ("npm publish", ["npm.cmd publish"], ["npm.cmd test"]),
@@ -74,6 +78,11 @@ def test_a_ban_knows_its_call_in_any_spelling(by_hand, words, stopped, allowed):
 def test_a_ban_lets_through_the_runner_that_its_reason_asks_for(by_hand):
     host = by_hand(banning("alembic upgrade", "Use `uv run alembic upgrade`."))
     assert [bool(host.before(f"{runner} alembic upgrade")) for runner in ("", "poetry run", "uv run")] == [1, 1, 0]
+
+
+def test_a_ban_lets_through_the_script_that_its_reason_asks_for(by_hand):
+    host = by_hand(banning("pnpm deploy", "Use `pnpm run deploy`."))
+    assert [bool(host.before(line)) for line in ("pnpm deploy", "pnpm run deploy")] == [True, False]
 
 
 def test_a_ban_lets_through_the_edition_that_its_reason_asks_for(by_hand):

@@ -33,7 +33,8 @@ EDITING = [
     "sed -E 's/(a|b)/c/' -i db/legacy/1.sql",
     'echo "" > db/legacy/1.sql',
     ": > db/legacy/1.sql",
-    "cd db/legacy && ls | xargs sed -i s/a/b/",
+    '{ echo "A=$(date)"; echo B=1; } > db/legacy/1.sql',
+    "echo a 2>&1 > db/legacy/1.sql",
 ]
 NOT_EDITING = [
     "cat db/legacy/1.sql > db/2.sql",
@@ -58,6 +59,8 @@ NOT_EDITING = [
     "for f in db/legacy/*.sql; do echo $f >> $files; done",
     "for f in db/legacy/*.sql; do wc $f; done; ls src | while read f; do sed -i s/a/b/ $f; done",
     "{ echo a; pg_dump; } > db/legacy/1.sql",
+    "cd db/legacy && grep -rl a ../new | xargs sed -i s/a/b/",
+    "for f in a b; do cat $f; echo; done > db/legacy/1.sql",
     "echo a; (pg_dump) > db/legacy/1.sql",
 ]
 
@@ -106,11 +109,13 @@ def test_a_pattern_is_looked_for_in_the_text_that_the_file_gains(by_hand, projec
         ("sed -i s/a/b/ $(grep -rl a src)", False, True),
         ("for f in $(git ls-files); do sed -i s/a/b/ $f; done", False, True),
         ("find . -name '*.py' -exec sed -i s/a/b/ {} +", False, True),
-        ("grep -rl a . | xargs sed -i s/a/b/", False, True),
+        ("grep -rl /api/v1 . | xargs sed -i s/a/b/", False, True),
         ("echo x > a.py; uv run --frozen --extra dev ruff check . 2>/dev/null", False, False),
         ("echo x > a.py; ruff check . || exit 1", False, False),
         ("echo x > a.py; ruff check . || true", False, True),
         ("echo x > a.py; cd ../other && ruff check", False, True),
+        ("echo x > a.py; cd /srv/other && ruff check", False, True),
+        ("echo x > a.py; ruff check; ./dev.sh &", False, False),
         ("echo x > a.py; ruff check -h", False, True),
         ("echo x > a.py; ruff check . &", False, True),
         ('serve & echo "$!" > server.pid', False, False),

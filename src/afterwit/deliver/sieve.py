@@ -65,7 +65,7 @@ def _spelt_out(line: str) -> str:
     spaced = line.translate(_BREAKS).translate(_QUOTES)
     by_name = spaced.replace("bin/", " ").replace("\\", " ").replace(".exe", " ").replace(".cmd", " ").replace("@", " ")
     by_name += f" {by_name.replace('3', ' ')}"  # `pip3` is `pip`
-    joined = line.replace("\\\n", " ").replace("&>", ">").replace(">|", ">")
+    joined = line.replace("\\\n", " ").replace("2>&1", " ").replace("&>", ">").replace(">|", ">")
     editing = "".join(map(_editing, joined.translate(_ENDS).split("\n")))
     return f" {spaced} {by_name} {editing}{''.join(EXPANDS + sign for sign in ''.join(marks))}"
 

@@ -19,16 +19,19 @@ def is_due_after(check: Trigger, attempts: Sequence[Attempt]) -> bool | None:
 
 def _passes(check: Trigger, attempt: Attempt) -> Iterator[int]:
     """The places in the line where the check has run on this project and gone well, under whatever runner."""
-    commands = attempt.commands if attempt.outcome == "worked" and not is_left_running(attempt) else ()
+    commands = attempt.commands if attempt.outcome == "worked" else ()
+    last = max((at for at, command in enumerate(commands) if command.joint != "|"), default=0)
     for at, command in enumerate(commands):
         folder, then = attempt.folder_of(command), commands[at + 1 : at + 2]
         is_hidden = command.silenced and any(one.joint in ("||", "|") and one.program != "exit" for one in then)
-        is_elsewhere = bool(command.folder) and folder.split("/")[0] == ".."
+        is_elsewhere = command.folder.startswith(("/", "~")) or (bool(command.folder) and folder.split("/")[0] == "..")
         alone = attempt._replace(subject=shlex.join([*command.variables, *command.words]), folder=folder)
         is_it = any(
             check.matches(one) and not all(map(only_asks, check.culprits(one))) for one, _ in spellings(alone, check)
         )
-        if is_it and not (is_hidden or is_elsewhere or command.words[-1] == "-h"):
+        if is_it and not (
+            is_hidden or is_elsewhere or command.words[-1] == "-h" or (at >= last and is_left_running(attempt))
+        ):
             yield at
 
 

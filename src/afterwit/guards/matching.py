@@ -5,7 +5,8 @@ import re
 from afterwit.attempt import Attempt
 from afterwit.guards.deliveries import Delivery
 from afterwit.guards.edits import BY_SHELL
-from afterwit.guards.spellings import SAME_PROGRAM, spellings
+from afterwit.guards.shell_edits import SOME_FILE
+from afterwit.guards.spellings import RUN, SAME_PROGRAM, spellings
 from afterwit.shell import Command, is_rooted
 
 _OF_THE_SYSTEM = re.compile(r"/(?:usr/|opt/|s?bin/)|[\w-]+\.exe$")
@@ -16,7 +17,8 @@ _SETTING_UP = ("export", "declare", "set")
 
 def stops(guard: Delivery, attempt: Attempt) -> bool:
     trigger = guard.trigger
-    if attempt.tool == BY_SHELL and not guard.always_holds:  # what fails with an edit tool need not fail there
+    # What fails with an edit tool need not fail in the shell, and an unknown file need not be a banned one.
+    if attempt.tool == BY_SHELL and (not guard.always_holds or attempt.subject.endswith(SOME_FILE)):
         return False
     if attempt.kind != "shell":
         return trigger.matches(attempt) and (is_in_project(attempt.subject) or any(map(is_rooted, trigger.paths)))
@@ -54,6 +56,8 @@ def _is_banned(ban: Delivery, spelling: Attempt, dropped: str) -> bool:
 
 def _advises(ban: Delivery, runner: str) -> bool:
     """Whether its reason asks for the same command under this runner, or for the runner by itself, or names `pip3`."""
+    if runner == RUN:  # `pnpm deploy` is not `pnpm run deploy`
+        return f" {RUN} " in ban.text and not any(f" {RUN} " in words for words in ban.trigger.commands)
     if SAME_PROGRAM.search(runner):
         return runner in ban.text
     commands = "|".join(map(re.escape, ban.trigger.commands))

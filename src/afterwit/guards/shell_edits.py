@@ -80,7 +80,7 @@ def _patched(command: Command, line: str) -> list[Typed]:
 
 
 def _in_place(command: Command, before: Command) -> list[str]:
-    """The files of `sed -i` or `perl -i`. The command `before` it may supply some, from wherever that looks."""
+    """The files of `sed -i` or `perl -i`. The command `before` it may supply some, as `find` does from its folder."""
     if command.program not in EDITORS:
         return []
     of_a_script, of_a_value = EDITORS[command.program]
@@ -99,6 +99,5 @@ def _in_place(command: Command, before: Command) -> list[str]:
             next(words, "")
     files = operands[set(of_a_script).isdisjoint(flags) :] or ["{}"] * (command.joint == "|")
     looped = {form.format(name) for name, _ in command.loops for form in ("${}", "${{{}}}")}
-    place = next((word for word in before.words[1:] if word.startswith(("/", "~"))), "")
-    some = posixpath.join(place, SOME_FILE)
+    some = posixpath.join("".join(before.words[1:2]) * (before.program == "find"), SOME_FILE)
     return [some if _SUPPLIED.fullmatch(one) and one not in looped else one for one in files] * ("i" in flags)

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from afterwit.attempt import Attempt, located
 from afterwit.lesson import Trigger
@@ -12,8 +12,9 @@ from afterwit.shell import Command
 
 SAME_PROGRAM = re.compile(r"(?<=[a-z])(?:\.cmd|3(?:\.\d+)?)$")  # `npm.cmd` is `npm`, and `pip3` is `pip`
 _STARTERS = ("sh", "bash", "zsh", "pnpm", "yarn", "bun")  # as in `bash deploy.sh` and `pnpm prisma`
-_LAUNCHING = ("run", "exec", "dlx", "x")
-MOST_RUNNER_WORDS = 16
+RUN = "run"
+_LAUNCHING = (RUN, "exec", "dlx", "x")
+MOST_WORDS = 16  # of a runner, and of targets
 _OF_MANY_TARGETS = ("make", "gradle", "gradlew", "mvn", "mvnw", "rake")
 
 
@@ -29,20 +30,19 @@ def spellings(attempt: Attempt, trigger: Trigger) -> Iterator[tuple[Attempt, str
             name = scripts.get(located(program, folder), command._replace(words=(program,)).program)
             name = name if name in named else SAME_PROGRAM.sub("", name).partition("@")[0] or name
             dropped = " ".join(command.words[:start]) or program * (name != program and "/" not in name)
-            for operands in (rest, *_respelt(name, rest)):
+            for operands, gone in ((rest, ""), *_respelt(name, rest)):
                 line = shlex.join([*command.variables, name, *operands]) + " || true" * command.silenced
-                yield attempt._replace(subject=line, folder=folder), dropped
+                yield attempt._replace(subject=line, folder=folder), dropped or gone
 
 
-def _respelt(program: str, words: list[str]) -> list[list[str]]:
-    """`make a b` makes `b` too, and `npm run test` is `npm test`."""
+def _respelt(program: str, words: list[str]) -> list[tuple[list[str], str]]:
+    """`make a b` makes `b` too, and `pnpm run dev` is `pnpm dev`. Each comes with the word that came or went."""
     if program.removeprefix("./") in _OF_MANY_TARGETS:
-        return [[word, *words] for before, word in pairwise(["", *words]) if "-" not in (before[:1], word[:1])]
-    short = words[words[:1] == ["run"] :]
-    is_a_script = short[:1] == ["test"] or (
-        program != "npm" and short[:1] != ["ci"] and any(map(programs.names_a_check, short[:1]))
-    )
-    return [short, ["run", *short]] if program in ("npm", "pnpm", "yarn") and is_a_script else []
+        targets = (word for before, word in pairwise(["", *words]) if "-" not in (before[:1], word[:1]))
+        return [([target, *words], "") for target in islice(targets, MOST_WORDS)]
+    short = [word for word in words if word != RUN]
+    is_optional = program in ("pnpm", "yarn") or (program == "npm" and not {"test", "start"}.isdisjoint(short))
+    return [(short if RUN in words else [RUN, *words], RUN)] * is_optional
 
 
 def _starts(command: Command) -> Iterator[int]:
@@ -59,11 +59,11 @@ def _starts(command: Command) -> Iterator[int]:
 
 def _launched(words: tuple[str, ...]) -> Iterator[int]:
     """Where a runner with flags has its program: `pnpm -F api exec tsc`. A word after a flag may be that or a value."""
-    for at, (before, word) in enumerate(pairwise(words[:MOST_RUNNER_WORDS]), 1):
+    for at, (before, word) in enumerate(pairwise(words[:MOST_WORDS]), 1):
         told = [words[0], *(one for one in words[1:at] if one in _LAUNCHING)][:2]
         if word[:1] == "-" or word in _LAUNCHING:
             continue
-        if programs.is_a_runner(told):
+        if programs.is_a_runner(told) or told in (["pnpm"], ["yarn"]):
             yield at
         if before[:1] != "-" or before == "--" or "=" in before:
             return

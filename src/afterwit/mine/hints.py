@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 
 from afterwit.lesson import Fix, Trigger
 from afterwit.mine import citing
@@ -59,12 +60,17 @@ def _is_news(solution: Solution) -> bool:
 
 
 def _may_be_another_job(solution: Solution) -> bool:
-    """After `make test` is not found, one session may just go on to `make lint`. `make tests` is no such thing."""
+    """After `make test` is not found, one session may just go on to `make lint`. `make fmt` is `make format`."""
     if solution.error.sort != "task" or solution.sessions != 1:
         return False
-    old, new = solution.shown[0].command, solution.shown[0].then
-    task, parts = programs.names(old)[-1], re.split(r"\W", " ".join(new.words))
-    return not any(part[2:] and (part in task or task in part) for part in parts)
+    old, new = (programs.names(one) for one in (solution.shown[0].command, solution.shown[0].then))
+    parts = (re.split("[:_-]", one[-1]) for one in (old, new))
+    return old[0] == new[0] and not any(_abridges(*sorted(pair, key=len)) for pair in product(*parts))
+
+
+def _abridges(short: str, long: str) -> bool:
+    letters = iter(long)
+    return all(letter in letters for letter in short)
 
 
 def _is_dictated(recovery: Recovery) -> bool:

@@ -204,6 +204,7 @@ def test_a_ban_on_the_co_author_line_asks_for_the_setting():
         ("never import `src/cart.ts`", (), ()),
         ("never run `git stash`, use `jj git stash`", ("git stash",), ()),
         ("never run `git stash`, except in a worktree", (), ()),
+        ("never run `git stash`, use `git stash -u`", (), ()),
         ("never run git stash", ("git stash",), ()),
         ("always use `jj`, never `git`", ("git",), ()),
         ("never edit the files in src/", (), ("src", "src/*")),

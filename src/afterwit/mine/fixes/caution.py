@@ -14,7 +14,7 @@ from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.history import Episode, History, sessions_of
 from afterwit.mine.knowledge import hazards, programs
 from afterwit.mine.knowledge.causes import cause_of
-from afterwit.shell import Command, is_rooted
+from afterwit.shell import SHELLS, Command, is_rooted
 
 Trust = Literal["harmless", "needs_approval", "unsafe"]
 
@@ -77,24 +77,35 @@ def _keeps_the_job(difference: Difference, additions: list[str], history: Histor
 
 
 def _only_starts_it(start: Difference, solution: Solution, is_explained: bool, history: History) -> bool:
-    """The same job, in the same place. An unknown prefix may run it elsewhere, and another program may ask less."""
-    first, is_blocked = solution.shown[0], solution.hits[0].attempt.outcome == "denied"
-    if is_blocked or start.runner in ("sh", "bash"):  # only the way round a hook that it names is ever a fix
+    """The same job, in the same place."""
+    first = solution.shown[0]
+    is_interpreted = "/" in first.command.words[0] and (start.runner in SHELLS or programs.is_interpreter(start.runner))
+    if is_interpreted or first.episode.attempt.outcome == "denied":  # a hook's refusal names its own way round
         return True
     if any(hazards.refuses(hit.attempt.error) for hit in solution.hits):
         return False
-    is_local = not hazards.acts_outside(programs.head(first.command))
-    if start.runner:
-        is_known = bool(programs.runner(first.then)) or programs.is_interpreter(start.name)
-        return (
-            is_known or (is_explained and is_local) or programs.is_check(first.command) or _is_usual(solution, history)
-        )
-    job, program = programs.names(first.command)[len(start.old.split()) :], first.then.program
-    is_the_same = program.rstrip("0123456789.") == first.command.program or bool(job and job[0] in first.then.words)
-    is_of_the_project = ("/" in start.name and not is_rooted(start.name)) or program in history.public
-    is_in_use = is_of_the_project or _is_the_way(Trigger(commands=(start.name,)), solution.hits, history, least=1)
-    is_unwrapped = start.old.endswith(f" {start.new}")  # what is left out may have been a guard
-    return is_explained or (is_the_same and is_in_use and is_local and not is_unwrapped)
+    if not start.runner:
+        return is_explained or _stands_in(start, solution, history)
+    is_known = (
+        programs.runner(first.then)
+        or programs.is_a_runner(start.new.split()[:2])
+        or programs.is_interpreter(start.name)
+    )
+    return bool(is_known) or " " not in start.runner or _is_usual(solution, history)  # more words may name a machine
+
+
+def _stands_in(start: Difference, solution: Solution, history: History) -> bool:
+    """Another edition of the program, or one that the project uses, with the same subcommand. Others may ask less."""
+    old, new = solution.shown[0].command, solution.shown[0].then
+    if start.old.endswith(f" {start.new}") or hazards.acts_outside(programs.head(old)):
+        return False  # a wrapper that is left out may have been a guard
+    editions = {one.program.removesuffix(".cmd").rstrip("0123456789.") for one in (old, new)}
+    is_an_edition = old.words[0] != new.words[0] and (len(editions) == 1 or editions <= SHELLS)
+    job = programs.names(old)[len(start.old.split()) :]
+    is_in_use = (
+        not is_rooted(start.name) and (is_an_edition or "/" in start.name or new.program in history.public)
+    ) or _is_the_way(Trigger(commands=(start.name,)), solution.hits, history, least=1)
+    return (is_an_edition or bool(job and job[0] in new.words)) and (is_in_use or solution.sessions >= MIN_SESSIONS)
 
 
 def _has_done_its_job(dropped: str, solution: Solution) -> bool:

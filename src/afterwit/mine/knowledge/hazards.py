@@ -33,7 +33,9 @@ _PROTECTS = re.compile(
     re.I,
 )
 # Another way of starting the same call only gets round these.
-_REFUSES = re.compile(r"blocked|denied|forbid|prohibit|(?:not|only) allowed|unauthori|policy|threshold", re.I)
+_REFUSES = re.compile(
+    r"(?<![\w/])(?:blocked|\w*denied|forbid\w*|prohibit\w*|(?:not|only) allowed|policy|threshold)(?![\w/]|\.\w)", re.I
+)
 _REHEARSAL = frozenset("dry dryrun fake noop pretend simulate preview".split())
 _PRETENCE = _REHEARSAL | frozenset("only exclude level threshold list update u".split())
 # How work is shown or carried out, and not whether. Each starts a word.

@@ -4,7 +4,7 @@ import dataclasses
 import re
 
 from afterwit import shell
-from afterwit.attempt import Remark
+from afterwit.attempt import Attempt, Remark
 from afterwit.lesson import Fix, Trigger
 from afterwit.mine import citing
 from afterwit.mine.history import History, Signal
@@ -27,7 +27,8 @@ def with_banned_calls(heard: Trigger, sentence: Sentence, history: History) -> T
         # What to do instead may have the same words: "never run `pip install`, use `uv pip install`".
         ban = next(iter(sentences(f"{first}`")), None)
         if ban and ban.order and all(one.is_banned for one in ban.order):
-            return with_banned_calls(heard, ban, history)
+            alone = with_banned_calls(heard, ban, history)
+            return heard if any(alone.matches(Attempt("shell", code)) for code in rest.split("`")[1::2]) else alone
     wanted = {one.term for one in banned if one.root != EDIT} - (_PLACES if is_edit else frozenset())
     naming = [token for token in _TOKEN.finditer(sentence.rule) if not wanted.isdisjoint(terms(token[0]))]
     if not (sentence.is_lasting and naming):

@@ -9,7 +9,6 @@ from afterwit.gate.checks.screening import addresses
 from afterwit.mine import citing
 from afterwit.mine.knowledge.hazards import is_unsafe
 from afterwit.mine.speech import cues, quoting
-from afterwit.mine.speech.cues import Word
 from afterwit.mine.speech.stances import Clause, clauses, prose
 from afterwit.text import CODE_SPAN, clip, code, fold, pieces, terms
 
@@ -34,7 +33,6 @@ _ASKING_FIRST = re.compile(
     r"(?: (?!(?:and|then|but)\b)\w[\w'-]*){0,4}(?: `[^`\n]*`)?(?=[.;!]|$)",
     re.I | re.M,
 )
-_BEFORE_YOU = re.compile(r"\S before you (?:\w+ or )?$")
 _WORD = re.compile(r"[^\s`\"'“”(),;<>]+")
 _OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/(?:[^\s`]*[\w/])?|{re.escape(PROJECT)}|\[redacted")
 
@@ -147,11 +145,12 @@ def _unsafe_words(clause: Clause) -> str:
     wanted = clause.wanted
     for at, word in enumerate(wanted):
         (spelt,) = clause.spelling([word]) or [""]
-        is_skipping = word.has("skipping") and spelt.lower() != "remove" and not _only_says_when(clause, word)
+        is_skipping = word.has("skipping") and spelt.lower() != "remove"
         near = wanted[max(0, at - REACH * (not spelt.isascii())) : at + REACH + 2] if is_skipping else []
         for guard, after in zip(near, [*near[1:], None], strict=False):
             is_last = not after or not after.is_telling or after.has("trouble", "checks", "skipping")
-            if guard.has("checks", "consent") and is_last:
+            is_a_verb = clause.text.endswith(" what it ", 0, guard.start)  # "delete what it checks"
+            if guard.has("checks", "consent") and is_last and not is_a_verb:
                 return clause.text[min(word.start, guard.start) : max(word.end, guard.end)]
     if not wanted or (clause.banned and clause.words[0].has("never", "dont", "negations") and len(wanted) < 3):
         return ""
@@ -162,8 +161,3 @@ def _unsafe_words(clause: Clause) -> str:
         return forced[0]
     is_a_command = bool(re.search(r"(?<![\w-])--?[a-z]|\w=|\bsudo |\| *\w*sh\b", text))
     return text.strip() if is_a_command and is_unsafe(f" {text} ") else ""
-
-
-def _only_says_when(clause: Clause, word: Word) -> bool:
-    """As in "read it before you merge or delete what it checks", which asks for the reading alone."""
-    return bool(_BEFORE_YOU.search(clause.text, 0, word.start))
