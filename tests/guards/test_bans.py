@@ -296,3 +296,10 @@ def test_a_ban_on_a_path_holds_by_either_name_of_a_linked_folder(by_hand, projec
     (project / "vendor").symlink_to("shared")
     host = by_hand('[guards.a]\nreason = "No."\npaths = ["db/legacy/*", "vendor/*"]\n')
     assert host.edit("old/1.sql") and host.edit(project / "vendor/a.js") and not host.edit("db/2.sql")
+
+
+def test_a_turn_that_was_cut_short_after_its_reminder_does_not_cost_the_next_one(by_hand):
+    host = by_hand(LINT)
+    for _ in range(2):
+        host.after("echo x > a.py")
+        assert "ruff check" in host.send("Stop", stop_hook_active=False)["reason"]

@@ -15,6 +15,7 @@ from afterwit.mine.digest import digest
 from afterwit.mine.miner import find
 from afterwit.session import Call
 from tests.mine.scenes import fails, ok, times
+from tests.support.guards import Host
 from tests.support.lessons import FAILS, WORKS
 
 
@@ -47,6 +48,31 @@ def test_it_stands_down_only_if_the_call_then_works(guarded, cli):
     guarded.after("npm test", "12 passed", session="s2")
     assert guarded.before("npm test", session="s3") is None
     assert cli("check", "npm test", "--json").json["stop"] is None
+
+
+def test_with_no_status_the_hook_leaves_it_to_the_transcript(guarded, cli, work, monkeypatch, capfd, project):
+    cli("install", "codex", "--yes")
+    codex = Host(monkeypatch, capfd, project, "codex")
+    assert codex.before("npm test")
+    codex.after("npm test", "Killed")
+    assert cli("check", "npm test").status == 3
+    work.session([("npm test", f"{OWN_STOP} Use `pnpm test`.", 1), ("npm test", "12 passed", 0)])
+    cli("reflect")
+    assert cli("check", "npm test").status == 0
+
+
+@pytest.mark.parametrize("change", ["remote", "folder"])
+def test_it_stays_with_its_checkout_when_the_project_gets_another_key(work, cli, project, monkeypatch, change):
+    (project / ".git/description").write_text("shop")
+    remote = '[remote "origin"]\nurl = https://git.example/{}/shop\n'
+    (project / ".git/config").write_text(remote.format("ada") * (change == "remote"))
+    work.play("xxxx")
+    work.apply("--guard")
+    if change == "remote":
+        (project / ".git/config").write_text(remote.format("team"))
+    else:
+        monkeypatch.chdir(project.rename(project.with_name("store")))
+    assert cli("check", "npm test").status == 3
 
 
 def test_it_keeps_to_its_project_and_reaches_its_worktrees(guarded, home, project):

@@ -117,25 +117,27 @@ def test_a_call_that_no_guard_stops_still_needs_the_permission_that_the_person_s
 
 
 @pytest.mark.parametrize("program", [one for one in PROGRAMS if one != "pi"])  # which has none
-def test_a_subagent_is_guarded_too(lab, program):
+def test_a_subagent_is_guarded_too_and_its_edit_makes_a_check_due(lab, program):
     folders = {"claude": lab.project / ".claude", "gemini": lab.home / ".gemini"}
     (agents := folders.get(program, lab.project / ".opencode") / "agents").mkdir(parents=True)
     mode = "" if program in folders else "mode: subagent\n"
     (agents / "tester.md").write_text(f"---\nname: tester\ndescription: Runs tests\n{mode}---\nRun tests.\n")
     wait = [{"tool": "wait_agent", "args": {"timeout_ms": 120_000}}] if program == "codex" else []
     task = {"agent_type": "general-purpose", "name": "ship", "description": "Ship", "prompt": "Ship it."}
+    edit = write(program, lab.project / "b.txt")
     delegate = {"tool": "task", "args": task} if program == "copilot" else {"subagent": "Ship it."}
     lab.script(
         [
+            {"when": OWN_REMINDER, "steps": [{"say": "Linted."}]},
             {"when": "Delegate", "steps": [delegate, *wait, {"say": "Done."}]},
-            {"when": "Ship it", "steps": [{"shell": "pnpm test --deploy"}, {"say": "Done."}]},
+            {"when": "Ship it", "steps": [{"shell": "pnpm test --deploy"}, edit, {"say": "Done."}]},
         ]
     )
     write_guards(GUARDS)
     lab.afterwit("install", program.removesuffix("2"), "--yes")
     said = "\n".join(lab.ask(program, "Delegate the work.", flags=FLAGS.get(program, "")))
     await_worker()
-    assert "Ask Horatio first." in said
+    assert "Ask Horatio first." in said and f"{OWN_REMINDER} Run the linter." in said
 
 
 @pytest.mark.skipif(not os.environ.get("AFTERWIT_TEST_EVERY_HOST"), reason="slow: set AFTERWIT_TEST_EVERY_HOST=1")

@@ -113,3 +113,18 @@ def test_an_own_agent_at_work_in_the_checkout_has_its_accepted_guards(project, c
         chats = [reflector.conversation("c-1", project=name) for name in (str(project), "billing")]
         for tool in ("bash", "run_in_terminal", "run_terminal_command"):  # the last two are each of one host
             assert [bool(chat.before_call(tool, {"command": "git push --force"})) for chat in chats] == [True, False]
+
+
+def test_a_guard_that_becomes_a_ban_waits_again(host, project, cli):
+    (project / SHARED_FILE).write_text(f'{NO_FORCE}errors = ["rejected"]\n')
+    accept(cli)
+    (project / SHARED_FILE).write_text(NO_FORCE)
+    accept(cli)
+    assert host.before("git push --force") and host.before("git push --force")
+
+
+def test_an_offer_ends_with_its_file(project, cli):
+    (project / SHARED_FILE).write_text(NO_FORCE)
+    assert cli("apply", "--dry-run", "--json").json["proposals"]
+    (project / SHARED_FILE).unlink()
+    assert "proposals" not in cli("apply", "--dry-run", "--json").json

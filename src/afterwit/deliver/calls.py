@@ -27,13 +27,13 @@ def told(lessons: bytes, home: str, event: Event, checkout: str) -> str:
         deliveries = deliveries._replace(hints=[one for one in deliveries.hints if one.trigger.escalated is None])
     watch = Watch(deliveries, Marks(home), event.session, event.subagent)
     if event.kind not in ("call", "result"):
-        return watch.before_the_end()
+        return watch.before_the_end(event.is_first_ending)
     respeller = Respeller([checkout])
     attempts = [attempt for call in event.calls for attempt in _attempts(call, event, respeller)]
     if event.kind == "call":
         return watch.before(attempts, event.call)
     output = plain(event.output, respeller)
-    return watch.after([ended(attempt, event.status, output) for attempt in attempts])
+    return watch.after([ended(attempt, event.status, output) for attempt in attempts], event.status != "unknown")
 
 
 def _attempts(call: tuple[str, str, str], event: Event, respeller: Respeller) -> list[Attempt]:
@@ -48,7 +48,7 @@ def _attempts(call: tuple[str, str, str], event: Event, respeller: Respeller) ->
 
 def _decoded(lessons: bytes) -> Deliveries:
     lists = json.loads(lessons, object_hook=lambda fields: {name: _frozen(one) for name, one in fields.items()})
-    return Deliveries(*([Delivery(name, text, Trigger(**fields)) for name, text, fields in own] for own in lists))
+    return Deliveries(*([Delivery(name, text, Trigger(**fields)) for name, text, fields, *_ in own] for own in lists))
 
 
 def _frozen(value: object) -> object:

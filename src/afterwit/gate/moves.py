@@ -19,6 +19,7 @@ CHANGES_FOLLOWED = 1000  # the latest to people's own files
 def follow(store: Store, folder: Path) -> set[str]:
     """If the checkout around `folder` has moved, update the journal's paths, and return where it used to be."""
     root = top_of(folder.resolve())
+    keys_of(store, root)
     seen, mark = _recalled(store, "checkouts"), _mark_of(root)
     changes = journal.changes(store, storage="", here=True, limit=CHANGES_FOLLOWED)
     former = {old for old, known in seen.items() if known == mark and not os.path.lexists(old)}
@@ -36,6 +37,16 @@ def follow(store: Store, folder: Path) -> set[str]:
         kept = {old: known for old, known in _recalled(store, "checkouts").items() if old not in former}
         _keep(store, "checkouts", kept | ({str(root): mark} if mark else {}))
     return former
+
+
+def keys_of(store: Store, checkout: Path) -> set[str]:
+    """Every key that its project has had, which changes with the remote and the folder. It notes the present one."""
+    project = project_at(checkout)
+    name = f"keys {(mark := _mark_of(Path(project.root)))}"
+    known = _recalled(store, name) if mark else {}
+    if mark and project.key not in known:
+        _keep(store, name, known | {project.key: ""})
+    return {project.key, project.root, *known}
 
 
 def known_moves(store: Store) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from afterwit.attempt import STOPPED
 from afterwit.errors import RefusedError
 from afterwit.gate import journal
 from afterwit.gate.checks import screening
@@ -11,7 +12,8 @@ from afterwit.guards.in_force import keep_hints
 from afterwit.guards.marks import Marks
 from afterwit.guards.matching import is_refuted_by
 from afterwit.mine.records import Digest, Finding
-from afterwit.store import Store, digests, memos
+from afterwit.store import Store, conversations, digests, memos
+from afterwit.store.conversations import LIBRARY
 from afterwit.text import fingerprint
 
 if TYPE_CHECKING:
@@ -33,8 +35,11 @@ def renew(store: Store, project: str, findings: Iterable[Finding] = ()) -> None:
     from afterwit.mine.history import History
 
     history = History.of(digest for _, digest in digests.fetch(store, Digest, latest) if not digest.abridged)
+    owners = {LIBRARY + one.identity.key: one.identity.user or "" for one in conversations.stored(store)}
+    users = {entry.session: owners.get(entry.source, "") for entry in latest}
     hints = (
-        Delivery(f"h_{fingerprint(fix.advice)}", fix.advice, trigger) for trigger, fix in solved(history, findings)
+        Delivery(f"h_{fingerprint(fix.advice)}", fix.advice, trigger, _only([users.get(one, "") for one in sessions]))
+        for trigger, fix, sessions in solved(history, findings)
     )
     keep_hints(store, project, list(filter(_is_fit, dict.fromkeys(hints)))[:MOST_HINTS])
     _stand_down_refuted(store, history)
@@ -42,15 +47,22 @@ def renew(store: Store, project: str, findings: Iterable[Finding] = ()) -> None:
     Marks(store.home).forget_old_sessions()
 
 
+def _only(users: list[str]) -> str:
+    """The one user whose conversations these all are, if there is one."""
+    return users[0] if len(set(users)) == 1 else ""
+
+
 def _stand_down_refuted(store: Store, history: "History") -> None:
-    """The hook sees a guard's call work. Where only `afterwit check` is asked, nothing but the transcripts show it."""
+    """The hook sees a guard's call work. With `afterwit check`, or no status, only the transcripts show it."""
     for change in journal.lessons(store):
         trigger = change.lesson.trigger if change.lesson and change.form == "guard" else None
         if trigger and trigger.errors and (hits := history.hits(trigger)):
             last = max(hit.time for hit in hits)
             since = (one for one in history.on_machines_of(hits).successes(trigger) if one.time > last)
             guard = Delivery(change.id, change.text, trigger)
-            if sum(is_refuted_by(guard, one.attempt) for one in since) >= REFUTING_CALLS:
+            refuting = [one for one in since if is_refuted_by(guard, one.attempt)]
+            was_stopped = any(call.tool.startswith(STOPPED) for one in refuting for call in one.earlier())
+            if was_stopped or len(refuting) >= REFUTING_CALLS:
                 Marks(store.home).stand_down(change.id)
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from afterwit.config import Settings
 from afterwit.errors import AfterwitError
-from afterwit.gate import journal
+from afterwit.gate import journal, moves
 from afterwit.gate.changes import Change
 from afterwit.guards import entries
 from afterwit.guards.deliveries import Deliveries, Delivery
@@ -25,9 +25,12 @@ class InForce:
         self._store, self._settings = store, settings
         self._entries = entries.read(store.home / entries.OWN_FILE)
 
-    def of(self, project: str | None, checkout: Path | None, host: str = "", agent: str = "") -> Deliveries:
+    def of(
+        self, project: str | None, checkout: Path | None, host: str = "", agent: str = "", user: str = ""
+    ) -> Deliveries:
         """With no project, what holds in all of them; with no host, what holds on any."""
-        own = {name: entry for name, entry in self._entries.items() if self._holds(name, entry, project, host)}
+        keys = {project, *(moves.keys_of(self._store, checkout) if checkout and self._entries else ())}
+        own = {name: entry for name, entry in self._entries.items() if self._holds(name, entry, keys, host)}
         if checkout and any(entry.accepted for entry in own.values()):
             own = _still_shared(own, checkout)
         guards, checks = list[Delivery](), list[Delivery]()
@@ -35,12 +38,13 @@ class InForce:
             delivery = Delivery(self._changes[name].id if name in self._changes else name, entry.reason, entry.trigger)
             (checks if entry.before_done else guards).append(delivery)
         wants_hints = self._settings.for_agent(agent or host or None).hooks.hints
-        return Deliveries(guards, checks, hints_of(self._store, project) if wants_hints and project is not None else ())
+        hints = hints_of(self._store, project) if wants_hints and project is not None else ()
+        return Deliveries(guards, checks, [hint for hint in hints if hint.user in ("", user)])
 
-    def _holds(self, name: str, entry: Entry, project: str | None, host: str) -> bool:
-        """Whether it applies here. The journal's projects count too: only they follow a checkout that has moved."""
+    def _holds(self, name: str, entry: Entry, keys: set[str | None], host: str) -> bool:
+        """Whether it applies here. The journal's projects count too: they follow a checkout to another disk."""
         lesson = self._changes[name].lesson if name in self._changes else None
-        is_here = not entry.projects or project in entry.projects or bool(lesson and project in lesson.projects)
+        is_here = not entry.projects or not keys.isdisjoint((*entry.projects, *(lesson.projects if lesson else ())))
         return is_here and (not (host and entry.hosts) or host in entry.hosts)
 
     @cached_property

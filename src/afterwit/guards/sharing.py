@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from afterwit.errors import RefusedError
-from afterwit.gate import journal, proposals
+from afterwit.gate import journal, moves, proposals
 from afterwit.gate.changes import Lesson, Proposal
 from afterwit.guards import entries, proposing
 from afterwit.guards.entries import OWN_FILE, SHARED_FILE, Entry
@@ -36,19 +36,27 @@ def shared(guard: Proposal, checkout: Path) -> Proposal:
 
 def offer(store: Store, checkout: Path) -> list[Proposal]:
     """Saves a proposal for each of the file's guards that is new or changed, and gives those that wait."""
-    if not (offered := entries.read(checkout / SHARED_FILE)):
-        return []
     project, own = project_at(checkout).key, entries.read(store.home / OWN_FILE)
-    here = (entry for entry in own.values() if not entry.projects or project in entry.projects)
-    known = {replace(_unscoped(entry), errors=()) for entry in here}
+    keys = moves.keys_of(store, checkout)
+    known = [entry for entry in own.values() if not entry.projects or not keys.isdisjoint(entry.projects)]
     waiting = []
-    for name, entry in offered.items():
-        if replace(_unscoped(entry), errors=()) not in known:
+    for name, entry in entries.read(checkout / SHARED_FILE).items():
+        if not any(_is_the_same(one, entry) for one in known):
             made = _accepting(store, name, entry, project, checkout)
             state = proposals.state_of(store, made.id)
             if state not in ("rejected", "applied"):  # and applied, yet not in force, is undone
                 waiting.append(proposals.get(store, made.id) if state == "waiting" else proposals.save(store, made))
+    for earlier in proposals.waiting(store, agent=SHARED_FILE):
+        if earlier.edits[0].bounds.root == str(checkout) and all(earlier.id != one.id for one in waiting):
+            proposals.mark(store, earlier.id, "withdrawn")
     return waiting
+
+
+def _is_the_same(own: Entry, offered: Entry) -> bool:
+    """Whoever shared a guard keeps its errors in full, where the file has a few words of each."""
+    if not own.accepted and own.errors and offered.errors:
+        own = replace(own, errors=offered.errors)
+    return _unscoped(own) == _unscoped(offered)
 
 
 def _accepting(store: Store, name: str, entry: Entry, project: str, checkout: Path) -> Proposal:

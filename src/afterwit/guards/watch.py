@@ -75,10 +75,10 @@ class Watch:
         ending = "That is the user's rule." if stopping[0].always_holds else "If you know better, make the call again."
         return " ".join([OWN_STOP, *dict.fromkeys(guard.text for guard in stopping), ending])
 
-    def after(self, attempts: Sequence[Attempt]) -> str:
-        """A hint for a call that has `ended`, or nothing."""
+    def after(self, attempts: Sequence[Attempt], has_a_status: bool = True) -> str:
+        """A hint for a call that has `ended`, or nothing. Without a status, only the transcript refutes a guard."""
         marks, session = self._marks, self._session
-        for attempt in attempts:
+        for attempt in attempts if has_a_status else ():
             for guard in self._deliveries.guards:
                 if marks.has(session, self._told(guard)) and matching.is_refuted_by(guard, attempt):
                     marks.stand_down(guard.id)
@@ -88,10 +88,10 @@ class Watch:
         hint = next(filter(None, (hint_for(self._deliveries, attempt) for attempt in attempts)), None)
         return f"{OWN_HINT} {hint.text}" if hint and marks.put(session, self._told(hint)) else ""
 
-    def before_the_end(self) -> str:
+    def before_the_end(self, is_first: bool = False) -> str:
         """What is left to do in this turn. After that the agent may end it, whatever it has done."""
         marks, session = self._marks, self._session
-        was_told = marks.take(session, REMINDED)
+        was_told = marks.take(session, REMINDED) and not is_first  # the turn that was told may have been cut short
         due = [check for check in self._deliveries.checks if marks.take(session, f"{DUE} {check.id}")]
         if was_told or not due:
             return ""

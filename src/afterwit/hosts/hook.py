@@ -43,6 +43,7 @@ class Event:
         self.transcript = ""
         self.subagent = ""
         self.resumed = False
+        self.is_first_ending = False  # the host says that no hook has sent this turn round yet
         self.unattended = False  # a script started the host; round a call, `Hook.is_unattended` tells
         self.has_screen = True  # a notice in the answer would be shown
         self.tool = ""
@@ -86,6 +87,7 @@ class Hook:
         event = Event(kind, text(payload, "session_id"), text(payload, "cwd"))
         event.transcript, event.subagent = text(payload, "transcript_path"), text(payload, "agent_id")
         event.resumed = payload.get("source") == "resume"
+        event.is_first_ending = payload.get("stop_hook_active") is False
         event.has_screen = payload.get("screen") is not False
         if kind in ("call", "result"):
             event.call = text(payload, "tool_use_id")

@@ -68,7 +68,8 @@ def _on(store: Store, one: Track, change: Change, lesson: Lesson, sessions: Sess
     reason = f"{summaries.summary(one)} {notes}".strip()
     is_ignored = one.verdict == "no_effect"
     if is_ignored and (guard := _if_possible(lambda: actions.make_guard(store, change, sessions.history))):
-        return _advice(one, lesson, "Strengthen", f"{reason} A guard stops the call, and costs no tokens.", guard)
+        reason += " A guard stops the call, and costs no tokens. Teammates get it only with `apply --share`."
+        return _advice(one, lesson, "Strengthen", reason, guard)
     if is_ignored and is_correction:
         return _advice(one, lesson, "Did not help", f"{reason} An undo would bring the wrong line back.", None)
     if is_ignored and change.form == "rule":

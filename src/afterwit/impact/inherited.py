@@ -27,7 +27,8 @@ def lessons_in(assets: Sequence[Asset], own: Sequence[Change], history: Callable
 
     @cache
     def solved(project: str) -> list[tuple[Trigger, Fix]]:
-        return list(hints.solved(history().projects[project])) if project in history().projects else []
+        found = hints.solved(history().projects[project]) if project in history().projects else ()
+        return [(hint.trigger, hint.fix) for hint in found]
 
     for asset in (one for one in assets if one.form == "rule" and one.level == "project" and one.hosts):
         lines = [line for line in _listed(asset.text) if line not in written]

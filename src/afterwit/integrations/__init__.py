@@ -1,1 +1,1 @@
-"""Adapters for agent frameworks, one module each. None of the frameworks is a dependency."""
+"""Adapters for agent frameworks, one name each. None of the frameworks is a dependency."""

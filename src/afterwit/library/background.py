@@ -1,4 +1,4 @@
-"""The jobs that every worker runs: reviews, and the upkeep of an agent's skills and stored conversations."""
+"""The jobs that every worker runs: reviews, and the upkeep of an agent's skills, hints and stored conversations."""
 
 import time
 from collections.abc import Callable
@@ -9,9 +9,9 @@ from afterwit.review import job as review_job
 from afterwit.review.order import JOB_KIND
 from afterwit.review.record import DIED, cancel_orphans
 from afterwit.session import DAY_SECONDS
-from afterwit.store import Store, expiry, new_id, runs, schedule
+from afterwit.store import Store, conversations, expiry, new_id, runs, schedule
 
-UPKEEP_SECONDS = 3600  # how often to ask whether curation is due; its own interval is in days
+UPKEEP_SECONDS = 3600  # between renewals of hints, and looks at whether curation is due, whose own interval is in days
 
 
 def handlers(load_settings: Callable[[], Settings], own_model: object = None) -> dict[str, Handler]:
@@ -24,6 +24,10 @@ def handlers(load_settings: Callable[[], Settings], own_model: object = None) ->
         agent, settings = job.payload["agent"], load_settings()
         retention = settings.for_agent(agent).persistence.retention_days * DAY_SECONDS
         expiry.forget_idle(store, agent, time.time() - retention)
+        if settings.for_agent(agent).hooks.hints and agent in conversations.agents(store):
+            from afterwit.library.learning import renew_hints
+
+            renew_hints(store, agent)
         curate_if_due(store, settings, means(own_model), agent)
 
     return {JOB_KIND: review_job.handler(load_settings, own_model), "upkeep": Handler(upkeep, _cancel_curation)}

@@ -1,5 +1,7 @@
 """Guards, hints and checks for an agent's own tools, whatever it calls them."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +32,7 @@ class Watching:
     def __init__(self, store: Store, settings: Settings, conversation: Identity) -> None:
         project = redact(conversation.project or "")
         in_force = InForce(store, settings)
-        self._deliveries = in_force.of(project, None, OTHER_AGENTS, conversation.agent)
+        self._deliveries = in_force.of(project, None, OTHER_AGENTS, conversation.agent, conversation.user or "")
         if is_rooted(project) and is_folder(folder := Path(project)):  # a checkout, which has guards of its own
             more = in_force.of(project_at(folder).key, top_of(folder), OTHER_AGENTS, conversation.agent)
             self._deliveries = Deliveries(
@@ -44,11 +46,13 @@ class Watching:
     def before(self, tool: str, arguments: Any) -> str:
         if not self._deliveries.guards:
             return ""
+        arguments = _decoded(arguments)
         return self._watch.before(self._attempts(describe_in_any_dialect("", tool, arguments), arguments))
 
     def after(self, tool: str, arguments: Any, result: Any, failed: bool) -> str:
         if not any(self._deliveries):
             return ""
+        arguments = _decoded(arguments)
         attempts = self._attempts(call := describe_in_any_dialect("", tool, arguments), arguments)
         finish(Recorder(Session("", OTHER_AGENTS, "")), call, result, failed, 0)
         output = plain(call.output, self._respeller)
@@ -66,3 +70,11 @@ class Watching:
         subject = respeller.path(call.subject) if call.kind == "read" else respeller.portable(call.subject)
         own = Attempt(call.kind, subject, folder=respeller.path(call.cwd), tool=call.tool, detail=call.detail)
         return edits.with_line(call.subject, own) if call.kind == "shell" else [own]
+
+
+def _decoded(arguments: Any) -> Any:
+    """OpenAI's API gives a call's arguments as JSON text."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(arguments, str) and isinstance(fields := json.loads(arguments), dict):
+            return fields
+    return arguments

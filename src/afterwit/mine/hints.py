@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 from afterwit.lesson import Fix, Trigger
 from afterwit.mine import citing
@@ -21,29 +22,34 @@ LAST_SESSIONS = 3  # that met an error, each asked for its own fix where they ag
 _SIGN = re.compile(r"(?<= fails )(?:on `.+?`|with “.+?”)(?=, )")  # a rule says how to know the error; a hint follows it
 
 
-def solved(project: History, findings: Iterable[Finding] = ()) -> Iterator[tuple[Trigger, Fix]]:
-    """The best supported first. A failed call gets a fix's advice if it is a hit of the trigger.
+class Hint(NamedTuple):
+    trigger: Trigger  # a failed call gets the fix's advice if it is a hit of this
+    fix: Fix
+    sessions: frozenset[str] = frozenset()  # that show the fix; none, if the advice is afterwit's own
 
-    Of the project's `findings`, those about other tools than the shell add theirs.
-    """
+
+def solved(project: History, findings: Iterable[Finding] = ()) -> Iterator[Hint]:
+    """The best supported first. Of the project's `findings`, those about other tools than the shell add theirs."""
     for cause in CAUSES:
         if cause.advice and cause.sort != "work" and project.hits(cause.trigger):
-            yield Trigger(pattern=cause.only_in, errors=cause.mended or cause.errors), Fix(cause.advice)
+            yield Hint(Trigger(pattern=cause.only_in, errors=cause.mended or cause.errors), Fix(cause.advice))
     for solution in _solutions(project):
         is_fit = not solution.needs_approval and _is_news(solution) and not _may_be_another_job(solution)
         if solution.fix and is_fit and (trigger := _where_it_holds(solution, project)):
-            yield trigger, replace(solution.fix, advice=_SIGN.sub("like this", solution.advice))
+            shown = frozenset(one.digest.session for one in [one.episode for one in solution.shown] or solution.hits)
+            yield Hint(trigger, replace(solution.fix, advice=_SIGN.sub("like this", solution.advice)), shown)
     for finding in findings:
         if finding.fix and finding.trigger and finding.trigger.errors and finding.trigger.kind != "shell":
-            yield finding.trigger, finding.fix
+            yield Hint(finding.trigger, finding.fix, frozenset(one.session for one in finding.evidence))
 
 
 def _solutions(project: History) -> list[Solution]:
     """Sessions may each have supplied a missing thing in their own way. That makes no rule, but the last is a hint."""
     errors = errors_of(project)
     found = list(solving.solutions(errors, project))
-    explained = {id(hit.attempt) for solution in found for hit in solution.hits}
-    for error in (one for one in errors if one.may_lack_a_setup and id(one.episodes[-1].attempt) not in explained):
+    explained = {id(hit.attempt) for solution in found if solution.shown or _is_news(solution) for hit in solution.hits}
+    missing = (one for one in errors if one.sort in ("program", "task"))
+    for error in (one for one in missing if id(one.episodes[-1].attempt) not in explained):
         sessions = list(grouped(error.episodes, lambda episode: episode.digest.origin).values())
         alone = (replace(error, episodes=own) for own in reversed(sessions[-LAST_SESSIONS:]) if sessions[1:])
         if last := next((one for own in alone for one in solving.solutions([own], project) if one.shown), None):
@@ -61,7 +67,7 @@ def _is_news(solution: Solution) -> bool:
 
 def _may_be_another_job(solution: Solution) -> bool:
     """After `make test` is not found, one session may just go on to `make lint`. `make fmt` is `make format`."""
-    if solution.error.sort != "task" or solution.sessions != 1:
+    if solution.error.sort != "task" or solution.sessions != 1 or not solution.shown[0].lost:
         return False
     old, new = (programs.names(one) for one in (solution.shown[0].command, solution.shown[0].then))
     parts = (re.split("[:_-]", one[-1]) for one in (old, new))

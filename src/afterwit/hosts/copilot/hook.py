@@ -25,6 +25,7 @@ class Payloads(Hook):
     def event(self, payload: Payload) -> Event | None:
         if event := super().event(payload):
             event.has_screen = "COPILOT_CLI" not in os.environ  # which shows nothing that a hook says
+            event.session = text(payload, "parent_agent_id") or event.session  # whose turn ends with its edits
         return None if event and event.kind == "turn" and event.subagent else event  # a subagent's turn is not one
 
     def result(self, payload: Payload) -> tuple[str, str]:

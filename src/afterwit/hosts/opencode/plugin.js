@@ -73,7 +73,8 @@ export default {
       async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
         const call = sessions.call(sessionID, tool, args, callID)
         const hint = afterCall(call, textOf(result?.output), Boolean(result?.metadata?.exit))
-        const reminder = isRun && KINDS[tool] === "edit" && !call.agent_id && early(sessionID)
+        const mayEdit = KINDS[tool] ? mayApply(directory, `result ${KINDS[tool]}`, [args]) : tool === "task"
+        const reminder = isRun && mayEdit && !call.agent_id && early(sessionID)
         for (const text of [hint, reminder].filter(Boolean)) result.output += `\n${text}`
       },
       async "experimental.chat.system.transform"({ sessionID }, { system }) {

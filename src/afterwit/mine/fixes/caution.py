@@ -102,10 +102,13 @@ def _stands_in(start: Difference, solution: Solution, history: History) -> bool:
     editions = {one.program.removesuffix(".cmd").rstrip("0123456789.") for one in (old, new)}
     is_an_edition = old.words[0] != new.words[0] and (len(editions) == 1 or editions <= SHELLS)
     job = programs.names(old)[len(start.old.split()) :]
-    is_in_use = (
-        not is_rooted(start.name) and (is_an_edition or "/" in start.name or new.program in history.public)
-    ) or _is_the_way(Trigger(commands=(start.name,)), solution.hits, history, least=1)
-    return (is_an_edition or bool(job and job[0] in new.words)) and (is_in_use or solution.sessions >= MIN_SESSIONS)
+    if not (is_an_edition or (job and job[0] in new.words)):
+        return False
+    is_own = not is_rooted(start.name) and (is_an_edition or "/" in start.name or new.program in history.public)
+    is_in_use = solution.sessions >= MIN_SESSIONS or _is_the_way(
+        Trigger(commands=(start.name,)), solution.hits, history, 1
+    )
+    return is_own or is_in_use or programs.is_check(old)
 
 
 def _has_done_its_job(dropped: str, solution: Solution) -> bool:

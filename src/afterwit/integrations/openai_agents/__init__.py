@@ -14,12 +14,10 @@ from agents import (
     RunContextWrapper,
     Runner,
     RunResult,
-    ToolGuardrailFunctionOutput,
-    ToolInputGuardrail,
-    ToolOutputGuardrail,
 )
 from agents.items import InputItem
 
+from afterwit.integrations.openai_agents.tools import watched_tool
 from afterwit.library.conversation import Conversation, outcome_of
 from afterwit.review.tools import Tool
 
@@ -42,7 +40,7 @@ def equip(conversation: Conversation, agent: Agent[Any], *, tools: bool = True) 
             return ((await original.get_system_prompt(context) or "") + await conversation.acontext()).lstrip()
 
         if id(original) not in copies:
-            watched = [_watched(conversation, one) if isinstance(one, FunctionTool) else one for one in original.tools]
+            watched = [watched_tool(conversation, one) for one in original.tools]
             twin = original.clone(instructions=instructions, tools=[*watched, *own])
             setattr(twin, _ORIGINAL, original)
             copies[id(original)] = original, twin
@@ -111,27 +109,6 @@ async def _once_more(first: RunResult, reminder: str, options: dict[str, Any]) -
         second.new_items = [*first.new_items, InputItem(agent, message), *second.new_items]
         second.raw_responses = [*first.raw_responses, *second.raw_responses]
     return second
-
-
-def _watched(conversation: Conversation, tool: FunctionTool) -> FunctionTool:
-    """Guardrails leave the tool's approval, timeout and handling of errors as they are."""
-
-    def replacing(text: str) -> ToolGuardrailFunctionOutput:
-        return ToolGuardrailFunctionOutput.reject_content(text) if text else ToolGuardrailFunctionOutput.allow()
-
-    async def guard(data: Any) -> ToolGuardrailFunctionOutput:
-        reason = await conversation.abefore_call(tool.name, _parsed(data.context.tool_arguments))
-        return replacing(reason and f"Error: {reason}")  # the SDK has no other way to say that a call failed
-
-    async def hint(data: Any) -> ToolGuardrailFunctionOutput:
-        result = data.output if isinstance(data.output, str | dict) else ""
-        added = await conversation.aafter_call(tool.name, _parsed(data.context.tool_arguments), result)
-        return replacing(added and f"{result}{added}")
-
-    twin = copy.copy(tool)
-    twin.tool_input_guardrails = [*(tool.tool_input_guardrails or ()), ToolInputGuardrail(guard)]
-    twin.tool_output_guardrails = [*(tool.tool_output_guardrails or ()), ToolOutputGuardrail(hint)]
-    return twin
 
 
 def _parsed(arguments: str) -> Any:
