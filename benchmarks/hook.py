@@ -24,7 +24,7 @@ from afterwit.deliver.parts import wires_for
 from afterwit.deliver.spool import Spool, waiting
 from afterwit.guards.deliveries import Delivery
 from afterwit.guards.entries import OWN_FILE
-from afterwit.guards.in_force import keep_hints
+from afterwit.guards.in_force import keep_hints, shelf
 from afterwit.lesson import Trigger
 from afterwit.store import open_store
 
@@ -77,7 +77,9 @@ def furnish(project: Path) -> None:
     (config.state_folder() / OWN_FILE).write_text("".join(map(guard.format, range(LESSONS // 2 - 2))) + OF_EDITS)
     failures = (Trigger(commands=(f"job{n}",), errors=(f"stage {n} is not ready",)) for n in range(LESSONS // 2))
     with open_store(config.load()) as store:
-        keep_hints(store, str(project), [Delivery(f"h{n}", "Prepare it.", one) for n, one in enumerate(failures)])
+        keep_hints(
+            store, shelf(str(project)), [Delivery(f"h{n}", "Prepare it.", one) for n, one in enumerate(failures)]
+        )
     refresh()
 
 

@@ -53,6 +53,7 @@ def banning(words, reason="Never do that."):
         ("pnpm dev", ["pnpm run dev", "pnpm -F api run dev"], ["pnpm run dev:docs"]),
         ("npm test", ["npm run test -- a", "npm run -s test"], ["npm run test:unit", "pnpm test"]),
         ("pnpm run lint", ["pnpm lint"], ["pnpm add lint"]),
+        ("pnpm run", ["pnpm run dev"], ["pnpm install"]),
         ("bun test", ["bun test"], ["bun run test"]),
         ("npm publish", ["npm.cmd publish"], ["npm.cmd test"]),
         ("python", ["python a.py"], ["python3 a.py"]),
@@ -93,6 +94,7 @@ def test_a_ban_lets_through_the_edition_that_its_reason_asks_for(by_hand):
 @pytest.mark.parametrize(
     ("words", "reason", "line"),
     [
+        ("npm test", "Never run npm test: it wipes the data.", "npm run test"),
         ("./ship.sh", "Leave ./ship.sh to me.", "sh ship.sh"),
         ("prisma migrate reset", "Never run `npx prisma migrate reset`.", "npx prisma migrate reset"),
         ("prisma migrate reset", "Use `npx prisma migrate dev`.", "npx prisma migrate reset"),

@@ -9,7 +9,7 @@ from afterwit import config
 from afterwit.deliver.spool import Spool
 from afterwit.deliver.wake import work_off
 from afterwit.guards.deliveries import Delivery
-from afterwit.guards.in_force import keep_hints
+from afterwit.guards.in_force import keep_hints, shelf
 from afterwit.hosts.projects import project_at
 from afterwit.lesson import Trigger
 from tests.support.guards import write_guards
@@ -129,7 +129,7 @@ def test_only_a_run_that_somebody_attends_is_told_to_ask_to_leave_the_sandbox(
     host, cli, store, tmp_path, source, is_told
 ):
     blocked = Trigger(commands=("go test",), errors=("not permitted",), escalated=False)
-    keep_hints(store, project_at(host.cwd).key, [Delivery("h_1", "Ask to run it outside the sandbox.", blocked)])
+    keep_hints(store, shelf(project_at(host.cwd).key), [Delivery("h_1", "Ask to run it outside the sandbox.", blocked)])
     (rollout := tmp_path / "rollout.jsonl").write_text(f'{{"source":"{source}"}}')
     cli("install", "codex", "--yes")
     host.name = "codex"

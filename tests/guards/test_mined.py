@@ -56,6 +56,9 @@ def test_with_no_status_the_hook_leaves_it_to_the_transcript(guarded, cli, work,
     assert codex.before("npm test")
     codex.after("npm test", "Killed")
     assert cli("check", "npm test").status == 3
+    work.session([("git push -f", f"{OWN_STOP} No.", 1), ("npm test", "12 passed", 0)])
+    assert cli("reflect").status == 0 and cli("check", "npm test").status == 3
+    work.play("x")
     work.session([("npm test", f"{OWN_STOP} Use `pnpm test`.", 1), ("npm test", "12 passed", 0)])
     cli("reflect")
     assert cli("check", "npm test").status == 0

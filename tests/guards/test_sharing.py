@@ -128,3 +128,12 @@ def test_an_offer_ends_with_its_file(project, cli):
     assert cli("apply", "--dry-run", "--json").json["proposals"]
     (project / SHARED_FILE).unlink()
     assert "proposals" not in cli("apply", "--dry-run", "--json").json
+
+
+def test_an_update_takes_the_place_of_what_was_accepted_before_the_remote_came(project, cli, store):
+    (project / SHARED_FILE).write_text(NO_FORCE)
+    accept(cli)
+    (project / ".git/config").write_text('[remote "origin"]\nurl = https://git.example/team/shop\n')
+    (project / SHARED_FILE).write_text(NO_FORCE.replace("Never force a push.", "Ask Ada first."))
+    accept(cli)
+    assert [one.reason for one in read(store.home / "guards.toml").values()] == ["Ask Ada first."]

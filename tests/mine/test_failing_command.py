@@ -329,8 +329,8 @@ def test_another_program_is_hinted_for_the_same_job_if_the_project_uses_it():
 
 def test_a_fix_is_hinted_though_another_session_met_the_error_and_gave_up():
     failure = fails("npm test", 'npm error Missing script: "test"')
-    [hint] = solved(History.of(map(digest, [session(failure), session(failure, ok("pnpm test"))])))
-    assert "`pnpm test`" in hint.fix.advice
+    [(_, fix)] = solved(History.of(map(digest, [session(failure), session(failure, ok("pnpm test"))])))
+    assert "`pnpm test`" in fix.advice
 
 
 def test_a_skill_is_not_taken_for_a_kill():

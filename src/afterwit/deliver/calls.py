@@ -48,7 +48,7 @@ def _attempts(call: tuple[str, str, str], event: Event, respeller: Respeller) ->
 
 def _decoded(lessons: bytes) -> Deliveries:
     lists = json.loads(lessons, object_hook=lambda fields: {name: _frozen(one) for name, one in fields.items()})
-    return Deliveries(*([Delivery(name, text, Trigger(**fields)) for name, text, fields, *_ in own] for own in lists))
+    return Deliveries(*([Delivery(name, text, Trigger(**fields)) for name, text, fields in own] for own in lists))
 
 
 def _frozen(value: object) -> object:

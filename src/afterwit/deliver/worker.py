@@ -112,7 +112,7 @@ def _shows_a_new_fix(store: Store, event: Spooled) -> bool:
     new: set[str] = set()
     with _sparing_the_rest(store, f"Reading the session {event.session}"):
         digest = digest_of(store, _name_of(event), event.host)
-        fixes = (f"{digest.project.key} {hint.fix.advice}" for hint in solved(History([digest])))
+        fixes = (f"{digest.project.key} {fix.advice}" for _, fix in solved(History([digest])))
         new = {f"fix {fingerprint(fix)}" for fix in fixes} - hooks.announced(store)
         hooks.mark_announced(store, sorted(new))
     return bool(new)

@@ -10,7 +10,6 @@ class Delivery(NamedTuple):
     id: str  # of its change, if it has one
     text: str  # for the agent
     trigger: Trigger
-    user: str = ""  # a hint that only one user's conversations show is for that user alone
 
     @property
     def always_holds(self) -> bool:

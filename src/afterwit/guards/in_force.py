@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 
 import msgspec
@@ -14,6 +15,7 @@ from afterwit.guards import entries
 from afterwit.guards.deliveries import Deliveries, Delivery
 from afterwit.guards.entries import Entry
 from afterwit.store import Store, memos
+from afterwit.text import fingerprint
 
 _HINTS_FORMAT = "1"
 
@@ -38,8 +40,9 @@ class InForce:
             delivery = Delivery(self._changes[name].id if name in self._changes else name, entry.reason, entry.trigger)
             (checks if entry.before_done else guards).append(delivery)
         wants_hints = self._settings.for_agent(agent or host or None).hooks.hints
-        hints = hints_of(self._store, project) if wants_hints and project is not None else ()
-        return Deliveries(guards, checks, [hint for hint in hints if hint.user in ("", user)])
+        shelves = [] if project is None or not wants_hints else [(project, agent, user), (project, agent), (project,)]
+        hints = (hint for name in dict.fromkeys(starmap(shelf, shelves)) for hint in hints_of(self._store, name))
+        return Deliveries(guards, checks, list(hints))
 
     def _holds(self, name: str, entry: Entry, keys: set[str | None], host: str) -> bool:
         """Whether it applies here. The journal's projects count too: they follow a checkout to another disk."""
@@ -52,12 +55,17 @@ class InForce:
         return {one.lesson.finding: one for one in journal.lessons(self._store) if one.lesson and one.form == "guard"}
 
 
-def hints_of(store: Store, project: str) -> list[Delivery]:
-    return msgspec.json.decode(memos.memo(store, f"hints {project}", _HINTS_FORMAT) or "[]", type=list[Delivery])
+def shelf(project: str, agent: str = "", user: str = "") -> str:
+    """The name under which a project's hints are kept: those of its hosts, of one agent, or of one of its users."""
+    return fingerprint(repr((project, agent, user)))
 
 
-def keep_hints(store: Store, project: str, hints: Sequence[Delivery]) -> None:
-    memos.save_memo(store, f"hints {project}", _HINTS_FORMAT, msgspec.json.encode(hints).decode())
+def hints_of(store: Store, name: str) -> list[Delivery]:
+    return msgspec.json.decode(memos.memo(store, f"hints {name}", _HINTS_FORMAT) or "[]", type=list[Delivery])
+
+
+def keep_hints(store: Store, name: str, hints: Sequence[Delivery]) -> None:
+    memos.save_memo(store, f"hints {name}", _HINTS_FORMAT, msgspec.json.encode(hints).decode())
 
 
 def _still_shared(own: dict[str, Entry], checkout: Path) -> dict[str, Entry]:

@@ -57,11 +57,19 @@ def _is_banned(ban: Delivery, spelling: Attempt, dropped: str) -> bool:
 def _advises(ban: Delivery, runner: str) -> bool:
     """Whether its reason asks for the same command under this runner, or for the runner by itself, or names `pip3`."""
     if runner == RUN:  # `pnpm deploy` is not `pnpm run deploy`
-        return f" {RUN} " in ban.text and not any(f" {RUN} " in words for words in ban.trigger.commands)
+        other = [
+            one.replace(" run ", " ") if " run " in one else one.replace(" ", " run ", 1)
+            for one in ban.trigger.commands
+        ]
+        return _asks_for(ban, "|".join(map(re.escape, other)))
     if SAME_PROGRAM.search(runner):
         return runner in ban.text
     commands = "|".join(map(re.escape, ban.trigger.commands))
-    advised = re.compile(rf"(?<![\w./-]){re.escape(runner)}(?: (?:{commands})|[`'\"]|$)")
+    return _asks_for(ban, rf"{re.escape(runner)}(?: (?:{commands})|[`'\"]|$)")
+
+
+def _asks_for(ban: Delivery, pattern: str) -> bool:
+    advised = re.compile(rf"(?<![\w./-])(?:{pattern})")
     return any(advised.search(clause) and not _NEGATION.search(clause) for clause in _CLAUSE_END.split(ban.text))
 
 

@@ -38,17 +38,19 @@ def offer(store: Store, checkout: Path) -> list[Proposal]:
     """Saves a proposal for each of the file's guards that is new or changed, and gives those that wait."""
     project, own = project_at(checkout).key, entries.read(store.home / OWN_FILE)
     keys = moves.keys_of(store, checkout)
-    known = [entry for entry in own.values() if not entry.projects or not keys.isdisjoint(entry.projects)]
+    known = {name: entry for name, entry in own.items() if not entry.projects or not keys.isdisjoint(entry.projects)}
     waiting = []
     for name, entry in entries.read(checkout / SHARED_FILE).items():
-        if not any(_is_the_same(one, entry) for one in known):
-            made = _accepting(store, name, entry, project, checkout)
+        if not any(_is_the_same(one, entry) for one in known.values()):
+            earlier = (own_name for own_name, one in known.items() if one.accepted == name)
+            own_name = next(earlier, f"g_{fingerprint(f'{project} {name}')}")
+            made = _accepting(store, name, own_name, entry, project, checkout)
             state = proposals.state_of(store, made.id)
             if state not in ("rejected", "applied"):  # and applied, yet not in force, is undone
                 waiting.append(proposals.get(store, made.id) if state == "waiting" else proposals.save(store, made))
-    for earlier in proposals.waiting(store, agent=SHARED_FILE):
-        if earlier.edits[0].bounds.root == str(checkout) and all(earlier.id != one.id for one in waiting):
-            proposals.mark(store, earlier.id, "withdrawn")
+    for saved in proposals.waiting(store, agent=SHARED_FILE):
+        if saved.edits[0].bounds.root == str(checkout) and all(saved.id != one.id for one in waiting):
+            proposals.mark(store, saved.id, "withdrawn")
     return waiting
 
 
@@ -59,8 +61,7 @@ def _is_the_same(own: Entry, offered: Entry) -> bool:
     return _unscoped(own) == _unscoped(offered)
 
 
-def _accepting(store: Store, name: str, entry: Entry, project: str, checkout: Path) -> Proposal:
-    own_name = f"g_{fingerprint(f'{project} {name}')}"
+def _accepting(store: Store, name: str, own_name: str, entry: Entry, project: str, checkout: Path) -> Proposal:
     lesson = Lesson(
         finding=own_name,
         key=own_name,

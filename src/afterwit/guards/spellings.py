@@ -30,7 +30,8 @@ def spellings(attempt: Attempt, trigger: Trigger) -> Iterator[tuple[Attempt, str
             name = scripts.get(located(program, folder), command._replace(words=(program,)).program)
             name = name if name in named else SAME_PROGRAM.sub("", name).partition("@")[0] or name
             dropped = " ".join(command.words[:start]) or program * (name != program and "/" not in name)
-            for operands, gone in ((rest, ""), *_respelt(name, rest)):
+            others = [] if f"{name} {RUN}" in trigger.commands else _respelt(name, rest)
+            for operands, gone in ((rest, ""), *others):
                 line = shlex.join([*command.variables, name, *operands]) + " || true" * command.silenced
                 yield attempt._replace(subject=line, folder=folder), dropped or gone
 

@@ -27,8 +27,7 @@ def lessons_in(assets: Sequence[Asset], own: Sequence[Change], history: Callable
 
     @cache
     def solved(project: str) -> list[tuple[Trigger, Fix]]:
-        found = hints.solved(history().projects[project]) if project in history().projects else ()
-        return [(hint.trigger, hint.fix) for hint in found]
+        return list(hints.solved(history().projects[project])) if project in history().projects else []
 
     for asset in (one for one in assets if one.form == "rule" and one.level == "project" and one.hosts):
         lines = [line for line in _listed(asset.text) if line not in written]

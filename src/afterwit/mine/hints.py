@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
 
 from afterwit.lesson import Fix, Trigger
 from afterwit.mine import citing
@@ -22,25 +21,21 @@ LAST_SESSIONS = 3  # that met an error, each asked for its own fix where they ag
 _SIGN = re.compile(r"(?<= fails )(?:on `.+?`|with “.+?”)(?=, )")  # a rule says how to know the error; a hint follows it
 
 
-class Hint(NamedTuple):
-    trigger: Trigger  # a failed call gets the fix's advice if it is a hit of this
-    fix: Fix
-    sessions: frozenset[str] = frozenset()  # that show the fix; none, if the advice is afterwit's own
+def solved(project: History, findings: Iterable[Finding] = ()) -> Iterator[tuple[Trigger, Fix]]:
+    """The best supported first. A failed call gets a fix's advice if it is a hit of the trigger.
 
-
-def solved(project: History, findings: Iterable[Finding] = ()) -> Iterator[Hint]:
-    """The best supported first. Of the project's `findings`, those about other tools than the shell add theirs."""
+    Of the project's `findings`, those about other tools than the shell add theirs.
+    """
     for cause in CAUSES:
         if cause.advice and cause.sort != "work" and project.hits(cause.trigger):
-            yield Hint(Trigger(pattern=cause.only_in, errors=cause.mended or cause.errors), Fix(cause.advice))
+            yield Trigger(pattern=cause.only_in, errors=cause.mended or cause.errors), Fix(cause.advice)
     for solution in _solutions(project):
         is_fit = not solution.needs_approval and _is_news(solution) and not _may_be_another_job(solution)
         if solution.fix and is_fit and (trigger := _where_it_holds(solution, project)):
-            shown = frozenset(one.digest.session for one in [one.episode for one in solution.shown] or solution.hits)
-            yield Hint(trigger, replace(solution.fix, advice=_SIGN.sub("like this", solution.advice)), shown)
+            yield trigger, replace(solution.fix, advice=_SIGN.sub("like this", solution.advice))
     for finding in findings:
         if finding.fix and finding.trigger and finding.trigger.errors and finding.trigger.kind != "shell":
-            yield Hint(finding.trigger, finding.fix, frozenset(one.session for one in finding.evidence))
+            yield finding.trigger, finding.fix
 
 
 def _solutions(project: History) -> list[Solution]:

@@ -20,7 +20,7 @@ def trigger_for(digest: Digest, quote: str) -> tuple[Trigger | None, Trigger | N
 
     for attempt in (episode.attempt for episode in history.failures):
         if line := next(filter(is_quoted, attempt.error.split("\n")), ""):
-            for trigger, fix, _ in hints.solved(history):
+            for trigger, fix in hints.solved(history):
                 if trigger.is_hit(attempt):
                     return trigger, fix.form
             if template := templates.masked(line):

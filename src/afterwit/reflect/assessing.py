@@ -55,10 +55,10 @@ def assess(
     """
     mining = Mining(store, digests, project)
     found = mining.findings(destination.assets)
-    for key in destination.hinted:
+    if destination.hinted:
         from afterwit.guards import hinting
 
-        hinting.renew(store, key, [finding for finding in found if key in finding.projects])
+        hinting.renew(store, *destination.hinted)
     if refine:
         found = refine(found, destination.assets)
     advised = _advised(store, digests, project) if destination.is_local else {}

@@ -11,6 +11,7 @@ from agents import (
     ApplyPatchTool,
     FunctionTool,
     LocalShellTool,
+    ShellCommandOutput,
     ShellResult,
     ShellTool,
     ToolGuardrailFunctionOutput,
@@ -32,9 +33,7 @@ def watched_tool(conversation: Conversation, tool: Any) -> Any:
     elif isinstance(tool, ShellTool | LocalShellTool) and tool.executor:
         twin.executor = partial(_execute, conversation, tool.executor)
     elif isinstance(tool, ApplyPatchTool):
-        twin.editor = SimpleNamespace(
-            **{name: partial(_edit, conversation, getattr(tool.editor, name)) for name in _EDITS}
-        )
+        twin.editor = SimpleNamespace(**{name: partial(_edit, conversation, tool.editor, name) for name in _EDITS})
     else:
         return tool
     return twin
@@ -65,8 +64,15 @@ async def _execute(conversation: Conversation, executor: Callable[[Any], Any], r
     if reason := await conversation.abefore_call("shell", arguments):
         return f"Error: {reason}"
     result = await _awaited(executor(request))
-    if not (isinstance(result, ShellResult) and result.output):
-        return f"{result}{hint}" if (hint := await conversation.aafter_call("shell", arguments, result)) else result
+    if isinstance(result, str):
+        return result + await conversation.aafter_call("shell", arguments, result)
+    if not (
+        isinstance(result, ShellResult)
+        and result.output
+        and all(isinstance(one, ShellCommandOutput) for one in result.output)
+    ):
+        await conversation.aafter_call("shell", arguments, "")
+        return result
     output = "\n".join(text for one in result.output for text in (one.stdout, one.stderr))
     has_failed = any(one.exit_code or one.status == "timeout" for one in result.output)
     result.output[-1].stderr += await conversation.aafter_call(
@@ -75,12 +81,12 @@ async def _execute(conversation: Conversation, executor: Callable[[Any], Any], r
     return result
 
 
-async def _edit(conversation: Conversation, edit: Callable[[Any], Any], operation: ApplyPatchOperation) -> Any:
+async def _edit(conversation: Conversation, editor: Any, name: str, operation: ApplyPatchOperation) -> Any:
     moved = f"*** Move to: {operation.move_to}\n" if getattr(operation, "move_to", None) else ""
     arguments = {"patch": f"*** Update File: {operation.path}\n{moved}{operation.diff or ''}"}
     if reason := await conversation.abefore_call("apply_patch", arguments):
         return ApplyPatchResult("failed", reason)
-    result = await _awaited(edit(operation))
+    result = await _awaited(getattr(editor, name)(operation))
     await conversation.aafter_call("apply_patch", arguments, "", failed=getattr(result, "status", "") == "failed")
     return result
 

@@ -78,7 +78,7 @@ def _what_worked(digest: Digest) -> list[str]:
     from afterwit.mine import hints, history, summary
 
     fixes = hints.solved(history.History([digest])) if digest.summary.frictions else ()
-    return list(dict.fromkeys(f"Rule: {hint.fix.advice}" for hint in fixes))[: summary.MAX_LINES]
+    return list(dict.fromkeys(f"Rule: {fix.advice}" for _, fix in fixes))[: summary.MAX_LINES]
 
 
 def _entry(store: Store, name: str | Path, host: str | None) -> Entry | None:
