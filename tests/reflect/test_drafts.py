@@ -21,12 +21,12 @@ MIX = [
 LINT = [fails("ruff check .", "a.py:1:1: F401 `os` imported but unused\nFound 1 error."), edit("a.py")]
 
 
-def refusal(steps, text, personal=False, assets=()):
+def refusal(steps, text, personal=False, assets=(), form="rule"):
     digests = [digest(session(*steps)) for _ in range(3)]
     history, finding = History.of(digests, assets), find(digests)[0]
     signals = signals_of(finding.trigger, finding.evidence, history)
     try:
-        check(Draft("rule", text, personal=personal), history, signals, finding.trigger, finding.fix)
+        check(Draft(form, text, personal=personal), history, signals, finding.trigger, finding.fix)
     except RefusedError as error:
         return str(error)
     return ""
@@ -48,6 +48,8 @@ def refusal(steps, text, personal=False, assets=()):
         "Run the suite directly since `npm test` is gone.",
         "Don't use `pnpm test` for the slow suite; ask first.",
         "Always run `npm test` through pnpm.",
+        "Use `make test` where you would use `npm test`.",
+        "This fails:\n\n```sh\nnpm test\n```",
         "请用 `pnpm test`，不要用 `npm test`。",
         "`npm test` 会失败。",
         "`npm test` ではなく `pnpm test` を使ってください。",
@@ -82,6 +84,10 @@ def test_a_draft_may_ask_for_the_failing_command_together_with_its_fix(text):
         (NPM, "Always use npm test, never pnpm test."),
         (NPM, "Prefer `npm test` over `pnpm test`."),
         (NPM, "Never use `pnpm test`."),
+        (NPM, "Run `npm test` first, and never `pnpm test`."),
+        (NPM, "Tests run with `npm test`."),
+        (NPM, "1. `npm test`\n2. `git commit`"),
+        ([fails("timeout 9 make", "zsh: command not found: timeout"), ok("make")], "Always use `timeout` for builds."),
         (NPM, "Run:\n\n```sh\nnpm test\n```"),
         (NPM, "请使用 `npm test`，不要用 `pnpm test`。"),
         (MIX, "Run `mix test test/other` without `MIX_ENV=ci`."),
@@ -274,3 +280,16 @@ def test_a_path_that_the_mined_rule_names_may_stay_in_its_rewording():
     with pytest.raises(RefusedError, match="may be private"):
         check(draft, history, [])
     assert "`pnpm test` worked 3" in check(draft, history, [], mined="There is no `~/.tools/test`.")
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "is_refused"),
+    [
+        ("permission", "make ship", True),
+        ("rule", "Run `make ship` after each merge.", True),
+        ("skill", "Run this:\n\n```sh\nmake ship\n```", True),
+        ("rule", "Never run `make ship`. Run `make check` and stop.", False),
+    ],
+)
+def test_no_form_of_draft_asks_for_the_command_that_its_quote_bans(form, text, is_refused):
+    assert ("opposite" in refusal([edit(), say("Never run `make ship`.")], text, form=form)) == is_refused

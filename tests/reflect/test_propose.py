@@ -238,3 +238,11 @@ def test_a_personal_correction_is_not_repeated_in_the_repository(cli, home, proj
     edits = cli(*draft, "--replaces", "~/.claude/CLAUDE.md:1", "--json").json["proposal"]["edits"]
     assert len(mined["proposal"]["edits"]) == 2
     assert [edit["target"] for edit in edits] == [str(home / ".claude/CLAUDE.md")]
+
+
+@pytest.mark.parametrize(
+    "draft", [("permission", "--text", "npm test"), ("guard", "--command", "git commit", "--text", "Stop.")]
+)
+def test_an_unrelated_remark_asks_for_no_permission_and_no_ban(cli, home, project, draft):
+    write_session(home, "claude", [user("Now fix the header."), says("Done.")], cwd=project)
+    assert "no word in common" in cli("propose", "--quote", "fix the header", "--asked", "--form", *draft).err

@@ -24,6 +24,13 @@ def test_one_session_is_looked_at_without_forgetting_the_others(cli, home, proje
     assert "no-such-session" in cli("reflect", "--session", "no-such-session").err
 
 
+def test_a_look_at_one_session_leaves_the_waiting_proposals(cli, home, project):
+    first, *_ = stumble(home, project, 4)
+    cli("reflect")
+    cli("reflect", "--session", first)
+    assert cli("apply", "--yes", "--json").json["changes"]
+
+
 def test_new_has_what_appeared_or_grew(cli, home, project):
     def new():
         return [one["signature"].split()[0] for one in cli("reflect", "--new", "--json").json["findings"]]

@@ -270,3 +270,8 @@ def test_a_variant_is_shown_with_its_input(cli, home, project):
 def test_a_call_that_reads_the_same_is_not_given_as_what_mended_it():
     [episode] = History([digest(session(read("a.py", "The file is too large."), read("a.py")))]).failures
     assert fix_shown(episode, episode.attempt.error) == ""
+
+
+def test_a_fallback_is_not_counted_as_having_worked(cli, home, project):
+    write_session(home, "claude", [user("Go."), shell("test -d lib || tool fetch"), shell("tool fetch")], cwd=project)
+    assert cli("search", "tool fetch", "--json").json["results"][0]["worked"] == 1

@@ -16,7 +16,7 @@ from afterwit.gate.asset import Form
 from afterwit.gate.changes import Proposal
 from afterwit.gate.formats import skillfile
 from afterwit.gate.inventory import inventory_of
-from afterwit.guards import drafting, proposing
+from afterwit.guards import drafting, patterns, proposing
 from afterwit.hosts.projects import project_at
 from afterwit.lesson import Fix, Trigger
 from afterwit.mine import judging
@@ -219,8 +219,9 @@ def _backing(
     if own and (signals := signals_of(own.trigger, own.evidence, sources.history)):
         cited.insert(0, (signals, f"{own.title} {own.signature} {own.fix.advice if own.fix else ''}"))
     # "Keep this as a skill" need not name its subject.
-    is_free = submission.asked and draft.form != "config"
-    lesson = "" if is_free else f"{draft.name} {draft.description} {draft.text} {submission.command} {submission.path}"
+    is_free = submission.asked and (draft.form not in ("config", "permission", "guard") or submission.before_done)
+    calls = f"{submission.command} {submission.path} {' '.join(patterns.literals(submission.pattern))}"
+    lesson = "" if is_free else f"{draft.name} {draft.description} {draft.text} {calls}"
     backed: dict[int, Signal] = {}
     refusals = []
     for signals, context in cited:

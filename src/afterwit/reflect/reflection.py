@@ -134,7 +134,8 @@ def _report(this: _Reflection) -> Report:
     summary = f"{counted(len(changes), 'change')} recommended from {counted(report.analyzed, 'session')}."
     shown = news.since_the_last(store, report) if this.request.only_new else report
     with store.transaction():
-        proposals.offer(store, offers, this.folder)
+        if offers or not this.request.session:  # a look at one session leaves what waits
+            proposals.offer(store, offers, this.folder)
         if this.request.session:  # what was known from many sessions is not forgotten for one
             decided.keep(store, [one for one in report.findings if one.proposal or not news.is_known(store, one)])
         else:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct, field
@@ -176,7 +177,7 @@ def _result(group: _Group) -> SearchResult:
         blames = [(attempt, spelling, _blame(attempt, spelling)) for attempt, spelling in calls if attempt.has_failed]
         errors = [(attempt.first_error, spelling) for attempt, spelling, blame in blames if blame == "sure"]
         unclear = sum(blame == "unclear" for *_, blame in blames)
-        worked, failed = sum(attempt.outcome == "worked" for attempt, _ in calls), len(errors)
+        worked, failed = sum(starmap(_has_worked, calls)), len(errors)
         more = {"error": commonest(error for error, _ in errors)}
         with_it = [spelling for error, spelling in errors if error == more["error"]]
         if with_it and text not in with_it:  # the error must be that of the call which is shown
@@ -193,6 +194,12 @@ def _result(group: _Group) -> SearchResult:
         more = {"command": commonest(call_of(one, text) for one in showing), "mended": mended}
     last, session = timestamp(latest.time), latest.digest.session
     return SearchResult(group.where, text, sessions_of(seen), worked, failed, last, session, unclear=unclear, **more)
+
+
+def _has_worked(attempt: Attempt, spelling: str) -> bool:
+    """What follows `||` may never have run."""
+    fallbacks = (one for one in attempt.commands if one.joint == "||") if "||" in attempt.subject else ()
+    return attempt.outcome == "worked" and spelling not in map(one_line, fallbacks)
 
 
 def _blame(attempt: Attempt, spelling: str) -> Literal["sure", "unclear", "none"]:

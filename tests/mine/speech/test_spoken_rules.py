@@ -318,3 +318,9 @@ def test_reminders_in_other_words_confirm_what_is_asked_for_always():
 
 def test_a_last_clause_that_says_nothing_is_left_off_a_rule():
     assert typed("代码注释一律中文，改一下")[0].rule == "代码注释一律中文"
+
+
+@pytest.mark.parametrize("name", ["F#", "C++"])
+def test_a_rule_keeps_the_signs_of_its_last_word(name):
+    [finding] = recommended(saying([f"Always write new services in {name}"] * 2))
+    assert finding.draft.text == f"Always write new services in {name}."

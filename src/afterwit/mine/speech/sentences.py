@@ -245,7 +245,7 @@ def _standing_alone(text: str, start: int, clauses: list[_Clause]) -> str:
     )
     if last is not words[-1] and last.is_unspaced and any(word.has("again") for word in words[words.index(last) :]):
         last = next((word for word in reversed(words) if word.has(*_ORDERS)), last)  # the rest is "…, I said before"
-    end = last.end + len(text[last.end :]) - len(text[last.end :].lstrip("`\"'”’)）」/*"))
+    end = last.end + len(text[last.end :]) - len(text[last.end :].lstrip("`\"'”’)）」/*#+"))
     rule = text[start:end]
     return rule if rule.count("`") % 2 == rule.count('"') % 2 == 0 and rule.count("(") == rule.count(")") else ""
 

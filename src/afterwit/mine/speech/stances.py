@@ -153,6 +153,9 @@ def _is_asked(text: str, words: list[Word], at: int, is_verb_first: bool) -> boo
     near = before if is_verb_first else words
     if any(word.has(*_DENIALS) for word in words) or any(word.has("conditions") for word in before[1:] or before):
         return False
-    if is_verb_first and after and (after[0].has("asking") or after[0].is_telling):
+    if is_verb_first and any(word.has("asking") for word in before[1:]):  # "… where you would use X"
+        return False
+    is_its_object = bool(before) and all(word.has("orders", "always", "running") for word in before)
+    if is_verb_first and after and not is_its_object and (after[0].has("asking") or after[0].is_telling):
         return False
     return any(word.has("orders", "always") for word in near) or text[:4].lower() == "run "

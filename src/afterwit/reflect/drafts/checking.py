@@ -38,7 +38,8 @@ def check(
         remotes = {digest.project.remote for digest in history.digests}
         public = "\n".join([*files, *remotes, standing, mined])
         safety.require_shareable(text, public, "\n".join([*errors, *(signal.quote for signal in signals)]))
-    refuting.require_the_persons_side(text, history, signals)
+    order = f"Always run `{draft.text.strip()}`." if draft.form == "permission" else text
+    refuting.require_the_persons_side(order, history, signals)
     replay = refuting.replayed(text, history, signals, trigger, fix)
     written.require_consistent(draft, history, signals)
     return replay

@@ -50,12 +50,15 @@ def replayed(
     A draft may name a failing command in any way, unless it plainly asks for it, and names nothing that mends it.
     """
     read = clauses(as_code(text, _commands_near(signals)))
+    is_plain = not any(
+        word.has("trouble", "negations", "never", "dont", "instead") for one in read for word in one.words
+    )
     named = [
-        (command, stance)
+        (command, "asked" if stance == "named" and is_plain and _is_a_step(clause) else stance)
         for clause in read
         for span, stance in clause.code
         for command in shell.commands(_PLACEHOLDER.sub("", _PART_OF_A_PATH.sub("*", span)))
-        if command.words[0] and not programs.is_glue(command)
+        if command.words[0] and (not programs.is_glue(command) or (trigger and command.program in trigger.commands))
     ]
     wanted = {term for clause in read for term in _wanted(clause)}
     for command in (command for command, stance in named if stance == "asked"):
@@ -72,7 +75,9 @@ def replayed(
 def require_the_persons_side(text: str, history: History, signals: Sequence[Signal]) -> None:
     """Refuses the opposite of a quoted order or of a standing rule, unless the person has also said what it says."""
     ours = [one for one in sentences(text.replace("**", "")) if one.mentions]
-    roots = {mention.root for one in ours for mention in one.order}
+    asked = (span for clause in clauses(text) for span, stance in clause.code if stance == "asked")
+    commands = [one for span in asked for one in sentences(f"Always run `{span}`.")]
+    roots = {mention.root for one in (*ours, *commands) for mention in one.order}
     cited = {id(signal.event) for signal in signals}
     theirs = [
         (sentence, Signal(digest, remark, sentence.text))
@@ -83,7 +88,8 @@ def require_the_persons_side(text: str, history: History, signals: Sequence[Sign
     ]
     for sentence, said in reversed(theirs):
         is_cited = id(said.event) in cited
-        if not (sentence.is_lasting or is_cited) or not any(_reverses(one, sentence, is_cited) for one in ours):
+        orders = [*ours, *commands] if is_cited else ours
+        if not (sentence.is_lasting or is_cited) or not any(_reverses(one, sentence, is_cited) for one in orders):
             continue
         sides = {(mention.root, mention.is_banned) for mention in sentence.order}
         if any(sides <= _sides(one) for one in ours):
@@ -116,6 +122,12 @@ def _commands_near(signals: Sequence[Signal]) -> Iterator[str]:
             for command in filter(programs.does_work, one.attempt.commands):
                 words = [*command.variables, *command.words[:8]]
                 yield from (" ".join(words[:end]) for end in range(len(command.variables) + 2, len(words) + 1))
+
+
+def _is_a_step(clause: Clause) -> bool:
+    """Nothing but a command, as in a list or a block; or "tests run with X"."""
+    prose = clause.spelling(clause.words)
+    return not prose or (any(word.has("running") for word in clause.words) and not clause.spelling(clause.words[-1:]))
 
 
 def _wanted(clause: Clause) -> Iterator[str]:
