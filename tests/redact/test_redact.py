@@ -98,3 +98,15 @@ def test_every_text_of_a_record_is_redacted_and_the_original_stays():
     clean = "password=[redacted]"
     assert redacted(record) == {clean: [Message("user", f"{clean} "), (clean, 3)]}
     assert secret in record[secret][0].text
+
+
+@pytest.mark.parametrize(
+    ("value", "is_kept"),
+    [
+        ("Zq81xT4mWc0pLr7vK2aD93bN", False),
+        ("0d3282967419a3af2ec4e36670de9356", True),
+        ("ShopIntegrationSettings2", True),
+    ],
+)
+def test_a_generated_value_is_removed_from_a_variable_of_any_name(value, is_kept):
+    assert (value in redact(f"SHOP_SK={value} make")) == is_kept

@@ -43,7 +43,7 @@ _remembered = lru_cache(maxsize=8192)(_redacted)
 
 def _secrets(text: str) -> list[Span]:
     seen = {finders for _, finders in _hints().iter(lowered(text))}
-    return [span for finders in seen for find, hint in finders for span in find(text, hint)]
+    return [*(span for finders in seen for find, hint in finders for span in find(text, hint)), *names.generated(text)]
 
 
 @cache

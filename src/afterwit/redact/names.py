@@ -21,6 +21,7 @@ _VALUE = (
     r"""\\?"(?P<double>(?![\s+,)])(?:[^"\\\n]|\\[^"\n])++)|'(?P<single>(?![\s+,)])[^'\n]++)"""
     r"""|`?(?P<bare>(?:[^\s"'`\\]|\\[^nrt"\s]){1,200}+)"""
 )
+_OF_A_VARIABLE = r"""=(?<=[A-Z][A-Z0-9]=)["']?([A-Za-z0-9]{20,}+)(?![\w/.+-])"""
 _BARE_REST = r"""(?:[^\s"'`\\]|\\[^nrt"\s])*+"""
 # Whatever such a name is given is a secret. Other names, such as `key`, need a value that looks generated.
 _CERTAIN = (
@@ -40,6 +41,13 @@ def find(text: str, hint: str) -> Iterator[Span]:
         if span := span or _assigned(text, at):
             yield span
         end = span[1] if span else at + len(hint)
+
+
+def generated(text: str) -> Iterator[Span]:
+    """A variable of any name may hold a key. One in a single case, such as a commit's hash, is taken for none."""
+    for found in compiled(_OF_A_VARIABLE).finditer(text):
+        if not (found[1].islower() or found[1].isupper()) and is_mixed(found[1]) and is_random(found[1]):
+            yield found.span(1)
 
 
 def _header(text: str, at: int) -> Span | None:
