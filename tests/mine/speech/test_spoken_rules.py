@@ -324,3 +324,40 @@ def test_a_last_clause_that_says_nothing_is_left_off_a_rule():
 def test_a_rule_keeps_the_signs_of_its_last_word(name):
     [finding] = recommended(saying([f"Always write new services in {name}"] * 2))
     assert finding.draft.text == f"Always write new services in {name}."
+
+
+@pytest.mark.parametrize(
+    ("rule", "later"),
+    [
+        ("Never use lodash.", "Forget what I said about lodash, it's fine now."),
+        ("Never use raw SQL.", "Actually raw SQL is fine in reports/, the ORM is too slow there."),
+        ("Benutze nie Tailwind.", "Ab jetzt ist Tailwind doch okay, wir sind umgestiegen."),
+    ],
+)
+def test_a_rule_whose_last_mention_may_take_it_back_waits_for_a_word_from_the_user(rule, later):
+    assert lessons(saying([rule] * 3 + [later])) == []
+    assert lessons(saying([rule, later, rule, rule])) == [rule]
+
+
+def test_a_complaint_does_not_take_a_rule_back():
+    assert lessons(saying(["Never use lodash."] * 3 + ["why is lodash in the bundle?"])) == ["Never use lodash."]
+
+
+def test_a_rule_is_not_recommended_without_the_exception_in_its_next_sentence():
+    assert lessons(saying(["Never add comments. Except for public APIs."] * 3)) == []
+    assert lessons(saying(["Never add comments. They go stale."] * 3)) == ["Never add comments."]
+
+
+def test_an_order_with_another_reason_each_time_belongs_to_its_days():
+    reasons = "the runner is down", "a teammate is rebasing", "the freeze began"
+    assert lessons(saying(f"Don't push, {reason}" for reason in reasons)) == []
+
+
+def test_a_ban_on_what_the_instructions_ask_for_is_a_lead():
+    [finding] = mine(saying(["Never use npm, use pnpm"] * 2), instructions("- Always use npm.\n"))
+    assert finding.verdict == "needs_evidence"
+
+
+@pytest.mark.parametrize("rule", ["Always use ?? instead of || for defaults.", "Never commit unless I ask you to."])
+def test_an_operator_or_the_users_own_asking_does_not_cost_a_rule(rule):
+    assert lessons(saying([rule] * 3)) == [rule]

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import pairwise
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ class Rule(NamedTuple):
     stated: list[Wording]  # as an order, or with its "not"
     recalled: list[Wording]  # in a question or a complaint
     opposed: list[Wording]
+    unclear: list[Wording]  # speak of it in some other way, as in "lodash is fine now"
 
 
 def find(wordings: list[Wording], history: History) -> tuple[list[Candidate], list[Wording]]:
@@ -99,6 +101,20 @@ class _Project:
         near = (lines[at] for at in index.holding(roots_of(order)))
         return [(asset, line) for asset, line in near if len(roots_of(order)) > 1 or _is_close(order, line.order)]
 
+    def sides_on(self, order: tuple[Mention, ...]) -> dict[bool | None, tuple[Asset, Sentence]]:
+        """A line that agrees with the order, and one that does not, as one does that asks for what it bans."""
+        lines, index = self._lines
+        ours = {(one.root, one.is_banned) for one in order}
+        banned = frozenset(root for root, is_banned in ours if is_banned and (root, False) not in ours)
+        found: dict[bool | None, tuple[Asset, Sentence]] = {}
+        for asset, line in (lines[at] for at in index.holding(banned)) if banned else ():
+            if banned <= roots_of(line.order) <= roots_of(order) and not any(one.is_banned for one in line.order):
+                found[False] = asset, line
+        for asset, line in self.lines_on(order):
+            is_said = ours <= {(one.root, one.is_banned) for one in line.mentions}
+            found[is_said or _agreement(order, line.mentions)] = asset, line
+        return found
+
     def knows(self, name: str) -> bool:
         """Whether a name is that of something in the repository, or of a program that is run there."""
         is_written = any(name in asset.text.lower() for asset in self.history.assets if asset.level == "project")
@@ -110,7 +126,7 @@ def _key(order: tuple[Mention, ...]) -> str:
 
 
 def _rule(order: tuple[Mention, ...], near: list[Wording]) -> Rule:
-    rule = Rule(order, [], [], [])
+    rule = Rule(order, [], [], [], [])
     for wording in near:
         sentence = wording.sentence
         if "passing" in sentence.roles or not _is_close(order, sentence.order or sentence.mentions):
@@ -128,7 +144,18 @@ def _rule(order: tuple[Mention, ...], near: list[Wording]) -> Rule:
             rule.opposed.append(wording)
         elif is_demand and agrees is not None:
             (rule.recalled if agrees else rule.opposed).append(wording)
+    sorted_out = set(map(id, (*rule.stated, *rule.recalled, *rule.opposed)))
+    rule.unclear.extend(one for one in near if id(one) not in sorted_out and _may_take_back(order, one.sentence))
     return rule
+
+
+def _may_take_back(order: tuple[Mention, ...], sentence: Sentence) -> bool:
+    """It neither agrees with the order nor complains, and makes no exception of one occasion."""
+    is_kept = _agreement(order, sentence.mentions) and any(one.is_banned for one in order)
+    is_repeated = sentence.order and _agreement(order, sentence.order)
+    is_a_reminder = "again" in sentence.roles and "passing" not in sentence.roles
+    is_a_complaint = sentence.is_question or is_a_reminder or not sentence.roles.isdisjoint(("trouble", "skipping"))
+    return not (is_kept or is_repeated or is_a_complaint or "once" in sentence.roles or _TONGUES & roots_of(order))
 
 
 def _reminders(rule: Rule, best: Wording, words: Words) -> list[Wording]:
@@ -208,7 +235,7 @@ def _candidate(rule: Rule, best: Wording, signals: list[Signal], project: _Proje
 def _is_held_back(candidate: Candidate, rule: Rule, best: Wording, project: _Project) -> bool:
     """Says on the candidate why it is not to be recommended, if it is not."""
     sentence, signals = best.sentence, candidate.signals
-    written = {_agreement(rule.order, line.mentions): (asset, line) for asset, line in project.lines_on(rule.order)}
+    written = project.sides_on(rule.order)
     against = [one for one in signals_of(rule.opposed) if one.digest.project.key in project.history.projects]
     first, last = min(one.time for one in signals), max(one.time for one in signals)
     is_contested = any(one.time > first for one in against) or sessions_of(against) > sessions_of(signals)
@@ -222,11 +249,17 @@ def _is_held_back(candidate: Candidate, rule: Rule, best: Wording, project: _Pro
         is_replaced = any(one.sentence.order for one in rule.opposed) and min(one.time for one in against) > last
         candidate.reason = f"The user has {'since' if is_replaced else 'also'} asked for the opposite."
         candidate.needs = "" if is_replaced else "a sentence that says when each of the two holds"
+    elif later := _unclear_last_word(rule, signals, project.history):
+        candidate.reason = f"The user may since have taken it back: “{clip(later.quote, 100)}”"
+        candidate.needs = "a word from the user that it still holds"
+    elif 2 * sum(map(_goes_on_with_an_if, signals)) >= len(signals):
+        candidate.reason = "The next sentence may hold an exception."
+        candidate.needs = "one sentence that says when it holds"
     elif False in written:
         asset, line = written[False]
         candidate.reason = f"{PurePath(asset.path).name} says the opposite: “{clip(line.text, 100)}”"
         candidate.needs = "a choice between the two"
-    elif not sentence.is_lasting and not _is_a_correction(rule, signals, project.history):
+    elif not sentence.is_lasting and (_has_its_occasions(rule) or not _is_a_correction(rule, signals, project.history)):
         candidate.reason = "It may belong to the tasks in which it was said."
         candidate.needs = "a sentence that says when it holds"
     elif _is_about_the_product(rule, signals):
@@ -236,6 +269,25 @@ def _is_held_back(candidate: Candidate, rule: Rule, best: Wording, project: _Pro
         candidate.reason = "It holds a name that the repository does not, which may be a person's."
         candidate.needs = "a wording that is fit to share"
     return bool(candidate.reason)
+
+
+def _unclear_last_word(rule: Rule, signals: list[Signal], history: History) -> Signal | None:
+    unclear = [one for one in signals_of(rule.unclear) if one.digest.project.key in history.projects]
+    last = max([*signals, *unclear], key=lambda one: one.time)
+    return last if any(one is last for one in unclear) else None
+
+
+def _goes_on_with_an_if(signal: Signal) -> bool:
+    """As in "Never add comments. Except for public APIs."."""
+    said = typed(signal.event.text) if isinstance(signal.event, Remark) else []
+    following = (then for one, then in pairwise(said) if one.text == signal.quote and not then.order)
+    return any(word.has("conditions") for one in following for word in cues.read(one.whole)[1][:1])
+
+
+def _has_its_occasions(rule: Rule) -> bool:
+    """Each time it goes on in other words, which give that day's reason: "don't push, the server is down"."""
+    more = [roots_of(one.sentence.mentions) - roots_of(one.sentence.order) for one in rule.stated for _ in one.signals]
+    return all(more) and len(set(more)) == len(more) and not _is_insisted_on(rule)
 
 
 def _is_a_correction(rule: Rule, signals: list[Signal], history: History) -> bool:

@@ -20,7 +20,9 @@ TROUBLE, EDIT, TONGUE, ENGLISH = "(fail)", "(edit)", "(tongue)", "(english)"
 _ROOTS = {"trouble": TROUBLE, "edits": EDIT, "tongue": TONGUE, "english": ENGLISH}  # one for all the words of a role
 
 _PASTED = re.compile(r"```|^.*[/\[].*\n(?=[❯$] )|[:：][ \t]*\n|^[ \t]*(?:[>$❯#<{\[|+]|//)", re.M)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-zA-Z]\.[a-z]\.)\s+|(?<=[。！？])|\.{2,}(?!/)|\n\s*(?:[-*•] |\d+\. )?")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b[a-zA-Z]\.[a-z]\.)(?<! \?\?| !!)\s+|(?<=[。！？])|\.{2,}(?!/)|\n\s*(?:[-*•] |\d+\. )?"
+)
 _CLAUSE_END = re.compile(r"[,;:!]\s|[，、；：—(]| [-–] ")
 _BANS = ("never", "dont", "negations")
 _ORDERS = ("always", "never", "dont", "orders")
@@ -224,7 +226,15 @@ def _turns_a_safeguard_off(text: str, words: list[Word], language: Language) -> 
     objects = banned
     if language.verb == "first":
         objects = list(takewhile(lambda word: word.is_telling, dropwhile(lambda word: not word.is_telling, banned)))
-    return any(word.has("consent") for word in banned) or any(word.has("checks") for word in objects)
+    # In "unless I ask", it is the person who asks.
+    theirs = {
+        word
+        for first, me, word in zip(words, words[1:], words[2:], strict=False)
+        if first.has("conditions") and me.has("me") and me.end - me.start == 1
+    }
+    return any(word.has("consent") and word not in theirs for word in banned) or any(
+        word.has("checks") for word in objects
+    )
 
 
 def _standing_alone(text: str, start: int, clauses: list[_Clause]) -> str:
