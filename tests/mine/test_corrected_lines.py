@@ -81,3 +81,22 @@ def test_a_line_that_orders_what_is_not_there_is_corrected_and_not_contradicted(
         "Lint: `lint run ./...`",
         "Types: `npm run typecheck`",
     ]
+
+
+def test_a_check_keeps_the_bar_that_it_failed():
+    steps = fails("cargo clippy -- -D warnings", "error: unused variable: `x`"), ok("cargo clippy")
+    assert not recommended(times(3, *steps), instructions("Lint: `cargo clippy -- -D warnings`\n"))
+
+
+def test_another_program_is_put_only_in_the_lines_whose_task_it_has_done():
+    steps = fails("poetry run pytest", "poetry: command not found", exit_code=127), ok("uv run pytest")
+    [finding] = recommended(times(3, *steps), instructions("```sh\npoetry install\npoetry run pytest\n```\n"))
+    assert [one.new for one in finding.draft.corrections] == ["uv run pytest"]
+
+
+def test_a_value_is_corrected_with_the_flag_that_changed_with_it():
+    project = "xcodebuild -project Shop.xcodeproj build"
+    workspace = "xcodebuild -workspace Shop.xcworkspace build"
+    steps = fails(project, "error: no such module 'Alamofire'"), ok(workspace)
+    [finding] = recommended(times(3, *steps), instructions(f"`{project}`\n"))
+    assert [one.new for one in finding.draft.corrections] == [f"`{workspace}`"]

@@ -209,3 +209,9 @@ def test_no_guard_hangs_on_where_the_shell_was_left(later, delivery):
 )
 def test_a_lint_rule_is_known_in_its_linters_own_spelling(file, report, expected):
     assert lesson(times(3, edit(file), fails("make lint", report))).startswith(expected)
+
+
+def test_code_that_was_mended_with_sed_gives_no_credit_to_the_next_command():
+    error = "error[E0308]: mismatched types\n --> src/cart.rs:10:5"
+    steps = fails("cargo test", error), ok("sed -i 's/i32/i64/' src/cart.rs"), ok("cargo fmt"), ok("cargo test")
+    assert lessons(times(4, *steps)) == []

@@ -96,7 +96,7 @@ def _solved(solution: Solution, history: History) -> Candidate:
         candidate.reason = "One line ends it, and history shows what works."
         candidate.reason += " Make sure that it turns no safeguard off." * solution.needs_approval
         candidate.least = _least(solution, history)
-        amending.beside_the_instructions(candidate, solution, instructions.read_by(candidate.signals, history))
+        amending.beside_the_instructions(candidate, solution, instructions.read_by(candidate.signals, history), history)
         if candidate.draft and not _is_repeated(solution, history):
             candidate.reason = "Only one session shows what worked, which may be chance."
             candidate.needs = "a second session with the same fix"

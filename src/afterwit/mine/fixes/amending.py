@@ -2,22 +2,28 @@
 
 import re
 
+from afterwit import shell
 from afterwit.attempt import Attempt
 from afterwit.gate.asset import Asset
+from afterwit.lesson import Trigger
 from afterwit.mine import instructions
 from afterwit.mine.detector import Candidate
 from afterwit.mine.fixes.proofs import Solution
+from afterwit.mine.history import History
+from afterwit.mine.knowledge import programs
 from afterwit.mine.records import Correction
 from afterwit.text import code, listing
 
 
-def beside_the_instructions(candidate: Candidate, solution: Solution, assets: list[Asset]) -> None:
+def beside_the_instructions(candidate: Candidate, solution: Solution, assets: list[Asset], history: History) -> None:
     program = solution.novelty.partition(" ")[0] if solution.swaps else ""
     for words in filter(None, (solution.novelty, program)):
         if instructions.unless_forbidden(candidate, assets, words).needs:
             return
     is_for_all = solution.is_certain and candidate.draft and not candidate.draft.personal
-    corrections = [one for swap in solution.swaps if is_for_all for one in _corrections(solution, *swap, assets)]
+    corrections = [
+        one for swap in solution.swaps if is_for_all for one in _corrections(solution, *swap, assets, history)
+    ]
     added = solution.novelty if solution.is_a_workaround else ""
     # "Run `mix test` with `MIX_ENV=ci`" spells the failing command, and is right.
     corrections = [one for one in corrections if not (added and added in one.old)]
@@ -37,7 +43,9 @@ def _lines_ordering_the_task(solution: Solution, assets: list[Asset]) -> list[Co
     return [one for head in heads for one in instructions.lines_ordering(assets, head)]
 
 
-def _corrections(solution: Solution, old: str, new: str, assets: list[Asset]) -> list[Correction]:
+def _corrections(solution: Solution, old: str, new: str, assets: list[Asset], history: History) -> list[Correction]:
+    is_another_program = " " not in old and old in solution.trigger.commands and old.replace("-", " ") not in new
+
     def rewrite(text: str) -> str:
         for command in solution.trigger.culprits(Attempt("shell", text.strip().removeprefix("$ "))):
             if new.startswith(f"{old} -- "):  # what is passed on goes last, after the one `--`
@@ -46,6 +54,9 @@ def _corrections(solution: Solution, old: str, new: str, assets: list[Asset]) ->
                 fixed = re.sub(rf" {re.escape(old)}(?:=\S+|(?= -|$))", "", command.text, count=1)
             else:
                 fixed = instructions.whole(old).sub(lambda _: new, command.text, 1)
+            heads = tuple(programs.head(one, 2) for one in shell.commands(fixed))
+            if is_another_program and not history.successes(Trigger(commands=heads)):  # there is no `uv install`
+                continue
             if not solution.form or solution.form.matches(Attempt("shell", fixed)):  # as in the calls that worked
                 text = text.replace(command.text, fixed, 1)
         return text

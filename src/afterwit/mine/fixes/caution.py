@@ -9,7 +9,7 @@ from typing import Literal
 from afterwit.lesson import Trigger
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
-from afterwit.mine.fixes.differences import Difference, flags, operands
+from afterwit.mine.fixes.differences import Difference, flags, given, operands
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.history import Episode, History, sessions_of
 from afterwit.mine.knowledge import hazards, programs
@@ -61,7 +61,7 @@ def _is_a_known_hazard(difference: Difference, additions: list[str], solution: S
 
 def _is_reckless(difference: Difference, additions: list[str], solution: Solution) -> bool:
     if not difference.new:
-        return hazards.rehearses(difference.old) or _has_done_its_job(difference.old, solution)
+        return hazards.rehearses(difference.old) or _has_done_its_job(difference, solution)
     if solution.error.sort == "coverage":  # only a run of some of the tests may do without the threshold
         return not any(operands(one.command) or any(map(hazards.selects, flags(one.command))) for one in solution.shown)
     is_live = hazards.names_production(difference.new) and not hazards.names_production(difference.old)
@@ -111,10 +111,13 @@ def _stands_in(start: Difference, solution: Solution, history: History) -> bool:
     return is_own or is_in_use or programs.is_check(old)
 
 
-def _has_done_its_job(dropped: str, solution: Solution) -> bool:
-    """A strict flag, which the program understood."""
+def _has_done_its_job(dropped: Difference, solution: Solution) -> bool:
+    """A strict flag, which the program understood. One that gives a check a value may be its bar: `-D warnings`."""
+    checks = (one.command for one in solution.shown if programs.only_checks(one.command))
+    is_a_bar = any(flag == dropped.old and value[:1] != "-" for one in checks for flag, value in given(one))
+    is_strict = hazards.is_strict(dropped.old) or (is_a_bar and not hazards.is_of_manner(dropped.old))
     lines = (line for hit in solution.hits for line in hit.attempt.error.split("\n"))
-    return hazards.is_strict(dropped) and not any((cause := cause_of(line)) and cause.sort == "flag" for line in lines)
+    return is_strict and not any((cause := cause_of(line)) and cause.sort == "flag" for line in lines)
 
 
 def _only_supplies(word: str, history: History) -> bool:

@@ -13,7 +13,7 @@ LONGEST_RUNNER = 7  # words put before a program: `mise exec --`, `docker compos
 # They change what is printed, so they mend nothing.
 QUIET = frozenset(
     "-v -vv -vvv --verbose --verbosity --log-level --reporter -q --quiet -s --silent --tb --color --no-color --debug "
-    "-h --help".split()
+    "--stacktrace --progress -h --help".split()
 )
 MOST_CHANGES = 4  # a call that differs in more ways is another call
 
@@ -104,8 +104,8 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
 
 def _flags(old: Command, new: Command, dropped: list[str], added: list[str]) -> Iterator[Difference]:
     """A flag that hands its value on to another was renamed: neither is of use without the other."""
-    values = {word: flag for flag, word in _given(old) if flag in dropped and word[:1] != "-"}
-    renamed = {values[word]: flag for flag, word in _given(new) if word in values and flag not in flags(old)}
+    values = {word: flag for flag, word in given(old) if flag in dropped and word[:1] != "-"}
+    renamed = {values[word]: flag for flag, word in given(new) if word in values and flag not in flags(old)}
     renamed = {flag: other for flag, other in renamed.items() if other in flags(new)}
     novel = [flag for flag in added if Difference("flag", "", flag).name not in renamed.values()]
     yield from (Difference("flag", flag) for flag in dropped if flag not in renamed)
@@ -117,7 +117,7 @@ def _flags(old: Command, new: Command, dropped: list[str], added: list[str]) -> 
         yield from (Difference("operand", dropped[0], one) for one in instead)
 
 
-def _given(command: Command) -> Iterator[tuple[str, str]]:
+def given(command: Command) -> Iterator[tuple[str, str]]:
     """Each word with the next, where `--name=value` is two."""
     return pairwise(part for word in command.words for part in (word.split("=", 1) if word[:2] == "--" else [word]))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from afterwit.attempt import Attempt
-from afterwit.lesson import Trigger
+from afterwit.lesson import Trigger, holds
 from afterwit.mine.fixes import differences
 from afterwit.mine.fixes.differences import Change, Difference
 from afterwit.mine.history import LOOKAHEAD, Episode
@@ -94,7 +94,10 @@ def suspects(attempt: Attempt, line: str) -> list[Command]:
 
 
 def is_an_edit(attempt: Attempt) -> bool:
-    return attempt.kind == "edit" and attempt.outcome == "worked"
+    is_by_shell = " -i" in attempt.subject and any(
+        one.program == "sed" and holds(one, "-i*") for one in attempt.commands
+    )
+    return (attempt.kind == "edit" or is_by_shell) and attempt.outcome == "worked"
 
 
 def _recovery(episode: Episode, command: Command, following: list[Attempt], errors: Trigger) -> Recovery | None:

@@ -51,6 +51,8 @@ def worded(
         one.new for own in solution.shown for one in own.differences if GAP in new and one.name == difference.name
     ]
     swaps = ((old, new),) if sort in ("operand", "flag") and old else tuple(map(_smallest, variants))
+    whole = _with_flags(old, new, solution) if sort == "operand" and old else ("", "")
+    swaps = (whole,) if whole[0].partition(" ")[0] != whole[1].partition(" ")[0] else swaps
     trust = caution.trust_in(difference, additions, left_out, solution, history)
     return replace(
         solution,
@@ -88,9 +90,8 @@ def _always(solution: Solution, difference: Difference, added: str, fixed: str) 
         instead = f"{code(new)} worked in its place" if GAP in new else f"use {code(new)}"  # with another value
         return f"{what} has no {code(old)}: {instead}."
     if sort == "operand" and old:
-        flag = _flag_before(old, solution.shown[0].command)
-        flag = f"{flag} " if flag and all(_flag_before(new, one.then) == flag for one in solution.shown) else ""
-        return f"With {what}, use {code(flag + new)}, not {code(flag + old)}, which fails here."
+        old, new = _with_flags(old, new, solution)
+        return f"With {what}, use {code(new)}, not {code(old)}, which fails here."
     if sort == "folder":
         return f"Run {what} from {_place(new)}, not from {_place(old)}."
     if sort == "escalation":
@@ -106,6 +107,13 @@ def _always(solution: Solution, difference: Difference, added: str, fixed: str) 
     fails = "is not on PATH" if cause == "program" else "fails here"
     is_blocked = solution.hits[0].attempt.outcome == "denied"
     return f"Use {fixed}, not {named(trigger, 'or')}, which {'a hook blocks' if is_blocked else fails}."
+
+
+def _with_flags(old: str, new: str, solution: Solution) -> tuple[str, str]:
+    """Each value with the flag that it always follows, which may have changed too."""
+    before = {(_flag_before(old, one.command), _flag_before(new, one.then)) for one in solution.shown}
+    ours, theirs = before.pop()
+    return (f"{ours} {old}", f"{theirs} {new}") if ours and theirs and not before else (old, new)
 
 
 def _flag_before(word: str, command: Command) -> str:
