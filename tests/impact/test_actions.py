@@ -5,6 +5,7 @@ import pytest
 from afterwit.errors import NotFoundError, RefusedError, UsageError
 from afterwit.gate import gate
 from afterwit.impact import actions, measuring, trials
+from afterwit.impact.tracking import Tracker
 from tests.support.lessons import counts
 
 
@@ -48,3 +49,21 @@ def test_a_persons_own_words_are_left_to_them(applied, store, change):
         with pytest.raises(RefusedError, match="reworded by hand"):
             action(store, change)
     assert applied.rules.read_text() == own
+
+
+@pytest.mark.parametrize(
+    ("more", "standing"),
+    [
+        (" Ask Bob about CI.", "reworded"),
+        ("\n  Ask Bob.", "reworded"),
+        ("\n  - Not in v1.", "reworded"),
+        (" ⚠", "intact"),
+    ],
+)
+def test_what_a_person_added_to_a_rule_is_never_taken_out(applied, store, change, more, standing):
+    applied.rules.write_text(own := f"{applied.rules.read_text('utf-8').rstrip()}{more}\n", "utf-8")
+    assert applied.lesson()["standing"] == standing
+    with pytest.raises(RefusedError):
+        actions.reword(store, change, "Tests run with `pnpm test`.")
+    gate.apply(store, actions.make_guard(store, change, Tracker(store).sessions.history))
+    assert applied.rules.read_text("utf-8") == own

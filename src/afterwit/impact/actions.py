@@ -103,7 +103,8 @@ def _places(store: Store, change: Change) -> list[tuple[str, list[str], str]]:
     if change.form != "rule" or is_correction(change):
         raise RefusedError(f"Only a rule that afterwit added can be changed like this. Edit {change.path}.")
     _require_intact(store, change)
-    if not (found := list(_holders(change))):
+    found = list(_holders(change))
+    if not found or any(not set(own.split("\n")) <= {line.rstrip("\r") for line in lines} for _, lines, own in found):
         raise RefusedError(f"Its line cannot be told from the rest of {change.path}. Edit that file.")
     return found
 

@@ -30,7 +30,8 @@ _WORD = re.compile(r"\w+")
 class _Text(NamedTuple):
     hash: str
     words: str
-    lines: set[str]
+    lines: dict[str, str]  # each as it is written, by its words
+    outline: str  # the words of each line, after a space if it is indented
 
 
 class Files:
@@ -67,16 +68,17 @@ class Files:
             return "intact" if f" {_words(change.lesson.finding)} " in text.words else "removed"
         added, removed = ([_words(line) for line in diff_lines(file, mark) if _words(line)] for mark in "+-")
         if not added:
-            return "removed" if text.lines.issuperset(removed) else "intact"
+            return "removed" if text.lines.keys() >= set(removed) else "intact"
         own = [line for line in added if line != _words(LESSONS_HEADING)] or added  # the heading is every lesson's
-        if all(line in text.lines or f" {line} " in text.words for line in own):
-            return "intact"
+        is_whole_item = bool(change.replaces) or not removed  # a correction may be of one line in a longer item
+        if all(f" {line} " in text.words for line in own):
+            return "intact" if change.form != "rule" or _stands_alone(own, text, is_whole_item) else "reworded"
         if change.form in ("permission", "config"):
             return "removed"
         if not file.before and change.form not in ("rule", "memory"):
             return "reworded"  # the file is the lesson, and it is still there
         wanted = _longer_words(_words(change.text) or " ".join(added))
-        new_lines = text.lines - _lines_before(self._store, file) - self._written
+        new_lines = text.lines.keys() - _lines_before(self._store, file) - self._written
         kept = max((len(wanted & _longer_words(line)) for line in new_lines), default=0)
         return "reworded" if kept and kept >= KEPT_WORDS * len(wanted) else "removed"
 
@@ -85,9 +87,7 @@ class Files:
             self._texts[target] = None
             with suppress(AfterwitError):  # no host can read it either
                 if (content := targets.read(self._store, target)) is not None:
-                    text = redact(decode(content))
-                    lines = {_words(line) for line in text.splitlines()}
-                    self._texts[target] = _Text(targets.hash_of(content), f" {_words(text)} ", lines)
+                    self._texts[target] = _text_of(content)
         return self._texts[target]
 
     @cached_property
@@ -95,6 +95,19 @@ class Files:
         """Lessons share many words, and another's line is not this one reworded."""
         files = (file for change in journal.lessons(self._store) for file in change.files)
         return {_words(line) for file in files for line in diff_lines(file, "+")}
+
+
+def _text_of(content: bytes) -> _Text:
+    written = [(_words(line), line) for line in redact(decode(content)).splitlines()]
+    outline = "\n".join(" " * line[:1].isspace() + words for words, line in written if words)
+    return _Text(targets.hash_of(content), f" {' '.join(outline.split())} ", dict(written), outline)
+
+
+def _stands_alone(own: list[str], text: _Text, is_whole_item: bool) -> bool:
+    """Whether nobody has added to these lines, however they are wrapped. What is indented under an item is of it."""
+    patterns = ["(?m)^ ?" + r"\s+".join(line.split()) + "$" for line in own]
+    patterns[-1] += r"(?!\n )" if is_whole_item else ""
+    return all(re.search(pattern, text.outline) for pattern in patterns)
 
 
 def is_absent(absences: list[float], time: float) -> bool:
