@@ -19,7 +19,7 @@ from afterwit.impact.effects import Standing
 from afterwit.redact import redact
 from afterwit.store import Store
 from afterwit.store.memos import memo, save_memo
-from afterwit.text import terms
+from afterwit.text import CODE_SPAN, terms
 
 # A new line that keeps this share of a lesson's longer words is the lesson, reworded. Short words are in every line.
 KEPT_WORDS = 0.3
@@ -79,7 +79,8 @@ class Files:
             return "reworded"  # the file is the lesson, and it is still there
         wanted = _longer_words(_words(change.text) or " ".join(added))
         new_lines = text.lines.keys() - _lines_before(self._store, file) - self._written
-        kept = max((len(wanted & _longer_words(line)) for line in new_lines), default=0)
+        alike = (line for line in new_lines if _names_the_same(change.text, text.lines[line]))
+        kept = max((len(wanted & _longer_words(line)) for line in alike), default=0)
         return "reworded" if kept and kept >= KEPT_WORDS * len(wanted) else "removed"
 
     def _text(self, target: str) -> _Text | None:
@@ -108,6 +109,14 @@ def _stands_alone(own: list[str], text: _Text, is_whole_item: bool) -> bool:
     patterns = ["(?m)^ ?" + r"\s+".join(line.split()) + "$" for line in own]
     patterns[-1] += r"(?!\n )" if is_whole_item else ""
     return all(re.search(pattern, text.outline) for pattern in patterns)
+
+
+def _names_the_same(lesson: str, line: str) -> bool:
+    """Rules about different commands share their other words. So a line must name the lesson's code, or part of it."""
+    wanted, named = ([set(terms(span)) for span in CODE_SPAN.findall(text) if terms(span)] for text in (lesson, line))
+    said = set(terms(line))
+    parts = named or [{term} for term in said]
+    return not wanted or any(span <= said or any(part <= span for part in parts) for span in wanted)
 
 
 def is_absent(absences: list[float], time: float) -> bool:
