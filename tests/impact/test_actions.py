@@ -67,3 +67,19 @@ def test_what_a_person_added_to_a_rule_is_never_taken_out(applied, store, change
         actions.reword(store, change, "Tests run with `pnpm test`.")
     gate.apply(store, actions.make_guard(store, change, Tracker(store).sessions.history))
     assert applied.rules.read_text("utf-8") == own
+
+
+def test_a_rule_is_followed_to_another_file_that_its_host_loads(applied, store, change):
+    moved = applied.rules.rename(applied.project / "AGENTS.md")
+    applied.rules.write_text("@AGENTS.md\n")
+    applied.play("..")
+    lesson = applied.lesson()
+    assert (lesson["standing"], lesson["path"], counts(lesson)) == ("intact", str(moved), [(12, 12), (0, 2)])
+    gate.apply(store, actions.retire(store, change))
+    assert moved.read_text("utf-8") == "# Shop\n\n- Prices are whole cents.\n"
+
+
+def test_a_rule_in_a_file_that_its_host_does_not_load_is_removed(applied):
+    applied.rules.rename(applied.project / "AGENTS.md")
+    applied.rules.write_text("# Shop\n")
+    assert applied.lesson()["standing"] == "removed"

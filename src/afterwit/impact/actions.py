@@ -56,11 +56,12 @@ def retire(store: Store, change: Change, *, for_good: bool = True) -> Proposal:
     topic = f"{RETIRE if for_good else 'expire:'}{_lesson(change).finding}"
     title = f"Retire: {name_of(change)}"
     _require_intact(store, change)
-    # An undo would bring back its earlier form.
+    # An undo would bring back its earlier form, and cannot follow a line to another file.
     if change.replaces and change.form == "guard":
         own = edits.plan(change.path, RemoveKey((entries.TABLE, _lesson(change).finding)))
         return _successor(change, topic, edits=(own,), text=change.text, title=title)
-    if change.replaces and change.form == "rule":
+    is_moved = any(Files(store).place(change, file) != file.target for file in change.files)
+    if change.form == "rule" and (change.replaces or is_moved):
         return _successor(change, topic, edits=_removals(store, change), text=change.text, title=title)
     taken_back = replace(undo.proposal(store, change.id, title=title), id="", topic=topic, text=change.text)
     return proposals.identified(taken_back)
@@ -103,7 +104,7 @@ def _places(store: Store, change: Change) -> list[tuple[str, list[str], str]]:
     if change.form != "rule" or is_correction(change):
         raise RefusedError(f"Only a rule that afterwit added can be changed like this. Edit {change.path}.")
     _require_intact(store, change)
-    found = list(_holders(change))
+    found = list(_holders(Files(store), change))
     if not found or any(not set(own.split("\n")) <= {line.rstrip("\r") for line in lines} for _, lines, own in found):
         raise RefusedError(f"Its line cannot be told from the rest of {change.path}. Edit that file.")
     return found
@@ -113,11 +114,12 @@ def _removals(store: Store, change: Change) -> tuple[Edit, ...]:
     return tuple(edits.plan(path, _taken_out(lines, own)) for path, lines, own in _places(store, change))
 
 
-def _holders(change: Change) -> Iterable[tuple[str, list[str], str]]:
+def _holders(files: Files, change: Change) -> Iterable[tuple[str, list[str], str]]:
     wording = change.text.strip().splitlines()
     for file in change.files:
         if own := [line for line in diff_lines(file, "+") if any(part and part in line for part in wording)]:
-            yield file.target, read_text(Path(file.target)).split("\n"), "\n".join(own)
+            path = files.place(change, file)
+            yield path, read_text(Path(path)).split("\n"), "\n".join(own)
 
 
 def _taken_out(lines: list[str], own: str) -> Step:

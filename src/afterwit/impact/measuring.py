@@ -66,7 +66,7 @@ def _effect(store: Store, one: Track) -> Effect:
         finding=source.lesson.finding if source.lesson else None,
         title=subject.title,
         form=subject.form,
-        path=source.proposal.target if isinstance(source, Trial) else source.path,
+        path=one.path,
         text=subject.text,
         projects=source.lesson.projects if source.lesson else (),
         applied_at=timestamp(source.started if isinstance(source, Trial) else source.time),

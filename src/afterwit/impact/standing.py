@@ -4,6 +4,7 @@ import math
 import re
 import time
 from bisect import bisect_right
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
@@ -15,6 +16,9 @@ from afterwit.files import decode
 from afterwit.gate import journal, targets
 from afterwit.gate.asset import LESSONS_HEADING
 from afterwit.gate.changes import Change, Written
+from afterwit.gate.inventory import instruction_files
+from afterwit.hosts.layout import layout
+from afterwit.hosts.projects import top_of
 from afterwit.impact.effects import Standing
 from afterwit.redact import redact
 from afterwit.store import Store
@@ -27,7 +31,7 @@ _SHORT_WORD = 3
 _WORD = re.compile(r"\w+")
 
 
-class _Text(NamedTuple):
+class Text(NamedTuple):
     hash: str
     words: str
     lines: dict[str, str]  # each as it is written, by its words
@@ -39,13 +43,36 @@ class Files:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._texts: dict[str, _Text | None] = {}
+        self._texts: dict[str, Text | None] = {}
+        self._loaded: dict[tuple[str, Path], list[Path]] = {}
 
     def standing(self, change: Change) -> Standing:
         """A lesson that is left in only some of its files counts as reworded."""
         files = change.files[:1] if change.form == "guard" else change.files  # the others lost its rule
         first, *others = {self._in_file(change, file) for file in files}
         return "reworded" if others else first
+
+    def place(self, change: Change, file: Written) -> str:
+        """The file that holds its words now."""
+        return self.find(change, file, self.text)[0]
+
+    def find(self, change: Change, file: Written, read: Callable[[str], Text | None]) -> tuple[str, Standing]:
+        """Where the lesson is among the texts that `read` gives. A rule that was moved is known by its very words."""
+        state = self._in_text(change, file, read(file.target))
+        others = self.other_places(change, file) if state == "removed" else []
+        moved = next((path for path in others if self._in_text(change, file, read(path)) == "intact"), None)
+        return (moved, "intact") if moved else (file.target, state)
+
+    def other_places(self, change: Change, file: Written) -> list[str]:
+        """The other files that all of a rule's hosts load."""
+        if change.form != "rule" or change.storage or not (change.hosts and diff_lines(file, "+")):
+            return []
+        top = top_of(Path(file.target).parent)
+        for host in change.hosts:
+            if (host, top) not in self._loaded:
+                self._loaded[host, top] = [path for at in (top, None) for path in instruction_files(layout(host, at))]
+        shared = set.intersection(*({str(path) for path in self._loaded[host, top]} for host in change.hosts))
+        return sorted(shared - {one.target for one in change.files})
 
     def absences(self, change: Change, state: Standing | None) -> list[float]:
         """When the lesson left its file and when it came back, in turn. A `state` that differs adds a time."""
@@ -60,7 +87,10 @@ class Files:
         is_elsewhere = change.machine != self._store.machine and not targets.in_database(file.target)
         if is_elsewhere and not Path(file.target).exists():
             return "intact"
-        if not (text := self._text(file.target)):
+        return self.find(change, file, self.text)[1]
+
+    def _in_text(self, change: Change, file: Written, text: Text | None) -> Standing:
+        if not text:
             return "removed" if file.after else "intact"
         if text.hash == file.after:
             return "intact"
@@ -83,12 +113,12 @@ class Files:
         kept = max((len(wanted & _longer_words(line)) for line in alike), default=0)
         return "reworded" if kept and kept >= KEPT_WORDS * len(wanted) else "removed"
 
-    def _text(self, target: str) -> _Text | None:
+    def text(self, target: str) -> Text | None:
         if target not in self._texts:
             self._texts[target] = None
             with suppress(AfterwitError):  # no host can read it either
                 if (content := targets.read(self._store, target)) is not None:
-                    self._texts[target] = _text_of(content)
+                    self._texts[target] = text_of(content)
         return self._texts[target]
 
     @cached_property
@@ -98,13 +128,13 @@ class Files:
         return {_words(line) for file in files for line in diff_lines(file, "+")}
 
 
-def _text_of(content: bytes) -> _Text:
+def text_of(content: bytes) -> Text:
     written = [(_words(line), line) for line in redact(decode(content)).splitlines()]
     outline = "\n".join(" " * line[:1].isspace() + words for words, line in written if words)
-    return _Text(targets.hash_of(content), f" {' '.join(outline.split())} ", dict(written), outline)
+    return Text(targets.hash_of(content), f" {' '.join(outline.split())} ", dict(written), outline)
 
 
-def _stands_alone(own: list[str], text: _Text, is_whole_item: bool) -> bool:
+def _stands_alone(own: list[str], text: Text, is_whole_item: bool) -> bool:
     """Whether nobody has added to these lines, however they are wrapped. What is indented under an item is of it."""
     patterns = ["(?m)^ ?" + r"\s+".join(line.split()) + "$" for line in own]
     patterns[-1] += r"(?!\n )" if is_whole_item else ""

@@ -42,6 +42,7 @@ class Track:
     loaded: list[Digest] = field(default_factory=list)  # every session that had the lesson, chance or not
     standing: Standing = "intact"
     ended: float | None = None  # when it was undone or replaced, or a trial's rule was written down
+    path: str = ""  # the file that holds it, or that a trial's rule would go to
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -152,7 +153,8 @@ class Tracker:
         trigger, found = self._chances(lesson, change.form in _INVOKED)
         before = [chance for chance in found if chance.digest.origin in without]
         after = [_unless_used(change, chance) for chance in found if chance.digest.origin in with_it]
-        track = Track(change, trigger, before, after, loaded, state, ended)
+        path = self._files.place(change, change.files[0]) if ended is None else change.path
+        track = Track(change, trigger, before, after, loaded, state, ended, path)
         if ended is not None and track.verdict not in ("no_effect", "worse"):
             helped |= with_it
         return track
@@ -166,7 +168,7 @@ class Tracker:
         trigger, found = self._chances(trial.lesson)
         withheld, given = ([one for one in found if entered.get(one.digest.origin) is half] for half in (False, True))
         loaded = [digest for digest in taking_part if entered.get(digest.origin)]
-        return Track(trial, trigger, withheld, given, loaded, ended=ended)
+        return Track(trial, trigger, withheld, given, loaded, ended=ended, path=trial.proposal.target)
 
     def _chances(self, lesson: Lesson, is_invoked: bool = False) -> tuple[Trigger | None, list[Chance]]:
         trigger, form = lesson.trigger, lesson.fix.form if lesson.fix else None
