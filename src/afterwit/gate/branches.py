@@ -22,9 +22,10 @@ def holding(path: Path, line: str) -> str:
     return found.decode(errors="replace").partition(":")[0]
 
 
-def git(folder: Path, *arguments: str) -> bytes:
+def git(folder: Path, *arguments: str, given: bytes | None = None) -> bytes:
     """What it prints. Empty if it fails, or there is no git."""
     try:
-        return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, timeout=TIMEOUT, check=True).stdout
+        command = ["git", *arguments]
+        return subprocess.run(command, input=given, cwd=folder, capture_output=True, timeout=TIMEOUT, check=True).stdout
     except (OSError, ValueError, subprocess.SubprocessError):
         return b""

@@ -79,7 +79,7 @@ class Files:
         name = f"gone:{self._store.machine}:{change.id}"
         times = [time for time in map(float, (memo(self._store, name, "") or "").split()) if time < math.inf]
         if state and (state == "removed") != len(times) % 2:
-            times.append(max([_last_changed(change.path), *times]))
+            times.append(max([last_changed(change.path), *times]))
             save_memo(self._store, name, "", " ".join(map(repr, times)))
         return times
 
@@ -153,7 +153,7 @@ def is_absent(absences: list[float], time: float) -> bool:
     return bisect_right(absences, time) % 2 == 1
 
 
-def _last_changed(target: str) -> float:
+def last_changed(target: str) -> float:
     """When the file last changed or, if it is gone, the nearest folder above it that is still there."""
     if targets.in_database(target):
         return time.time()

@@ -16,7 +16,8 @@ from afterwit.impact import trials, verdicts
 from afterwit.impact.chances import Chance, Sessions, count
 from afterwit.impact.effects import Standing, Tries
 from afterwit.impact.periods import Periods
-from afterwit.impact.standing import Files, is_absent
+from afterwit.impact.presence import Presence
+from afterwit.impact.standing import Files
 from afterwit.impact.trials import Trial
 from afterwit.impact.verdicts import Verdict
 from afterwit.lesson import Trigger
@@ -101,6 +102,7 @@ class Tracker:
     def __init__(self, store: Store, digests: Iterable[Digest] | Sessions = ()) -> None:
         self._store, self._at_hand = store, digests if isinstance(digests, Sessions) else list(digests)
         self._files = Files(store)
+        self._presence = Presence(store, self._files)
         self._changes = journal.life_of_lessons(store)
         self._periods = Periods(self._changes)
         self._trials = trials.every(store)
@@ -145,9 +147,8 @@ class Tracker:
         places = {place for place in self._places if _reaches(lesson, change.path, *place)}
         reached = [one for one in self.sessions.history.digests if (one.project, one.host) in places]
         reached = [digest for digest in reached if _runs_as(change, digest)]
-        loaded = [
-            one for one in reached if self._periods.holds(change, one.started) and not is_absent(absences, one.started)
-        ]
+        meanwhile = [digest for digest in reached if self._periods.holds(change, digest.started)]
+        loaded = self._presence.having(change, meanwhile, absences)
         with_it, helped = {digest.origin for digest in loaded}, self._unlike_before[lesson.finding]
         without = {digest.origin for digest in reached if digest.started < change.time} - helped
         trigger, found = self._chances(lesson, change.form in _INVOKED)

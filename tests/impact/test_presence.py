@@ -1,0 +1,83 @@
+"""Only a session whose checkout held a lesson counts for it or against it."""
+
+import os
+import subprocess
+
+import pytest
+
+from tests.support.lessons import counts
+
+
+def git(work, *arguments, cwd=None):
+    """Runs between two sessions, by their clock."""
+    work.clock += 600
+    dates = dict.fromkeys(("GIT_COMMITTER_DATE", "GIT_AUTHOR_DATE"), f"{int(work.clock)} +0000")
+    command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *map(str, arguments)]
+    subprocess.run(command, cwd=cwd or work.project, env=os.environ | dates, check=True, capture_output=True)
+    for path in (cwd or work.project).glob("*.md"):
+        os.utime(path, (work.clock,) * 2)
+
+
+@pytest.fixture
+def repository(work):
+    """The lesson is applied, and not committed."""
+    git(work, "init", "-b", "main")
+    git(work, "add", ".")
+    git(work, "commit", "-m", "Begin")
+    work.play("x" * 6)
+    work.apply()
+    return work
+
+
+def test_a_worktree_has_a_lesson_only_once_it_has_its_commit(repository, home):
+    work, other = repository, home / "other"
+    git(work, "worktree", "add", "-b", "other", other)
+    work.play("xxx", cwd=other)
+    work.play(".")
+    assert counts(work.lesson()) == [(6, 6), (0, 1)]
+    git(work, "commit", "-am", "Learn")
+    git(work, "merge", "main", cwd=other)
+    work.play("..", cwd=other)
+    assert counts(work.lesson()) == [(6, 6), (0, 3)]
+    git(work, "worktree", "remove", other)
+    assert counts(work.lesson()) == [(6, 6), (0, 3)]
+
+
+def test_a_worktree_that_was_given_the_file_has_the_lesson(repository, home):
+    git(repository, "worktree", "add", "-b", "other", home / "other")
+    (home / "other/CLAUDE.md").write_bytes(repository.rules.read_bytes())
+    repository.play("x.", cwd=home / "other")
+    assert counts(repository.lesson()) == [(6, 6), (1, 2)]
+
+
+def test_sessions_on_another_branch_are_left_out_though_nobody_looked_meanwhile(repository):
+    work = repository
+    git(work, "checkout", "-b", "feat")
+    work.play(".")
+    git(work, "commit", "-am", "Learn")
+    work.play(".")
+    git(work, "checkout", "main")
+    work.play("xxxx")
+    git(work, "checkout", "feat")
+    work.play(".")
+    assert counts(work.lesson()) == [(6, 6), (0, 3)]
+
+
+def test_a_deletion_dates_from_its_commit_and_a_rewording_or_a_move_is_none(repository):
+    work = repository
+    git(work, "commit", "-am", "Learn")
+    learned = work.rules.read_text("utf-8")
+    work.rules.write_text("# Shop\n\n- Run the test script with `pnpm test`.\n")
+    git(work, "commit", "-am", "Reword")
+    work.play(".")
+    work.rules.write_text("@AGENTS.md\n")
+    (moved := work.project / "AGENTS.md").write_text(learned, "utf-8")
+    git(work, "add", ".")
+    git(work, "commit", "-m", "Move")
+    work.play(".")
+    moved.write_text("# Shop\n")
+    git(work, "commit", "-am", "Forget")
+    work.play("xxxx")
+    moved.write_text("# Shop\n\n- Taxes are rounded last.\n")
+    git(work, "commit", "-am", "Round")
+    assert counts(work.lesson()) == [(6, 6), (0, 2)]
