@@ -368,3 +368,11 @@ def test_a_call_that_waited_for_the_person_costs_no_time(work, home):
             record["timestamp"] = (datetime.fromisoformat(record["timestamp"]) + timedelta(minutes=40)).isoformat()
         path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
     assert work.recommended()[0]["lost"]["minutes"] == 0
+
+
+def test_the_ledger_keeps_what_a_lesson_saved_before_its_friction_came_back(applied):
+    applied.play("." * 10)
+    saved = applied.lesson()["saved"]
+    applied.play("x" * 11)
+    lesson = applied.lesson()
+    assert (lesson["verdict"], lesson["saved"], saved["calls"]) == ("too_early", saved, 10)

@@ -6,6 +6,7 @@ from html import unescape
 import pytest
 
 from afterwit.store.principal import Principal
+from tests.impact.test_advice import say
 from tests.support.lessons import FAILS, WORKS
 from tests.web import scenes
 
@@ -81,6 +82,26 @@ def test_a_lesson_with_no_effect_shows_its_text_and_takes_its_next_step(portal, 
     assert "pnpm" not in applied.rules.read_text()
     act(portal, ignored, "undo")
     assert (shown(portal, ignored)["lesson"]["id"], "pnpm" in applied.rules.read_text()) == (ignored, True)
+
+
+def test_friction_that_came_back_needs_the_person_and_is_offered_a_guard(portal, applied, lesson):
+    applied.play("." * 10 + "x" * 11)
+    portal.post("/api/sessions/read")
+    page = words_of(portal, "/")
+    assert all(part in page for part in ("1 thing needs you", "has come back", "Make a guard"))
+    assert act(portal, lesson, "guard").is_success
+    assert "Came back" not in words_of(portal, f"/lessons/{lesson}").partition("History")[0]
+
+
+def test_friction_that_came_back_and_that_no_guard_can_stop_waits_until_the_lesson_is_kept(portal, work):
+    say(work, 12)
+    work.apply()
+    work.play("-" * 10)
+    say(work, 4)
+    lesson = work.lesson()["id"]
+    assert all(part in words_of(portal, "/") for part in ("1 thing needs you", "has come back"))
+    act(portal, lesson, "keep")
+    assert "Nothing needs you" in words_of(portal, "/")
 
 
 def test_a_strengthen_card_follows_its_change_and_leaves_when_the_lesson_changes_otherwise(portal, ignored):

@@ -80,7 +80,7 @@ def put_on_trial(store: Store, change: Change) -> trials.Trial:
 
 
 def name_of(subject: Change | Proposal) -> str:
-    return subject.title.removeprefix("Strengthen: ").removeprefix("Won its trial: ")
+    return subject.title.removeprefix("Strengthen: ").removeprefix("Came back: ").removeprefix("Won its trial: ")
 
 
 def is_correction(change: Change) -> bool:

@@ -22,24 +22,26 @@ from afterwit.session import timestamp
 from afterwit.store import Store
 from afterwit.text import quote
 
+_WHY_A_GUARD = "A guard stops the call, and costs no tokens. Teammates get it only with `apply --share`."
+
 
 class Advice(NamedTuple):
     finding: Finding
     proposal: Proposal | None  # None where there is only something to know
 
 
-def advise(store: Store, digests: Iterable[Digest] | Sessions = (), project: str | None = None) -> list[Advice]:
-    """With `project`, only for the lessons that reach it."""
-    tracker, found = Tracker(store, digests), []
+def advise(store: Store, digests: Iterable[Digest] | Sessions = (), project: str | None = None) -> dict[str, Advice]:
+    """By the id of the lesson. With `project`, only for the lessons that reach it."""
+    tracker, found = Tracker(store, digests), {}
     for one in tracker.tracks():
         source, lesson = one.source, one.source.lesson
         is_there = one.ended is None and one.standing != "removed"
         if lesson and is_there and (project is None or lesson.covers(project)):
             if isinstance(source, Trial):
-                found.append(_on_trial(store, one, source))
+                found[source.id] = _on_trial(store, one, source)
             else:
-                found.append(_on(store, one, source, lesson, tracker.sessions))
-    return [advice for advice in found if advice]
+                found[source.id] = _on(store, one, source, lesson, tracker.sessions)
+    return {name: advice for name, advice in found.items() if advice}
 
 
 def _on_trial(store: Store, one: Track, trial: Trial) -> Advice | None:
@@ -64,12 +66,14 @@ def _on(store: Store, one: Track, change: Change, lesson: Lesson, sessions: Sess
         removal = _if_possible(lambda: actions.retire(store, change, for_good=False))
         return _advice(one, lesson, "Retire", notes, removal)
     if one.verdict not in ("no_effect", "worse"):
-        return _advice(one, lesson, "Came back", notes, None) if one.relapse else None
+        if not one.relapse:
+            return None
+        guard = _if_possible(lambda: actions.make_guard(store, change, sessions.history))
+        return _advice(one, lesson, "Came back", f"{notes} {_WHY_A_GUARD}" if guard else notes, guard)
     reason = f"{summaries.summary(one)} {notes}".strip()
     is_ignored = one.verdict == "no_effect"
     if is_ignored and (guard := _if_possible(lambda: actions.make_guard(store, change, sessions.history))):
-        reason += " A guard stops the call, and costs no tokens. Teammates get it only with `apply --share`."
-        return _advice(one, lesson, "Strengthen", reason, guard)
+        return _advice(one, lesson, "Strengthen", f"{reason} {_WHY_A_GUARD}", guard)
     if is_ignored and is_correction:
         return _advice(one, lesson, "Did not help", f"{reason} An undo would bring the wrong line back.", None)
     if is_ignored and change.form == "rule":

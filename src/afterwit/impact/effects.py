@@ -70,7 +70,7 @@ class Effect(Struct, frozen=True, kw_only=True):
     stopped: int = 0  # calls, by its guard
     needs: int | None = None  # with `too_early`: about how many more chances, if that can be told
     series: list[Point] = []
-    saved: Saving = Saving()  # against the earlier rate; only a lesson that is working is credited
+    saved: Saving = Saving()  # against the earlier rate; only a lesson that has worked is credited
     tokens_per_session: int = 0  # what loading it costs
     sessions_loaded: int = 0
     tokens_spent: int = 0

@@ -82,7 +82,7 @@ def _effect(store: Store, one: Track) -> Effect:
         stopped=Marks(store.home).stops(source.id) if subject.form == "guard" else 0,
         needs=needs,
         series=_points(one.before, "before") + _points(one.after, "after"),
-        saved=_saved(one) if one.verdict == "working" else Saving(),
+        saved=_saved(one) if one.has_worked else Saving(),
         tokens_per_session=rent,
         tokens_spent=rent * len(one.loaded),
         sessions_loaded=len(one.loaded),

@@ -60,6 +60,16 @@ class Track:
         return is_open and verdicts.observed(count(self.before), count(self.after)) == "working"
 
     @cached_property
+    def has_worked(self) -> bool:
+        """Whether it is working, or was until some later hit."""
+        if self.verdict == "working" or isinstance(self.source, Trial):
+            return self.verdict == "working"
+        earlier, later = ([chance.is_hit for chance in side] for side in (self.before, self.after))
+        places, half = (at for at, is_hit in enumerate(later) if is_hit), count(self.before).rate / 2
+        halved = (at for hits, at in enumerate(places) if hits <= half * at)
+        return any(verdicts.despite_drift(earlier, later[:at]) == "working" for at in halved)
+
+    @cached_property
     def lately(self) -> verdicts.Count:
         hits = [chance.is_hit for chance in self.before]
         return verdicts.Count.of(hits) if isinstance(self.source, Trial) else verdicts.lately(hits)

@@ -87,4 +87,4 @@ def _advised(store: Store, digests: Sequence[Digest], project: str | None) -> di
         return {}  # before the import, which brings in the whole gate
     from afterwit.impact.advice import advise
 
-    return {one.finding.id: Assessed(*one) for one in advise(store, digests, project)}
+    return {one.finding.id: Assessed(*one) for one in advise(store, digests, project).values()}

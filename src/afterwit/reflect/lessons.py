@@ -74,6 +74,11 @@ class Lessons:
             if (advice := self._advice.get(effect.id)) and (proposal := advice.proposal)
         ]
 
+    def relapses(self) -> list[Effect]:
+        """The lessons whose friction has come back, and for which there is no next step."""
+        stuck = {name for name, advice in self._advice.items() if not advice.proposal}
+        return [effect for effect in self.impact.lessons if effect.returned and effect.id in stuck]
+
     def possible(self, effect: Effect) -> dict[Action, str]:
         """The actions that the lesson allows now, each with the diff that it would write."""
         if effect.inherited or (effect.ended_at and effect.trial):
@@ -135,11 +140,8 @@ class Lessons:
     def _advice(self) -> dict[str, Advice]:
         """The advice that has not been dismissed, by the lesson's id."""
         decisions = decided.Decisions(self._store)
-        return {
-            proposal.replaces or proposal.undoes or proposal.topic.partition(":")[2]: advice
-            for advice in advise(self._store, self._sessions)
-            if (proposal := advice.proposal) and not decisions.is_dismissed(advice.finding)
-        }
+        advised = advise(self._store, self._sessions)
+        return {name: advice for name, advice in advised.items() if not decisions.is_dismissed(advice.finding)}
 
 
 def without_overtaken(store: Store, report: Report) -> Report:

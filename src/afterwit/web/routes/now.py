@@ -29,6 +29,7 @@ def now_page(access: Reader, progress: findings.Tracker) -> HTMLResponse:
         report=report,
         proposals=approvals.list_proposals(access, "agent", limit=MOST_SHOWN).proposals,
         steps=impact.next_steps(access),
+        relapses=access.lessons.relapses() if access.principal.operates_machine else [],
         recommended=[one for one in untried if one.verdict == "recommend" and one.state == "open"],
         leads=news.met_lately(access.store, report, leads) if report else [],
         runs=[(run, present(access.store, run)) for run in runs],
