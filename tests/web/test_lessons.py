@@ -172,6 +172,21 @@ def test_each_action_keeps_to_the_one_page_and_can_be_taken_back(portal, applied
     assert (applied.rules.read_text(), len(shown(portal, lesson)["history"])) == (first, 5)
 
 
+def test_a_lesson_is_retired_for_one_host_and_brought_back_beside_the_other_hosts(portal, work):
+    (work.project / "AGENTS.md").write_text("# For other hosts\n")
+    work.play("xxxx")
+    lesson = work.apply()[1]["changes"][0]["id"]
+    work.play("xxxx", host="pi")
+    finding, _ = work.apply()
+    act(portal, lesson, "retire")
+    assert work.recommended() == []
+    assert portal.get(f"/api/findings/{finding['id']}").json()["state"] == "retired"
+    now = shown(portal, lesson)
+    assert (now["lesson"]["id"], now["others"], list(now["actions"])) == (lesson, [], ["restore"])
+    assert act(portal, lesson, "restore", base_hash=lesson).is_success
+    assert "pnpm" in work.rules.read_text()
+
+
 def test_a_guard_is_reworded_and_retired(portal, applied, lesson):
     act(portal, lesson, "guard")
     assert list(shown(portal, lesson)["actions"]) == ["reword", "retire", "undo"]

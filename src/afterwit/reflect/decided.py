@@ -12,6 +12,7 @@ from afterwit.errors import NotFoundError, RefusedError
 from afterwit.gate import journal, moves, proposals
 from afterwit.gate.changes import Change, Proposal
 from afterwit.gate.fate import Fate, fate_of
+from afterwit.hosts import PROGRAMS
 from afterwit.hosts.projects import project_at
 from afterwit.impact import trials
 from afterwit.impact.retired import retired
@@ -197,8 +198,9 @@ def _dismiss(store: Store, finding: Reported) -> Reported:
 
 
 def _serves(change: Change, finding: Reported) -> bool:
-    """Whether the change reaches every host that the finding's proposal is for."""
-    return not (finding.proposal and change.hosts) or set(finding.proposal.hosts) <= set(change.hosts)
+    """Whether the change reaches every host that the finding's proposal is for, or that a retirement left bare."""
+    bare = PROGRAMS.keys() & finding.hosts if finding.state == "retired" else ()
+    return not change.hosts or set(finding.proposal.hosts if finding.proposal else bare) <= set(change.hosts)
 
 
 def _ids(finding: Finding | Reported) -> list[str]:

@@ -50,7 +50,7 @@ class Lessons:
         every = [*self.impact.former, *self.impact.lessons]
         if not (named := next((one for one in every if one.id == wanted), None)):
             raise NotFoundError(f"There is no lesson {wanted}. `afterwit impact` lists them.")
-        same = [one for one in every if one is named or (one.finding and one.finding == named.finding)]
+        same = [one for one in every if one is named or self._are_one(one, named)]
         return sorted(same, key=lambda one: (not one.ended_at, one is named and not one.ended_at, one.applied_at))[::-1]
 
     def record(self, effect: Effect) -> Lesson | None:
@@ -104,6 +104,13 @@ class Lessons:
             actions.put_on_trial(self._store, actions.lesson_of(self._store, effect.id))
             return WriteResult("applied", ON_TRIAL)
         return gate.apply(self._store, self._proposal(effect, action, text), caller, keeper=keeper)
+
+    def _are_one(self, first: Effect, second: Effect) -> bool:
+        """A finding's lessons for different hosts stand side by side, and each has its own life."""
+        if not first.finding or first.finding != second.finding:
+            return False
+        own, other = (set(lesson.hosts if (lesson := self.record(one)) else ()) for one in (first, second))
+        return own <= other or other <= own
 
     def _keep(self, effect: Effect) -> WriteResult:
         if not (advice := self._advice.get(effect.id)):

@@ -36,6 +36,8 @@ def assessed(finding: Finding, decisions: Decisions, propose: Callable[[Finding]
     finding = replace(finding, aliases=decisions.ids(finding)[1:])
     if changes := decisions.changes_for(finding):
         if further := _for_other_hosts(finding, changes):
+            if decisions.is_retired(finding):
+                return _after_retirement(finding)
             with suppress(AfterwitError):
                 return Assessed(replace(further, hosts=finding.hosts), propose(further))
         change = changes[-1].id
