@@ -1,9 +1,11 @@
+import time
 from copy import copy
 
 import pytest
 
+from afterwit.guards.marks import Marks
 from afterwit.session import Call, Message
-from tests.support.lessons import DAY
+from tests.support.lessons import DAY, counts
 
 
 def test_a_lesson_that_works_is_left_alone(applied):
@@ -21,6 +23,7 @@ def say(work, sessions):
 
 def test_an_ignored_rule_becomes_a_guard_and_if_that_fails_too_its_friction_is_a_lead(work):
     original = work.rules.read_bytes()
+    work.cli("install", "claude", "--yes")
     work.play("x" * 12)
     work.apply()
     work.play("x" * 12)
@@ -116,3 +119,24 @@ def test_another_projects_report_leaves_the_lesson_out(applied, home, monkeypatc
     applied.play("-", cwd=home / "other")
     monkeypatch.chdir(home / "other")
     assert applied.recommended() == []
+
+
+def test_a_guard_is_judged_only_by_the_sessions_that_had_the_hook(work, monkeypatch):
+    work.play("x" * 12)
+    work.apply("--guard")
+    work.play("x" * 12)
+    assert "No hook asks this guard in Claude Code" in work.cli("impact").out
+    assert work.recommended() == []
+    monkeypatch.setattr(time, "time", lambda now=work.clock + 600: now)
+    work.cli("install", "claude", "--yes")
+    work.play("..")
+    lesson = work.lesson()
+    assert (counts(lesson), lesson["notes"]) == ([(12, 12), (0, 2)], [])
+
+
+def test_a_guard_that_has_stood_down_says_so_and_waits_for_no_verdict(work, store):
+    work.play("x" * 12)
+    work.apply("--guard")
+    Marks(store.home).stand_down(work.lesson()["id"])
+    text = work.cli("impact").out
+    assert ("has stood down" in text, "proposes what to" in text, "more sessions" in text) == (True, True, False)

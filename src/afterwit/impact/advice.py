@@ -9,7 +9,6 @@ from afterwit.attempt import Remark
 from afterwit.errors import AfterwitError
 from afterwit.gate import gate, proposals
 from afterwit.gate.changes import Change, Lesson, Proposal
-from afterwit.guards.marks import Marks
 from afterwit.impact import actions, chances, summaries
 from afterwit.impact.chances import Sessions, count
 from afterwit.impact.tracking import Track, Tracker
@@ -58,11 +57,8 @@ def _on_trial(store: Store, one: Track, trial: Trial) -> Advice | None:
 def _on(store: Store, one: Track, change: Change, lesson: Lesson, sessions: Sessions) -> Advice | None:
     notes = " ".join(summaries.notes(one))
     is_correction = actions.is_correction(change)
-    if change.form == "guard" and Marks(store.home).has_stood_down(change.id):
-        reason = "Its guard has stood down: an agent insisted on the call, and the call worked."
-        removal = _if_possible(lambda: actions.retire(store, change, for_good=False))
-        return _advice(one, lesson, "Retire", reason, removal)
-    if one.mended or (one.idle_days and one.verdict != "working" and not is_correction and change.form != "guard"):
+    is_idle = one.idle_days and one.verdict != "working" and not is_correction and change.form != "guard"
+    if one.has_stood_down or one.mended or is_idle:
         removal = _if_possible(lambda: actions.retire(store, change, for_good=False))
         return _advice(one, lesson, "Retire", notes, removal)
     if one.verdict not in ("no_effect", "worse"):

@@ -78,7 +78,7 @@ class Effect(Struct, frozen=True, kw_only=True):
     returned: bool = False  # it was working, and the friction has come back
     stale: bool = False  # what it warns against now works
     idle: bool = False  # it has had no chance to apply for a long time
-    notes: list[str] = []  # the four fields above, in words
+    notes: list[str] = []  # the four fields above in words, and what else to know
 
     @property
     def shows_following(self) -> bool:

@@ -59,7 +59,7 @@ def _effect(store: Store, one: Track) -> Effect:
     subject = source.proposal if isinstance(source, Trial) else source
     baseline = one.lately if one.lately.rate < before.rate else before
     is_open = one.verdict == "too_early" and one.trigger and one.ended is None and not one.has_faded
-    needs = verdicts.sessions_needed(baseline, after, trial=is_trial) if is_open else None
+    needs = verdicts.sessions_needed(baseline, after, trial=is_trial) if is_open and not one.has_stood_down else None
     rent = tokens_in(source.text) if isinstance(source, Trial) else _rent(source)
     return Effect(
         id=source.id,
@@ -88,7 +88,7 @@ def _effect(store: Store, one: Track) -> Effect:
         sessions_loaded=len(one.loaded),
         standing=one.standing,
         returned=bool(one.relapse),
-        stale=bool(one.mended),
+        stale=bool(one.mended) or one.has_stood_down,
         idle=bool(one.idle_days),
         notes=summaries.notes(one),
     )

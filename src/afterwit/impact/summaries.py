@@ -1,11 +1,12 @@
 """Says what was measured. Only a trial may speak of cause."""
 
+from afterwit.hosts import display_name
 from afterwit.impact.chances import count
 from afterwit.impact.effects import Effect
 from afterwit.impact.tracking import IN_A_ROW, Track
 from afterwit.impact.trials import Trial
 from afterwit.impact.verdicts import Count
-from afterwit.text import code, counted
+from afterwit.text import code, counted, listing
 
 
 def summary(one: Track, needs: int | None = None) -> str:
@@ -31,7 +32,7 @@ def summary(one: Track, needs: int | None = None) -> str:
 
 def _unsettled(one: Track, needs: int | None) -> str:
     before, after = count(one.before), count(one.after)
-    if one.ended is not None or not one.trigger:
+    if one.ended is not None or one.has_stood_down or not one.trigger:
         return f"Its counts ended before they could tell: {_share(before)} sessions before, {_share(after)} since."
     if not before.hit:
         return "No earlier session that met the friction has been read."
@@ -44,7 +45,11 @@ def _unsettled(one: Track, needs: int | None) -> str:
 
 def notes(one: Track) -> list[str]:
     is_waiting = isinstance(one.source, Trial) and not (one.source.ended or one.loaded or one.before)
+    unhooked = one.unhooked if one.ended is None else ()
+    hosts = listing(map(display_name, unhooked)) if unhooked else ""
     found = {
+        f"No hook asks this guard in {hosts}, so sessions there are not counted. Run `afterwit install`.": unhooked,
+        "Its guard has stood down: an agent insisted on the call, and the call worked.": one.has_stood_down,
         "No session has been given it yet. That takes the hook (`afterwit install HOST`) or `context()`.": is_waiting,
         "It has no trigger, so no further session is counted.": not one.trigger and one.verdict != "unmeasured",
         f"The friction was rising already: {_share(one.lately)} sessions met it just before.": (
