@@ -230,7 +230,7 @@ def test_a_failure_is_a_hit_whether_or_not_the_agent_recovered_and_every_call_is
     applied.session([WORKS, WORKS, WORKS])
     lesson = applied.lesson()
     assert counts(lesson) == [(12, 12), (1, 2)]
-    assert lesson["attempts_before"] == {"came_up": 24, "followed": 12, "failed": 12}
+    assert lesson["attempts_before"] == {"came_up": 12, "followed": 0, "failed": 12}
     assert lesson["attempts_after"] == {"came_up": 5, "followed": 3, "failed": 2}
     assert "come up 5 times: followed 3, went wrong 2" in applied.cli("impact").out
 
@@ -247,6 +247,16 @@ def test_a_call_that_a_guard_stopped_is_a_chance_and_no_hit(applied):
     refusal = f"{OWN_STOP} Use `pnpm test`."
     applied.session([Call("", "", "shell", "npm test", output=refusal, status="failed", exit_code=1)])
     assert counts(applied.lesson()) == [(12, 12), (0, 1)]
+
+
+def test_a_retry_is_not_obedience_and_a_stopped_call_is_not_saved(applied):
+    for _ in range(8):
+        stop = Call("", "", "shell", "npm test", output=f"{OWN_STOP} Use `pnpm test`.", status="failed", exit_code=1)
+        applied.session([stop, WORKS])
+    applied.play("..")
+    applied.session([FAILS, WORKS, WORKS])
+    lesson = applied.lesson()
+    assert (lesson["attempts_after"], lesson["saved"]["calls"]) == ({"came_up": 4, "followed": 3, "failed": 1}, 2)
 
 
 def test_an_unattended_run_is_no_chance_for_a_spoken_rule(work, store):

@@ -155,7 +155,7 @@ def test_the_friction_of_a_retired_lesson_is_a_lead_on_the_opening_page_until_it
 def test_the_ledger_counts_the_lessons_that_can_work_and_a_card_its_calls(portal, store, ignored):
     scenes.review(store)
     page = words_of(portal, "/impact")
-    assert all(part in page for part in ("0 of 1", "It has come up 24 times: followed 12, went wrong 12."))
+    assert all(part in page for part in ("0 of 1", "It has gone wrong 12 times."))
 
 
 def test_each_action_keeps_to_the_one_page_and_can_be_taken_back(portal, applied, lesson):

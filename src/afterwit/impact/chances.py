@@ -25,6 +25,7 @@ class Chance(NamedTuple):
     cost: Cost = Cost()
     signals: Sequence[Signal] = ()  # its hits, where they can be quoted
     harmless: int = 0  # calls that the lesson warns against, and that went well
+    stops: Cost = Cost()  # of the calls that a guard stopped
 
     @property
     def is_hit(self) -> bool:
@@ -49,18 +50,21 @@ class Sessions:
         others = self._judged.intersection(calls if alike else [*calls, *self._using.get(trigger.kind, ())])
         if trigger.said:
             others = self._attended | (others.intersection(calls) if trigger.is_foreseeable else set())
-        stopped = {hit.digest.origin for hit in self._stopped if trigger.matches(hit.attempt)}
+        stopped = grouped((one for one in self._stopped if trigger.matches(one.attempt)), lambda one: one.digest.origin)
         following = _ids(similar if form else ())
         harmless = _ids(self.history.successes(trigger)) - following
         found = []
-        for origin in met.keys() | stopped | others:
+        for origin in met.keys() | stopped.keys() | others:
             signals, attempts = met.get(origin, []), [episode.attempt for episode in calls.get(origin, ())]
             hits = {id(signal.event) for signal in signals}
             clean = [id(attempt) for attempt in attempts if id(attempt) not in hits]
-            followed = sum(map(following.__contains__, clean)) if form else len(clean)
-            tries = Tries(len(hits) + len(clean), followed, len(hits))
+            stops = [one.digest.attempts[one.at] for one in stopped.get(origin, ())]
+            fresh = _without_retries(self._whole[origin], clean, hits | set(map(id, stops)))
+            followed = sum(map(following.__contains__, fresh)) if form else len(fresh)
+            tries = Tries(len(hits) + len(fresh), followed, len(hits))
             lost = sum((signal.cost for signal in signals), Cost())
-            found.append(Chance(self._whole[origin], tries, lost, signals, sum(map(harmless.__contains__, clean))))
+            went_well = sum(map(harmless.__contains__, clean))
+            found.append(Chance(self._whole[origin], tries, lost, signals, went_well, cost_of(stops)))
         return _in_order(found)
 
     def with_tally(self, trigger: Trigger, chances: list[Chance], tally: OldCounts) -> list[Chance] | None:
@@ -154,6 +158,18 @@ def _joined(family: list[Digest]) -> Digest:
         ended=max(digest.ended for digest in family),
         abridged=all(digest.abridged for digest in family),
     )
+
+
+def _without_retries(digest: Digest, clean: list[int], setbacks: set[int]) -> list[int]:
+    """An agent's next call after a failure or a stop ends that try, and shows no obedience. Calls go by their `id`."""
+    fresh, retrying = set(clean), set()
+    for attempt in digest.attempts if setbacks else ():
+        if id(attempt) in setbacks:
+            retrying.add(attempt.thread)
+        elif id(attempt) in fresh and attempt.thread in retrying:
+            retrying.remove(attempt.thread)
+            fresh.remove(id(attempt))
+    return list(fresh)
 
 
 def _ids(episodes: Iterable[Episode]) -> set[int]:

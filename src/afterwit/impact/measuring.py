@@ -113,8 +113,9 @@ def _points(chances: Sequence[Chance], period: Literal["before", "after"]) -> li
 
 
 def _saved(one: Track) -> Saving:
-    """What the later chances would have cost at the earlier rate, less what they did cost."""
-    earlier, later, scale = chances.cost(one.before), chances.cost(one.after), len(one.after) / len(one.before)
+    """What the later chances would have cost at the earlier rate, less what they did cost, stopped calls included."""
+    earlier, later = (sum((chance.stops for chance in side), chances.cost(side)) for side in (one.before, one.after))
+    scale = len(one.after) / len(one.before)
     return Saving(
         max(0, round(earlier.calls * scale - later.calls)),
         max(0, round(earlier.tokens * scale - later.tokens)),
