@@ -203,6 +203,7 @@ def test_a_lesson_goes_on_trial_and_is_written_down_again(portal, applied, lesso
     assert ("pnpm" in applied.rules.read_text(), "Half of" in words_of(portal, f"/lessons/{lesson}")) == (False, True)
     act(portal, lesson, "stop")
     assert shown(portal, lesson)["lesson"]["trial"] == "ended"
+    assert ("Lessons at work" in words_of(portal, "/"), portal.get("/api/impact").json()["lessons"]) == (False, [])
     act(portal, lesson, "adopt")
     assert (shown(portal, lesson)["lesson"]["trial"], "pnpm" in applied.rules.read_text()) == (None, True)
 

@@ -45,7 +45,7 @@ class Track:
     after: list[Chance] = field(default_factory=list)
     loaded: list[Digest] = field(default_factory=list)  # every session that had the lesson, chance or not
     standing: Standing = "intact"
-    ended: float | None = None  # when it was undone or replaced, or a trial's rule was written down
+    ended: float | None = None  # when it was undone or replaced, or a trial was stopped or its rule written down
     path: str = ""  # the file that holds it, or that a trial's rule would go to
     unhooked: tuple[str, ...] = ()  # the hosts that do not ask its guard
     has_stood_down: bool = False
@@ -132,7 +132,8 @@ class Tracker:
         tried = []
         for trial in self._trials:
             finding = trial.lesson.finding
-            is_over = written.get(finding, 0) >= trial.started or latest[finding] != trial.id
+            # A loser stays in view until something follows it: it ends by itself, and its verdict is news.
+            is_over = not trial.lost or written.get(finding, 0) >= trial.started or latest[finding] != trial.id
             track = self._of_trial(trial, trial.ended if is_over else None)
             if trial.ended is None and track.verdict in ("no_effect", "worse"):
                 track = self._of_trial(trials.stop(self._store, trial.id, lost=True), None)
@@ -217,7 +218,7 @@ class Tracker:
 
 
 def in_force(store: Store) -> list[Track]:
-    """The track of each lesson in force, and of the latest trial of each rule that is not."""
+    """The track of each lesson in force, and of the latest trial of each rule that is not, unless it was stopped."""
     return [track for track in Tracker(store).tracks() if track.ended is None]
 
 

@@ -81,7 +81,7 @@ class Lessons:
 
     def possible(self, effect: Effect) -> dict[Action, str]:
         """The actions that the lesson allows now, each with the diff that it would write."""
-        if effect.inherited or (effect.ended_at and effect.trial):
+        if effect.inherited:
             return {}
         found: dict[Action, str] = {"stop": ""} if effect.trial == "running" else {}
         for action in ("adopt",) if effect.trial else ("restore",) if effect.ended_at else _IN_FORCE:

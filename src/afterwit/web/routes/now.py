@@ -34,7 +34,7 @@ def now_page(access: Reader, progress: findings.Tracker) -> HTMLResponse:
         leads=news.met_lately(access.store, report, leads) if report else [],
         runs=[(run, present(access.store, run)) for run in runs],
         impact=ledger,
-        measured=[one for one in impact.ranked(ledger) if one.verdict != "unmeasured"],
+        measured=[one for one in impact.ranked(ledger) if one.verdict != "unmeasured" and one.trial != "ended"],
         asked=findings.last_asked(access),
         progress=progress,
     )
