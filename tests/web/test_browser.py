@@ -239,6 +239,16 @@ def test_search_narrows_the_skills_as_it_is_typed(page, store):
     expect(page.get_by_role("searchbox")).to_be_focused()
 
 
+def test_typed_words_are_back_when_a_lesson_is_opened_by_its_new_address(page, portal, applied):
+    lesson = applied.lesson()["id"]
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(f"/lessons/{lesson}")
+    page.get_by_label("Wording").fill("Mine: use `pnpm test`.")
+    portal.post(f"/api/lessons/{lesson}", json={"action": "reword", "text": "Theirs: use `pnpm test`."})
+    page.goto(f"/lessons/{applied.lesson()['id']}")
+    expect(page.locator(".conflict pre")).to_have_text(["Theirs: use `pnpm test`.", "Mine: use `pnpm test`."])
+
+
 def test_a_lesson_is_reworded_from_two_tabs_and_takes_its_next_step_on_the_opening_page(page, portal, applied):
     lesson = applied.lesson()["id"]
     page.goto(f"/lessons/{lesson}")

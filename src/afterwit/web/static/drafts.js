@@ -2,6 +2,7 @@
 // Each changed field is kept for the tab, with the value that it began from. When its form is drawn again the text is
 // put back, and if the field's saved value is no longer that one, both sides are shown and the person must choose.
 //   form[data-choices]   only chooses how to run something, so there is nothing to keep
+//   form[data-draft]     names what it edits, where its address differs between versions
 //   a[data-discard]      leaves its form, and gives up what was typed
 import { rest } from "./steady.js";
 
@@ -41,7 +42,7 @@ const nameOf = (field) => `${field.name || field.closest("fieldset")?.name} ${la
 // The same for every version of what the form edits.
 function keyOf(form) {
   const subject = [...form.querySelectorAll("[type=hidden][name]:not([name=base_hash])")].map((field) => field.value);
-  return KEPT + JSON.stringify([form.dataset.api, ...subject]);
+  return KEPT + JSON.stringify([form.dataset.draft ?? form.dataset.api, ...subject]);
 }
 
 export const twinOf = (form) => [...document.querySelectorAll("form[data-api]")].find((one) => keyOf(one) === keyOf(form));
