@@ -8,7 +8,7 @@ from afterwit.gate import journal, targets
 from afterwit.hosts import PROGRAMS
 from afterwit.hosts.wiring import NAME, Launch, found_at, wiring
 from afterwit.impact.standing import last_changed
-from afterwit.store import Store
+from afterwit.store import NO_LIMIT, Store
 
 
 class Span(NamedTuple):
@@ -31,7 +31,7 @@ def hooked(store: Store, host: str, root: str) -> Span:
     installed = [
         (change.time, path)
         for path in {targets.real(str(piece.path)) for piece in pieces}
-        for change in journal.changes(store, file=path, here=True, limit=journal.NO_LIMIT)
+        for change in journal.changes(store, file=path, here=True, limit=NO_LIMIT)
         if change.action == "install"
     ]
     since = min((time for time, _ in installed), default=0)
