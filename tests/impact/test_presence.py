@@ -81,3 +81,23 @@ def test_a_deletion_dates_from_its_commit_and_a_rewording_or_a_move_is_none(repo
     moved.write_text("# Shop\n\n- Taxes are rounded last.\n")
     git(work, "commit", "-am", "Round")
     assert counts(work.lesson()) == [(6, 6), (0, 2)]
+
+
+def test_an_inherited_lesson_keeps_its_totals_when_it_is_reworded_moved_or_deleted(work):
+    def commit(name, line):
+        (work.project / name).write_text(f"# Shop\n\n## Lessons\n\n- {line}\n")
+        git(work, "add", ".")
+        git(work, "commit", "-m", "Edit")
+        return work.cli("impact", "--json").json
+
+    git(work, "init")
+    work.play("x" * 6)
+    commit("CLAUDE.md", "Use `pnpm test`, not `npm test`, which fails here.")
+    work.play("." * 6)
+    (first,) = work.cli("impact", "--json").json["lessons"]
+    reworded = commit("CLAUDE.md", line := "Run `pnpm test`, as `npm test` has no script.")
+    work.rules.write_text("@AGENTS.md\n")
+    moved, deleted = commit("AGENTS.md", line), commit("AGENTS.md", "Be kind.")
+    for (now,) in (reworded["lessons"], moved["lessons"], deleted["former"]):
+        assert (now["id"], now["text"], counts(now)) == (first["id"], line, [(6, 6), (0, 6)])
+    assert (deleted["lessons"], deleted["totals"]["saved"]["calls"]) == ([], 6)

@@ -5,7 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+import msgspec
+from msgspec.structs import replace
+
 from afterwit import shell
+from afterwit.gate import journal
 from afterwit.gate.asset import LESSONS_HEADING, Asset
 from afterwit.gate.changes import Change, Lesson, Written
 from afterwit.impact.audit import ages
@@ -15,12 +19,43 @@ from afterwit.lesson import Fix, Trigger
 from afterwit.mine import hints
 from afterwit.mine.history import History
 from afterwit.mine.knowledge import programs
+from afterwit.store import Store, encoded
+from afterwit.store.memos import memo, save_memo
 from afterwit.text import CODE_SPAN, fingerprint, quote
 
 _SETTING = re.compile(r"(?P<without>without )?`(?P<name>[A-Z_][A-Z_0-9]*(?==)|--?\w[\w-]*)[^`]*`")
 
 
-def lessons_in(assets: Sequence[Asset], own: Sequence[Change], history: Callable[[], History]) -> Iterator[Change]:
+def lessons_in(store: Store, assets: Sequence[Asset], history: Callable[[], History]) -> list[Change]:
+    """Those in the files, and those that were once. No journal has them, so they are remembered for the ledger."""
+    name = f"inherited:{store.machine}"
+    record = memo(store, name, "") or "[]"
+    known = {one.id: one for one in msgspec.json.decode(record, type=list[Change])}
+    present = list(_present(assets, journal.lessons(store), history))
+    places = {(one.path, one.text) for one in present}
+    for now in present:
+        gone = [one for one in known.values() if one.project == now.project and (one.path, one.text) not in places]
+        same = [one for one in known.values() if (one.path, one.text) == (now.path, now.text)]
+        same += [one for one in gone if one.text == now.text] or [
+            one for one in gone if _commands(one) & _commands(now)
+        ]
+        lesson = _continued(same[0], now) if same else now
+        known[lesson.id] = replace(lesson, machine=store.machine)
+    if (latest := encoded(list(known.values()))) != record:
+        save_memo(store, name, "", latest)
+    return list(known.values())
+
+
+def _commands(change: Change) -> set[str]:
+    return set(change.lesson.trigger.commands if change.lesson and change.lesson.trigger else ())
+
+
+def _continued(earlier: Change, now: Change) -> Change:
+    """The same lesson, perhaps reworded or moved. Its earlier lines tell which commits had it."""
+    return replace(now, id=earlier.id, time=earlier.time, files=tuple(dict.fromkeys(now.files + earlier.files)))
+
+
+def _present(assets: Sequence[Asset], own: Sequence[Change], history: Callable[[], History]) -> Iterator[Change]:
     """For each line under afterwit's heading that none of `own` wrote, and that has a trigger."""
     written = {line.strip() for change in own for file in change.files for line in diff_lines(file, "+")}
     lessons = [change.lesson for change in own if change.lesson]
@@ -75,8 +110,10 @@ def _change(asset: Asset, line: str, trigger: Trigger, fix: Fix, time: float) ->
         title=quote(text),
         text=text,
         lesson=Lesson(finding=name, key=name, wording=text, projects=projects, hosts=hosts, trigger=trigger, fix=fix),
+        hosts=hosts,
+        project=asset.project,
         proposal="",
-        files=(Written(asset.path, asset.path, "", "", f"---\n+++\n+{line}\n"),),
+        files=(Written(asset.path, asset.path, "", name, f"---\n+++\n+{line}\n"),),
         time=time,
         actor="",
         machine="",

@@ -26,10 +26,10 @@ CHANCES_A_POINT = 3  # at the least: a point of one session is only ever none or
 MAX_UNMEASURED = 100  # the newest changes that are searched for lessons with no trigger
 
 
-def measure(store: Store, digests: Iterable[Digest] | Sessions = (), assets: Sequence[Asset] = ()) -> Impact:
+def measure(store: Store, digests: Iterable[Digest] | Sessions = (), assets: Sequence[Asset] | None = None) -> Impact:
     """Oldest first, over the stored sessions and any that are given. `assets` may hold a teammate's lessons."""
     tracker = Tracker(store, digests)
-    others = [*_without_lesson(store), *(tracker.inherited(assets) if assets else ())]
+    others = [*_without_lesson(store), *(() if assets is None else tracker.inherited(assets))]
     return impact_of([_effect(store, track) for track in tracker.tracks(others)])
 
 

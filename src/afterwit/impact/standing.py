@@ -48,7 +48,8 @@ class Files:
 
     def standing(self, change: Change) -> Standing:
         """A lesson that is left in only some of its files counts as reworded."""
-        files = change.files[:1] if change.form == "guard" else change.files  # the others lost its rule
+        # A guard's other files lost its rule, and an inherited lesson's hold its earlier lines.
+        files = change.files[:1] if change.form == "guard" or not change.proposal else change.files
         first, *others = {self._in_file(change, file) for file in files}
         return "reworded" if others else first
 
@@ -101,6 +102,8 @@ class Files:
             return "removed" if text.lines.keys() >= set(removed) else "intact"
         own = [line for line in added if line != _words(LESSONS_HEADING)] or added  # the heading is every lesson's
         is_whole_item = bool(change.replaces) or not removed  # a correction may be of one line in a longer item
+        if not change.proposal:  # inherited: it takes on each new wording, and gives way to a lesson applied here
+            return "intact" if own[0] in text.lines and own[0] not in self._written else "removed"
         if all(f" {line} " in text.words for line in own):
             return "intact" if change.form != "rule" or _stands_alone(own, text, is_whole_item) else "reworded"
         if change.form in ("permission", "config"):

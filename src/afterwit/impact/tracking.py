@@ -141,10 +141,10 @@ class Tracker:
         return [*map(self._of_change, changes), *tried]
 
     def inherited(self, assets: Sequence[Asset]) -> list[Change]:
-        """The lessons that are in these files, and that nobody applied here."""
+        """The lessons that are or were in these files, and that nobody applied here."""
         from afterwit.impact.inherited import lessons_in
 
-        return list(lessons_in(assets, journal.lessons(self._store), lambda: self.sessions.history))
+        return lessons_in(self._store, assets, lambda: self.sessions.history)
 
     @cached_property
     def sessions(self) -> Sessions:
@@ -160,6 +160,8 @@ class Tracker:
         ended = self._periods.end(change)
         state = "removed" if ended is not None else self._files.standing(change)
         absences = self._files.absences(change, state if ended is None else None)
+        if state == "removed" and not change.proposal:  # nobody here can undo a teammate's line
+            ended = absences[-1]
         lesson = change.lesson or Lesson(finding="", key="", wording=change.text, projects=(change.project,))
         places = {place for place in self._places if _reaches(lesson, change.path, *place)}
         reached = [one for one in self.sessions.history.digests if (one.project, one.host) in places]

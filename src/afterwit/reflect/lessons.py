@@ -38,7 +38,7 @@ class NextStep(Struct, frozen=True):
 class Lessons:
     """All lessons, for one request. `sessions` are the whole store's, and `assets` may hold a teammate's lessons."""
 
-    def __init__(self, store: Store, sessions: Sessions, assets: Sequence[Asset] = ()) -> None:
+    def __init__(self, store: Store, sessions: Sessions, assets: Sequence[Asset] | None = None) -> None:
         self._store, self._sessions, self._assets = store, sessions, assets
 
     @cached_property
