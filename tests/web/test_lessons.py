@@ -178,6 +178,7 @@ def test_a_lesson_is_retired_for_one_host_and_brought_back_beside_the_other_host
     lesson = work.apply()[1]["changes"][0]["id"]
     work.play("xxxx", host="pi")
     finding, _ = work.apply()
+    assert (act(portal, lesson, "try").status_code, "pnpm" in work.rules.read_text()) == (422, True)
     act(portal, lesson, "retire")
     assert work.recommended() == []
     assert portal.get(f"/api/findings/{finding['id']}").json()["state"] == "retired"

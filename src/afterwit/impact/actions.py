@@ -72,6 +72,8 @@ def put_on_trial(store: Store, change: Change) -> trials.Trial:
     paths = [path for path, _, _ in _places(store, change)]
     if not _lesson(change).trigger:
         raise RefusedError(f"{change.id} has no trigger, so a trial could not measure it.")
+    if others := trials.applied_as(store, _lesson(change).finding) - {change.id}:
+        raise RefusedError(f"It is also applied as {min(others)}. Undo that, then start the trial.")
     gate.apply(store, replace(retire(store, change, for_good=False), title=f"Put on trial: {name_of(change)}"))
     step = Append(f"- {change.text.strip().removeprefix('- ')}\n", LESSONS_HEADING)
     planned = tuple(edits.plan(path, step) for path in paths)

@@ -35,12 +35,17 @@ def start(store: Store, proposal: Proposal) -> Trial:
         for trial in running(store):
             if trial.lesson.finding == lesson.finding:
                 return trial
-        same = (one for one in journal.lessons(store) if one.lesson and one.lesson.finding == lesson.finding)
-        if any(Files(store).standing(change) != "removed" for change in same):
+        if applied_as(store, lesson.finding):
             raise RefusedError(f"{lesson.finding} is applied already. Undo it, then start the trial.")
         trial = Trial(new_id("t"), proposal, lesson, time.time())
         rows.add(store, trial.id, lesson.finding, msgspec.json.encode(proposal).decode(), trial.started)
     return trial
+
+
+def applied_as(store: Store, finding: str) -> set[str]:
+    """The ids of the finding's lessons that are in their files."""
+    same = (one for one in journal.lessons(store) if one.lesson and one.lesson.finding == finding)
+    return {change.id for change in same if Files(store).standing(change) != "removed"}
 
 
 def check(proposal: Proposal) -> Lesson:
