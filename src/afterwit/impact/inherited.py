@@ -36,9 +36,8 @@ def lessons_in(store: Store, assets: Sequence[Asset], history: Callable[[], Hist
     for now in present:
         gone = [one for one in known.values() if one.project == now.project and (one.path, one.text) not in places]
         same = [one for one in known.values() if (one.path, one.text) == (now.path, now.text)]
-        same += [one for one in gone if one.text == now.text] or [
-            one for one in gone if _commands(one) & _commands(now)
-        ]
+        same += [one for one in gone if one.text == now.text]
+        same += [one for one in gone if _commands(one) & _commands(now)]
         lesson = _continued(same[0], now) if same else now
         known[lesson.id] = replace(lesson, machine=store.machine)
     if (latest := encoded(list(known.values()))) != record:
