@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ def duplicates(files: Sequence[Loaded]) -> Iterator[Waste]:
     for file in sorted(files, key=lambda file: -len(file.asset.hosts)):
         passages = passages_of(file.asset.text)
         for passage in statements(passages):
-            if len(text := _plain(passage)) >= LEAST_LENGTH and counts[text] > 1:
+            if len(text := _plain(passage)) >= LEAST_LENGTH and counts[text] > 1 and not _recurs(passage, passages):
                 holders = first.setdefault((text, *_context(passage, passages)), [])
                 holder = next((one for one in holders if set(file.asset.hosts) <= set(one.asset.hosts)), None)
                 if holder and _can_go(passage, file):
@@ -72,6 +73,12 @@ def dead_references(file: Loaded, checkout: Path, history: History) -> Iterator[
 
 def _plain(passage: Passage) -> str:
     return " ".join(_BULLET.sub("", passage.text).split())
+
+
+def _recurs(passage: Passage, passages: list[Passage]) -> bool:
+    """Whether it is said twice with no heading between, as a step may be that is taken twice."""
+    runs = (list(run) for _, run in groupby(passages, key=lambda one: one.is_heading))
+    return [*map(_plain, next(run for run in runs if passage in run))].count(_plain(passage)) > 1
 
 
 def _context(passage: Passage, passages: list[Passage]) -> list[str]:
