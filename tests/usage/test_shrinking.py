@@ -1,5 +1,7 @@
 import pytest
 
+from afterwit.errors import RefusedError
+from afterwit.usage import moving
 from tests.support.findings import tree, write
 from tests.support.transcripts import START, says, tool, user, write_session
 
@@ -10,6 +12,7 @@ STEPS = "".join(
     f"{n}. Run `make release` for part {n}, and compare what it prints with the list.\n" for n in range(1, 45)
 )
 BAN = "- Never edit a migration that has been merged."
+STORY = "The week went by, and the importer was very slow. " * 700
 TWICE = "- Amounts are kept in whole cents throughout the code.\n"
 
 
@@ -54,9 +57,21 @@ def test_a_procedure_that_few_run_becomes_a_skill(costs, cli, project):
         (f"## Migrations\n\n{NOTES}- More is in [the guide](docs/db.md).\n", {}),
         (f"## Migrations\n\n{NOTES}\nNever do these:\n\n- Drop a column.\n", {}),
         (f"## Releasing\n\n{STEPS}45. 不要推送到主分支。\n", {}),
+        (f"## Security\n\n### Migrations\n\n{NOTES}", {}),
+        (f"## Migrations\n\n{NOTES}\n### Things to avoid\n\n- Floats for money\n", {}),
         (f"<!-- BEGIN GENERATED -->\n## Migrations\n\n{NOTES}<!-- END GENERATED -->\n", {}),
     ],
-    ids=["needed", "too few sessions", "only examples", "a link", "a list of bans", "a ban in a step", "generated"],
+    ids=[
+        "needed",
+        "too few sessions",
+        "only examples",
+        "a link",
+        "a list of bans",
+        "a ban in a step",
+        "under a safety heading",
+        "a heading of bans",
+        "generated",
+    ],
 )
 def test_what_is_not_sure_stays(costs, section, options):
     assert costs({"CLAUDE.md": f"# Shop\n\nBe brief.\n\n{section}"}, **options) == []
@@ -81,7 +96,7 @@ def test_a_large_file_is_named_even_if_nothing_can_surely_move(costs):
 
 
 def test_a_draft_chooses_the_lines_of_a_large_file_that_move_and_their_bans_stay(costs, cli, project):
-    story = "The week went by, and the importer was never slow. " * 700 + "Do not restart the old importer.\n"
+    story = f"{STORY}Do not restart the old importer.\n"
     [finding] = costs({"CLAUDE.md": f"# Shop\n\n## Status\n\nWeek 9.\n\n{BAN}\n\n{story}\n## Style\n\nUse tabs.\n"})
     draft = ["propose", "--finding", finding["id"], "--text", "Use when you need the history."]
     assert "lines 3-9" in finding["reason"] and "--replaces" in cli(*draft).err
@@ -92,3 +107,80 @@ def test_a_draft_chooses_the_lines_of_a_large_file_that_move_and_their_bans_stay
     left, moved = ((project / name).read_text() for name in ("CLAUDE.md", ".claude/skills/past-weeks/SKILL.md"))
     assert story in moved and "Use when you need the history." in moved and "The week went by" not in left
     assert all(part in left for part in ("Week 9.", BAN, "Do not restart the old importer.", "Use tabs."))
+
+
+def test_bans_stay_however_they_are_worded_and_the_proposal_promises_no_more(costs, cli, project):
+    bans = [
+        "Editing the generated file by hand is not allowed.",
+        "Invoices may not be deleted.",
+        "Under no circumstances rename a table.",
+        "Keep API keys out of the repo.",
+        "Only the owner runs the refund script.",
+        "Hands off the vendor folder.",
+        "Rechnungen dürfen nicht geändert werden.",
+    ]
+    [finding] = costs({"CLAUDE.md": f"# Shop\n\nBe brief.\n\n## Migrations\n\n{NOTES}\n" + "\n\n".join(bans)})
+    cli("apply", finding["id"], "--yes")
+    left = (project / "CLAUDE.md").read_text()
+    assert all(ban in left for ban in bans) and "Table number" not in left
+    assert "reads like a ban" in finding["reason"] and "Check that" in finding["reason"]
+
+
+@pytest.fixture
+def left_after(costs, cli, project):
+    def move(section, lines="3"):
+        [finding] = costs({"CLAUDE.md": f"# Shop\n\n## Status\n\n{section}\n"})
+        cli("propose", "--finding", finding["id"], "--text", "Use for the history.", "--replaces", f"CLAUDE.md:{lines}")
+        cli("apply", finding["id"], "--yes")
+        left = (project / "CLAUDE.md").read_text()
+        assert "The week went by" not in left
+        return left
+
+    return move
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        "Do not run this:\n\n```sh\nmake again\n```",
+        "Do not run this.\n\n```sh\nmake again\n```",
+        "### Never do these\n\n- Edit a ledger by hand\n- Round a total",
+        "Never run any of these:\n\n- `make wipe`\n- `make refunds`",
+        "To look:\n\n1. Open the ledger.\n2. Do not save it.\n3. Close it.",
+        "**Never run these**\n\n- `make refunds`",
+        "### On Fridays\n\nNever ship.",
+    ],
+    ids=["code", "code and no colon", "a heading", "a list", "steps", "a label", "a subheading"],
+)
+def test_a_ban_in_chosen_lines_stays_whole(left_after, whole):
+    assert whole in left_after(f"{STORY}\n\n{whole}")
+
+
+@pytest.mark.parametrize(("before", "lines"), [(False, "5-7"), (True, "7-10")])
+def test_chosen_lines_that_cut_through_a_list_of_bans_leave_it_whole(left_after, before, lines):
+    bans = "Never run these:\n\n- `make refunds`\n- `make again`"
+    assert bans in left_after(f"{bans}\n\n{STORY}" if before else f"{STORY}\n\n{bans}", lines)
+
+
+def test_bans_within_a_long_paragraph_stay_though_they_are_no_orders_or_span_lines(left_after):
+    left = left_after(f"{STORY}Agents must not run\nslow jobs, e.g. `make all`. A password is for one person.")
+    assert "Agents must not run slow jobs, e.g. `make all`." in left and "A password is for one person." in left
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        (f"## Forbidden\n\n### Ledger\n\n{STORY}", "Forbidden"),
+        (f"## Notes\n\n### Ledger\n\n{STORY}" + "Old rows may not change. " * 2000, "Most of that"),
+    ],
+    ids=["under a heading of bans", "mostly bans"],
+)
+def test_chosen_lines_of_bans_are_refused(text, why):
+    with pytest.raises(RefusedError, match=why):
+        moving.chosen("CLAUDE.md", text, 3, 3)
+
+
+@pytest.mark.parametrize("step", ["- {}\n", "{}.\n\n"])
+def test_a_step_that_is_taken_twice_is_no_duplicate(costs, step):
+    steps = ["Sit down", "Run the database migration script", "Restart the worker", "Run the database migration script"]
+    assert costs({"CLAUDE.md": "# Shop\n\n## Upgrading\n\n" + "".join(map(step.format, steps))}) == []

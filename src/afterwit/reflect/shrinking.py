@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from afterwit.gate import edits, proposals
 from afterwit.gate.asset import Asset, Form
 from afterwit.gate.changes import Bounds, Proposal
 from afterwit.gate.formats import generated
+from afterwit.gate.formats.markdown import ITEM
 from afterwit.gate.steps import Replace, Write
 from afterwit.hosts import PROGRAMS
 from afterwit.hosts.documents import file_text
@@ -124,13 +126,15 @@ class _File:
         kept = {number for passage in move.kept for number in range(passage.start, passage.end)}
         body = "\n".join([head.text, "", *(self._lines[at] for at in range(start, end) if at not in kept), ""])
         form, files = self._homes(move, replace(skill, text=body))
-        if taken := next((file.path for file in files if file.path.exists() or body not in file.text), None):
+        if taken := next((file.path for file in files if file.path.exists() or body.rstrip() not in file.text), None):
             raise RefusedError(f"{taken} cannot take that text: it exists, or would not hold it word for word.")
         places = listing(code(file.path.relative_to(self._checkout).as_posix()) for file in files)
         when = f"you work in {code(move.folder + '/')}" if move.folder else "a task needs it"
-        is_whole = not (kept or move.orders) and not "".join(self._lines[head.end : start]).strip()
-        pointer = f"{'This is' if is_whole else 'The rest is'} in {places}. Read it when {when}."
-        staying = "\n\n".join(filter(None, [_joined(move.kept), *move.orders, pointer]))
+        is_whole = not (kept or move.copied) and not "".join(self._lines[head.end : start]).strip()
+        pointer = f"{'This is' if is_whole else 'More is'} in {places}. Read it when {when}."
+        # In the place of what moves, the pointer comes between no lead-in and its list.
+        in_place = next(one for one in passages if one.start not in kept)._replace(lines=[pointer])
+        staying = _joined(sorted([in_place, *move.kept, *move.copied], key=lambda one: one.start))
         step = Replace(*lines.unique(self._lines, start, end, staying.split("\n")))
         return self._proposed(finding, form, pointer, [step], files)
 
@@ -228,12 +232,14 @@ class _File:
 
 
 def _what_stays(move: moving.Move) -> str:
-    starts = clip(", ".join(str(passage.start + 1) for passage in move.kept), 60)
-    where = f", as at line {starts}" * bool(starts)
-    return "It moves word for word." + f" Its bans and safety rules stay{where}." * bool(move.kept or move.orders)
+    starts = clip(", ".join(map(str, sorted({one.start + 1 for one in (*move.kept, *move.copied)}))), 60)
+    stays = f" What reads like a ban or safety rule stays, as at line {starts}." * bool(starts)
+    return f"It moves word for word.{stays} Check that no rule which every session needs moves with it."
 
 
 def _joined(passages: list[Passage]) -> str:
     """The passages as one text, in which items stay one list and paragraphs stay apart."""
-    gaps = ("\n" if one.text.startswith(("- ", "* ", "+ ")) else "\n\n" for one in passages)
-    return "".join(gap + one.text for gap, one in zip(gaps, passages, strict=True)).strip("\n")
+    text = passages[0].text
+    for before, one in pairwise(passages):
+        text += ("\n" if ITEM.match(before.text) and ITEM.match(one.text) else "\n\n") + one.text
+    return text

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,14 +11,19 @@ from afterwit.gate.formats import generated, markdown
 from afterwit.gate.formats.markdown import ITEM, is_heading
 from afterwit.mine.knowledge.hazards import is_unsafe
 from afterwit.mine.speech import cues
-from afterwit.mine.speech.sentences import sentences
 from afterwit.text import CODE_SPAN
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*(?:[-*+] )?")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\w\.\w\.)\s+|(?<=[。！？])")
 _NO_STATEMENT = re.compile(r"\d+[.)]\s|[|#<@]|```|~~~")
+# No list has every wording of a ban, so one word that negates, restricts, or names a secret or a loss is enough.
+_GUARDING = ("never", "dont", "negations", "instead", "always", "consent", "skipping")
 _WARNING = re.compile(
-    r"\b(?:forbid|prohibit|banned|danger|secret|credential|password|security|safety|irreversibl|destructiv|warning"
-    r"|caution|critical|important|production)|[⚠❌🚫⛔]",
+    r"n['’]t\b|\b(?:no(?:t|ne|r|body|thing|where)?|neither|only|must|shall|should|may|unless|until|alone|keys?)\b"
+    r"|\b(?:forbid|prohibit|ban(?:s|ned)?\b|(?:dis)?allow|permit|refrain|restrict|reserved|except|requir|off.limits"
+    r"|keep|leave|stay|untouch|frozen|immutab|protect|approv|authori[sz]"
+    r"|secret|credential|password|token|privat|confidential|sensitiv|security|(?:un)?safe"
+    r"|delet|destr[ou]|drop|wip(?:e|ing)|eras|purg|truncat|overwrit|irreversibl|back.?up"
+    r"|danger|warning|caution|careful|critical|important|production)|[⚠❌🚫⛔]",
     re.I,
 )
 
@@ -42,21 +48,24 @@ class Passage(NamedTuple):
         return is_heading(self.lines[0])
 
     @property
-    def is_a_safeguard(self) -> bool:
-        """Whether it may be a ban or a safety rule, in any known language. A doubt counts as yes."""
-        if _WARNING.search(self.text) or any(map(is_unsafe, (f" {span} " for span in CODE_SPAN.findall(self.text)))):
-            return True
-        clauses = (cues.read(part)[1] for part in re.split(r"[.;:!。；：\n]", self.text.replace("*", "")))
-        return any(
-            words and (words[0].has("negations") or any(word.has("never", "dont", "consent") for word in words))
-            for words in clauses
-        )
+    def is_a_lead_in(self) -> bool:
+        return self.text.rstrip("*").endswith((":", "："))
 
     @property
-    def safeguards(self) -> list[str]:
-        """The sentences that give an order, and are a ban or a safety rule."""
-        parts = (Passage(self.start, [one.strip()], self.heading) for one in _SENTENCE_END.split(self.text))
-        return [one.text for one in parts if one.is_a_safeguard and _gives_an_order(one.text)]
+    def is_prose(self) -> bool:
+        """Whether it is only sentences, with no list, table or code in it."""
+        is_nested = any(ITEM.match(line) for line in self.lines[1:])
+        return not (is_nested or any(_NO_STATEMENT.match(line.lstrip()) for line in self.lines))
+
+    @property
+    def is_a_safeguard(self) -> bool:
+        return any(map(_may_guard, _SENTENCE_END.split(self.text)))
+
+    @property
+    def safeguards(self) -> list["Passage"]:
+        """The sentences that may be a ban or a safety rule, each on one line."""
+        found = filter(_may_guard, _SENTENCE_END.split(self.text))
+        return [self._replace(lines=[" ".join(one.split())]) for one in found]
 
 
 class Section(NamedTuple):
@@ -98,10 +107,21 @@ def statements(passages: list[Passage]) -> Iterator[Passage]:
     """The passages that stand alone under their heading: no step, table or code, and none after a lead-in."""
     is_led = False
     for passage in passages:
-        is_a_lead_in = passage.text.rstrip("*").endswith((":", "："))
-        if not (is_led or is_a_lead_in or _NO_STATEMENT.match(passage.text)):
+        if not (is_led or passage.is_a_lead_in or _NO_STATEMENT.match(passage.text)):
             yield passage
-        is_led = is_a_lead_in or (is_led and bool(ITEM.match(passage.lines[0])))
+        is_led = passage.is_a_lead_in or (is_led and bool(ITEM.match(passage.lines[0])))
+
+
+def guarded(passages: list[Passage]) -> Iterator[list[Passage]]:
+    """Each passage that may be a ban or a safety rule, with those that make one whole with it."""
+    yield from ([head, *under] for head, under in sections_of(passages) if head.is_a_safeguard)
+    wholes: list[list[Passage]] = []
+    for passage in passages:
+        if wholes and _continues(passage, wholes[-1]):
+            wholes[-1].append(passage)
+        else:
+            wholes.append([passage])
+    yield from (whole for whole in wholes if any(one.is_a_safeguard for one in whole))
 
 
 def is_the_persons(passage: Passage, path: str, text: str) -> bool:
@@ -110,11 +130,21 @@ def is_the_persons(passage: Passage, path: str, text: str) -> bool:
     return not is_generated and passage.heading != LESSONS_HEADING.strip("# ")
 
 
-def _gives_an_order(sentence: str) -> bool:
-    """Whether any clause is an order. A long sentence would not be read whole."""
-    return any(
-        one.order for part in re.split(r"[;:；：(]| [—–] ", sentence.replace("*", "")) for one in sentences(part)
-    )
+def _continues(passage: Passage, whole: list[Passage]) -> bool:
+    """Whether it is a step, table or code, or what a lead-in announces. A ban announces a list without a colon too."""
+    if passage.is_heading or whole[0].is_heading:
+        return False
+    is_led = any(one.is_a_lead_in or (not ITEM.match(one.text) and one.is_a_safeguard) for one in whole)
+    return whole[-1].is_a_lead_in or bool(_NO_STATEMENT.match(passage.text) or (is_led and ITEM.match(passage.text)))
+
+
+@lru_cache(maxsize=8192)  # a sentence is asked about for each section round it
+def _may_guard(sentence: str) -> bool:
+    """Whether it may be a ban or a safety rule, in any known language. A doubt counts as yes."""
+    if _WARNING.search(sentence) or any(is_unsafe(f" {span} ") for span in CODE_SPAN.findall(sentence)):
+        return True
+    clauses = re.split(r"[;:；：\n]", sentence.replace("*", ""))  # each may be in another language
+    return any(word.has(*_GUARDING) for clause in clauses for word in cues.read(clause)[1])
 
 
 def _level(passage: Passage) -> int:
