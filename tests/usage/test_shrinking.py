@@ -184,3 +184,9 @@ def test_chosen_lines_of_bans_are_refused(text, why):
 def test_a_step_that_is_taken_twice_is_no_duplicate(costs, step):
     steps = ["Sit down", "Run the database migration script", "Restart the worker", "Run the database migration script"]
     assert costs({"CLAUDE.md": "# Shop\n\n## Upgrading\n\n" + "".join(map(step.format, steps))}) == []
+
+
+@pytest.mark.parametrize(("title", "moves"), [("tokenizers", 1), ("Backup service", 1), ("Forbidden changes", 0)])
+def test_a_files_title_keeps_all_in_place_only_if_it_is_a_ban(costs, title, moves):
+    text = f"# {title}\n\nBe brief.\n\n## Migrations\n\n{NOTES}\n## Style\n\nUse tabs.\n"
+    assert sum(one["verdict"] == "recommend" for one in costs({"CLAUDE.md": text})) == moves

@@ -13,7 +13,16 @@ from afterwit.lesson import Trigger
 from afterwit.mine.history import History
 from afterwit.mine.knowledge import programs
 from afterwit.text import CODE_SPAN, terms, tokens_in
-from afterwit.usage.sections import Passage, Section, guarded, is_the_persons, passages_of, sections_of, statements
+from afterwit.usage.sections import (
+    Passage,
+    Section,
+    guarded,
+    heads_safeguards,
+    is_the_persons,
+    passages_of,
+    sections_of,
+    statements,
+)
 
 LONG = 600  # tokens; a shorter part saves too little to be worth another file
 LONGEST_RULE = 600  # characters; a longer passage is an account, of which single sentences can stay
@@ -63,7 +72,7 @@ def chosen(path: str, text: str, first: int, last: int) -> Move:
     inside = inside if first == last == head.end else [one for one in inside if first <= one.start + 1 <= last]
     if not all(is_the_persons(one, path, text) for one in (head, *inside)):
         raise RefusedError(f"“{around[-1].title}” holds lessons or another tool's text, which stay.")
-    if guarding := next((one for one in around if one.head.is_a_safeguard), None):
+    if guarding := next((one for one in around if heads_safeguards(one, passages)), None):
         raise RefusedError(f"“{guarding.title}” may head bans or safety rules, so all that is under it stays.")
     move = _without_safeguards(Section(head, inside), passages)
     if move.tokens < LONG:

@@ -17,10 +17,13 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\w\.\w\.)\s+|(?<=[。！？])")
 _NO_STATEMENT = re.compile(r"\d+[.)]\s|[|#<@]|```|~~~")
 # No list has every wording of a ban, so one word that negates, restricts, or names a secret or a loss is enough.
 _GUARDING = ("never", "dont", "negations", "instead", "always", "consent", "skipping")
+_BANNING = re.compile(
+    r"n['’]t\b|\b(?:no(?:t|ne|r|body|thing|where)?|neither|only|must|shall|should|may|unless|until|alone)\b"
+    r"|\b(?:forbid|prohibit|ban(?:s|ned)?\b|(?:dis)?allow|permit|refrain|restrict|reserved|except|requir|off.limits)",
+    re.I,
+)
 _WARNING = re.compile(
-    r"n['’]t\b|\b(?:no(?:t|ne|r|body|thing|where)?|neither|only|must|shall|should|may|unless|until|alone|keys?)\b"
-    r"|\b(?:forbid|prohibit|ban(?:s|ned)?\b|(?:dis)?allow|permit|refrain|restrict|reserved|except|requir|off.limits"
-    r"|keep|leave|stay|untouch|frozen|immutab|protect|approv|authori[sz]"
+    r"\b(?:keep|leave|stay|untouch|frozen|immutab|protect|approv|authori[sz]|keys?\b"
     r"|secret|credential|password|token|privat|confidential|sensitiv|security|(?:un)?safe"
     r"|delet|destr[ou]|drop|wip(?:e|ing)|eras|purg|truncat|overwrit|irreversibl|back.?up"
     r"|danger|warning|caution|careful|critical|important|production)|[⚠❌🚫⛔]",
@@ -114,7 +117,7 @@ def statements(passages: list[Passage]) -> Iterator[Passage]:
 
 def guarded(passages: list[Passage]) -> Iterator[list[Passage]]:
     """Each passage that may be a ban or a safety rule, with those that make one whole with it."""
-    yield from ([head, *under] for head, under in sections_of(passages) if head.is_a_safeguard)
+    yield from ([one.head, *one.passages] for one in sections_of(passages) if heads_safeguards(one, passages))
     wholes: list[list[Passage]] = []
     for passage in passages:
         if wholes and _continues(passage, wholes[-1]):
@@ -122,6 +125,13 @@ def guarded(passages: list[Passage]) -> Iterator[list[Passage]]:
         else:
             wholes.append([passage])
     yield from (whole for whole in wholes if any(one.is_a_safeguard for one in whole))
+
+
+def heads_safeguards(section: Section, passages: list[Passage]) -> bool:
+    """The title over a whole file is mostly the project's name, so only the wording of a ban counts there."""
+    if section.head is passages[0] and section.passages[-1:] == passages[-1:]:
+        return _may_ban(section.title)
+    return section.head.is_a_safeguard
 
 
 def is_the_persons(passage: Passage, path: str, text: str) -> bool:
@@ -141,7 +151,12 @@ def _continues(passage: Passage, whole: list[Passage]) -> bool:
 @lru_cache(maxsize=8192)  # a sentence is asked about for each section round it
 def _may_guard(sentence: str) -> bool:
     """Whether it may be a ban or a safety rule, in any known language. A doubt counts as yes."""
-    if _WARNING.search(sentence) or any(is_unsafe(f" {span} ") for span in CODE_SPAN.findall(sentence)):
+    is_risky = any(is_unsafe(f" {span} ") for span in CODE_SPAN.findall(sentence))
+    return is_risky or bool(_WARNING.search(sentence)) or _may_ban(sentence)
+
+
+def _may_ban(sentence: str) -> bool:
+    if _BANNING.search(sentence):
         return True
     clauses = re.split(r"[;:；：\n]", sentence.replace("*", ""))  # each may be in another language
     return any(word.has(*_GUARDING) for clause in clauses for word in cues.read(clause)[1])
