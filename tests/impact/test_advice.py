@@ -5,6 +5,7 @@ import pytest
 
 from afterwit.guards.marks import Marks
 from afterwit.session import Call, Message
+from afterwit.store import hooks
 from tests.support.lessons import DAY, counts
 
 
@@ -132,6 +133,29 @@ def test_a_guard_is_judged_only_by_the_sessions_that_had_the_hook(work, monkeypa
     work.play("..")
     lesson = work.lesson()
     assert (counts(lesson), lesson["notes"]) == ([(12, 12), (0, 2)], [])
+
+
+def test_sessions_between_two_installations_do_not_count_against_a_guard(work, monkeypatch):
+    work.play("x" * 12)
+    work.cli("install", "claude", "--yes")
+    work.apply("--guard")
+    for sessions, command in (("...", "uninstall"), ("x" * 24, "install")):
+        work.play(sessions)
+        monkeypatch.setattr(time, "time", lambda now=work.clock + 600: now)
+        work.cli(command, "claude", "--yes")
+    work.play(".")
+    assert counts(work.lesson()) == [(12, 12), (0, 4)]
+
+
+def test_a_guard_is_measured_where_a_plugin_calls_the_hook_however_long_ago(work, store):
+    work.play("x" * 12)
+    work.apply("--guard")
+    work.play("...")
+    for days in (50, 40):
+        hooks.record_event(store, f"e{days}", "claude", "s", "start", time.time() - days * DAY)
+    hooks.forget_old_events(store)
+    lesson = work.lesson()
+    assert (counts(lesson), lesson["notes"], store.value("hook_events", "COUNT(*)")) == ([(12, 12), (0, 3)], [], 1)
 
 
 def test_a_guard_that_has_stood_down_says_so_and_waits_for_no_verdict(work, store):

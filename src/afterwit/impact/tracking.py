@@ -1,6 +1,5 @@
 """One lesson's sessions, divided into those without it and those with it, and what they show."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,10 +16,10 @@ from afterwit.guards.marks import Marks
 from afterwit.impact import trials, verdicts
 from afterwit.impact.chances import Chance, Sessions, count
 from afterwit.impact.effects import Standing, Tries
-from afterwit.impact.hooked import NEVER, Span, hooked
+from afterwit.impact.hooked import gaps
 from afterwit.impact.periods import Periods
 from afterwit.impact.presence import Presence
-from afterwit.impact.standing import Files
+from afterwit.impact.standing import Files, is_absent
 from afterwit.impact.trials import Trial
 from afterwit.impact.verdicts import Verdict
 from afterwit.lesson import Trigger
@@ -118,7 +117,7 @@ class Tracker:
         self._store, self._at_hand = store, digests if isinstance(digests, Sessions) else list(digests)
         self._files = Files(store)
         self._presence = Presence(store, self._files)
-        self._marks, self._hooked = Marks(store.home), cache(partial(hooked, store))
+        self._marks, self._gaps = Marks(store.home), cache(partial(gaps, store))
         self._changes = journal.life_of_lessons(store)
         self._periods = Periods(self._changes)
         self._trials = trials.every(store)
@@ -167,29 +166,29 @@ class Tracker:
         reached = [one for one in self.sessions.history.digests if (one.project, one.host) in places]
         reached = [digest for digest in reached if _runs_as(change, digest)]
         meanwhile = [digest for digest in reached if self._periods.holds(change, digest.started)]
-        asking = self._asking(change, places)
+        unasked = self._unasked(change, places)
         loaded = self._presence.having(change, meanwhile, absences)
-        loaded = [one for one in loaded if asking.get((one.project, one.host), Span()).holds(one.started)]
+        loaded = [one for one in loaded if not is_absent(unasked.get((one.project, one.host), []), one.started)]
         with_it, helped = {digest.origin for digest in loaded}, self._unlike_before[lesson.finding]
         without = {digest.origin for digest in reached if digest.started < change.time} - helped
         trigger, found = self._chances(lesson, change.form in _INVOKED)
         before = [chance for chance in found if chance.digest.origin in without]
         after = [_unless_used(change, chance) for chance in found if chance.digest.origin in with_it]
         path = self._files.place(change, change.files[0]) if ended is None else change.path
-        unhooked = tuple(sorted({host for (_, host), span in asking.items() if span.until < math.inf}))
+        unhooked = tuple(sorted({host for (_, host), times in unasked.items() if len(times) % 2}))
         has_stood_down = change.form == "guard" and self._marks.has_stood_down(change.id)
         track = Track(change, trigger, before, after, loaded, state, ended, path, unhooked, has_stood_down)
         if ended is not None and track.verdict not in ("no_effect", "worse"):
             helped |= with_it
         return track
 
-    def _asking(self, change: Change, places: set[tuple[Project, str]]) -> dict[tuple[Project, str], Span]:
-        """When each of these places asked the guard. Empty where this machine's hooks cannot tell."""
+    def _unasked(self, change: Change, places: set[tuple[Project, str]]) -> dict[tuple[Project, str], list[float]]:
+        """When each of these places did not ask the guard. Empty where this machine's hooks cannot tell."""
         if change.form != "guard" or change.machine != self._store.machine:
             return {}
-        spans = {(project, host): self._hooked(host, project.root) for project, host in places}
-        is_asked_otherwise = set(spans.values()) == {NEVER} and self._marks.stops(change.id)
-        return {} if is_asked_otherwise else spans
+        found = {(project, host): self._gaps(host, project.root) for project, host in places}
+        was_never_hooked = all(len(times) % 2 and times[-1] <= change.time for times in found.values())
+        return {} if was_never_hooked and self._marks.stops(change.id) else found
 
     def _of_trial(self, trial: Trial, ended: float | None) -> Track:
         halves = trial_rows.halves(self._store, trial.id)

@@ -30,8 +30,13 @@ def earlier_turns(store: Store, host: str, session: str, before: float) -> tuple
 
 
 def forget_old_events(store: Store) -> None:
-    query = "DELETE FROM hook_events WHERE team = ? AND machine = ? AND time < ?"
-    store.execute(query, store.team, store.machine, time.time() - KEPT_SECONDS)
+    """Each host's latest stays, which shows that it had the hook."""
+    store.execute(
+        "DELETE FROM hook_events WHERE team = ? AND machine = ? AND time < ? AND time < (SELECT MAX(own.time)"
+        " FROM hook_events own WHERE (own.team, own.machine, own.host) = (hook_events.team, hook_events.machine,"
+        " hook_events.host))",
+        *(store.team, store.machine, time.time() - KEPT_SECONDS),
+    )
 
 
 def note_project(store: Store, root: str, key: str) -> None:
