@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.lessons import counts
 
+TEAMMATES = "Use `pnpm test`, not `npm test`, which fails here."
+
 
 def git(work, *arguments, cwd=None):
     """Runs between two sessions, by their clock."""
@@ -92,7 +94,7 @@ def test_an_inherited_lesson_keeps_its_totals_when_it_is_reworded_moved_or_delet
 
     git(work, "init")
     work.play("x" * 6)
-    commit("CLAUDE.md", "Use `pnpm test`, not `npm test`, which fails here.")
+    commit("CLAUDE.md", TEAMMATES)
     work.play("." * 6)
     (first,) = work.cli("impact", "--json").json["lessons"]
     reworded = commit("CLAUDE.md", line := "Run `pnpm test`, as `npm test` has no script.")
@@ -101,3 +103,44 @@ def test_an_inherited_lesson_keeps_its_totals_when_it_is_reworded_moved_or_delet
     for (now,) in (reworded["lessons"], moved["lessons"], deleted["former"]):
         assert (now["id"], now["text"], counts(now)) == (first["id"], line, [(6, 6), (0, 6)])
     assert (deleted["lessons"], deleted["totals"]["saved"]["calls"]) == ([], 6)
+
+
+def test_a_lesson_whose_file_is_no_longer_tracked_keeps_its_sessions(repository):
+    git(repository, "commit", "-am", "Learn")
+    git(repository, "rm", "--cached", "CLAUDE.md")
+    git(repository, "commit", "-m", "Keep it private")
+    repository.play("...")
+    repository.rules.write_text(f"# Notes\n{repository.rules.read_text()}")
+    git(repository, "status")
+    assert counts(repository.lesson()) == [(6, 6), (0, 3)]
+
+
+@pytest.fixture
+def inherited(work):
+    def commit(*lines):
+        work.rules.write_text("# Shop\n\n## Lessons\n\n" + "".join(f"- {line}\n" for line in lines))
+        git(work, "add", ".")
+        git(work, "commit", "-m", "Edit")
+        return work.cli("impact", "--json").json
+
+    git(work, "init", "-b", "main")
+    work.play("x" * 6)
+    commit(TEAMMATES)
+    work.play("." * 6)
+    work.cli("impact")
+    return commit
+
+
+def test_an_older_worktree_does_not_bring_back_a_deleted_inherited_lesson(work, inherited, home, monkeypatch):
+    git(work, "worktree", "add", "-b", "other", home / "other")
+    inherited("Be kind.")
+    monkeypatch.chdir(home / "other")
+    work.cli("impact")
+    monkeypatch.chdir(work.project)
+    assert work.cli("impact", "--json").json["lessons"] == []
+
+
+def test_an_inherited_line_that_returns_beside_its_rewording_takes_nothing_from_it(inherited):
+    (first,) = inherited(reworded := "Never run `npm test` or `npm start`.")["lessons"]
+    both = {one["text"]: one["id"] for one in inherited(reworded, TEAMMATES)["lessons"]}
+    assert both[reworded] == first["id"] != both[TEAMMATES]

@@ -12,6 +12,7 @@ from afterwit import shell
 from afterwit.gate import journal
 from afterwit.gate.asset import LESSONS_HEADING, Asset
 from afterwit.gate.changes import Change, Lesson, Written
+from afterwit.hosts.projects import top_of
 from afterwit.impact.audit import ages
 from afterwit.impact.audit.references import lines_of
 from afterwit.impact.standing import diff_lines
@@ -38,11 +39,19 @@ def lessons_in(store: Store, assets: Sequence[Asset], history: Callable[[], Hist
         same = [one for one in known.values() if (one.path, one.text) == (now.path, now.text)]
         same += [one for one in gone if one.text == now.text]
         same += [one for one in gone if _commands(one) & _commands(now)]
-        lesson = _continued(same[0], now) if same else now
+        if same and _is_in_another_checkout(same[0], now):
+            continue
+        taken = str(len(known)) if now.id in known else ""  # by a line that began with these words
+        lesson = _continued(same[0], now) if same else replace(now, id=now.id + taken)
         known[lesson.id] = replace(lesson, machine=store.machine)
     if (latest := encoded(list(known.values()))) != record:
         save_memo(store, name, "", latest)
     return list(known.values())
+
+
+def _is_in_another_checkout(known: Change, now: Change) -> bool:
+    """A lesson is measured in the first checkout that showed it, while that lasts."""
+    return Path(known.path).exists() and top_of(Path(known.path).parent) != top_of(Path(now.path).parent)
 
 
 def _commands(change: Change) -> set[str]:

@@ -21,6 +21,7 @@ class Presence:
     def __init__(self, store: Store, files: Files) -> None:
         self._store, self._files = store, files
         self._heads, self._project_at = cache(_heads), cache(project_at)
+        self._versions: dict[tuple[object, ...], bool] = {}  # whether each has a lesson; checkouts share most of them
 
     def having(self, change: Change, sessions: Sequence[Digest], absences: list[float]) -> list[Digest]:
         """The sessions that are not known to have lacked it. `absences` are from the file that it was written to."""
@@ -43,17 +44,18 @@ class Presence:
         copies = {target: str(checkout / names[target]) if target in names else target for target in paths}
         place, now = self._files.find(change, file, lambda target: self._files.text(copies[target]))
         since = last_changed(copies[place])
-        here, at_home = (self._committed(change, file, one, names) for one in (checkout, home))
+        committed = cache(lambda folder: self._committed(change, file, folder, names))
 
         def held(time: float) -> bool:
             if now != "removed" and (since <= time or place not in names):
                 return True
-            if not (so_far := [has for at, has in here if at <= time]):
+            if not (so_far := [has for at, has in committed(checkout) if at <= time]):
                 # Git has forgotten this checkout. It can have had only what was committed by then.
-                so_far = [has for at, has in at_home if at <= time]
+                so_far = [has for at, has in committed(home) if at <= time]
                 return any(so_far) or not so_far
-            is_uncommitted = checkout == home and bool(change.proposal) and not any(so_far)
-            return so_far[-1] or is_uncommitted
+            is_uncommitted = bool(change.proposal) and not any(so_far)
+            is_untracked = now != "removed" and not any(has for at, has in committed(checkout) if at > time)
+            return so_far[-1] or (checkout == home and (is_uncommitted or (is_untracked and any(so_far))))
 
         return held
 
@@ -66,10 +68,11 @@ class Presence:
         commits = tuple(commit for _, commit in heads)
         blobs = {target: _blobs(checkout, name, commits) for target, name in names.items()}
 
-        @cache
         def has(*version: str) -> bool:
-            texts = {target: _text(checkout, blob) for target, blob in zip(blobs, version, strict=True) if blob}
-            return self._files.find(change, file, texts.get)[1] != "removed"
+            if (key := (change.id, file, *version)) not in self._versions:
+                texts = {target: _text(checkout, blob) for target, blob in zip(blobs, version, strict=True) if blob}
+                self._versions[key] = self._files.find(change, file, texts.get)[1] != "removed"
+            return self._versions[key]
 
         return [(time, has(*(own.get(commit, "") for own in blobs.values()))) for time, commit in heads]
 
