@@ -99,7 +99,8 @@ def test_friction_that_came_back_and_that_no_guard_can_stop_waits_until_the_less
     work.play("-" * 10)
     say(work, 4)
     lesson = work.lesson()["id"]
-    assert all(part in words_of(portal, "/") for part in ("1 thing needs you", "has come back"))
+    assert all(part in words_of(portal, "/") for part in ("1 thing needs you", "Came back", "has come back"))
+    assert "About 80 tokens and under 1 min." in words_of(portal, f"/lessons/{lesson}")
     act(portal, lesson, "keep")
     assert "Nothing needs you" in words_of(portal, "/")
 

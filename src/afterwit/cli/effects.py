@@ -5,7 +5,7 @@ from afterwit.cli.terminal import Style, say
 from afterwit.impact.effects import Effect, Impact, Rate, Saving
 from afterwit.impact.summaries import tries_since
 from afterwit.impact.verdicts import Verdict
-from afterwit.reflect.report.wording import minutes, short_path
+from afterwit.reflect.report.wording import saving, short_path
 from afterwit.text import counted
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -46,7 +46,7 @@ def show_totals(impact: Impact) -> None:
 
 def _show_ledger(impact: Impact) -> None:
     totals, former = impact.totals, sum(effect.tokens_spent for effect in impact.former)
-    saved = f"Saved about {_saving(totals.saved)}. " if totals.saved != Saving() else ""
+    saved = f"Saved about {saving(totals.saved)}. " if totals.saved != Saving() else ""
     gone = f", {former:,} of them for text that has since been removed or replaced" if former else ""
     paragraph(f"{saved}Loading lessons, once a session, has cost {totals.tokens_spent:,} tokens{gone}.")
 
@@ -76,7 +76,7 @@ def _show_effect(effect: Effect) -> None:
     for sentence in filter(None, (effect.summary, tries_since(effect), *effect.notes)):
         paragraph(sentence, lead="  ")
     if effect.saved != Saving():
-        say(f"  Saved about {_saving(effect.saved)}.")
+        say(f"  Saved about {saving(effect.saved)}.")
 
 
 def _rate(rate: Rate) -> str:
@@ -87,10 +87,6 @@ def _rate(rate: Rate) -> str:
 
 def _bar(rate: float) -> str:
     return _BARS[max(round(rate * (len(_BARS) - 1)), rate > 0)]
-
-
-def _saving(saved: Saving) -> str:
-    return f"{counted(saved.calls, 'call')}, {saved.tokens:,} tokens and {minutes(saved.minutes)}"
 
 
 def _named(verdict: Verdict) -> str:

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from afterwit.hosts.source import NO_MESSAGES
+from afterwit.impact.effects import Saving
 from afterwit.reflect.report import Report, Reported, ReportedProposal
-from afterwit.text import counted
+from afterwit.text import counted, listing
 
 TITLE = "Session Reflection Report"
 NOTHING_FOUND = "Nothing to change: no repeated mistake has a fix that history proves."
@@ -91,6 +92,11 @@ def repos(projects: list[str]) -> str:
 
 def minutes(amount: float) -> str:
     return "under 1 min" if amount < 1 else f"{amount:.0f} min" if amount < 90 else f"{amount / 60:.1f} h"
+
+
+def saving(saved: Saving) -> str:
+    calls = [counted(saved.calls, "call")] if saved.calls else []  # a reminder that is spared was no call
+    return listing([*calls, counted(saved.tokens, "token"), minutes(saved.minutes)])
 
 
 def needs(finding: Reported) -> str:
