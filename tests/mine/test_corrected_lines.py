@@ -100,3 +100,8 @@ def test_a_value_is_corrected_with_the_flag_that_changed_with_it():
     steps = fails(project, "error: no such module 'Alamofire'"), ok(workspace)
     [finding] = recommended(times(3, *steps), instructions(f"`{project}`\n"))
     assert [one.new for one in finding.draft.corrections] == [f"`{workspace}`"]
+
+
+def test_a_checks_switch_is_no_bar_for_the_path_that_follows_it():
+    steps = fails("pytest --forked tests/", "AttributeError: module 'os' has no attribute 'fork'"), ok("pytest tests/")
+    assert recommended(times(3, *steps))

@@ -296,6 +296,7 @@ def test_a_check_that_the_person_has_to_report_belongs_before_the_turn_ends():
             True,
         ),
         (fails("./gen.py", "bash: ./gen.py: Permission denied"), [ok("python3 ./gen.py")], True),
+        (fails("./gradlew test", "bash: ./gradlew: Permission denied"), [ok("bash gradlew test")], True),
         (fails("sh build.sh", "build.sh: 3: Syntax error: bad loop"), [ok("bash build.sh")], True),
         (fails("make fmt", "make: *** No rule to make target 'fmt'.  Stop."), [ok("make format")], True),
         (fails("gradle test", "error: the version is too old"), [ok("./gradlew test")], True),

@@ -339,13 +339,23 @@ def test_a_rule_whose_last_mention_may_take_it_back_waits_for_a_word_from_the_us
     assert lessons(saying([rule, later, rule, rule])) == [rule]
 
 
-def test_a_complaint_does_not_take_a_rule_back():
-    assert lessons(saying(["Never use lodash."] * 3 + ["why is lodash in the bundle?"])) == ["Never use lodash."]
+@pytest.mark.parametrize(
+    ("rule", "later"),
+    [
+        ("Never use lodash.", "why is lodash in the bundle?"),
+        ("Always use pnpm.", "Run pnpm test."),
+        ("Never push to main.", "Rebase on main and push."),
+        ("Never use emojis.", "You used emojis in the changelog, take them out."),
+    ],
+)
+def test_a_complaint_or_a_request_does_not_take_a_rule_back(rule, later):
+    assert lessons(saying([rule] * 3 + [later])) == [rule]
 
 
 def test_a_rule_is_not_recommended_without_the_exception_in_its_next_sentence():
     assert lessons(saying(["Never add comments. Except for public APIs."] * 3)) == []
-    assert lessons(saying(["Never add comments. They go stale."] * 3)) == ["Never add comments."]
+    for more in ("They go stale.", "If you do, they go stale.", "In the cart page the total is wrong."):
+        assert lessons(saying([f"Never add comments. {more}"] * 3)) == ["Never add comments."]
 
 
 def test_an_order_with_another_reason_each_time_belongs_to_its_days():
@@ -361,3 +371,20 @@ def test_a_ban_on_what_the_instructions_ask_for_is_a_lead():
 @pytest.mark.parametrize("rule", ["Always use ?? instead of || for defaults.", "Never commit unless I ask you to."])
 def test_an_operator_or_the_users_own_asking_does_not_cost_a_rule(rule):
     assert lessons(saying([rule] * 3)) == [rule]
+
+
+def test_a_ban_on_a_thing_holds_whatever_reasons_are_given():
+    reasons = "we have a logger", "it pollutes output", "eslint rejects it"
+    assert lessons(saying(f"Don't use console.log, {reason}" for reason in reasons))
+
+
+def test_a_line_that_asks_for_what_a_ban_makes_its_condition_is_not_its_opposite():
+    said = saying(["Never commit without running the tests."] * 3)
+    [finding] = mine(said, instructions("Run the tests before you commit.\n"))
+    assert "opposite" not in finding.reason
+
+
+@pytest.mark.parametrize("rest", ["always pass `--run`", "use vitest --run", "`jest` or `mocha`"])
+def test_a_ban_names_no_call_if_it_goes_on_to_another_form_or_to_more_bans(rest):
+    [finding] = mine([session(ok("vitest"), say(f"Never use `vitest`, {rest}.")) for _ in range(3)])
+    assert finding.trigger.commands == ()

@@ -79,7 +79,8 @@ def _keeps_the_job(difference: Difference, additions: list[str], history: Histor
 def _only_starts_it(start: Difference, solution: Solution, is_explained: bool, history: History) -> bool:
     """The same job, in the same place."""
     first = solution.shown[0]
-    is_interpreted = "/" in first.command.words[0] and (start.runner in SHELLS or programs.is_interpreter(start.runner))
+    starter = start.runner or start.name * (start.keeps_its_program and len(start.new.split()) == 2)
+    is_interpreted = "/" in first.command.words[0] and (starter in SHELLS or programs.is_interpreter(starter))
     if is_interpreted or first.episode.attempt.outcome == "denied":  # a hook's refusal names its own way round
         return True
     if any(hazards.refuses(hit.attempt.error) for hit in solution.hits):
@@ -113,8 +114,9 @@ def _stands_in(start: Difference, solution: Solution, history: History) -> bool:
 
 def _has_done_its_job(dropped: Difference, solution: Solution) -> bool:
     """A strict flag, which the program understood. One that gives a check a value may be its bar: `-D warnings`."""
-    checks = (one.command for one in solution.shown if programs.only_checks(one.command))
-    is_a_bar = any(flag == dropped.old and value[:1] != "-" for one in checks for flag, value in given(one))
+    checks = (one for one in solution.shown if programs.only_checks(one.command))
+    gone = ((flag, value) for one in checks for flag, value in given(one.command) if value not in one.then.words)
+    is_a_bar = any(flag == dropped.old and value[:1] != "-" for flag, value in gone)
     is_strict = hazards.is_strict(dropped.old) or (is_a_bar and not hazards.is_of_manner(dropped.old))
     lines = (line for hit in solution.hits for line in hit.attempt.error.split("\n"))
     return is_strict and not any((cause := cause_of(line)) and cause.sort == "flag" for line in lines)

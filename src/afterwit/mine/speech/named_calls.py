@@ -28,7 +28,9 @@ def with_banned_calls(heard: Trigger, sentence: Sentence, history: History) -> T
         ban = next(iter(sentences(f"{first}`")), None)
         if ban and ban.order and all(one.is_banned for one in ban.order):
             alone = with_banned_calls(heard, ban, history)
-            return heard if any(alone.matches(Attempt("shell", code)) for code in rest.split("`")[1::2]) else alone
+            others = rest.split("`")[1::2]  # with none, or with a flag, it may be another form of the same call
+            is_apart = others and not any(code[:1] == "-" or alone.matches(Attempt("shell", code)) for code in others)
+            return alone if is_apart and rest[0] != "`" else heard  # a list of bans is more than its first
     wanted = {one.term for one in banned if one.root != EDIT} - (_PLACES if is_edit else frozenset())
     naming = [token for token in _TOKEN.finditer(sentence.rule) if not wanted.isdisjoint(terms(token[0]))]
     if not (sentence.is_lasting and naming):

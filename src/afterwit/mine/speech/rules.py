@@ -23,6 +23,7 @@ HABIT_SHARE = 0.1  # of the sessions, for the same; any order comes a few times 
 OPENING = 20  # characters
 MOST_SAID_ONCE = 3  # the newest are offered
 MOST_ROOTS = 16  # a longer order is about one task
+FRAGMENT = 5  # words
 _TONGUES = frozenset((TONGUE, ENGLISH))
 _ATTRIBUTION = re.compile(r"co-?authored|co-?author\b", re.I)  # the trailer's name is the same in every language
 
@@ -108,7 +109,8 @@ class _Project:
         banned = frozenset(root for root, is_banned in ours if is_banned and (root, False) not in ours)
         found: dict[bool | None, tuple[Asset, Sentence]] = {}
         for asset, line in (lines[at] for at in index.holding(banned)) if banned else ():
-            if banned <= roots_of(line.order) <= roots_of(order) and not any(one.is_banned for one in line.order):
+            asked = roots_of(line.order)  # with all that the order wants too, it may be its "not without"
+            if (banned == asked or banned < asked < roots_of(order)) and not any(one.is_banned for one in line.order):
                 found[False] = asset, line
         for asset, line in self.lines_on(order):
             is_said = ours <= {(one.root, one.is_banned) for one in line.mentions}
@@ -150,12 +152,16 @@ def _rule(order: tuple[Mention, ...], near: list[Wording]) -> Rule:
 
 
 def _may_take_back(order: tuple[Mention, ...], sentence: Sentence) -> bool:
-    """It neither agrees with the order nor complains, and makes no exception of one occasion."""
-    is_kept = _agreement(order, sentence.mentions) and any(one.is_banned for one in order)
-    is_repeated = sentence.order and _agreement(order, sentence.order)
-    is_a_reminder = "again" in sentence.roles and "passing" not in sentence.roles
-    is_a_complaint = sentence.is_question or is_a_reminder or not sentence.roles.isdisjoint(("trouble", "skipping"))
-    return not (is_kept or is_repeated or is_a_complaint or "once" in sentence.roles or _TONGUES & roots_of(order))
+    """It says how things stand with what the order names, and neither agrees, complains nor speaks of one occasion."""
+    roots, roles = roots_of(order), sentence.roles
+    is_news = "passing" in roles or sentence.is_lasting
+    is_about_it = is_news or ("asking" in roles and sentence.mentions[0].root in roots)  # "… is fine"
+    is_kept = _agreement(order, sentence.order or sentence.mentions) and (
+        sentence.order or not is_news or any(one.is_banned for one in order)
+    )
+    is_a_complaint = sentence.is_question or not roles.isdisjoint(("trouble", "skipping"))
+    is_a_reminder = "again" in roles and not is_news
+    return is_about_it and not (is_kept or is_a_complaint or is_a_reminder or "once" in roles or _TONGUES & roots)
 
 
 def _reminders(rule: Rule, best: Wording, words: Words) -> list[Wording]:
@@ -278,16 +284,19 @@ def _unclear_last_word(rule: Rule, signals: list[Signal], history: History) -> S
 
 
 def _goes_on_with_an_if(signal: Signal) -> bool:
-    """As in "Never add comments. Except for public APIs."."""
+    """As in "Never add comments. Except for public APIs.". A longer opening tells of a reason, or of the next task."""
     said = typed(signal.event.text) if isinstance(signal.event, Remark) else []
     following = (then for one, then in pairwise(said) if one.text == signal.quote and not then.order)
-    return any(word.has("conditions") for one in following for word in cues.read(one.whole)[1][:1])
+    openings = (cues.read(one.whole.partition(",")[0])[1] for one in following if "trouble" not in one.roles)
+    return any(words[0].has("conditions") for words in openings if 0 < len(words) <= FRAGMENT and words[-1].is_telling)
 
 
 def _has_its_occasions(rule: Rule) -> bool:
-    """Each time it goes on in other words, which give that day's reason: "don't push, the server is down"."""
+    """It stops an action, each time with that day's reason: "don't push, the server is down"."""
     more = [roots_of(one.sentence.mentions) - roots_of(one.sentence.order) for one in rule.stated for _ in one.signals]
-    return all(more) and len(set(more)) == len(more) and not _is_insisted_on(rule)
+    words = pairwise(cues.read(rule.stated[0].sentence.rule)[1])
+    is_an_action = any(ban.has("dont") and (verb.is_telling or verb.has("running")) for ban, verb in words)
+    return is_an_action and all(more) and len(set(more)) == len(more) and not _is_insisted_on(rule)
 
 
 def _is_a_correction(rule: Rule, signals: list[Signal], history: History) -> bool:
