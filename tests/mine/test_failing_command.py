@@ -785,3 +785,9 @@ def test_a_name_in_the_code_is_not_taken_for_a_flag():
 def test_a_job_that_may_ask_less_is_no_hint_however_usual():
     met = session(fails("npm run build", "error: the types do not agree"), ok("npm run build:fast"))
     assert not list(solved(History.of(map(digest, [*times(2, ok("npm run build:fast")), met]))))
+
+
+@pytest.mark.parametrize(("then", "is_hinted"), [([ok("make lint")], True), ([edit(), ok("make lint")], False)])
+def test_a_formatter_that_once_followed_a_complaint_is_hinted_only_if_the_check_then_passed(then, is_hinted):
+    failure = fails("make lint", "cart.go:9:2: Error return value of `f.Close` is not checked (errcheck)")
+    assert bool(list(solved(History.of([digest(session(failure, ok("make fmt"), *then))])))) == is_hinted

@@ -179,7 +179,7 @@ def _is_the_cause(votes: _Votes, step: str, error: Error, history: History) -> b
     ):
         heads = tuple({programs.head(own) for own, _ in votes})
         return sessions >= SPECIFIC * sessions_of(history.matching(Trigger(commands=heads)))
-    if sessions > 1 or not may_prepare or not (again or is_answered):
+    if sessions > 1 or not may_prepare or not again:
         return False
     first = shown[0]  # seen once, it must be named by the error, or be the only explanation
     blamed = {command.program for command in suspects(first.episode.attempt, error.line(first.episode))}
