@@ -33,7 +33,7 @@ class Rule(NamedTuple):
     stated: list[Wording]  # as an order, or with its "not"
     recalled: list[Wording]  # in a question or a complaint
     opposed: list[Wording]
-    unclear: list[Wording]  # speak of it in some other way, as in "lodash is fine now"
+    others: list[Wording]  # have its words in some other way, as in "lodash is fine now"
 
 
 def find(wordings: list[Wording], history: History) -> tuple[list[Candidate], list[Wording]]:
@@ -147,7 +147,7 @@ def _rule(order: tuple[Mention, ...], near: list[Wording]) -> Rule:
         elif is_demand and agrees is not None:
             (rule.recalled if agrees else rule.opposed).append(wording)
     sorted_out = set(map(id, (*rule.stated, *rule.recalled, *rule.opposed)))
-    rule.unclear.extend(one for one in near if id(one) not in sorted_out and _may_take_back(order, one.sentence))
+    rule.others.extend(one for one in near if id(one) not in sorted_out)
     return rule
 
 
@@ -278,7 +278,8 @@ def _is_held_back(candidate: Candidate, rule: Rule, best: Wording, project: _Pro
 
 
 def _unclear_last_word(rule: Rule, signals: list[Signal], history: History) -> Signal | None:
-    unclear = [one for one in signals_of(rule.unclear) if one.digest.project.key in history.projects]
+    doubtful = (one for one in rule.others if _may_take_back(rule.order, one.sentence))
+    unclear = [one for one in signals_of(doubtful) if one.digest.project.key in history.projects]
     last = max([*signals, *unclear], key=lambda one: one.time)
     return last if any(one is last for one in unclear) else None
 
