@@ -53,7 +53,7 @@ def moves(path: str, text: str, history: History) -> Iterator[Move]:
     """The sections that can move, none overlapping. `history` has the sessions that loaded the file."""
     passages, end = passages_of(text), 0
     for section in sections_of(passages) if len(history.digests) >= LEAST_SESSIONS else ():
-        is_a_part = section.head is not passages[0] or section.passages[-1:] != passages[-1:]
+        is_a_part = not section.is_all_of(passages)
         is_long = section.head.start >= end and tokens_in(section.text) >= LONG
         if is_long and is_a_part and not _TIED.search(section.text) and Path(path).name not in section.text:
             move = _move(section, passages, history)

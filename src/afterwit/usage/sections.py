@@ -83,6 +83,9 @@ class Section(NamedTuple):
     def text(self) -> str:
         return "\n".join(passage.text for passage in self.passages)
 
+    def is_all_of(self, passages: list[Passage]) -> bool:
+        return self.head is passages[0] and self.passages[-1:] == passages[-1:]
+
 
 def passages_of(text: str) -> list[Passage]:
     found: list[Passage] = []
@@ -129,9 +132,7 @@ def guarded(passages: list[Passage]) -> Iterator[list[Passage]]:
 
 def heads_safeguards(section: Section, passages: list[Passage]) -> bool:
     """The title over a whole file is mostly the project's name, so only the wording of a ban counts there."""
-    if section.head is passages[0] and section.passages[-1:] == passages[-1:]:
-        return _may_ban(section.title)
-    return section.head.is_a_safeguard
+    return _may_ban(section.title) if section.is_all_of(passages) else section.head.is_a_safeguard
 
 
 def is_the_persons(passage: Passage, path: str, text: str) -> bool:
