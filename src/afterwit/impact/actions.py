@@ -60,7 +60,8 @@ def retire(store: Store, change: Change, *, for_good: bool = True) -> Proposal:
     if change.replaces and change.form == "guard":
         own = edits.plan(change.path, RemoveKey((entries.TABLE, _lesson(change).finding)))
         return _successor(change, topic, edits=(own,), text=change.text, title=title)
-    is_moved = any(Files(store).place(change, file) != file.target for file in change.files)
+    files = Files(store)
+    is_moved = any(files.place(change, file) != file.target for file in change.files)
     if change.form == "rule" and (change.replaces or is_moved):
         return _successor(change, topic, edits=_removals(store, change), text=change.text, title=title)
     taken_back = replace(undo.proposal(store, change.id, title=title), id="", topic=topic, text=change.text)

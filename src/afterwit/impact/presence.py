@@ -53,9 +53,12 @@ class Presence:
                 # Git has forgotten this checkout. It can have had only what was committed by then.
                 so_far = [has for at, has in committed(home) if at <= time]
                 return any(so_far) or not so_far
-            is_uncommitted = bool(change.proposal) and not any(so_far)
-            is_untracked = now != "removed" and not any(has for at, has in committed(checkout) if at > time)
-            return so_far[-1] or (checkout == home and (is_uncommitted or (is_untracked and any(so_far))))
+            if so_far[-1] or checkout != home:
+                return so_far[-1]
+            if not any(so_far):  # one that was applied here was in the file before any commit
+                return bool(change.proposal)
+            # It left git for good, and is still in the file.
+            return now != "removed" and not any(has for at, has in committed(checkout) if at > time)
 
         return held
 

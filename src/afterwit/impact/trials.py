@@ -45,7 +45,8 @@ def start(store: Store, proposal: Proposal) -> Trial:
 def applied_as(store: Store, finding: str) -> set[str]:
     """The ids of the finding's lessons that are in their files."""
     same = (one for one in journal.lessons(store) if one.lesson and one.lesson.finding == finding)
-    return {change.id for change in same if Files(store).standing(change) != "removed"}
+    files = Files(store)
+    return {change.id for change in same if files.standing(change) != "removed"}
 
 
 def check(proposal: Proposal) -> Lesson:
