@@ -8,9 +8,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 MAX_NESTING = 20  # of `$(…)` and `sh -c`; what lies deeper stays text
-MOST_REMEMBERED = (
-    100  # exported variables, sourced scripts and exact endings of documents; each costs the rest of a line
-)
+MOST_REMEMBERED = 100  # exported variables, sourced scripts and exact endings of documents; each slows what follows
 
 _CLOSERS = re.compile(r"""<<(?<!<<<)(?!<)(-?) {0,9}(["'\\]?)([A-Za-z_][\w-]{0,40}|(?<=["'])[^"'\s]{1,40})""")
 _DOCUMENT = re.compile(rf"{_CLOSERS.pattern}[^\n]{{0,400}}\n")
@@ -55,9 +53,8 @@ _WITH_A_VALUE = frozenset(("env -u", "env -C", "timeout -s", "sudo -u", "sudo -g
 _SCRIPT_FOLLOWS = re.compile(r"(?:-[a-z]*o \w+ |--?[a-z]+ ){0,6}?-[a-z]*c[a-z]* ")  # `-lc`, `-euo pipefail -c`
 _WRAPPERS_OWN = re.compile(r"-.*|[\d.]+[smh]?|\{\}", re.S)
 
-Loops = tuple[
-    tuple[str, tuple[str, ...]], ...
-]  # the name and the words of each `for` round a command, the nearest first
+# The name and the words of each `for` round a command, the nearest first.
+Loops = tuple[tuple[str, tuple[str, ...]], ...]
 
 
 class Command(NamedTuple):
