@@ -45,4 +45,5 @@ def talk(chat, turns, history=None, **options):
 def configure(text):
     folder = Path(os.environ["AFTERWIT_HOME"])
     folder.mkdir(exist_ok=True)
-    (folder / "config.toml").write_text(text, encoding="utf-8")
+    (draft := folder / "config.new").write_text(text, encoding="utf-8")
+    draft.replace(folder / "config.toml")  # at once, or a running review may read the file while it is empty
