@@ -11,6 +11,7 @@ from afterwit import config
 from afterwit.attempt import OWN_HINT
 from afterwit.deliver.spool import read, waiting
 from afterwit.hosts.reading import sessions_under
+from afterwit.impact.halves import is_given
 from afterwit.mcp.server import TOOLS
 from afterwit.store import hooks, runs, trial_rows
 from tests.deliver.calling import SKILLS, add_many_skills, await_worker, spool
@@ -234,10 +235,11 @@ def test_a_trials_rule_is_in_the_requests_of_exactly_the_sessions_recorded_as_gi
     [trial] = lab.afterwit("apply", finding["id"], "--trial", "--yes")["trials"]
     rule = as_json(finding["proposal"]["text"])
 
-    seen = {}
+    # The scripted model ignores the rule, so a run of sessions that were all given it would end the trial as lost.
+    seen, ids = {}, (f"00000000-0000-4000-8000-{number:012}" for number in range(1000))
     while len(seen) < 8 or len(set(seen.values())) < 2:
         assert len(seen) < 30, "every session fell into one half"
-        session = f"00000000-0000-4000-8000-{len(seen):012}"
+        session = next(one for one in ids if is_given(trial["id"], one) == len(seen) % 2)
         requests = lab.ask("claude", "Run the tests.", flags=f"--session-id {session}")
         has_rule = {rule in one.replace(f"{OWN_HINT} {rule}", "") for one in requests}  # a hint follows the failure
         [seen[session]] = has_rule  # all of a session's requests agree
