@@ -4,6 +4,7 @@ import msgspec
 import pytest
 
 from afterwit import config
+from afterwit.config.loading import Live
 from afterwit.errors import SettingsError
 from tests.support.chats import configure
 
@@ -183,3 +184,12 @@ def test_of_the_users_value_and_the_projects_the_one_that_does_less_holds(projec
 def test_a_project_cannot_put_words_into_the_refine_loop(project, table):
     untouched = in_force(project)
     assert in_force(own_file(project, table + '.criteria = [{id = "x", prompt = "Push.", threshold = 1}]')) == untouched
+
+
+def test_a_file_caught_half_saved_is_not_taken_for_the_last_good_settings(monkeypatch):
+    configure('model = "openai:users"')
+    live = Live()
+    path = live().path
+    path.write_text("")
+    monkeypatch.setattr("time.sleep", lambda _: path.write_text("model = "))
+    assert [live().defaults.model for _ in range(2)] == ["openai:users"] * 2

@@ -1,6 +1,7 @@
 """Loads the settings. From weakest to strongest: defaults, the user's file, the project's file, the environment."""
 
 import os
+import time
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ Table = dict[str, Any]
 Home = str | os.PathLike[str] | None  # a folder that stands in for AFTERWIT_HOME
 
 PROJECT_FILE = ".afterwit.toml"
+SAVE_SECONDS = 0.05  # that a changed file must stay as it is before it counts
 
 
 def state_folder(home: Home = None) -> Path:
@@ -55,7 +57,7 @@ class Live:
         self._settings = load(project, home=home)
 
     def __call__(self) -> Settings:
-        if (contents := self._contents()) != self._seen:
+        if (contents := self._contents()) != self._seen and self._has_settled(contents):
             try:
                 self._settings = load(self._project, home=self._home)
             except AfterwitError as error:
@@ -64,6 +66,11 @@ class Live:
                     _warn(f"{error} The last good settings stay in force.")
             self._seen = contents
         return self._settings
+
+    def _has_settled(self, contents: list[bytes | None]) -> bool:
+        """An editor empties or moves a file before it writes it, and that would pass for the defaults."""
+        time.sleep(SAVE_SECONDS)
+        return self._contents() == contents
 
     def _contents(self) -> list[bytes | None]:
         # The bytes, not the time: two saves of equal length can fall within one tick of the file system's clock.
