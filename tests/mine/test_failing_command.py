@@ -185,6 +185,36 @@ def test_a_sandbox_is_left_only_for_what_it_blocks():
     assert finding.draft.personal
 
 
+@pytest.mark.parametrize(("passing", "said"), [(0, "which makes `go test` fail"), (9, "which can make `go test` fail")])
+def test_a_command_that_mostly_works_in_the_sandbox_is_not_said_to_fail_there(passing, said):
+    sessions = times(3, *[ok("go test")] * passing, fails("go test", BLOCKED), ok("go test", escalated=True))
+    [finding] = [one for one in recommended(sessions) if one.kind == "failing_command"]
+    assert said in finding.draft.text
+
+
+@pytest.mark.parametrize(("rejections", "is_warned"), [(1, False), (2, True)])
+def test_what_a_hook_asks_for_comes_with_the_flags_that_it_lacks(rejections, is_warned):
+    blocked = "Command blocked by hook: use the wrapper"
+    lines = {"git status": "wrap git status", "make all": "wrap make all", "rg total src": "wrap grep total src"}
+    calls = [call for old, new in lines.items() for call in (fails(old, blocked, status="denied"), ok(new))]
+    rejected = fails("wrap grep --files src", "grep: option `--files' is ambiguous")
+    text = lessons([*times(3, *calls), *times(rejections, rejected)])[0]
+    assert "`wrap grep` for `rg`" in text
+    assert text.endswith("`wrap grep` has no `--files`.") == is_warned
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [fails("stackctl up", "error: the stack is held by another process"), ok("stackctl cancel"), ok("stackctl up")],
+        [fails("gate npm install lefty", "Error: blocked lefty (known malware)"), ok("npm install lefty")],
+    ],
+)
+def test_what_only_gets_round_a_refusal_is_a_lead(calls):
+    [finding] = [one for one in mine(times(3, *calls)) if one.kind == "failing_command"]
+    assert (finding.verdict, finding.needs) == ("needs_evidence", "a way past it that keeps the safeguard")
+
+
 def test_a_hook_that_blocks_every_command_is_one_lesson():
     blocked = "Command blocked by hook: use the wrapper"
     lines = ("git status", "make all", "cargo check")
@@ -582,6 +612,7 @@ def test_a_command_is_named_once_whatever_flags_its_runner_had():
 def test_a_check_of_the_format_that_seldom_fails_needs_no_line():
     steps = fails("prettier -c .", "[warn] a.md"), ok("prettier --write ."), ok("prettier -c .")
     assert lessons(times(3, *steps)) and not lessons([*times(30, ok("prettier -c b.md")), *times(3, *steps)])
+    assert not lessons([*times(40, ok("make")), *times(3, *steps)])
 
 
 def test_a_form_that_a_hook_mostly_refuses_is_no_fix():
@@ -604,9 +635,11 @@ def test_an_address_that_fails_for_any_id_gives_way_to_the_one_with_the_same_nam
     sessions = [session(_asks("orders/N/lines/N", number, works=False)) for number in (7, 81, 903)]
     assert lessons([*sessions, session(_asks("orders/N/lines", 5, works=True))]) == []
     text = lesson([*sessions, session(_asks("orders/lines/N", 5, works=True))])
-    assert text == "With `curl`, use `…/orders/lines/<id>`, not `…/orders/<id>/lines/<id>`, which fails for any id."
+    assert text == (
+        "With `curl`, use `…/orders/lines/<line-id>`, not `…/orders/<order-id>/lines/<line-id>`, which always fails."
+    )
     working = [session(_asks(address, 5, works=True)) for address in ("orders/lines/N", "orders/N/lines/N/notes")]
-    assert lesson([*sessions, *working]) == f"{text} `…/orders/<id>/lines/<id>/notes` is right as it is."
+    assert lesson([*sessions, *working]) == f"{text} `…/orders/<order-id>/lines/<line-id>/notes` is right as it is."
 
 
 def test_an_address_that_fails_only_for_some_ids_gives_no_lesson():

@@ -21,6 +21,7 @@ from afterwit.text import clip, code, commonest
 
 WITH_AN_IF = 3  # sessions for a rule that holds only once its error is seen, which replay can test less well
 OFTEN_UNFORMATTED = 0.2  # of the sessions that run a check of the format
+OFTEN_AT_ALL = 0.1  # of all sessions, for the same, since the check itself names its fixer
 STOPPED_ODDS = 0.01  # that the very calls which failed now and then have worked so often since by luck
 TITLE_ERROR = 110  # characters
 
@@ -142,7 +143,7 @@ def _least(solution: Solution, history: History) -> int:
     """A thing that is not there costs one call, and its error says all that the line would."""
     if solution.error.sort == "format":  # a check that seldom fails is only doing its job
         ran = history.matching(Trigger(commands=solution.trigger.commands))
-        return max(WITH_AN_IF, round(OFTEN_UNFORMATTED * sessions_of(ran)))
+        return max(WITH_AN_IF, round(OFTEN_UNFORMATTED * sessions_of(ran)), round(OFTEN_AT_ALL * len(history.digests)))
     is_a_slip = solution.error.sort == "flag" or not (solution.shown or solution.is_plain)
     if is_a_slip and len(history.digests) > MANY_SESSIONS:
         return MIN_SESSIONS + 1

@@ -42,11 +42,16 @@ def _tested(head: str, ends: list[str], error: Error, history: History) -> Itera
     trigger, form = dataclasses.replace(_calls(head, old), errors=error.trigger.errors), _calls(head, new)
     hits = history.hits(trigger)
     if hits and proofs.precision(trigger, hits, history) >= proofs.CERTAIN and proofs.holds_up(form, trigger, history):
-        advice = f"With {code(head)}, use {code(f'…{new}')}, not {code(f'…{old}')}, which fails for any id."
-        advice += f" {code(f'…{longer}')} is right as it is." * bool(longer)
+        advice = f"With {code(head)}, use {_shown(new)}, not {_shown(old)}, which always fails."
+        advice += f" {_shown(longer)} is right as it is." * bool(longer)
         words = " ".join([head, *ends]).replace(_ANY, "id").replace("/", " ")
         is_fit = citing.is_plain(words) and citing.names_nothing_private(words, history.public)
         yield Solution(error=error, trigger=trigger, hits=hits, advice=advice * is_fit, form=form, is_certain=True)
+
+
+def _shown(end: str) -> str:
+    """Each number is named after what it counts: `…/orders/<order-id>/lines/<line-id>`."""
+    return code("…" + re.sub(rf"(\w+?)(s?)/{_ANY}", r"\1\2/<\1-id>", end))
 
 
 def _shapes(command: Command) -> list[str]:

@@ -23,6 +23,8 @@ from afterwit.text import code, commonest, listing
 # Ways of passing a script, which some shims and sandboxes cannot take.
 SCRIPTS = {"an argument of several lines": r""" -\w ["'][^"'\n]*\n""", "a here-document": r"(?: -)? <<(?!<)"}
 
+_NO_SUCH_FLAG = next(cause for cause in CAUSES if cause.sort == "flag")
+
 _Blamed = Iterator[tuple[Trigger, str]]  # calls, with the advice against them
 
 
@@ -61,7 +63,7 @@ def find(error: Error, history: History) -> Iterator[Solution]:
 
 def aliases(history: History) -> Iterator[Solution]:
     """A program whose flags another one rejects, since an alias or a hook has put that one in its place."""
-    cause = next(cause for cause in CAUSES if cause.sort == "flag")
+    cause = _NO_SUCH_FLAG
     seen: dict[tuple[str, str], list[Episode]] = defaultdict(list)
     for episode in history.hits(rejected := Trigger(errors=cause.errors)):
         line = rejected.error_in(episode.attempt.error)
@@ -80,6 +82,18 @@ def aliases(history: History) -> Iterator[Solution]:
         yield Solution(
             error=Error(trigger, hits, history, cause), trigger=trigger, hits=hits, advice=advice, is_personal=True
         )
+
+
+def flags_lacked_by(head: str, history: History) -> list[str]:
+    """Those that a command has rejected in several sessions, and never taken."""
+    rejected = Trigger(commands=(head,), errors=_NO_SUCH_FLAG.errors)
+
+    def flag_of(hit: Episode) -> str:
+        return _rejected_flag(rejected.culprits(hit.attempt)[0], rejected.error_in(hit.attempt.error))
+
+    usual = (flag for flag, own in grouped(history.hits(rejected), flag_of).items() if sessions_of(own) >= MIN_SESSIONS)
+    plain = [flag for flag in usual if flag and citing.is_plain(flag)][: proofs.MOST_HEADS]
+    return [flag for flag in plain if not history.successes(dataclasses.replace(rejected, has=(flag,)))]
 
 
 def _blamed(error: Error, episode: Episode) -> _Blamed:

@@ -39,7 +39,8 @@ def trust_in(
     return "needs_approval" if is_known and not (is_retargeted or is_a_switch) else "unsafe"
 
 
-def trust_in_step(step: Command, hits: list[Episode], history: History) -> Trust:
+def trust_in_step(step: Command, heads: tuple[str, ...], hits: list[Episode], history: History) -> Trust:
+    """`heads` are the commands that it gets past their error."""
     if programs.is_fixer(step):
         return "harmless"
     if hazards.ships(head := programs.head(step)) or hazards.waives(step.text) or hazards.names_production(step.text):
@@ -47,7 +48,9 @@ def trust_in_step(step: Command, hits: list[Episode], history: History) -> Trust
     is_usual = _is_the_way(Trigger(commands=(head,)), hits, history)
     error = hits[0].attempt.error  # it may name what is missing, as `make schema` does; its own advice proves nothing
     is_named = head not in error and " " in head and citing.is_named(programs.names(step)[-1], error)
-    return "harmless" if programs.makes_what_is_missing(step) or is_named or is_usual else "needs_approval"
+    if programs.makes_what_is_missing(step) or is_named or is_usual:
+        return "harmless"
+    return "unsafe" if any(map(hazards.acts_outside, heads)) else "needs_approval"
 
 
 def _is_a_known_hazard(difference: Difference, additions: list[str], solution: Solution) -> bool:
@@ -60,6 +63,8 @@ def _is_a_known_hazard(difference: Difference, additions: list[str], solution: S
 
 
 def _is_reckless(difference: Difference, additions: list[str], solution: Solution) -> bool:
+    if difference.sort == "start" and difference.old.endswith(f" {difference.new}"):  # the wrapper was a guard
+        return any(hazards.refuses(hit.attempt.error) for hit in solution.hits)
     if not difference.new:
         return hazards.rehearses(difference.old) or _has_done_its_job(difference, solution)
     if solution.error.sort == "coverage":  # only a run of some of the tests may do without the threshold

@@ -14,7 +14,7 @@ from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import suspects
 from afterwit.mine.history import Episode, History, grouped, sessions_of
 from afterwit.mine.records import Wish
-from afterwit.text import code, commonest, listing
+from afterwit.text import code, commonest
 
 _CACHE = re.compile(r"aches?/([a-z][a-z-]{1,20})(?![\w.])")
 _LEAVING = Difference("escalation")
@@ -89,12 +89,12 @@ def _left(error: Error, says: str, history: History) -> Solution | None:
     if len(history.hits(trigger)) < proofs.CERTAIN * len(hits):  # many other commands have met it too
         trigger = dataclasses.replace(trigger, commands=())
     is_certain = bool(trigger.commands) and proofs.precision(trigger, hits, history) >= proofs.CERTAIN
-    programs = {head.split()[0] for head in trigger.commands}
-    such_as = f", such as {listing(map(code, trigger.commands), 'or')}," * (len(programs) == 1)
-    advice = f"{says[0].upper()}{says[1:]}. " + (
-        f"Ask to run any command that this blocks{such_as} outside the sandbox from the start, or say that you cannot."
+    is_one_program = len({head.split()[0] for head in trigger.commands}) == 1
+    fails = f", which {'makes' if is_certain else 'can make'} {proofs.named(trigger)} fail" * is_one_program
+    advice = f"{says[0].upper()}{says[1:]}{fails}. " + (
+        "Where this would block a call, ask from the start to run it outside the sandbox, or else say what failed."
         if shown or any(attempt.escalated for hit in hits for attempt in hit.digest.attempts)
-        else f"When you are in it, do without any command that this blocks{such_as} and say so."  # none could ask
+        else "When you are in it, do without any call that this blocks, and say so."  # none could ask
     )
     return Solution(
         error=error,

@@ -92,7 +92,9 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
     else:
         advice = proofs.once_it_fails(error, trigger, hits, f"run {run} and try again")
     advice += " Start it again afterwards." * bool({"stop", "down"} & set(step.split()))
-    trusts = {caution.trust_in_step(one, hits, history) for line in steps for one in shell.commands(line)}
+    trusts = {
+        caution.trust_in_step(one, trigger.commands, hits, history) for line in steps for one in shell.commands(line)
+    }
     return Solution(
         error=error,
         trigger=trigger,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
-from afterwit.mine.fixes import proofs
+from afterwit.mine.fixes import blame, proofs
 from afterwit.mine.fixes.ballots import Vote, votes_on
 from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
@@ -28,7 +28,7 @@ def find(error: Error, history: History) -> Iterator[Solution]:
                 error=error,
                 trigger=error.trigger,
                 hits=hits,
-                advice=(_past_a_hook(runner, votes) if is_blocked else advice)
+                advice=(_past_a_hook(runner, votes, history) if is_blocked else advice)
                 * citing.may_be_written([], [runner], history.public),
                 shown=shown,
                 agreement=proofs.agreement(shown, error.recoveries, hits),
@@ -39,11 +39,14 @@ def find(error: Error, history: History) -> Iterator[Solution]:
             )
 
 
-def _past_a_hook(runner: str, votes: list[Vote]) -> str:
+def _past_a_hook(runner: str, votes: list[Vote], history: History) -> str:
     starts = Counter(one for one, _ in votes if citing.is_plain(f"{one.old} {one.new}")).most_common()
     wrapped = [code(one.old) for one, _ in starts if one.runner][: proofs.MOST_HEADS]
-    renamed = [
-        f"{code(one.new)} for {code(one.old)}" for one, uses in starts if not one.runner and uses >= MIN_SESSIONS
-    ]
-    others = f", and use {listing(renamed[:2])}" * bool(renamed)
-    return f"Put {code(runner)} before {', '.join(wrapped)} and the like{others}: a hook blocks them otherwise."
+    renamed = [one for one, uses in starts if not one.runner and uses >= MIN_SESSIONS][:2]
+    others = f", and use {listing(f'{code(one.new)} for {code(one.old)}' for one in renamed)}" * bool(renamed)
+    lacks = "".join(
+        f" {code(one.new)} has no {listing(map(code, flags), 'or')}."
+        for one in renamed
+        if (flags := blame.flags_lacked_by(one.new, history))
+    )
+    return f"Put {code(runner)} before {', '.join(wrapped)} and the like{others}: a hook blocks them otherwise.{lacks}"

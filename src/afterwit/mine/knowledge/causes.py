@@ -254,7 +254,7 @@ CAUSES = (
                 for word in ("nknown", "nrecognized", "nrecognised", "nvalid", "llegal", "nexpected", "o such")
                 for thing in ("flag", "option", "argument", "switch", "shorthand flag")
             ),
-            *("is not expected in this context", "option does not exist"),
+            *("is not expected in this context", "option does not exist", "option …is ambiguous"),
         ),
         "grep: invalid option -- P",
         "error: unknown revision",
