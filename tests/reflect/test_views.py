@@ -2,12 +2,18 @@
 
 import subprocess
 
+import pytest
+from msgspec.structs import replace
+
 from afterwit.mine.detectors import workflow
 from afterwit.mine.digest import digest
 from afterwit.mine.history import History, Signal
+from afterwit.mine.miner import find
+from afterwit.reflect.background import Background
 from afterwit.reflect.brief import MOST_BYTES
 from afterwit.reflect.brief import steps as steps_of
-from tests.mine.scenes import ok, say, session
+from afterwit.search.episodes import signals_of
+from tests.mine.scenes import fails, ok, say, session
 from tests.support.findings import write
 from tests.support.friction import DEPLOY, recommended, stumble
 from tests.support.transcripts import START, says, shell, tool, user, write_session
@@ -55,6 +61,23 @@ def test_the_brief_has_a_leads_episodes_and_the_line_concerned(cli, home, projec
     brief = cli("reflect", "--brief").out
     for part in ("## Leads", "mended by: tool build --way2", "It needs a target.", "CLAUDE.md:3: Publish with"):
         assert part in brief
+
+
+def test_the_brief_lists_the_words_of_a_wish_that_is_put_differently_each_time(cli, home, project):
+    stumble(home, project, 3)
+    wishes = ("Triage the alerts", "Could you triage what Dependabot opened?", "Monday, so triage please")
+    for number, wish in enumerate(wishes):
+        write_session(home, "claude", [user(wish), shell("ls")], cwd=project, start=START + 99 + number)
+    [line] = [one for one in cli("reflect", "--brief").out.split("\n") if one.startswith("Often said")]
+    assert "triage 3" in line and "alerts" not in line
+
+
+@pytest.mark.parametrize(("met_by", "who"), [("aaab", ["who: one of 3 people, in 3 of its 4 sessions"]), ("aabb", [])])
+def test_a_lead_says_when_it_is_mostly_one_persons(met_by, who):
+    met = [(person, session(fails("tool build", "error: nothing was chosen"))) for person in met_by]
+    digests = [replace(digest(one), person=person) for person, one in [*met, ("c", session(ok("ls")))]]
+    history, [finding] = History.of(digests), find(digests)
+    assert Background(history, {}).doubts(finding, signals_of(finding.trigger, finding.evidence, history)) == who
 
 
 def test_the_brief_keeps_to_its_size_in_any_script(cli, home, project):

@@ -31,6 +31,7 @@ BETWEEN = 3  # terms
 ENOUGH = 4  # sessions, from which `/reflect` gives a finding a line of its own
 WIDER = 1.25  # times a finding's own sessions; a few more change no judgement
 SEVERAL = 3  # people; two home folders are often one person's
+MOSTLY = 0.75  # of a finding's sessions, the share that makes it one person's
 SHORT_LINE = 25  # terms; a longer line holds more words by chance
 
 
@@ -77,14 +78,16 @@ class Background:
             example = clip(" ".join(kin[-1].quote.split()), LINE)
             found.append(f"wider: {sessions_of(kin)} sessions had an error of this kind, as “{example}”")
         people = {digest.person for digest in self._history.around(signals).digests}
+        seen = max(signals, kin, key=sessions_of)
+        most = max(map(sessions_of, grouped(seen, lambda one: one.digest.person).values()))
         if (
             is_in_doubt
             and finding.kind != "lint_rule"
             and len(people) >= SEVERAL
-            and len({one.digest.person for one in (*signals, *kin)}) == 1
+            and most >= MOSTLY * sessions_of(seen)
         ):
-            found.append(f"who: one of {len(people)} people")
-        return [*found, *(f"doubt: {one}" for one in self._doubts(finding, max(signals, kin, key=sessions_of)))]
+            found.append(f"who: one of {len(people)} people, in {most} of its {sessions_of(seen)} sessions")
+        return [*found, *(f"doubt: {one}" for one in self._doubts(finding, seen))]
 
     def _doubts(self, finding: Reported, signals: Sequence[Signal]) -> list[str]:
         hits = sessions_of(signals)

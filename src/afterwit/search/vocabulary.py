@@ -1,14 +1,27 @@
-"""The words that the person says with a common one, by which a reader can choose what to search for next."""
+"""The words that the person often says, by which a reader can choose what to search for next."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
-from afterwit.mine.history import Signal
-from afterwit.mine.speech.sentences import Sentence
+from afterwit.mine.history import History, Signal
+from afterwit.mine.speech.sentences import Sentence, typed
 from afterwit.text import commonest, fold, pieces, stem, terms
 
 LEAST = 3  # sessions
 MOST_WORDS = 40
+SHORT = 8  # words of a subject; a longer sentence is about its task
+MOST_REMARKS = 3_000  # the latest
+
+
+def often_said(history: History) -> dict[str, int]:
+    """The words of the person's short sentences. A wish that is worded anew each time still keeps one of them."""
+    remarks = [Signal(digest, remark, remark.text) for digest in history.digests for remark in digest.remarks]
+    said = ((signal, one) for signal in remarks[-MOST_REMARKS:] for one in typed(signal.quote))
+    return vocabulary(((signal, one) for signal, one in said if len(one.mentions) <= SHORT), "")
+
+
+def tally(words: dict[str, int]) -> str:
+    return ", ".join(f"{word} {sessions}" for word, sessions in words.items())
 
 
 def vocabulary(said: Iterable[tuple[Signal, Sentence]], without: str) -> dict[str, int]:
