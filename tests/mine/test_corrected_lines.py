@@ -17,6 +17,20 @@ def test_a_general_line_that_causes_it_gets_its_exception():
     assert correction.new == "Prefix all with `hush`. The exception is `mix test`, which fails under `hush`."
 
 
+def test_a_line_is_corrected_though_agents_put_a_runner_before_what_it_orders():
+    steps = (
+        fails("mise exec -- bundle exec rspec", "bundler: command not found: rspec"),
+        ok("mise exec -- bin/rails test"),
+    )
+    [finding] = recommended(times(3, *steps))
+    assert (
+        finding.draft.text
+        == "Use `mise exec -- bin/rails test`, not `mise exec -- bundle exec rspec`, which fails here."
+    )
+    [finding] = recommended(times(3, *steps), instructions("- Tests: `bundle exec rspec`\n- Gems: `bundle install`\n"))
+    assert [one.new for one in finding.draft.corrections] == ["- Tests: `mise exec -- bin/rails test`"]
+
+
 def test_a_flag_that_is_passed_on_is_corrected_in_its_place():
     rules = instructions("Run `npm test`.\n\nOr run `npm test -- -g cart`.\n")
     [finding] = recommended(times(3, fails("npm test", "Command timed out"), ok("npm test -- --exit")), rules)

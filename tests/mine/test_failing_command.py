@@ -178,6 +178,13 @@ def test_a_passing_fault_is_skipped_but_a_swallowed_error_is_not():
     )
 
 
+def test_a_flag_that_goes_before_any_subcommand_is_one_lesson_for_the_program():
+    error = "FAILED: No 'script_location' key found in configuration."
+    jobs = ("heads", "history", "revision")
+    sessions = [session(fails(f"alembic {job}", error), ok(f"alembic -c db/alembic.ini {job}")) for job in jobs]
+    assert lesson(sessions) == "Run `alembic` with `-c db/alembic.ini`: it fails without."
+
+
 def test_a_sandbox_is_left_only_for_what_it_blocks():
     found = recommended(times(3, fails("go test", BLOCKED), ok("go test", escalated=True)))
     [finding] = [one for one in found if one.kind == "failing_command"]

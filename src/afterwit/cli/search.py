@@ -6,7 +6,6 @@ from afterwit import config
 from afterwit.cli.selection import add_history_flags, history_aloud
 from afterwit.cli.terminal import add_json_flag, print_json, say
 from afterwit.search.results import SearchAnswer, SearchResult, search
-from afterwit.search.vocabulary import tally
 from afterwit.store import open_store
 from afterwit.text import counted
 
@@ -41,7 +40,7 @@ def _print(answer: SearchAnswer, is_everywhere: bool) -> None:
     sorts = [where for where, sessions in answer.found_in.items() if sessions]
     for where in sorts:
         results = [result for result in answer.results if result.where == where]
-        words = tally(answer.said_with) if where == "said" else ""
+        words = ", ".join(f"{word} {count}" for word, count in answer.said_with.items()) if where == "said" else ""
         listed = results[: LISTED_OF_ONE[where] if len(sorts) == 1 and not words else LISTED_OF_EACH]
         say("\n" * (where != sorts[0]) + f"{HEADINGS[where]}, in {answer.found_in[where]} of {searched}", "bold")
         for result in listed:

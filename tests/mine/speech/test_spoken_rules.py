@@ -352,6 +352,14 @@ def test_a_complaint_or_a_request_does_not_take_a_rule_back(rule, later):
     assert lessons(saying([rule] * 3 + [later])) == [rule]
 
 
+def test_a_last_word_on_how_things_go_from_now_on_is_no_reminder():
+    said = ["open the PR. always draft", "pr pls, draft like i said", "draft again", "always draft"]
+    assert lessons(saying(said))
+    assert (
+        lessons(saying([*said, "forget the draft thing, the review bot skips drafts so normal PRs from now on"])) == []
+    )
+
+
 def test_a_rule_is_not_recommended_without_the_exception_in_its_next_sentence():
     assert lessons(saying(["Never add comments. Except for public APIs."] * 3)) == []
     for more in ("They go stale.", "If you do, they go stale.", "In the cart page the total is wrong."):

@@ -94,7 +94,8 @@ def _solved(solution: Solution, history: History) -> Candidate:
         is_personal = _is_personal(solution, history)
         text = (is_personal and solution.anywhere) or solution.advice
         candidate.draft = Draft("rule", text, personal=is_personal, wish=solution.wish)
-        candidate.reason = "One line ends it, and history shows what works."
+        is_shown = solution.shown or solution.form
+        candidate.reason = "One line ends it, and history shows what works." if is_shown else "One line ends it."
         candidate.reason += " Make sure that it turns no safeguard off." * solution.needs_approval
         candidate.least = _least(solution, history)
         amending.beside_the_instructions(candidate, solution, instructions.read_by(candidate.signals, history), history)

@@ -1,6 +1,7 @@
 """Holds a solution against the instructions: a line may forbid it, order the mistake, or teach it already."""
 
 import re
+from functools import partial
 
 from afterwit import shell
 from afterwit.attempt import Attempt
@@ -61,7 +62,13 @@ def _corrections(solution: Solution, old: str, new: str, assets: list[Asset], hi
                 text = text.replace(command.text, fixed, 1)
         return text
 
+    def under(runner: str, text: str) -> str:
+        return text if (fixed := rewrite(runner + text)) == runner + text else fixed
+
     found = instructions.corrected(assets, old, rewrite)
+    runner = "".join(f"{word} " for one in shell.commands(new)[:1] for word in programs.runner(one))
+    if runner and old.startswith(runner):  # agents put it before what a line orders
+        found += instructions.corrected(assets, old.removeprefix(runner), partial(under, runner))
     if old.endswith(f" {new}"):  # a wrapper is to go, which some general line may order
         wrapper, head = old.removesuffix(f" {new}"), solution.trigger.commands[0]
         exception = f" The exception is {code(head.removeprefix(wrapper).strip())}, which fails under {code(wrapper)}."

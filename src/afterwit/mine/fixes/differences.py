@@ -79,7 +79,10 @@ def between(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     settings = [word for flag, word in pairwise(before) if flag[:1] == "-" and flag not in new.words and word.isalnum()]
     settings = [word for word in settings if word not in programs.names(old)]
     optional = ["run"] * (old.program in ("npm", "pnpm", "yarn"))
-    lost = [word for word in plain(before[1:]) if word not in (*new.words, *settings, *optional)]
+    # The `exec` of `mise exec`, with which both start, does not keep that of `bundle exec`.
+    same = 1 + len(list(takewhile(bool, map(str.__eq__, before[1:], after[1:]))))
+    kept = (*new.words[: anchors[1]], *after[same:], *settings, *optional)
+    lost = [word for word in plain(before[same:]) if word not in kept]
     values = [] if lost and dropped else [Difference("flag", "", flag).value for flag in added]
     gained = [word for word in plain(after[1:]) if word not in (*old.words, *values, "env", *_set_by(new))]
     found = [*_start(old, new, anchors, lost, gained), *_variables(old, new), *_flags(old, new, dropped, added)]

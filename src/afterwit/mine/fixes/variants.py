@@ -91,7 +91,8 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
     is_blocked = error.episodes[0].attempt.outcome == "denied"  # a hook says which program it means
     is_general = error.sort == "program" or len(met) >= MANY_SUBCOMMANDS - is_blocked
     starts = sorted({one.old for one, _ in ballot if one.sort == "start" and not one.old.endswith(" -m")}, key=len)
-    if is_general and ballot[0].difference.sort in ("variable", "flag" * is_blocked):
+    is_of_the_program = is_blocked or all(_precedes_its_subcommand(vote) for vote in ballot)
+    if is_general and ballot[0].difference.sort in ("variable", "flag" * is_of_the_program):
         starts = sorted({programs.head(command, 1) for command in commands})
 
     def widest(head: str) -> str:
@@ -102,6 +103,13 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
         return next((one for one in starts if one.startswith(head)), next(wider, head))
 
     return tuple(dict.fromkeys(map(widest, proofs.heads_of(commands))))
+
+
+def _precedes_its_subcommand(vote: Vote) -> bool:
+    """As the flag of `alembic -c db/alembic.ini heads` does."""
+    (sort, _, new), then = vote.difference, vote.recovery.then
+    subcommands = programs.names(then)[len(programs.runner(then)) + 1 :]
+    return sort == "flag" and bool(new and subcommands) and _place_of(new, then) < then.words.index(subcommands[0])
 
 
 def _variant(

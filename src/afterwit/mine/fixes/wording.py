@@ -104,7 +104,8 @@ def _always(solution: Solution, difference: Difference, added: str, fixed: str) 
         return f"When you set {listing(variables)}, run {what} with {added}{why}."
     if added:
         return f"Run {what} with {added}: it fails without."
-    fails = "is not on PATH" if cause == "program" else "fails here"
+    is_missing = citing.is_named(trigger.commands[0].partition(" ")[0], solution.error.line(solution.hits[0]))
+    fails = "is not on PATH" if cause == "program" and is_missing else "fails here"
     is_blocked = solution.hits[0].attempt.outcome == "denied"
     return f"Use {fixed}, not {named(trigger, 'or')}, which {'a hook blocks' if is_blocked else fails}."
 

@@ -19,6 +19,7 @@ ARGUMENT = "$ARGUMENTS"
 LEAST = 3  # sessions
 LEAST_TERMS = 20  # anything shorter is as quick to type as to look up
 EDGE = 10  # terms at either end, by which a prompt finds its copies
+ASIDE = 4  # terms
 LEAST_SPAN = 8 * 3600  # seconds; the same words within a working day are one task, tried again
 LEAST_PROSE = 0.25  # of its words, the share that its language's record must know; a log has fewer
 
@@ -56,7 +57,8 @@ def _is_prose(text: str) -> bool:
 def _candidate(family: list[Signal], history: History) -> Candidate:
     by_wording = grouped(reversed(family), lambda one: " ".join(_VALUE.sub("…", one.quote).split()))
     wording, copies = max(by_wording.items(), key=lambda item: sessions_of(item[1]))
-    text = _with_one_value(copies) if sessions_of(copies) >= LEAST else _with_one_gap(family)
+    is_exact = sessions_of(copies) >= LEAST
+    text = _with_one_value(copies) if is_exact else _with_one_gap(family) or _without_asides(family)
     said = terms(wording)
     candidate = Candidate(
         kind="repeated_request",
@@ -105,8 +107,17 @@ def _with_one_gap(family: list[Signal]) -> str:
     gaps = ["".join(one[len(head) : len(one) - len(tail)]) for one in parts]
     before, after = "".join(head), "".join(tail)
     is_set_apart = before.rstrip(" ").endswith((":", "：", "\n"))
-    is_plain = all(gaps) and (is_set_apart or all(len(terms(gap)) <= 3 for gap in gaps))
+    is_an_aside = any(gap.rstrip() in ("", ".", "。") for gap in gaps)  # some copy does without
+    is_plain = not is_an_aside and (is_set_apart or all(len(terms(gap)) <= 3 for gap in gaps))
     return f"{before}{ARGUMENT}{after}" if is_plain and len(terms(before + after)) >= LEAST_TERMS else ""
+
+
+def _without_asides(family: list[Signal]) -> str:
+    """The shortest copy, if enough others only add a few words before or after it: "Thanks", "as last time"."""
+    shortest = min((one.quote for one in family), key=len)
+    core = shortest.rstrip(" .!。！")
+    copies = [one for one in family if core in one.quote and len(terms(one.quote.replace(core, " "))) <= ASIDE]
+    return shortest if sessions_of(copies) >= max(LEAST, SAME * sessions_of(family)) else ""
 
 
 def _shared_start(texts: list[list[str]]) -> list[str]:

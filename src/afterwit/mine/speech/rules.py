@@ -154,7 +154,9 @@ def _rule(order: tuple[Mention, ...], near: list[Wording]) -> Rule:
 def _may_take_back(order: tuple[Mention, ...], sentence: Sentence) -> bool:
     """It says how things stand with what the order names, and neither agrees, complains nor speaks of one occasion."""
     roots, roles = roots_of(order), sentence.roles
-    is_news = "passing" in roles or sentence.is_lasting
+    is_news = (
+        "passing" in roles or sentence.is_lasting or ("always" in roles and not _is_close(order, sentence.mentions))
+    )
     is_about_it = is_news or ("asking" in roles and sentence.mentions[0].root in roots)  # "… is fine"
     is_kept = _agreement(order, sentence.order or sentence.mentions) and (
         sentence.order or not is_news or any(one.is_banned for one in order)
@@ -280,7 +282,7 @@ def _is_held_back(candidate: Candidate, rule: Rule, best: Wording, project: _Pro
 def _unclear_last_word(rule: Rule, signals: list[Signal], history: History) -> Signal | None:
     doubtful = (one for one in rule.others if _may_take_back(rule.order, one.sentence))
     unclear = [one for one in signals_of(doubtful) if one.digest.project.key in history.projects]
-    last = max([*signals, *unclear], key=lambda one: one.time)
+    last = max([*unclear, *signals], key=lambda one: one.time)
     return last if any(one is last for one in unclear) else None
 
 
