@@ -170,6 +170,7 @@ def test_a_refusal_names_the_flag_that_is_the_hazard():
 def test_a_name_that_the_error_complains_of_is_no_hazard():
     vet = [fails("go vet ./...", "vet: possible misuse of unsafe.Pointer; pass --skip.all")]
     assert refusal(vet, "`go vet` has an old complaint about `unsafe.Pointer`, so read the rest of its report.") == ""
+    assert refusal(vet, "`go vet` fails on an old `possible misuse of unsafe.Pointer`. Read the rest.") == ""
     assert "safeguard" in refusal(vet, "`go vet` is happy with `--skip.all`.")
 
 
@@ -267,6 +268,12 @@ def test_a_replay_shows_only_the_words_by_which_it_counted():
     history = History.of(map(digest, times(2, ok("gh api graphql -f query=list"), ok("git add src/cart.ts"))))
     told = refuting.replayed("Run `gh api graphql -f query=resolve`, then `git add src/...`.", history, [])
     assert told == "Replay: `gh api graphql -f …` worked 2, failed 0; `git add src/*` worked 2, failed 0."
+
+
+def test_a_flag_that_a_draft_denies_a_command_is_replayed_with_it():
+    calls = ok("wrap grep total src --glob x"), fails("wrap grep --files", "grep: option `--files' is ambiguous")
+    told = refuting.replayed("`wrap grep` has no `--files` or `--glob`.", History.of(map(digest, times(2, *calls))), [])
+    assert "`wrap grep --files` worked 0, failed 2; `wrap grep --glob` worked 2, failed 0" in told
 
 
 def test_a_replay_tells_a_checks_reports_from_its_other_failures():

@@ -69,10 +69,10 @@ def test_the_brief_lists_the_words_of_a_wish_that_is_put_differently_each_time(c
     for number, wish in enumerate(wishes):
         write_session(home, "claude", [user(wish), shell("ls")], cwd=project, start=START + 99 + number)
     [line] = [one for one in cli("reflect", "--brief").out.split("\n") if one.startswith("Often said")]
-    assert "triage 3" in line and "alerts" not in line
+    assert "triage" in line and "alerts" not in line
 
 
-@pytest.mark.parametrize(("met_by", "who"), [("aaab", ["who: one of 3 people, in 3 of its 4 sessions"]), ("aabb", [])])
+@pytest.mark.parametrize(("met_by", "who"), [("aaab", ["who: mostly one of 3 people"]), ("aabb", [])])
 def test_a_lead_says_when_it_is_mostly_one_persons(met_by, who):
     met = [(person, session(fails("tool build", "error: nothing was chosen"))) for person in met_by]
     digests = [replace(digest(one), person=person) for person, one in [*met, ("c", session(ok("ls")))]]

@@ -86,7 +86,7 @@ class Background:
             and len(people) >= SEVERAL
             and most >= MOSTLY * sessions_of(seen)
         ):
-            found.append(f"who: one of {len(people)} people, in {most} of its {sessions_of(seen)} sessions")
+            found.append(f"who: mostly one of {len(people)} people")
         return [*found, *(f"doubt: {one}" for one in self._doubts(finding, seen))]
 
     def _doubts(self, finding: Reported, signals: Sequence[Signal]) -> list[str]:

@@ -26,7 +26,7 @@ from afterwit.search.episodes import (
     speaks_of_it,
 )
 from afterwit.search.mending import EDIT
-from afterwit.search.vocabulary import often_said, tally
+from afterwit.search.vocabulary import often_said
 from afterwit.store import Store
 from afterwit.text import clip, commonest, counted, terms
 from afterwit.usage.loaded import name_of
@@ -54,8 +54,8 @@ def brief(store: Store, report: Report, folder: Path) -> str:
     history = history_of(store, *findings, assets=inventory_of(here))
     background = Background(history, here)
     head = [wording.head(report), *wording.remarks(report), *_existing(history.assets, here)]
-    words = clip(tally(often_said(history)), 4 * LINE)
-    tail = [*[f"Often said, by sessions: {words}"] * bool(words), _CAUTION]
+    words = clip(", ".join(often_said(history)), 3 * LINE)
+    tail = [*[f"Often said: {words}"] * bool(words), _CAUTION]
     room = MOST_BYTES - _size([*head, *tail, *_SECTIONS.values()]) - LINE
     blocks = dict[str, list[str]]()
 

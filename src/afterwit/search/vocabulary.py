@@ -13,15 +13,11 @@ SHORT = 8  # words of a subject; a longer sentence is about its task
 MOST_REMARKS = 3_000  # the latest
 
 
-def often_said(history: History) -> dict[str, int]:
+def often_said(history: History) -> list[str]:
     """The words of the person's short sentences. A wish that is worded anew each time still keeps one of them."""
     remarks = [Signal(digest, remark, remark.text) for digest in history.digests for remark in digest.remarks]
     said = ((signal, one) for signal in remarks[-MOST_REMARKS:] for one in typed(signal.quote))
-    return vocabulary(((signal, one) for signal, one in said if len(one.mentions) <= SHORT), "")
-
-
-def tally(words: dict[str, int]) -> str:
-    return ", ".join(f"{word} {sessions}" for word, sessions in words.items())
+    return list(vocabulary(((signal, one) for signal, one in said if len(one.mentions) <= SHORT), ""))
 
 
 def vocabulary(said: Iterable[tuple[Signal, Sentence]], without: str) -> dict[str, int]:

@@ -67,7 +67,8 @@ def replayed(
     if fix and fix.form and not any(_offers_something(clause) for clause in read):
         for command in (command for command, stance in named if stance == "banned"):
             _refuse_ban_on_the_fix(command, fix.form, history)
-    told = [_told(command, history) for command in dict.fromkeys(one for one, stance in named if stance != "banned")]
+    unbanned = (one for one, stance in named if stance != "banned")
+    told = [_told(command, history) for command in dict.fromkeys([*_with_loose_flags(read), *unbanned])]
     known = sorted(filter(None, told), key=lambda one: not one.endswith(NEVER_SEEN))
     return f"Replay: {'; '.join(known[:MOST_REPLAYS])}." if known else ""
 
@@ -100,6 +101,17 @@ def require_the_persons_side(text: str, history: History, signals: Sequence[Sign
             agreeing = [(one, signal) for one, signal in agreeing if one.order and signal.event.time > said.event.time]
         if not agreeing:
             raise RefusedError(f"That says the opposite of what the user said: “{clip(sentence.text, 160)}”")
+
+
+def _with_loose_flags(read: list[Clause]) -> Iterator[Command]:
+    """A flag that stands alone, with the command before it in its clause: "`grep` has no `--glob`" can be wrong."""
+    for clause in read:
+        command = ""
+        for span, _ in clause.code:
+            if not span.startswith("-"):
+                command = span
+            elif command:
+                yield from shell.commands(_PLACEHOLDER.sub("", f"{command} {span}"))[-1:]
 
 
 def _sides(sentence: Sentence) -> set[tuple[str, bool]]:

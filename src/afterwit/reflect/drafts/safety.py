@@ -34,6 +34,7 @@ _ASKING_FIRST = re.compile(
     re.I | re.M,
 )
 _WORD = re.compile(r"[^\s`\"'“”(),;<>]+")
+_DOTTED_NAME = re.compile(r"(?<!\S)[^\W_]+(?:\.[^\W_]+)+(?!\S)")
 _OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/(?:[^\s`]*[\w/])?|{re.escape(PROJECT)}|\[redacted")
 
 
@@ -42,7 +43,7 @@ def require_harmless(text: str, errors: Sequence[str] = (), standing: str = "") 
     asked_for = _ASKING_FIRST.sub("", _DEFERRING.sub("", _uncited(text, errors)))
     for clause in clauses(_WITH_A_LEASE.sub("", asked_for)):
         kept = (one for one in clause.code if one[1] != "banned" and one[0] not in standing)
-        named = [span for span, stance in kept if stance == "asked" or not _is_complained_of(span, errors)]
+        named = [span if stance == "asked" else _without_complaints(span, errors) for span, stance in kept]
         unsafe = [code(clip(_hazard_in(span), 80)) for span in named if _is_a_hazard(span)]
         if words := _unsafe_words(clause):
             unsafe += [f"“{CODE_SPAN.sub('…', words)}”"] * (words not in standing)
@@ -62,9 +63,10 @@ def _hazard_in(command: str) -> str:
     return next((word for word in command.split() if word.startswith("-") and _is_a_hazard(word)), command)
 
 
-def _is_complained_of(span: str, errors: Sequence[str]) -> bool:
-    """Whether the span is a name in the code, such as `unsafe.Pointer`, that one of the errors is about."""
-    return "." in span and span.replace(".", "").isalnum() and any(span in error for error in errors)
+def _without_complaints(span: str, errors: Sequence[str]) -> str:
+    """Without the names in the code, such as `unsafe.Pointer`, that one of the errors is about."""
+    is_cited = any(span in error for error in errors)
+    return _DOTTED_NAME.sub("", span) if is_cited else span
 
 
 def require_shareable(text: str, public: str, evidence: str) -> None:
