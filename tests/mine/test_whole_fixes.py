@@ -2,7 +2,20 @@
 
 import pytest
 
-from tests.mine.scenes import ROOT, edit, fails, instructions, lesson, lessons, mine, ok, read, session, times
+from tests.mine.scenes import (
+    ROOT,
+    edit,
+    fails,
+    instructions,
+    lesson,
+    lessons,
+    mine,
+    ok,
+    read,
+    recommended,
+    session,
+    times,
+)
 
 NO_RECIPE = fails("just ci", "error: Justfile does not contain recipe `ci`")
 ORDERING = instructions("- All checks: `just ci`\n")
@@ -215,3 +228,58 @@ def test_code_that_was_mended_with_sed_gives_no_credit_to_the_next_command():
     error = "error[E0308]: mismatched types\n --> src/cart.rs:10:5"
     steps = fails("cargo test", error), ok("sed -i 's/i32/i64/' src/cart.rs"), ok("cargo fmt"), ok("cargo test")
     assert lessons(times(4, *steps)) == []
+
+
+TYPES = (
+    fails("npx tsc", "src/cart.ts(9,12): error TS2339: Property 'tax' does not exist"),
+    ok("npx prisma generate"),
+    ok("npx tsc"),
+)
+
+
+@pytest.mark.parametrize(
+    ("changed", "unneeded", "start"),
+    [
+        ("db/schema.prisma", 0, "After you change `db/schema.prisma`, run `npx prisma generate` before `npx tsc`."),
+        ("db/schema.prisma", 3, "If `npx tsc` fails"),
+        ("src/index.ts", 0, "If `npx tsc` fails"),
+    ],
+)
+def test_a_step_is_tied_to_the_one_file_whose_change_calls_for_it(changed, unneeded, start):
+    first = session(edit(changed), *TYPES)
+    others = [*times(9, edit("src/cart.ts"), ok("npx tsc")), *times(unneeded, edit(changed), ok("npx tsc"))]
+    assert lesson([first, *others, *times(2, edit(changed), *TYPES)]).startswith(start)
+
+
+def test_a_fix_is_not_recommended_once_what_it_names_has_been_removed():
+    steps = fails("go build", "go: inconsistent vendoring, cannot build"), ok("go mod vendor"), ok("go build")
+    sessions = times(3, *steps)
+    assert lessons(sessions)
+    assert lessons([*sessions, session(ok("git rm -rq vendor"))]) == []
+
+
+def test_a_failure_that_a_look_round_hides_is_no_success():
+    line, error = "cargo nextest run", "error: no such command: `nextest`"
+    hidden = ok(f"{line}; echo ---; git status --short", f"{error}\n---\n M src/cart.rs")
+    sessions = [session(first, ok("cargo test")) for first in [fails(line, error), hidden] * 2]
+    [finding] = recommended(sessions)
+    assert (finding.replay.failed, finding.replay.worked) == (4, 0)
+
+
+def test_a_known_error_behind_a_pipe_is_seen_in_any_language():
+    stub = "Python wurde nicht gefunden; ohne Argumente ausführen, um aus dem Microsoft Store zu installieren"
+    calls = fails("python3 a.py", stub), ok("python3 a.py 2>&1 | tail", stub), ok("python3 a.py | head", stub)
+    assert "`python`" in lesson([session(one, ok("python a.py")) for one in calls])
+
+
+def test_a_script_to_source_that_lies_elsewhere_is_put_right_and_not_blamed_on_the_next_command():
+    error = "bash: line 1: .venv/bin/activate: No such file or directory"
+    steps = fails("source .venv/bin/activate && pytest", error), ok("source .venv/Scripts/activate && pytest")
+    [finding] = recommended(times(3, *steps), instructions("```sh\nsource .venv/bin/activate\n```\n"))
+    assert [one.new for one in finding.draft.corrections] == ["source .venv/Scripts/activate"]
+
+
+def test_a_hook_that_blocks_a_programs_flags_is_not_said_to_block_the_program():
+    blocked = "PreToolUse:Bash hook error: Recursive rm is blocked."
+    sessions = [session(fails(f"rm {flag} dist", blocked, status="denied")) for flag in ("-r", "-rf") * 2]
+    assert sorted(lessons(sessions)) == [f"A hook blocks `rm {flag}`, so do not call it." for flag in ("-r", "-rf")]

@@ -6,7 +6,7 @@ from afterwit.redact import redact
 from afterwit.session import Project, Session
 from afterwit.text import fingerprint, quote
 
-VERSION = 9  # of what is extracted; raising it has every session read again
+VERSION = 10  # of what is extracted; raising it has every session read again
 
 
 def digest(session: Session) -> Digest:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from afterwit.attempt import Outcome
 from afterwit.mine.knowledge import programs
+from afterwit.mine.knowledge.causes import cause_of
 from afterwit.shell import Command
 
 MOST_LINES = 8
@@ -107,17 +108,24 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
             return "failed", _one_of_each([*signed, *error_lines(output[-UNSURE_CHARS:], commands)])
         own = signed or [line for line in _with_a_signer(output) if _LOUD.match(line) and _names_a_flag(line, commands)]
         if own or status == "ok" or any(programs.is_system_tool(command.program) for command in acting):
-            return "failed" if own else "worked", _one_of_each(own)
+            return ("failed", _one_of_each(own)) if own else ("worked", _opening_complaint(output, acting))
     if status == "unknown" and output.count("\n") < _TERSE and (lines := error_lines(output, commands)):
         return "failed", lines  # with no status to go by, a complaint that stands alone is a failure
     if is_looking:
-        return "worked", []
+        return "worked", _opening_complaint(output, acting)
     if len(output) > 2 * UNSURE_CHARS:
         output = output[:UNSURE_CHARS].rpartition("\n")[0] + "\n" + output[-UNSURE_CHARS:].partition("\n")[2]
     lines = _one_of_each([*signed, *error_lines(output, commands)])
     is_reported = any(map(DIAGNOSTIC.match, lines)) and any(map(programs.is_check, acting))
     has_failed = signed or is_reported or any(map(_LOUD.match, lines)) or _has_a_verdict(output)
-    return ("failed", lines or _ends(output)) if has_failed else ("worked", lines)
+    return ("failed", lines or _ends(output)) if has_failed else ("worked", lines or _opening_complaint(output, acting))
+
+
+def _opening_complaint(output: str, acting: Sequence[Command]) -> list[str]:
+    """What a command said before any other printed, as in `make; git status`. History tells if it is a failure."""
+    first = output.lstrip()[:1000].partition("\n")[0].strip()
+    is_its_own = acting and programs.does_work(acting[0]) and first
+    return [shortened(first)] if is_its_own and (_complains(first) or cause_of(first)) else []
 
 
 def failed_test(line: str) -> str:

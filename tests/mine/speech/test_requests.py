@@ -138,3 +138,10 @@ def test_a_word_of_thanks_round_a_pasted_prompt_is_no_part_of_its_command():
     assert lessons(pasting([f"{prompt} Thanks", prompt, f"Good. {prompt}", f"{prompt[:-1]}, as last time"])) == [prompt]
     others = ("Leave the billing tables as they are until March.", "The reviewer is away, so merge it yourself then.")
     assert lessons(pasting([prompt, *(f"{prompt} {more}" for more in others)])) == []
+
+
+def test_a_commands_description_ends_before_the_list_that_it_leads_into():
+    prompt = "Write a note for the testers: 1. what changed 2. which routes it touches "
+    prompt += "3. how to test each of them by hand 4. how to roll it back."
+    [finding] = recommended(pasting([prompt] * 3))
+    assert finding.draft.description == "Write a note for the testers"

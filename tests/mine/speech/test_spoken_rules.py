@@ -396,3 +396,7 @@ def test_a_line_that_asks_for_what_a_ban_makes_its_condition_is_not_its_opposite
 def test_a_ban_names_no_call_if_it_goes_on_to_another_form_or_to_more_bans(rest):
     [finding] = mine([session(ok("vitest"), say(f"Never use `vitest`, {rest}.")) for _ in range(3)])
     assert finding.trigger.commands == ()
+
+
+def test_the_end_of_a_how_many_times_is_no_part_of_the_rule():
+    assert lessons(saying(["说了多少次了不要写总结文档"] * 3)) == ["不要写总结文档。"]

@@ -9,6 +9,7 @@ from afterwit.lesson import Trigger
 from afterwit.mine import citing, instructions
 from afterwit.mine.detector import LEAST_SHARE, MANY_SESSIONS, MIN_SESSIONS, Candidate
 from afterwit.mine.fixes import amending, proofs, solving
+from afterwit.mine.fixes.differences import plain
 from afterwit.mine.fixes.errors import Error, errors_of
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import suspects
@@ -87,6 +88,11 @@ def _solved(solution: Solution, history: History) -> Candidate:
     elif _was_mended_at_the_root(solution):
         candidate.reason = "Files were edited after it last failed, and the same call then worked without the fix."
         candidate.fix, candidate.needs = None, "a sign that it still happens"
+    elif gone := _removed_since(solution, history):
+        candidate.reason = (
+            f"{code(gone)}, which its fix names, has been taken out of the repository since it last failed."
+        )
+        candidate.fix, candidate.needs = None, "a sign that it still happens"
     elif not solution.advice:
         candidate.reason = "What mended it is private, or particular to one task."
         candidate.needs = "a wording that holds for everyone"
@@ -118,6 +124,16 @@ def _has_stopped(solution: Solution, history: History) -> bool:
     chances = sessions_of([*hits, *(one for one in same if one.digest.started <= last)])
     rate = (sessions_of(hits) - 1) / max(1, chances - 1)  # the count starts at a failure, which so proves nothing
     return clean >= MIN_SESSIONS and (1 - rate) ** clean < STOPPED_ODDS
+
+
+def _removed_since(solution: Solution, history: History) -> str:
+    """A path that the fix names, if a session has removed it since the last failure."""
+    last, removing = max(hit.time for hit in solution.hits), Trigger(commands=("git rm",), lacks=("--cached",))
+    later = (
+        command for one in history.successes(removing) if one.time > last for command in removing.culprits(one.attempt)
+    )
+    paths = (word.rstrip("/") for command in later for word in plain(command.words[2:]))
+    return next((path for path in paths if path and instructions.whole(path).search(solution.novelty)), "")
 
 
 def _was_mended_at_the_root(solution: Solution) -> bool:

@@ -108,7 +108,7 @@ def _fits(difference: Difference, recovery: Recovery, error: Error) -> bool:
     if error.sort in ("path", "network"):  # it ran in the wrong place
         is_moved = (sort == "start" and (is_same_job or old in line)) or (sort == "folder" and is_same_job)
         is_moved = is_moved or (sort == "operand" and bool(old and new) and citing.is_named(old, line))
-        return (is_moved or sort == "variable") and programs.does_work(recovery.command) and "cd:" not in line
+        return (is_moved or sort == "variable") and programs.prepares(recovery.command) and "cd:" not in line
     if error.is_a_report or error.sort == "format":  # a call that checks less only hides it
         is_added = difference.keeps_its_program or (sort == "flag" and bool(new) and not hazards.selects(new))
         if sort == "flag" and not difference.value and recovery.episode.attempt.violations:

@@ -149,6 +149,7 @@ def _blocked(commands: tuple[Command, ...], said: str) -> _Blamed:
         words = [word for word in given if word and citing.is_named(word, said)]
         if hazards.is_unsafe(f"{command.program} ") and (flag := "".join(flags(command)[:1])):  # whatever the hook says
             yield Trigger(commands=(head,), has=(flag,)), f"A hook blocks {code(f'{head} {flag}')}, so do not call it."
+            continue  # it may let the program through with other flags
         if re.search(rf"\b{re.escape(head.rpartition(' ')[2])}", said):
             for word in words:
                 if word.startswith("-"):

@@ -3,6 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from afterwit import shell
 from afterwit.attempt import PROJECT, located
@@ -87,7 +88,9 @@ def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History
     run = code(" && ".join(steps)) + " on the files that you changed" * (not is_exact)
     folder = commonest(located(own.folder, "") or "." for own, _ in votes if " ".join(_typed(own)) == step)
     run += f" in {code(f'{folder}/')}" if folder.strip(".") and citing.is_plain(folder) else ""
-    if (is_usual := _is_usual(hits, trigger.commands, history)) or is_fixer:
+    if source := "" if is_fixer else _source(hits, step, trigger.commands, history):
+        advice = f"After you change {code(source)}, run {run} before {proofs.named(trigger, 'or')}."
+    elif (is_usual := _is_usual(hits, trigger.commands, history)) or is_fixer:
         advice = f"Run {run} before {proofs.named(trigger, 'or')}{', which fails otherwise' * is_usual}."
     else:
         advice = proofs.once_it_fails(error, trigger, hits, f"run {run} and try again")
@@ -202,6 +205,21 @@ def _passed_after(step: Command, recovery: Recovery) -> bool:
 def _follows(hit: Episode, step: str) -> bool:
     recent = [*hit.digest.attempts[max(0, hit.at - 1) : hit.at], hit.attempt]
     return any(" ".join(_typed(command)) == step for one in recent for command in one.commands)
+
+
+def _source(hits: list[Episode], step: str, heads: tuple[str, ...], history: History) -> str:
+    """The one file whose change calls for the step, such as a schema. A file of code may only change along with it."""
+    path, *others = set.intersection(*map(_edited_before, hits)) or [""]
+    of_code = commonest(PurePosixPath(one.attempt.subject).suffix for one in history.by_kind.get("edit", ()))
+    if not path or others or sessions_of(hits) <= MIN_SESSIONS or path.endswith(of_code) or not citing.is_plain(path):
+        return ""
+    tried = {one.digest.origin for one in history.matching(Trigger(commands=heads)) if path in _edited_before(one)}
+    needed = tried & {one.digest.origin for one in (*hits, *history.naming(step))}
+    return path * (len(needed) >= USUALLY * len(tried))
+
+
+def _edited_before(episode: Episode) -> set[str]:
+    return {one.subject for one in episode.earlier() if one.kind == "edit" and one.outcome == "worked"}
 
 
 def _is_usual(hits: list[Episode], heads: tuple[str, ...], history: History) -> bool:

@@ -11,7 +11,7 @@ _CHOICES = re.compile(rf"\[((?:[a-z][a-z-]{{0,15}}, ){{1,{MOST_CHOICES}}}[a-z][a
 
 # By the rules' names and, after a colon, by what most of their messages must say.
 HABITS = {
-    "errcheck": "Check returned errors and type assertions, in tests too, and do not just assign them to `_`",
+    "errcheck": "Check returned errors, in tests and deferred calls too: assigning one to `_` may not be enough",
     "wrapcheck": 'Wrap errors from other packages and interfaces, but never `io.EOF`: `fmt.Errorf("x: %w", err)`',
     "errorlint": "Compare errors with `errors.Is` and `errors.As`, and wrap them with `%w`",
     "noctx": "Use the variants that take a context, such as `exec.CommandContext` and `http.NewRequestWithContext`",
@@ -58,7 +58,7 @@ HABITS = {
     "no-for-each no-array-for-each": "Loop with `for…of`, not `forEach`",
     "no-img-element": "Show images with `next/image`, not `<img>`",
     "no-unescaped-entities": "Escape quotes and apostrophes in JSX text",
-    "TS2834 TS2835": "End every relative import with its extension",
+    "TS2834 TS2835": "End every relative import in `.js`, even that of a `.ts` file",
     "TS2375 TS2379": "Leave an optional property out, never set to `undefined`",
     "uninlined_format_args": 'Put variables inside the format string, as in `format!("{name}")`',
     "collapsible_if SIM102": "Join nested `if`s into one",

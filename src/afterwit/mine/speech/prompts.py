@@ -83,7 +83,7 @@ def _candidate(family: list[Signal], history: History) -> Candidate:
     else:
         text, parts = text.replace(f"{PROJECT}/", "").replace(PROJECT, "."), list(sentences(text))
         is_personal = quoting.is_private(text) or any(part.is_unsafe for part in parts)
-        first = parts[0].text if parts else text
+        first = re.split(r"[:：]\s*1\.$", parts[0].text)[0] if parts else text  # it may lead into a list
         description = clip(" ".join(first.replace(ARGUMENT, "N" if f"#{ARGUMENT}" in first else "…").split()), 200)
         candidate.draft = Draft("command", text, _name(text, history), description, personal=is_personal)
         candidate.reason = "The user's own prompt, word for word. A command costs nothing until it is typed."
