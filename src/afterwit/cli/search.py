@@ -10,7 +10,7 @@ from afterwit.store import open_store
 from afterwit.text import counted
 
 HEADINGS = {"said": "Said", "commands": "Commands", "errors": "Errors"}
-LISTED_OF_EACH, LISTED_OF_ONE = 4, {"said": 10, "commands": 6, "errors": 5}
+LISTED_OF_EACH, LISTED_OF_ONE = 4, {"said": 8, "commands": 5, "errors": 5}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
