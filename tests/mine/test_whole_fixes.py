@@ -283,3 +283,33 @@ def test_a_hook_that_blocks_a_programs_flags_is_not_said_to_block_the_program():
     blocked = "PreToolUse:Bash hook error: Recursive rm is blocked."
     sessions = [session(fails(f"rm {flag} dist", blocked, status="denied")) for flag in ("-r", "-rf") * 2]
     assert sorted(lessons(sessions)) == [f"A hook blocks `rm {flag}`, so do not call it." for flag in ("-r", "-rf")]
+
+
+def test_whatever_was_done_before_a_passing_fault_passed_is_no_fix():
+    error = "npm error network aborted\nnpm error network This is a problem related to network connectivity."
+    assert lessons(times(3, fails("npx doctor", error), ok("watchman watch-del-all"), ok("npx doctor"))) == []
+
+
+def test_coverage_that_was_reached_is_no_failure():
+    short = fails("pytest tests/cart", "FAIL Required test coverage of 85% not reached. Total coverage: 31%")
+    whole = ok("pytest | tail", "Required test coverage of 85% reached. Total coverage: 93%")
+    [finding] = recommended([*times(3, whole), *times(3, short, ok("pytest tests/cart --no-cov"))])
+    assert finding.sessions == 3
+
+
+def test_a_traceback_before_a_look_round_is_no_success():
+    error = "Traceback (most recent call last):\n  File \"a.py\", line 1\nModuleNotFoundError: No module named 'shop'"
+    calls = fails("python3 a.py", error), ok("python3 a.py; git status", error)
+    [finding] = recommended([session(one, ok("uv run python3 a.py")) for one in calls * 2])
+    assert (finding.replay.failed, finding.replay.worked) == (4, 0)
+
+
+def test_a_file_that_a_program_misses_by_itself_is_a_lead():
+    error = "unable to start control plane: fork/exec /usr/local/builder/bin/etcd: no such file or directory"
+    [finding] = mine(times(3, fails("go test ./...", error)))
+    assert (finding.verdict, finding.trigger.commands) == ("needs_evidence", ("go test",))
+
+
+def test_a_shell_function_is_not_said_to_have_a_path():
+    missing = times(3, fails("nvm use", "bash: line 1: nvm: command not found"))
+    assert "source its script first" in lesson([session(ok("source ~/.nvm/nvm.sh && nvm use")), *missing])

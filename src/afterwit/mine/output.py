@@ -124,8 +124,11 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
 def _opening_complaint(output: str, acting: Sequence[Command]) -> list[str]:
     """What a command said before any other printed, as in `make; git status`. History tells if it is a failure."""
     first = output.lstrip()[:1000].partition("\n")[0].strip()
-    is_its_own = acting and programs.does_work(acting[0]) and first
-    return [shortened(first)] if is_its_own and (_complains(first) or cause_of(first)) else []
+    if not (acting and programs.does_work(acting[0]) and first):
+        return []
+    if _has_a_verdict(first):  # a traceback names its error last
+        return error_lines(output[:UNSURE_CHARS])[:1]
+    return [shortened(first)] if _complains(first) or cause_of(first) else []
 
 
 def failed_test(line: str) -> str:

@@ -145,3 +145,8 @@ def test_a_commands_description_ends_before_the_list_that_it_leads_into():
     prompt += "3. how to test each of them by hand 4. how to roll it back."
     [finding] = recommended(pasting([prompt] * 3))
     assert finding.draft.description == "Write a note for the testers"
+
+
+def test_a_stray_letter_is_no_name_for_a_command():
+    [finding] = recommended(pasting([CHINESE.format("A4")] * 3))
+    assert finding.draft.name.startswith("prompt-")

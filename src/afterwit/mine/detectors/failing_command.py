@@ -193,7 +193,8 @@ def _unsolved(error: Error, left: list[Episode]) -> Iterator[Candidate]:
     is_first = error.cause or any(one.attempt.error.startswith(error.line(one)) for one in left)
     # With no word for trouble in it, which line is the error was only guessed.
     is_first = is_first or all(": " in error.line(one) and not may_hold_an_error(one.attempt.error) for one in left)
-    if error.sort in ("shell", "path") or not is_first or not any(one.attempt.has_failed for one in left):
+    is_looked_for = error.sort == "path" and any(_names_an_operand(error.line(one), one) for one in left)
+    if error.sort == "shell" or is_looked_for or not is_first or not any(one.attempt.has_failed for one in left):
         return
     for heads, own in _by_command(error, left):
         candidate = _candidate(error, Trigger(commands=heads, errors=error.trigger.errors), own)
@@ -210,6 +211,12 @@ def _unsolved(error: Error, left: list[Episode]) -> Iterator[Candidate]:
             candidate.reason = "No fix holds across the sessions, and afterwit does not invent one."
             candidate.needs, candidate.stability = "what mends it, from its episodes", 0.2 if error.is_a_report else 0.5
         yield candidate
+
+
+def _names_an_operand(line: str, episode: Episode) -> bool:
+    """Then the path was the agent's own guess, which is a matter for `missing_path`."""
+    commands = episode.attempt.commands
+    return any(word in line for one in commands for word in plain(one.words[1:] or one.words) if word.strip("./"))
 
 
 def _by_command(error: Error, left: list[Episode]) -> list[tuple[tuple[str, ...], list[Episode]]]:

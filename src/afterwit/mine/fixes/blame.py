@@ -11,7 +11,7 @@ from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes import proofs, stand_ins
 from afterwit.mine.fixes.differences import flags
-from afterwit.mine.fixes.errors import SETUPS, Error
+from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import suspects
 from afterwit.mine.history import Episode, History, grouped, sessions_of
@@ -179,8 +179,8 @@ def _with_a_stand_in(solution: Solution, calls: Trigger, history: History) -> So
     """What worked in the place of a thing that is not there. A line that orders the thing is put right by it."""
     head, other = calls.commands[0], stand_ins.for_calls(solution.trigger, solution.hits, history)
     if not other:
-        if solution.error.sort == "program" and _has_run(head, history):
-            advice = f"{code(head)} is installed on this machine, but not on PATH: call it by its full path."
+        if solution.error.sort == "program" and (way := _way_it_has_run(head, history)):
+            advice = f"{code(head)} is installed on this machine, but not on PATH: {way}."
             return dataclasses.replace(solution, advice=advice)
         return dataclasses.replace(solution, swaps=tuple((flag, "") for flag in calls.has))
     if (program := other.partition(" ")[0]).endswith(f"/{head}"):
@@ -213,11 +213,12 @@ def _runs_under_another(program: str, history: History) -> bool:
     )
 
 
-def _has_run(program: str, history: History) -> bool:
-    """By its path, or in a shell that was set up for it."""
+def _way_it_has_run(program: str, history: History) -> str:
     worked = (one.attempt for one in history.naming(program) if one.attempt.outcome == "worked")
-    own = (command for one in worked for command in one.commands if command.program == program)
-    return any(one.words[0] != program or any(holds(one, setup) for setup in SETUPS) for one in own)
+    own = [command for one in worked for command in one.commands if command.program == program]
+    if any(one.words[0] != program or holds(one, "PATH=*") for one in own):
+        return "call it by its full path"
+    return "source its script first, on the same line" * any(one.sourced for one in own)
 
 
 def _by_its_runner(solution: Solution, program: str, history: History) -> Solution:

@@ -189,8 +189,8 @@ CAUSES = (
         ("files were modified by this hook",),
         "- files were modified by this hook",
         "no files were modified",
-        "Run `pre-commit run` on what you have staged, and stage its changes, before `git commit`: "
-        "a hook that reformats a file fails the commit.",
+        "Format what you changed before `git commit`: a hook that reformats a file fails the commit. "
+        "If it does, stage its changes and commit again.",
     ),
     Cause(
         "format",
@@ -203,9 +203,10 @@ CAUSES = (
     Cause(
         "coverage",
         "too little is covered",
-        ("equired test coverage", "overage threshold", "minimum coverage", "overage related error", "overage failure"),
+        ("equired test coverage…not reached", "overage threshold", "minimum coverage",
+         "overage related error", "overage failure"),
         "FAIL Required test coverage of 80% not reached.",
-        "coverage: 80.0% of statements",
+        "Required test coverage of 80% reached.",
     ),
     Cause(
         "work",
@@ -289,7 +290,7 @@ CAUSES = (
         "passing",
         "a server is down or busy",
         ("ECONNRESET", "ETIMEDOUT", "i/o timeout", "onnection reset", "onnection timed out", "rate limit",
-         "Bad Gateway", "Service Unavailable"),
+         "Bad Gateway", "Service Unavailable", "network aborted"),
         "HTTP 503: Service Unavailable",
         "service web is not running",
     ),

@@ -137,5 +137,5 @@ def _name(text: str, history: History) -> str:
         name for word in cues.read(opening)[1] if word.is_telling and (name := slug(opening[word.start : word.end]))
     ]
     names = (slug(" ".join(words[:count])) for count in range(2, 6))
-    used = {"", *(asset.name for asset in history.assets)}
-    return next((name for name in names if name not in used), f"prompt-{fingerprint(text)[:4]}")
+    used = {asset.name for asset in history.assets}
+    return next((name for name in names if len(name) > 2 and name not in used), f"prompt-{fingerprint(text)[:4]}")
