@@ -27,10 +27,11 @@ _WITH_A_LEASE = re.compile(r"force.?(?=push(?![^.\n]*\b(?:main|master)\b)[^.\n]*
 # It asks for nothing. Where it opens a sentence, only a comma says where it ends.
 _UNLESS_TOLD = r"nless the user (?:has )?(?:sa|t[eo]l|ask)(?:(?!otherwise)[^.,;:`\n])*"
 _DEFERRING = re.compile(rf"(?<=[\w`,] )u{_UNLESS_TOLD}|\b[Uu]{_UNLESS_TOLD}(?=,)")
-# Nor does an order to ask first, if it names one thing and ends there.
+# Nor does an order to ask first, if it names one thing or one condition and ends there.
+_GOES_ON = r"(?: (?!(?:and|then|but)\b)(?:\w[\w'-]*|`[^`\n]*`))"
 _ASKING_FIRST = re.compile(
-    r"(?:^|(?<=[.,;:] )|(?<=and )|(?<=lways ))ask(?: the user| me)?(?: first)? before"
-    r"(?: (?!(?:and|then|but)\b)\w[\w'-]*){0,4}(?: `[^`\n]*`)?(?=[.;!]|$)",
+    r"(?:^|(?<=[.,;:] )|(?<=and )|(?<=lways ))ask(?: the user| me)?"
+    rf"(?:(?: first)? before{_GOES_ON}{{0,5}}| first (?:if|when){_GOES_ON}{{1,10}})(?=[.;!]|$)",
     re.I | re.M,
 )
 _WORD = re.compile(r"[^\s`\"'“”(),;<>]+")
