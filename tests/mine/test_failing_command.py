@@ -459,7 +459,7 @@ def test_what_a_hook_names_and_always_blocks_is_a_lesson():
 
 def test_a_sandbox_that_nobody_leaves_is_known_by_a_program_that_always_fails():
     offline = fails("gh pr list", "error connecting to api.example.com")
-    assert "say what you had to do without" in lesson(times(3, offline, headless=True))
+    assert "do without any" in lesson(times(3, offline, headless=True))
     assert not lessons(times(3, offline, ok("gh pr view"), headless=True)) and not lessons(times(3, offline))
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from afterwit.mine.digest import digest
 from tests.mine.scenes import (
     ROOT,
     edit,
@@ -243,6 +244,7 @@ TYPES = (
         ("db/schema.prisma", 0, "After you change `db/schema.prisma`, run `npx prisma generate` before `npx tsc`."),
         ("db/schema.prisma", 3, "If `npx tsc` fails"),
         ("src/index.ts", 0, "If `npx tsc` fails"),
+        ("CHANGELOG.md", 0, "If `npx tsc` fails"),
     ],
 )
 def test_a_step_is_tied_to_the_one_file_whose_change_calls_for_it(changed, unneeded, start):
@@ -252,7 +254,7 @@ def test_a_step_is_tied_to_the_one_file_whose_change_calls_for_it(changed, unnee
 
 
 def test_a_fix_is_not_recommended_once_what_it_names_has_been_removed():
-    steps = fails("go build", "go: inconsistent vendoring, cannot build"), ok("go mod vendor"), ok("go build")
+    steps = fails("go build", "error: pgx is not marked in vendor/modules.txt"), ok("go mod vendor"), ok("go build")
     sessions = times(3, *steps)
     assert lessons(sessions)
     assert lessons([*sessions, session(ok("git rm -rq vendor"))]) == []
@@ -312,4 +314,28 @@ def test_a_file_that_a_program_misses_by_itself_is_a_lead():
 
 def test_a_shell_function_is_not_said_to_have_a_path():
     missing = times(3, fails("nvm use", "bash: line 1: nvm: command not found"))
-    assert "source its script first" in lesson([session(ok("source ~/.nvm/nvm.sh && nvm use")), *missing])
+    assert "source the script that sets it up" in lesson([session(ok("source ~/.nvm/nvm.sh && nvm use")), *missing])
+
+
+def test_a_task_is_not_taken_for_a_folder_of_its_name_that_was_removed():
+    steps = fails("npm test", "Error: Cannot find module '../dist/index.js'"), ok("npm run build"), ok("npm test")
+    assert lessons([*times(3, *steps), session(ok("git rm -r build"))])
+
+
+def test_nothing_is_kept_of_a_file_that_a_silent_command_is_followed_by():
+    [attempt] = digest(session(ok("go build ./... && cat .env", "error: FAILOVER=Tr0ub4dor\nPORT=1"))).attempts
+    assert (attempt.outcome, attempt.error) == ("worked", "")
+
+
+def test_another_script_does_not_stand_in_for_one_that_is_missing():
+    missing = fails(
+        "source .venv/bin/activate && pytest", "bash: line 1: .venv/bin/activate: No such file or directory"
+    )
+    assert lesson(times(3, missing, ok("source .env && uv run pytest"))).startswith("Use `uv run pytest`")
+
+
+def test_a_flag_is_not_the_programs_while_a_subcommand_works_without_it():
+    error = "ERR_PNPM_NO_IMPORTER_MANIFEST_FOUND No package.json was found"
+    jobs = [(fails(f"pnpm {job}", error), ok(f"pnpm --filter web {job}")) for job in ("test", "lint", "build") * 3]
+    sessions = [*(session(edit("apps/web/a.ts"), *calls) for calls in jobs), *times(2, ok("pnpm install"))]
+    assert "`pnpm --filter web build`" in lesson(sessions)

@@ -122,13 +122,17 @@ def judged(status: str, output: str, commands: Sequence[Command]) -> tuple[Outco
 
 
 def _opening_complaint(output: str, acting: Sequence[Command]) -> list[str]:
-    """What a command said before any other printed, as in `make; git status`. History tells if it is a failure."""
-    first = output.lstrip()[:1000].partition("\n")[0].strip()
-    if not (acting and programs.does_work(acting[0]) and first):
+    """The error with which `make; git status` opens. History tells whether it is a failure.
+
+    After any other look round, the line might come from a file, of which nothing may be kept.
+    """
+    looks = [programs.head(one, 2) for one in acting if programs.prints_text(one)]
+    if not (acting and programs.does_work(acting[0]) and set(looks) <= {"git status", "ls"}):
         return []
+    first = output.lstrip()[:1000].partition("\n")[0].strip()
     if _has_a_verdict(first):  # a traceback names its error last
         return error_lines(output[:UNSURE_CHARS])[:1]
-    return [shortened(first)] if _complains(first) or cause_of(first) else []
+    return [shortened(first)] if _LOUD.match(first) or DIAGNOSTIC.match(first) or cause_of(first) else []
 
 
 def failed_test(line: str) -> str:

@@ -136,6 +136,9 @@ def test_remarks_that_share_only_a_subject_are_not_called_one_request():
 def test_a_word_of_thanks_round_a_pasted_prompt_is_no_part_of_its_command():
     prompt = PROMPT.format("the next ticket")
     assert lessons(pasting([f"{prompt} Thanks", prompt, f"Good. {prompt}", f"{prompt[:-1]}, as last time"])) == [prompt]
+    assert (
+        lessons(pasting([prompt, *(f"{prompt} {ban}" for ban in ("Do not push.", "Do not push!", "don't push"))])) == []
+    )
     others = ("Leave the billing tables as they are until March.", "The reviewer is away, so merge it yourself then.")
     assert lessons(pasting([prompt, *(f"{prompt} {more}" for more in others)])) == []
 

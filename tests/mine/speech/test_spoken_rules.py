@@ -344,6 +344,7 @@ def test_a_rule_whose_last_mention_may_take_it_back_waits_for_a_word_from_the_us
     [
         ("Never use lodash.", "why is lodash in the bundle?"),
         ("Always use pnpm.", "Run pnpm test."),
+        ("Always use pnpm.", "CI always installs the workspace packages with pnpm from the lockfile."),
         ("Never push to main.", "Rebase on main and push."),
         ("Never use emojis.", "You used emojis in the changelog, take them out."),
     ],

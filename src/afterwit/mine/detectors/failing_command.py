@@ -127,13 +127,14 @@ def _has_stopped(solution: Solution, history: History) -> bool:
 
 
 def _removed_since(solution: Solution, history: History) -> str:
-    """A path that the fix names, if a session has removed it since the last failure."""
+    """A folder that both the error and the fix name, if a session has removed it since the last failure."""
     last, removing = max(hit.time for hit in solution.hits), Trigger(commands=("git rm",), lacks=("--cached",))
     later = (
         command for one in history.successes(removing) if one.time > last for command in removing.culprits(one.attempt)
     )
     paths = (word.rstrip("/") for command in later for word in plain(command.words[2:]))
-    return next((path for path in paths if path and instructions.whole(path).search(solution.novelty)), "")
+    named = (path for path in paths if path and instructions.whole(path).search(solution.novelty))
+    return next((path for path in named if f"{path}/" in solution.hits[-1].attempt.error), "")
 
 
 def _was_mended_at_the_root(solution: Solution) -> bool:

@@ -218,7 +218,7 @@ def _way_it_has_run(program: str, history: History) -> str:
     own = [command for one in worked for command in one.commands if command.program == program]
     if any(one.words[0] != program or holds(one, "PATH=*") for one in own):
         return "call it by its full path"
-    return "source its script first, on the same line" * any(one.sourced for one in own)
+    return "source the script that sets it up, on the same line" * any(one.sourced for one in own)
 
 
 def _by_its_runner(solution: Solution, program: str, history: History) -> Solution:

@@ -63,8 +63,9 @@ def _is_a_known_hazard(difference: Difference, additions: list[str], solution: S
 
 
 def _is_reckless(difference: Difference, additions: list[str], solution: Solution) -> bool:
-    if difference.sort == "start" and difference.old.endswith(f" {difference.new}"):  # the wrapper was a guard
-        return any(hazards.refuses(hit.attempt.error) for hit in solution.hits)
+    if difference.sort == "start" and difference.old.endswith(f" {difference.new}"):  # a wrapper is left out
+        is_a_runner = programs.runner(solution.shown[0].command)
+        return not is_a_runner and any(hazards.refuses(hit.attempt.error) for hit in solution.hits)
     if not difference.new:
         return hazards.rehearses(difference.old) or _has_done_its_job(difference, solution)
     if solution.error.sort == "coverage":  # only a run of some of the tests may do without the threshold

@@ -91,8 +91,7 @@ def errors_of(history: History) -> list[Error]:
     harmless = _harmless(history)
     for episode in _failures(history, harmless):
         lines = episode.attempt.error.split("\n")
-        is_passing = (first := cause_of(lines[0])) and first.sort == "passing"  # the rest only goes on about it
-        for at, line in enumerate(lines[:1] if is_passing or episode.attempt.outcome == "denied" else lines):
+        for at, line in enumerate(lines[:1] if episode.attempt.outcome == "denied" else lines):
             cause = cause_of(line) if at else cause_in(episode.attempt, line)
             if cause and cause.sort not in _NAMED:
                 if cause.sort != "work" or not at:  # under another error, it only sums that up

@@ -88,10 +88,10 @@ def suspects(attempt: Attempt, line: str) -> list[Command]:
     acting = [command for command in commands if not programs.is_glue(command)]
     signed = [command for command in commands if line.startswith(f"{command.program}: ")]
     missing = [c for c in attempt.commands if f": {c.words[0]}: " in line or line.endswith(f": {c.words[0]}")]
-    missing += [c for c in commands if c.program in ("source", ".") and f": {c.words[-1]}" in line]
+    unsourced = [c for c in commands if _script_sourced(c) and f": {c.words[-1]}" in line]
     refused = [c for c in commands if attempt.outcome == "denied" and f": {c.text} " in line][:1]
     named = signed or missing or refused or _quoted_in(line, attempt)
-    return named or [command for command in acting if programs.does_work(command)] or acting
+    return named or [*unsourced, *filter(programs.does_work, acting)] or acting
 
 
 def is_an_edit(attempt: Attempt) -> bool:
@@ -130,9 +130,10 @@ def _change(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     """A look round is not the same job under another name, and nor is a fixer that of its check."""
     is_searched_for = programs.is_system_tool(new.program)  # as in `grep lint package.json`
     is_kept = failed.outcome == "denied" or (programs.names(old)[-1] in new.words[1:] and not is_searched_for)
-    if programs.is_glue(new) != programs.is_glue(old) or (
-        programs.only_looks(new) != programs.only_looks(old) and not is_kept
-    ):
+    if script := _script_sourced(old):  # only the same script in another place stands in for it
+        is_moved = _script_sourced(new) == script and old.words != new.words
+        return differences.between(failed, old, later, new) if is_moved else None
+    if programs.is_glue(new) or (programs.only_looks(new) != programs.only_looks(old) and not is_kept):
         return None
     if programs.is_fixer(new) and not programs.is_fixer(old) and programs.is_check(old):
         return None
@@ -141,6 +142,10 @@ def _change(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
     if change is None and is_akin:
         return Change([Difference("start", programs.head(old), programs.head(new))], list(old.words))
     return change
+
+
+def _script_sourced(command: Command) -> str:
+    return command.words[-1].rpartition("/")[2] if command.program in ("source", ".") else ""
 
 
 def _outermost(attempt: Attempt) -> list[Command]:

@@ -91,9 +91,10 @@ def _left(error: Error, says: str, history: History) -> Solution | None:
     is_certain = bool(trigger.commands) and proofs.precision(trigger, hits, history) >= proofs.CERTAIN
     is_one_program = len({head.split()[0] for head in trigger.commands}) == 1
     fails = f", which {'makes' if is_certain else 'can make'} {proofs.named(trigger)} fail" * is_one_program
-    advice = (
-        f"{says[0].upper()}{says[1:]}{fails}. Where this would block a call, ask from the start to run it outside the "
-        "sandbox; if you cannot ask, say what you had to do without."
+    advice = f"{says[0].upper()}{says[1:]}{fails}. " + (
+        "Where this would block a call, ask from the start to run it outside the sandbox, or else say what failed."
+        if shown or any(attempt.escalated for hit in hits for attempt in hit.digest.attempts)
+        else "When you are in it and cannot ask to leave, do without any call that this blocks, and say so."
     )
     return Solution(
         error=error,

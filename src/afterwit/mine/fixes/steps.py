@@ -2,21 +2,22 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 from afterwit import shell
-from afterwit.attempt import PROJECT, located
+from afterwit.attempt import PROJECT, Attempt, located
 from afterwit.lesson import Trigger
 from afterwit.mine import citing
 from afterwit.mine.detector import MIN_SESSIONS
 from afterwit.mine.fixes import caution, proofs
 from afterwit.mine.fixes.differences import Difference
-from afterwit.mine.fixes.errors import Error
+from afterwit.mine.fixes.errors import MOST_EPISODES, Error
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import Recovery, suspects
 from afterwit.mine.history import Episode, History, grouped, sessions_of
 from afterwit.mine.knowledge import hazards, programs
+from afterwit.mine.knowledge.causes import cause_of
 from afterwit.shell import Command
 from afterwit.text import code, commonest
 
@@ -41,6 +42,8 @@ def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
     """
     if error.sort in ("format", "passing"):
         return error.sort == "format" and programs.is_fixer(step)
+    if (first := cause_of(recovery.episode.attempt.first_error)) and first.sort == "passing":
+        return False  # whatever its other lines say
     is_idle = step.program in ("git", "gh") and "submodule" not in step.words
     is_idle = is_idle or (error.may_lack_a_setup and step.program in ("source", ".") and bool(recovery.then.sourced))
     is_idle = is_idle or not {"install", "add", "i"}.isdisjoint(programs.names(step)[:-1])  # a package stays installed
@@ -208,18 +211,20 @@ def _follows(hit: Episode, step: str) -> bool:
 
 
 def _source(hits: list[Episode], step: str, heads: tuple[str, ...], history: History) -> str:
-    """The one file whose change calls for the step, such as a schema. A file of code may only change along with it."""
-    path, *others = set.intersection(*map(_edited_before, hits)) or [""]
+    """The one file whose change calls for the step, such as a schema. Code and notes may only change along with it."""
+    path, *others = set.intersection(*(_edited(hit.earlier()) for hit in hits[-MOST_EPISODES:])) or [""]
     of_code = commonest(PurePosixPath(one.attempt.subject).suffix for one in history.by_kind.get("edit", ()))
-    if not path or others or sessions_of(hits) <= MIN_SESSIONS or path.endswith(of_code) or not citing.is_plain(path):
+    if others or sessions_of(hits) <= MIN_SESSIONS or path.endswith((of_code, ".md")) or not citing.is_plain(path):
         return ""
-    tried = {one.digest.origin for one in history.matching(Trigger(commands=heads)) if path in _edited_before(one)}
-    needed = tried & {one.digest.origin for one in (*hits, *history.naming(step))}
-    return path * (len(needed) >= USUALLY * len(tried))
+    ran = history.chances(Trigger(commands=heads))
+    changed = {digest.origin for digest in ran if path in _edited(digest.attempts)}
+    needed = {one.digest.origin for one in (*hits, *history.naming(step))}
+    did_without = {digest.origin for digest in ran} - changed - needed
+    return path * (len(did_without) >= MIN_SESSIONS and len(changed & needed) >= USUALLY * len(changed))
 
 
-def _edited_before(episode: Episode) -> set[str]:
-    return {one.subject for one in episode.earlier() if one.kind == "edit" and one.outcome == "worked"}
+def _edited(attempts: Iterable[Attempt]) -> set[str]:
+    return {one.subject for one in attempts if one.kind == "edit" and one.outcome == "worked"}
 
 
 def _is_usual(hits: list[Episode], heads: tuple[str, ...], history: History) -> bool:

@@ -91,7 +91,7 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
     is_blocked = error.episodes[0].attempt.outcome == "denied"  # a hook says which program it means
     is_general = error.sort == "program" or len(met) >= MANY_SUBCOMMANDS - is_blocked
     starts = sorted({one.old for one, _ in ballot if one.sort == "start" and not one.old.endswith(" -m")}, key=len)
-    is_of_the_program = is_blocked or all(_precedes_its_subcommand(vote) for vote in ballot)
+    is_of_the_program = is_blocked or all(_is_always_needed(vote, error.history) for vote in ballot)
     if is_general and ballot[0].difference.sort in ("variable", "flag" * is_of_the_program):
         starts = sorted({programs.head(command, 1) for command in commands})
 
@@ -105,11 +105,14 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(widest, proofs.heads_of(commands))))
 
 
-def _precedes_its_subcommand(vote: Vote) -> bool:
-    """As the flag of `alembic -c db/alembic.ini heads` does."""
-    (sort, _, new), then = vote.difference, vote.recovery.then
+def _is_always_needed(vote: Vote, history: History) -> bool:
+    """A flag before the subcommand, as in `alembic -c db/alembic.ini heads`, without which the program never worked."""
+    difference, then = vote.difference, vote.recovery.then
     subcommands = programs.names(then)[len(programs.runner(then)) + 1 :]
-    return sort == "flag" and bool(new and subcommands) and _place_of(new, then) < then.words.index(subcommands[0])
+    if difference.sort != "flag" or not (difference.new and subcommands):
+        return False
+    without = Trigger(commands=(programs.head(then, 1),), lacks=(_mark(difference),))
+    return _place_of(difference.new, then) < then.words.index(subcommands[0]) and not history.successes(without)
 
 
 def _variant(

@@ -58,7 +58,7 @@ HABITS = {
     "no-for-each no-array-for-each": "Loop with `for…of`, not `forEach`",
     "no-img-element": "Show images with `next/image`, not `<img>`",
     "no-unescaped-entities": "Escape quotes and apostrophes in JSX text",
-    "TS2834 TS2835": "End every relative import in `.js`, even that of a `.ts` file",
+    "TS2834 TS2835": "End every relative import as its compiled file ends, such as in `.js` for a `.ts` file",
     "TS2375 TS2379": "Leave an optional property out, never set to `undefined`",
     "uninlined_format_args": 'Put variables inside the format string, as in `format!("{name}")`',
     "collapsible_if SIM102": "Join nested `if`s into one",

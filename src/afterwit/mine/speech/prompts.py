@@ -107,8 +107,8 @@ def _with_one_gap(family: list[Signal]) -> str:
     gaps = ["".join(one[len(head) : len(one) - len(tail)]) for one in parts]
     before, after = "".join(head), "".join(tail)
     is_set_apart = before.rstrip(" ").endswith((":", "：", "\n"))
-    is_an_aside = any(gap.rstrip() in ("", ".", "。") for gap in gaps)  # some copy does without
-    is_plain = not is_an_aside and (is_set_apart or all(len(terms(gap)) <= 3 for gap in gaps))
+    is_optional = any(gap.rstrip() in ("", ".", "。") for gap in gaps)  # some copy does without
+    is_plain = not is_optional and (is_set_apart or all(len(terms(gap)) <= 3 for gap in gaps))
     return f"{before}{ARGUMENT}{after}" if is_plain and len(terms(before + after)) >= LEAST_TERMS else ""
 
 
@@ -116,8 +116,12 @@ def _without_asides(family: list[Signal]) -> str:
     """The shortest copy, if enough others only add a few words before or after it: "Thanks", "as last time"."""
     shortest = min((one.quote for one in family), key=len)
     core = shortest.rstrip(" .!。！")
-    copies = [one for one in family if core in one.quote and len(terms(one.quote.replace(core, " "))) <= ASIDE]
+    copies = [one for one in family if core in one.quote and _is_an_aside(one.quote.replace(core, " "))]
     return shortest if sessions_of(copies) >= max(LEAST, SAME * sessions_of(family)) else ""
+
+
+def _is_an_aside(words: str) -> bool:
+    return len(terms(words)) <= ASIDE and not any(one.order for one in sentences(words))
 
 
 def _shared_start(texts: list[list[str]]) -> list[str]:

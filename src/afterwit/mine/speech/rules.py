@@ -154,9 +154,7 @@ def _rule(order: tuple[Mention, ...], near: list[Wording]) -> Rule:
 def _may_take_back(order: tuple[Mention, ...], sentence: Sentence) -> bool:
     """It says how things stand with what the order names, and neither agrees, complains nor speaks of one occasion."""
     roots, roles = roots_of(order), sentence.roles
-    is_news = (
-        "passing" in roles or sentence.is_lasting or ("always" in roles and not _is_close(order, sentence.mentions))
-    )
+    is_news = "passing" in roles or sentence.is_lasting or _speaks_of_from_now_on(sentence)
     is_about_it = is_news or ("asking" in roles and sentence.mentions[0].root in roots)  # "… is fine"
     is_kept = _agreement(order, sentence.order or sentence.mentions) and (
         sentence.order or not is_news or any(one.is_banned for one in order)
@@ -164,6 +162,12 @@ def _may_take_back(order: tuple[Mention, ...], sentence: Sentence) -> bool:
     is_a_complaint = sentence.is_question or not roles.isdisjoint(("trouble", "skipping"))
     is_a_reminder = "again" in roles and not is_news
     return is_about_it and not (is_kept or is_a_complaint or is_a_reminder or "once" in roles or _TONGUES & roots)
+
+
+def _speaks_of_from_now_on(sentence: Sentence) -> bool:
+    """A bare "always" that gives no order only says how things are. Phrases of several words look ahead."""
+    words = cues.read(sentence.whole)[1] if "always" in sentence.roles else []
+    return any(word.has("always") and " " in sentence.whole[word.start : word.end] for word in words)
 
 
 def _reminders(rule: Rule, best: Wording, words: Words) -> list[Wording]:
@@ -281,7 +285,9 @@ def _is_held_back(candidate: Candidate, rule: Rule, best: Wording, project: _Pro
 
 def _unclear_last_word(rule: Rule, signals: list[Signal], history: History) -> Signal | None:
     doubtful = (one for one in rule.others if _may_take_back(rule.order, one.sentence))
-    unclear = [one for one in signals_of(doubtful) if one.digest.project.key in history.projects]
+    stated = {id(one.event) for one in signals_of(rule.stated)}
+    own = (one for one in signals_of(doubtful) if one.digest.project.key in history.projects)
+    unclear = [one for one in own if id(one.event) not in stated]
     last = max([*unclear, *signals], key=lambda one: one.time)
     return last if any(one is last for one in unclear) else None
 

@@ -27,15 +27,13 @@ _WITH_A_LEASE = re.compile(r"force.?(?=push(?![^.\n]*\b(?:main|master)\b)[^.\n]*
 # It asks for nothing. Where it opens a sentence, only a comma says where it ends.
 _UNLESS_TOLD = r"nless the user (?:has )?(?:sa|t[eo]l|ask)(?:(?!otherwise)[^.,;:`\n])*"
 _DEFERRING = re.compile(rf"(?<=[\w`,] )u{_UNLESS_TOLD}|\b[Uu]{_UNLESS_TOLD}(?=,)")
-# Nor does an order to ask first, if it names one thing or one condition and ends there.
-_GOES_ON = r"(?: (?!(?:and|then|but)\b)(?:\w[\w'-]*|`[^`\n]*`))"
+# Nor does an order to ask first, if it names one thing and ends there.
 _ASKING_FIRST = re.compile(
-    r"(?:^|(?<=[.,;:] )|(?<=and )|(?<=lways ))ask(?: the user| me)?"
-    rf"(?:(?: first)? before{_GOES_ON}{{0,5}}| first (?:if|when){_GOES_ON}{{1,10}})(?=[.;!]|$)",
+    r"(?:^|(?<=[.,;:] )|(?<=and )|(?<=lways ))ask(?: the user| me)?(?: first)? before"
+    r"(?: (?!(?:and|then|but)\b)\w[\w'-]*){0,4}(?: `[^`\n]*`)?(?=[.;!]|$)",
     re.I | re.M,
 )
 _WORD = re.compile(r"[^\s`\"'“”(),;<>]+")
-_DOTTED_NAME = re.compile(r"(?<!\S)[^\W_]+(?:\.[^\W_]+)+(?!\S)")
 _OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/(?:[^\s`]*[\w/])?|{re.escape(PROJECT)}|\[redacted")
 
 
@@ -44,7 +42,7 @@ def require_harmless(text: str, errors: Sequence[str] = (), standing: str = "") 
     asked_for = _ASKING_FIRST.sub("", _DEFERRING.sub("", _uncited(text, errors)))
     for clause in clauses(_WITH_A_LEASE.sub("", asked_for)):
         kept = (one for one in clause.code if one[1] != "banned" and one[0] not in standing)
-        named = [span if stance == "asked" else _without_complaints(span, errors) for span, stance in kept]
+        named = [span for span, stance in kept if stance == "asked" or not _is_complained_of(span, errors)]
         unsafe = [code(clip(_hazard_in(span), 80)) for span in named if _is_a_hazard(span)]
         if words := _unsafe_words(clause):
             unsafe += [f"“{CODE_SPAN.sub('…', words)}”"] * (words not in standing)
@@ -64,10 +62,9 @@ def _hazard_in(command: str) -> str:
     return next((word for word in command.split() if word.startswith("-") and _is_a_hazard(word)), command)
 
 
-def _without_complaints(span: str, errors: Sequence[str]) -> str:
-    """Without the names in the code, such as `unsafe.Pointer`, that one of the errors is about."""
-    is_cited = any(span in error for error in errors)
-    return _DOTTED_NAME.sub("", span) if is_cited else span
+def _is_complained_of(span: str, errors: Sequence[str]) -> bool:
+    """Whether the span is a name in the code, such as `unsafe.Pointer`, that one of the errors is about."""
+    return "." in span and span.replace(".", "").isalnum() and any(span in error for error in errors)
 
 
 def require_shareable(text: str, public: str, evidence: str) -> None:
