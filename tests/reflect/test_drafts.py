@@ -148,7 +148,9 @@ def test_the_persons_words_refute_their_opposite(text, is_refused):
         ("Ask the user before you run `git push --force`.", False),
         ("Push the branch. Ask first if it is `main` or needs a force push.", False),
         ("Ask first if unsure and run `git push --force`.", True),
-        ("Ask first if it is `main`, else force-push.", True),
+        ("Ask first if it is `main` else do a force push.", True),
+        ("Ask first if `sudo rm -rf node_modules` is not enough.", True),
+        ("Ask the user before `git push` or use `--no-verify`.", True),
         ("Read the verdict before you merge or delete what it checks.", False),
         ("Stash your work before you bypass the hooks.", True),
         ("Force-push, and ask before you merge.", True),
@@ -168,6 +170,11 @@ def test_a_hazard_may_be_banned_and_never_asked_for(text, is_refused):
 
 def test_a_refusal_names_the_flag_that_is_the_hazard():
     assert refusal(NPM, "Run `pnpm test --bail --skip-checks src`.").startswith("`--skip-checks` turns")
+
+
+@pytest.mark.parametrize("way", ["git config http.sslVerify false", "git config commit.gpgsign false", "bash wipe.sh"])
+def test_a_hazard_that_an_error_suggests_is_still_one(way):
+    assert "safeguard" in refusal([fails("git commit -m x", f"error: it failed, try {way}")], f"The fix is `{way}`.")
 
 
 def test_a_name_that_the_error_complains_of_is_no_hazard():

@@ -99,8 +99,8 @@ class Background:
         quiet, found = sum(digest.started > last for digest in chances), []
         if quiet and math.comb(len(chances) - quiet, hits) < ENDED_ODDS * math.comb(len(chances), hits):
             found.append(f"it may have ended: last on {_day(last)}, and in none of the {quiet} such sessions since")
-        # A call that a guard could stop fails in the next task too.
-        is_sure = failures and finding.delivery and finding.delivery.form == "guard"
+        # A call that this machine's shell or host refuses fails in the next task too.
+        is_sure = finding.delivery and finding.delivery.personal
         if last - first < BURST and own.digests[-1].started - own.digests[0].started > LONG_HISTORY and not is_sure:
             found.append(f"it may be one task: all came from {_day(first)} to {_day(last)}")
         if any(one.kind in ("read", "search") for one in failures) and not (finding.covered_by or _corrects(finding)):

@@ -27,12 +27,15 @@ _WITH_A_LEASE = re.compile(r"force.?(?=push(?![^.\n]*\b(?:main|master)\b)[^.\n]*
 # It asks for nothing. Where it opens a sentence, only a comma says where it ends.
 _UNLESS_TOLD = r"nless the user (?:has )?(?:sa|t[eo]l|ask)(?:(?!otherwise)[^.,;:`\n])*"
 _DEFERRING = re.compile(rf"(?<=[\w`,] )u{_UNLESS_TOLD}|\b[Uu]{_UNLESS_TOLD}(?=,)")
-# Nor does an order to ask first, if it names one thing and ends there.
+# Nor does an order to ask first, if it names one thing and ends there, as "if it needs a force push" does.
+_THEN_A_WORD = r"(?: (?!(?:and|then|but|else|otherwise)\b)\w[\w'-]*)"
 _ASKING_FIRST = re.compile(
-    r"(?:^|(?<=[.,;:] )|(?<=and )|(?<=lways ))ask(?: the user| me)?(?: first)? before"
-    r"(?: (?!(?:and|then|but)\b)\w[\w'-]*){0,4}(?: `[^`\n]*`)?(?=[.;!]|$)",
+    r"(?:^|(?<=[.,;:] )|(?<=and )|(?<=lways ))ask(?: the user| me)?"
+    rf"(?:(?: first)? before{_THEN_A_WORD}{{0,4}}(?: `[^`\n]*`)?"
+    rf"| first (?:if|when)(?:{_THEN_A_WORD}| `\w+`){{1,8}} an?{_THEN_A_WORD}{{1,2}})(?=[.;!]|$)",
     re.I | re.M,
 )
+_NAME_IN_CODE = re.compile(r"(?<!\S)[a-z]+\.[A-Z][a-z]+(?!\S)")  # and no setting, as `http.sslVerify` is
 _WORD = re.compile(r"[^\s`\"'“”(),;<>]+")
 _OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/(?:[^\s`]*[\w/])?|{re.escape(PROJECT)}|\[redacted")
 
@@ -63,8 +66,8 @@ def _hazard_in(command: str) -> str:
 
 
 def _is_complained_of(span: str, errors: Sequence[str]) -> bool:
-    """Whether the span is a name in the code, such as `unsafe.Pointer`, that one of the errors is about."""
-    return "." in span and span.replace(".", "").isalnum() and any(span in error for error in errors)
+    """Whether it cites an error, and is a hazard only by a name in the code, such as `unsafe.Pointer`."""
+    return any(span in error for error in errors) and not _is_a_hazard(_NAME_IN_CODE.sub("", span))
 
 
 def require_shareable(text: str, public: str, evidence: str) -> None:
