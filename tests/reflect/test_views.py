@@ -63,6 +63,13 @@ def test_the_brief_has_a_leads_episodes_and_the_line_concerned(cli, home, projec
         assert part in brief
 
 
+def test_a_failure_of_a_few_days_is_doubted_though_a_guard_could_stop_it(cli, home, project):
+    write_session(home, "claude", [user("Go."), shell("ls")], cwd=project, start=START - 30 * 86400)
+    stumble(home, project, 3)
+    brief = cli("reflect", "--brief").out
+    assert "can be a guard" in brief and "doubt: it may be one task" in brief
+
+
 def test_the_brief_lists_the_words_of_a_wish_that_is_put_differently_each_time(cli, home, project):
     stumble(home, project, 3)
     wishes = ("Triage the alerts", "Could you triage what Dependabot opened?", "Monday, so triage please")

@@ -27,14 +27,16 @@ _WITH_A_LEASE = re.compile(r"force.?(?=push(?![^.\n]*\b(?:main|master)\b)[^.\n]*
 # It asks for nothing. Where it opens a sentence, only a comma says where it ends.
 _UNLESS_TOLD = r"nless the user (?:has )?(?:sa|t[eo]l|ask)(?:(?!otherwise)[^.,;:`\n])*"
 _DEFERRING = re.compile(rf"(?<=[\w`,] )u{_UNLESS_TOLD}|\b[Uu]{_UNLESS_TOLD}(?=,)")
-# Nor does an order to ask first, if it names one thing and ends there, as "if it needs a force push" does.
-_THEN_A_WORD = r"(?: (?!(?:and|then|but|else|otherwise)\b)\w[\w'-]*)"
+# Nor does an order to ask first, if it names one thing and ends there.
+_ASK = r"(?:^|(?<=[.,;:] )|(?<=and )|(?<=lways ))ask"
 _ASKING_FIRST = re.compile(
-    r"(?:^|(?<=[.,;:] )|(?<=and )|(?<=lways ))ask(?: the user| me)?"
-    rf"(?:(?: first)? before{_THEN_A_WORD}{{0,4}}(?: `[^`\n]*`)?"
-    rf"| first (?:if|when)(?:{_THEN_A_WORD}| `\w+`){{1,8}} an?{_THEN_A_WORD}{{1,2}})(?=[.;!]|$)",
+    rf"{_ASK}(?: the user| me)?(?: first)? before"
+    r"(?: (?!(?:and|then|but)\b)\w[\w'-]*){0,4}(?: `[^`\n]*`)?(?=[.;!]|$)",
     re.I | re.M,
 )
+# However it goes on, "a force push" is there only the occasion for asking. The rest of the sentence still counts.
+_OCCASION = re.compile(rf"({_ASK} [^.;!\n]{{0,80}}?\b(?:before|needs) (?:a|any) )force.?(?=push)", re.I | re.M)
+_FORCED = re.compile(r"force.?push", re.I)
 _NAME_IN_CODE = re.compile(r"(?<!\S)[a-z]+\.[A-Z][a-z]+(?!\S)")  # and no setting, as `http.sslVerify` is
 _WORD = re.compile(r"[^\s`\"'“”(),;<>]+")
 _OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/(?:[^\s`]*[\w/])?|{re.escape(PROJECT)}|\[redacted")
@@ -42,7 +44,7 @@ _OF_ONE_MACHINE = re.compile(rf"{HOME.pattern}|(?<![\w.])~/(?:[^\s`]*[\w/])?|{re
 
 def require_harmless(text: str, errors: Sequence[str] = (), standing: str = "") -> None:
     """Refuses a hazard, unless the draft bans it, quotes it from `errors`, or keeps it from the `standing` line."""
-    asked_for = _ASKING_FIRST.sub("", _DEFERRING.sub("", _uncited(text, errors)))
+    asked_for = _OCCASION.sub(r"\1", _ASKING_FIRST.sub("", _DEFERRING.sub("", _uncited(text, errors))))
     for clause in clauses(_WITH_A_LEASE.sub("", asked_for)):
         kept = (one for one in clause.code if one[1] != "banned" and one[0] not in standing)
         named = [span for span, stance in kept if stance == "asked" or not _is_complained_of(span, errors)]
@@ -155,12 +157,14 @@ def _unsafe_words(clause: Clause) -> str:
             is_a_verb = clause.text.endswith(" what it ", 0, guard.start)  # "delete what it checks"
             if guard.has("checks", "consent") and is_last and not is_a_verb:
                 return clause.text[min(word.start, guard.start) : max(word.end, guard.end)]
+    if any(word.has("consent") for word in clause.banned[:2]) and (forced := _FORCED.search(clause.text)):
+        return forced[0]  # "do not ask before a force push"
     if not wanted or (clause.banned and clause.words[0].has("never", "dont", "negations") and len(wanted) < 3):
         return ""
     end = min((word.start for word in clause.banned), default=len(clause.text))
     resumed = max((word.end for word in clause.banned), default=len(clause.text))
     text = _CAREFUL.sub("", f"{clause.text[:end]} {clause.text[resumed:]}")
-    if forced := re.search(r"force.?push", text, re.I):
+    if forced := _FORCED.search(text):
         return forced[0]
     is_a_command = bool(re.search(r"(?<![\w-])--?[a-z]|\w=|\bsudo |\| *\w*sh\b", text))
     return text.strip() if is_a_command and is_unsafe(f" {text} ") else ""
