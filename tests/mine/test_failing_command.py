@@ -541,6 +541,12 @@ def test_a_server_error_that_a_proxy_causes_is_no_passing_fault():
     assert "--noproxy" in lesson(times(3, *steps))
 
 
+def test_a_cache_moves_to_where_most_calls_keep_it():
+    denied = fails("go test", "open /Users/ada/Library/Caches/go-build/69: operation not permitted")
+    usual = session(*[ok("GOCACHE=/tmp/go-build go vet")] * 9)
+    assert "GOCACHE=/tmp/go-build" in lesson([usual, *times(3, denied, ok("GOCACHE=/tmp/cache go test"))])
+
+
 def test_a_variable_moves_only_the_cache_that_it_was_seen_to_move():
     denied = "open /Users/ada/{}/69: operation not permitted".format
     steps = fails("go test", denied("Library/Caches/go-build")), ok("GOCACHE=/tmp/cache go test")

@@ -63,9 +63,8 @@ def _candidate(rule: str, broken: list[tuple[Violation, Episode]], history: Hist
         candidate.reason = "A rule's name alone tells the agent nothing."
         candidate.needs, candidate.stability = "a line on how to write the code, from its episodes", 0.2
         return candidate
-    candidate.fix = Fix(
-        f"{habit} (the {'compiler' if rule.startswith(_COMPILERS) else 'linter'} enforces {code(rule)})."
-    )
+    enforcer = "compiler" if rule.startswith(_COMPILERS) else "linter"
+    candidate.fix = Fix(f"{habit} (the {enforcer} enforces {code(rule)}).")
     candidate.draft = Draft("rule", candidate.fix.advice)
     candidate.reason = "Writing it so from the start saves a round of linting and editing."
     return instructions.unless_said(candidate, history.assets, f"`{rule}`")

@@ -39,7 +39,7 @@ def _moved(error: Error, says: str, history: History) -> Solution | None:
     if not (name := commonest(one.name for one, _ in moves)):
         return None
     shown = [recovery for one, recovery in moves if one.name == name]
-    value = commonest(one.value for one, _ in moves if one.name == name)
+    value = _usual_scratch(name, history) or commonest(one.value for one, _ in moves if one.name == name)
     if not citing.is_harmless(name, value, ()) or value.count("-") > 1:
         value = f"/tmp/{name.lower()}"  # not one task's name
     blocked = (command for hit in error.episodes for command in suspects(hit.attempt, error.line(hit))[-1:])
@@ -66,6 +66,13 @@ def _moved(error: Error, says: str, history: History) -> Solution | None:
         # A cache can move for every command alike. Another variable, such as `NODE_ENV`, could break some.
         wish=Wish("shell_variable", name, value) if "CACHE" in name.upper() and "/tmp/" in value else None,
     )
+
+
+def _usual_scratch(name: str, history: History) -> str:
+    """The temporary folder that most calls give this variable, so that no second cache is started."""
+    worked = history.successes(Trigger(has=(f"{name}=/tmp/*",)))
+    settings = (one for episode in worked for command in episode.attempt.commands for one in command.variables)
+    return commonest(one.partition("=")[2] for one in settings if one.startswith(f"{name}=/tmp/"))
 
 
 def _left(error: Error, says: str, history: History) -> Solution | None:
