@@ -85,14 +85,8 @@ def _solved(solution: Solution, history: History) -> Candidate:
         candidate.reason, candidate.needs = hazards.UNSAFE_WORKAROUND, "a way past it that keeps the safeguard"
     elif _has_stopped(solution, history):
         candidate.reason, candidate.fix = "It has stopped: the same call has worked since it last failed.", None
-    elif _was_mended_at_the_root(solution):
-        candidate.reason = "Files were edited after it last failed, and the same call then worked without the fix."
-        candidate.fix, candidate.needs = None, "a sign that it still happens"
-    elif gone := _removed_since(solution, history):
-        candidate.reason = (
-            f"{code(gone)}, which its fix names, has been taken out of the repository since it last failed."
-        )
-        candidate.fix, candidate.needs = None, "a sign that it still happens"
+    elif sign := _sign_of_an_end(solution, history):
+        candidate.reason, candidate.fix, candidate.needs = sign, None, "a sign that it still happens"
     elif not solution.advice:
         candidate.reason = "What mended it is private, or particular to one task."
         candidate.needs = "a wording that holds for everyone"
@@ -124,6 +118,15 @@ def _has_stopped(solution: Solution, history: History) -> bool:
     chances = sessions_of([*hits, *(one for one in same if one.digest.started <= last)])
     rate = (sessions_of(hits) - 1) / max(1, chances - 1)  # the count starts at a failure, which so proves nothing
     return clean >= MIN_SESSIONS and (1 - rate) ** clean < STOPPED_ODDS
+
+
+def _sign_of_an_end(solution: Solution, history: History) -> str:
+    """Why the project itself may have been put right since, if it may."""
+    if _was_mended_at_the_root(solution):
+        return "Files were edited after it last failed, and the same call then worked without the fix."
+    if gone := _removed_since(solution, history):
+        return f"{code(gone)}, which its fix names, has been taken out of the repository since it last failed."
+    return ""
 
 
 def _removed_since(solution: Solution, history: History) -> str:

@@ -14,7 +14,7 @@ from afterwit.mine import citing, instructions
 from afterwit.mine.detector import LEAST_SHARE, MANY_SESSIONS, MIN_SESSIONS, Candidate
 from afterwit.mine.history import Episode, History, Signal, cost_of, grouped, sessions_of
 from afterwit.mine.knowledge import programs
-from afterwit.mine.knowledge.causes import CAUSES
+from afterwit.mine.knowledge.causes import of_sort
 from afterwit.mine.records import Correction, Draft
 from afterwit.shell import is_rooted
 from afterwit.text import code, commonest, listing, terms
@@ -24,7 +24,7 @@ WORTH_A_LINE = 3  # sessions; two agents can make the same guess by chance
 MOST_NAMED = 4  # in one rule
 LONG_UNUSED = 20  # sessions, and a third of all; by then the file may have moved again
 ALIKE = 0.8  # of two files' names in one folder, as `lint.yml` and `lint.yaml` are
-_NOT_THERE = Trigger(kind="", errors=next(cause.errors for cause in CAUSES if cause.sort == "path"))
+_NOT_THERE = Trigger(kind="", errors=of_sort("path").errors)
 _BUILT = ("target", "dist", "build", "out", "coverage", "node_modules", "tmp")
 _STAY = (
     "A `cd` can last from one call to the next. "

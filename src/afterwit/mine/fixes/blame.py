@@ -16,14 +16,12 @@ from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import suspects
 from afterwit.mine.history import Episode, History, grouped, sessions_of
 from afterwit.mine.knowledge import hazards, programs
-from afterwit.mine.knowledge.causes import CAUSES, is_from_a_hook
+from afterwit.mine.knowledge.causes import is_from_a_hook, of_sort
 from afterwit.shell import Command
 from afterwit.text import code, commonest, listing
 
 # Ways of passing a script, which some shims and sandboxes cannot take.
 SCRIPTS = {"an argument of several lines": r""" -\w ["'][^"'\n]*\n""", "a here-document": r"(?: -)? <<(?!<)"}
-
-_NO_SUCH_FLAG = next(cause for cause in CAUSES if cause.sort == "flag")
 
 _Blamed = Iterator[tuple[Trigger, str]]  # calls, with the advice against them
 
@@ -63,7 +61,7 @@ def find(error: Error, history: History) -> Iterator[Solution]:
 
 def aliases(history: History) -> Iterator[Solution]:
     """A program whose flags another one rejects, since an alias or a hook has put that one in its place."""
-    cause = _NO_SUCH_FLAG
+    cause = of_sort("flag")
     seen: dict[tuple[str, str], list[Episode]] = defaultdict(list)
     for episode in history.hits(rejected := Trigger(errors=cause.errors)):
         line = rejected.error_in(episode.attempt.error)
@@ -86,7 +84,7 @@ def aliases(history: History) -> Iterator[Solution]:
 
 def flags_lacked_by(head: str, history: History) -> list[str]:
     """Those that a command has rejected in several sessions, and never taken."""
-    rejected = Trigger(commands=(head,), errors=_NO_SUCH_FLAG.errors)
+    rejected = Trigger(commands=(head,), errors=of_sort("flag").errors)
 
     def flag_of(hit: Episode) -> str:
         return _rejected_flag(rejected.culprits(hit.attempt)[0], rejected.error_in(hit.attempt.error))

@@ -10,13 +10,13 @@ from afterwit.mine.fixes import differences
 from afterwit.mine.fixes.differences import Change, Difference
 from afterwit.mine.history import LOOKAHEAD, Episode
 from afterwit.mine.knowledge import programs
-from afterwit.mine.knowledge.causes import CAUSES, Cause, cause_of
+from afterwit.mine.knowledge.causes import Cause, cause_of, of_sort
 from afterwit.mine.output import DIAGNOSTIC, failed_test
 from afterwit.shell import Command
 from afterwit.text import terms
 
 _OF_THE_CALL = ("program", "flag", "task", "sandbox")  # the causes that no edit of the code would mend
-_NO_SUCH_TASK = next(cause for cause in CAUSES if cause.sort == "task")
+_NO_SUCH_TASK = of_sort("task")
 _UNDOING = (Trigger(commands=("git restore", "git revert")), Trigger(commands=("git checkout",), has=("--",)))
 
 
@@ -145,7 +145,7 @@ def _change(failed: Attempt, old: Command, later: Attempt, new: Command) -> Chan
 
 
 def _script_sourced(command: Command) -> str:
-    return command.words[-1].rpartition("/")[2] if command.program in ("source", ".") else ""
+    return command.words[-1].rpartition("/")[2] if programs.sources(command) else ""
 
 
 def _outermost(attempt: Attempt) -> list[Command]:

@@ -9,6 +9,7 @@ from afterwit.mine.fixes.errors import Error
 from afterwit.mine.fixes.proofs import Solution
 from afterwit.mine.fixes.recoveries import Recovery
 from afterwit.mine.history import History, grouped
+from afterwit.mine.knowledge import programs
 from afterwit.text import code, commonest
 
 
@@ -44,7 +45,7 @@ def _setup(recovery: Recovery) -> str:
     """What the line that worked began with. Empty if it names a place that may be private."""
     old, new = recovery.command, recovery.then
     for step in reversed(recovery.steps) if new.sourced != old.sourced else ():
-        if step.program in ("source", ".") and _is_public(path := step.words[-1].removeprefix("$PROJECT/")):
+        if programs.sources(step) and _is_public(path := step.words[-1].removeprefix("$PROJECT/")):
             return f"source {path}"
     for variable in set(new.variables).difference(old.variables):
         name, _, folders = variable.partition("=")

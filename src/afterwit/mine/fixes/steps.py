@@ -45,7 +45,7 @@ def _may_mend(step: Command, recovery: Recovery, error: Error) -> bool:
     if (first := cause_of(recovery.episode.attempt.first_error)) and first.sort == "passing":
         return False  # whatever its other lines say
     is_idle = step.program in ("git", "gh") and "submodule" not in step.words
-    is_idle = is_idle or (error.may_lack_a_setup and step.program in ("source", ".") and bool(recovery.then.sourced))
+    is_idle = is_idle or (error.may_lack_a_setup and programs.sources(step) and bool(recovery.then.sourced))
     is_idle = is_idle or not {"install", "add", "i"}.isdisjoint(programs.names(step)[:-1])  # a package stays installed
     is_idle = is_idle or (programs.head(step) == programs.head(recovery.command) and not programs.is_fixer(step))
     is_ad_hoc = step.joint == "|" or not {"-", "-c", "-e"}.isdisjoint(step.words)
@@ -62,9 +62,7 @@ def _picks_tests(added: Difference, recovery: Recovery) -> bool:
 
 def _sort_of(step: Command) -> tuple[str, ...]:
     """Its last two names, under whatever runner. All fixers are one sort."""
-    return (
-        () if programs.is_fixer(step) else ("source",) if step.program in ("source", ".") else programs.names(step)[-2:]
-    )
+    return () if programs.is_fixer(step) else ("source",) if programs.sources(step) else programs.names(step)[-2:]
 
 
 def _tested(votes: _Votes, ballots: list[_Votes], error: Error, history: History) -> Solution | None:
@@ -213,8 +211,10 @@ def _follows(hit: Episode, step: str) -> bool:
 def _source(hits: list[Episode], step: str, heads: tuple[str, ...], history: History) -> str:
     """The one file whose change calls for the step, such as a schema. Code and notes may only change along with it."""
     path, *others = set.intersection(*(_edited(hit.earlier()) for hit in hits[-MOST_EPISODES:])) or [""]
+    if not path or others or sessions_of(hits) <= MIN_SESSIONS or not citing.is_plain(path):
+        return ""
     of_code = commonest(PurePosixPath(one.attempt.subject).suffix for one in history.by_kind.get("edit", ()))
-    if others or sessions_of(hits) <= MIN_SESSIONS or path.endswith((of_code, ".md")) or not citing.is_plain(path):
+    if path.endswith((of_code, ".md")):
         return ""
     ran = history.chances(Trigger(commands=heads))
     changed = {digest.origin for digest in ran if path in _edited(digest.attempts)}

@@ -91,8 +91,7 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
     is_blocked = error.episodes[0].attempt.outcome == "denied"  # a hook says which program it means
     is_general = error.sort == "program" or len(met) >= MANY_SUBCOMMANDS - is_blocked
     starts = sorted({one.old for one, _ in ballot if one.sort == "start" and not one.old.endswith(" -m")}, key=len)
-    is_of_the_program = is_blocked or all(_is_always_needed(vote, error.history) for vote in ballot)
-    if is_general and ballot[0].difference.sort in ("variable", "flag" * is_of_the_program):
+    if is_general and _is_for_any_subcommand(ballot, is_blocked, error.history):
         starts = sorted({programs.head(command, 1) for command in commands})
 
     def widest(head: str) -> str:
@@ -103,6 +102,12 @@ def _heads(ballot: list[Vote], error: Error) -> tuple[str, ...]:
         return next((one for one in starts if one.startswith(head)), next(wider, head))
 
     return tuple(dict.fromkeys(map(widest, proofs.heads_of(commands))))
+
+
+def _is_for_any_subcommand(ballot: list[Vote], is_blocked: bool, history: History) -> bool:
+    if ballot[0].difference.sort == "flag":
+        return is_blocked or all(_is_always_needed(vote, history) for vote in ballot)
+    return ballot[0].difference.sort == "variable"
 
 
 def _is_always_needed(vote: Vote, history: History) -> bool:

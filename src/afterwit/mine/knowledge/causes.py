@@ -313,3 +313,8 @@ def cause_of(line: str) -> Cause | None:
 
 def is_from_a_hook(refusal: str) -> bool:
     return bool(re.search(r"(?i)\bhook\b", refusal))
+
+
+def of_sort(sort: Sort) -> Cause:
+    """The first of that sort."""
+    return next(cause for cause in CAUSES if cause.sort == sort)

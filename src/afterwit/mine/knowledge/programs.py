@@ -71,9 +71,14 @@ def does_work(command: Command) -> bool:
     return command.program not in _PLAIN and not only_looks(command)
 
 
+def sources(command: Command) -> bool:
+    """It runs a script in the shell itself."""
+    return command.program in ("source", ".")
+
+
 def prepares(command: Command) -> bool:
     """It may be a step that another command needs first."""
-    return does_work(command) or command.program in ("source", ".")
+    return does_work(command) or sources(command)
 
 
 def runs_source(command: Command) -> bool:
@@ -109,9 +114,7 @@ def is_fixer(command: Command) -> bool:
 
 def makes_what_is_missing(command: Command) -> bool:
     """It builds, fetches, starts or migrates what the project declares."""
-    return command.program in ("source", ".") or bool(
-        _MAKES.search(" ".join(command.words[: len(runner(command)) + 3]))
-    )
+    return sources(command) or bool(_MAKES.search(" ".join(command.words[: len(runner(command)) + 3])))
 
 
 def only_checks(command: Command) -> bool:
